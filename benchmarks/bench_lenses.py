@@ -1,0 +1,67 @@
+"""Start-up and lenses, against protobuf used by hand."""
+
+import time
+import timeit
+from collections.abc import Iterator
+
+from harness import Result, cpu_seconds, fastest, in_fresh_python
+from tfconfig_msgs import ConfigProto, StepStats
+from tfconfig_msgs.fields import config as C
+from tfconfig_msgs.fields import step_stats as S
+
+FLOOR = "from google.protobuf import descriptor_pool, message_factory"
+OURS = """
+from tfconfig_msgs import ConfigProto
+from tfconfig_msgs.fields import config as C
+config = ConfigProto() & C.gpuOptions.allowGrowth.set(True) & C.deviceCount.at("GPU").set(1)
+config.SerializeToString()
+"""
+TENSORFLOW = """
+from tensorflow.core.protobuf.config_pb2 import ConfigProto
+ConfigProto(gpu_options={"allow_growth": True}, device_count={"GPU": 1}).SerializeToString()
+"""
+
+
+def results() -> Iterator[Result]:
+    ours, floor = fastest(start_up(OURS), start_up(FLOOR), rounds=40)
+    (tensorflow,) = fastest(start_up(TENSORFLOW), rounds=3)
+    work = "Start Python, build a config, serialize; peer: "
+    yield Result(work + "importing protobuf", "ms", ours, floor, at_most=1.25)
+    yield Result(work + "TensorFlow", "ms", ours, tensorflow)
+
+    config = ConfigProto(gpu_options={"allow_growth": True}, device_count={"CPU": 2})
+    names = {"m": config, "C": C, "lens": C.gpuOptions.allowGrowth, "ConfigProto": ConfigProto}
+
+    def nanoseconds(*statements: str) -> list[float]:
+        timers = [timeit.Timer(s, globals=names, timer=time.process_time) for s in statements]
+        return fastest(*(lambda t=t: t.timeit(50_000) * 1e9 / 50_000 for t in timers), rounds=25)
+
+    held, spelt, attribute = nanoseconds(
+        "lens.get(m)", "C.gpuOptions.allowGrowth.get(m)", "m.gpu_options.allow_growth"
+    )
+    yield Result("`lens.get(m)`, two deep; peer: attributes", "ns", held, attribute, at_most=1.5)
+    yield Result("The same, with the chain spelt out each time", "ns", spelt, attribute)
+    by_hand = "c = ConfigProto(); c.CopyFrom(m); c.gpu_options.allow_growth = False"
+    costs = nanoseconds("m & lens.set(False)", by_hand)
+    yield Result("`m & lens.set(v)`; peer: copy and assign", "ns", *costs, at_most=2.5)
+
+    stats = StepStats(
+        dev_stats=[{"node_stats": [{"node_name": f"n{i}"} for i in range(25_000)]}] * 4
+    )
+    lens = S.devStats.each.nodeStats.each.nodeName
+    costs = fastest(
+        cpu_seconds(lambda: lens.collect(stats)),
+        cpu_seconds(lambda: [n.node_name for d in stats.dev_stats for n in d.node_stats]),
+        rounds=15,
+    )
+    work = "`collect`, 100,000 nodes; peer: a comprehension"
+    yield Result(work, "ms", *(cost * 1e3 for cost in costs), at_most=1.5)
+
+
+def start_up(source: str):
+    def milliseconds() -> float:
+        start = time.perf_counter()
+        in_fresh_python(source)
+        return (time.perf_counter() - start) * 1e3
+
+    return milliseconds

@@ -1,0 +1,94 @@
+"""Development tasks, each in an environment of its own. `python scripts/dev.py` lists them."""
+
+import nox
+
+nox.options.default_venv_backend = "uv"
+nox.options.reuse_venv = "yes"
+nox.options.error_on_missing_interpreters = True
+
+PROJECT = nox.project.load_toml("pyproject.toml")
+ALL_EXTRAS = ".[cli,plot,xla-server]"
+# One Python that every TensorFlow and jax release below has a wheel for.
+PEER_PYTHON = "3.11"
+PINNED_TENSORFLOW = nox.project.load_toml("protos/wheels.toml")["core"]["version"]
+
+
+def groups(*names: str) -> tuple[str, ...]:
+    return nox.project.dependency_groups(PROJECT, *names)
+
+
+@nox.session
+def example(session: nox.Session) -> None:
+    """Run the quickstart, with only the base install."""
+    session.install("-e", ".")
+    session.run("python", "examples/quickstart.py", *session.posargs)
+
+
+@nox.session
+def test(session: nox.Session) -> None:
+    """Run the tests that need no TensorFlow."""
+    session.install("-e", ALL_EXTRAS, *groups("dev"))
+    session.run("pytest", "-q", "-n", "auto", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run ruff, strict mypy and the import contract."""
+    session.install("-e", ALL_EXTRAS, *groups("dev"))
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+
+
+@nox.session
+@nox.parametrize("backend", ["upb", "python"])
+@nox.parametrize(
+    "python,protobuf",
+    [
+        nox.param("3.10", "protobuf==4.25.*", id="3.10-oldest"),
+        nox.param("3.12", "protobuf==5.*", id="3.12-5"),
+        nox.param("3.13", "protobuf", id="3.13-newest"),
+    ],
+)
+def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
+    """Run the library's tests on other Pythons and protobufs, on both backends."""
+    session.install("--upgrade", "-e", ".[cli,plot,xla]", protobuf, *groups("test"))
+    environment = {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": backend}
+    others = [f"--ignore=tests/{folder}" for folder in ("tooling", "typing")]
+    session.run("pytest", "-q", "-n", "auto", *others, *session.posargs, env=environment)
+
+
+@nox.session(python=PEER_PYTHON)
+@nox.parametrize(
+    "release", [nox.param(PINNED_TENSORFLOW, id="pinned"), nox.param("2.12.0", id="2.12")]
+)
+def tensorflow(session: nox.Session, release: str) -> None:
+    """Run the tests against real TensorFlow."""
+    session.install("-e", ".[cli]", f"tensorflow-cpu=={release}", "tensorboard", *groups("test"))
+    session.run("pytest", "-q", "tests/peers/tensorflow", *session.posargs)
+
+
+@nox.session
+def gen(session: nox.Session) -> None:
+    """Generate the code from protos/."""
+    session.install(*groups("generate"))
+    session.run("python", "scripts/gen.py", *session.posargs)
+
+
+@nox.session
+def vendor(session: nox.Session) -> None:
+    """Render protos/ from the pinned wheels."""
+    session.install(*groups("generate"))
+    session.run("python", "scripts/vendor.py", *session.posargs)
+
+
+@nox.session(python=PEER_PYTHON)
+def bench(session: nox.Session) -> None:
+    """Run the benchmarks beside their peers."""
+    session.install(
+        "--reinstall-package=tfconfig-msgs",
+        "--compile-bytecode",
+        ".[xla]",
+        f"tensorflow-cpu=={PINNED_TENSORFLOW}",
+    )
+    session.run("python", "benchmarks/run.py", *session.posargs)

@@ -1,0 +1,72 @@
+"""The plain model: every name and kind is settled here, before any output is written."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+
+@dataclass(frozen=True, order=True)
+class Type:
+    """A Python type: a builtin, or a message or an enum's value in the module of that stem."""
+
+    name: str
+    module: str = ""
+    is_message: bool = False
+
+
+class Shape(Enum):
+    """What a lens makes of its field's type `T`."""
+
+    PLAIN = auto()  # T
+    MAYBE = auto()  # T | None
+    LIST = auto()  # list[T]
+    TUPLE = auto()  # tuple[T, ...]
+    DICT = auto()  # dict[key, T]
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The type of what a lens reaches."""
+
+    shape: Shape
+    element: Type
+    key: Type | None = None
+
+
+@dataclass(frozen=True)
+class FieldLens:
+    name: str
+    focus: Focus
+    comment: str
+
+
+@dataclass(frozen=True)
+class MessageModel:
+    type: Type
+    lenses: tuple[FieldLens, ...]
+
+
+@dataclass(frozen=True)
+class Module:
+    """One .proto file, and so one `pb` module and one `fields` module."""
+
+    stem: str
+    file: FileDescriptorProto | None  # None where only moved names are left of the file.
+    reexports: tuple[FileDescriptorProto, ...]  # Files of this name that only import it publicly.
+    imports: tuple[str, ...]
+    borrowed: tuple[Type, ...]  # Top-level names that moved away, or are publicly imported.
+    messages: tuple[MessageModel, ...]  # Defined here, nested ones too.
+    lens_owners: tuple[MessageModel, ...]  # Served by the module's lenses.
+
+
+@dataclass(frozen=True)
+class Package:
+    """The modules that share a descriptor pool, each after its imports."""
+
+    name: str
+    modules: tuple[Module, ...]
+
+    @property
+    def directory(self) -> str:
+        return self.name.replace(".", "/")

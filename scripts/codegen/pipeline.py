@@ -1,0 +1,30 @@
+"""From protos/ to the text of every generated file: compile, model, render."""
+
+from pathlib import Path
+
+from codegen.descriptors import compile_protos, imported_closure
+from codegen.modelling import build_package
+from codegen.project import read_kept
+from codegen.render_lens_stubs import render_lens_stubs
+from codegen.render_lenses import render_lenses
+from codegen.render_message_stubs import render_message_stubs
+from codegen.render_messages import render_messages, render_top_level
+from codegen.source import Files
+
+# XLA's files come from another release than the rest, so they get a pool of their own.
+_XLA_FOLDER = "tensorflow/compiler/xla/"
+
+
+def generate(protos: Path) -> Files:
+    """The contents of every generated file, by its path in the project."""
+    files = {file.name: file for file in compile_protos(protos)}
+    xla_roots = [name for name in files if name.startswith(_XLA_FOLDER)]
+    core_roots = [name for name in files if not name.startswith((_XLA_FOLDER, "google/protobuf/"))]
+    kept = read_kept(protos)
+    core = build_package("tfconfig_msgs", imported_closure(core_roots, files), kept)
+    xla = build_package("tfconfig_msgs.xla", imported_closure(xla_roots, files), kept)
+
+    code = render_top_level(core) | render_lenses(core) | render_lens_stubs(core)
+    for package in core, xla:
+        code |= render_messages(package) | render_message_stubs(package)
+    return {f"src/{path}": text for path, text in code.items()}

@@ -1,0 +1,34 @@
+"""Where the schema and the package are, and the settings that both scripts read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import tomli
+
+ROOT = Path(__file__).resolve().parents[2]
+PROTOS = ROOT / "protos"
+
+
+class SchemaError(Exception):
+    """The schema cannot be vendored or generated. The text says what to change."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    """The contents of protos/kept.toml."""
+
+    removed: list[str] = field(default_factory=list)
+    moved: dict[str, list[str]] = field(default_factory=dict)
+
+
+def read_kept(protos: Path) -> Kept:
+    path = protos / "kept.toml"
+    try:
+        return Kept(**tomli.loads(path.read_text("utf-8-sig")))
+    except (tomli.TOMLDecodeError, TypeError) as error:
+        raise SchemaError(f"{path.name}: {error}") from None
+
+
+def module_stem(proto_path: str) -> str:
+    """`a/b/config.proto` is `config`: the generated packages are flat."""
+    return PurePosixPath(proto_path).stem.replace("-", "_").replace(".", "_")

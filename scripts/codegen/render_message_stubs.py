@@ -1,0 +1,56 @@
+"""Renders the stubs of the `pb` modules, through mypy-protobuf."""
+
+import re
+
+from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
+from mypy_protobuf.main import Descriptors, generate_mypy_stubs
+
+from codegen.model import Package
+from codegen.source import Files, python_file
+
+_OWN_HEADER = re.compile(r'\A""".*?"""\n\n', re.DOTALL)
+_MESSAGE_DESCRIPTOR = re.compile(r"^( +)DESCRIPTOR: _descriptor\.Descriptor\n", re.MULTILINE)
+# At run time `Update.__rand__` does the work. Declared here, the result has the message's own
+# type even where the update serves several.
+_AND = r"\g<0>\1def __and__(self, update: _Update[_Self], /) -> _Self: ...\n"
+_AND_IMPORTS = [
+    "from tfconfig_msgs.lens import Update as _Update",
+    "from typing_extensions import Self as _Self",
+]
+
+
+def render_message_stubs(package: Package) -> Files:
+    response = CodeGeneratorResponse()
+    generate_mypy_stubs(
+        Descriptors(_request(package)),
+        response,
+        quiet=True,
+        readable_stubs=False,
+        relax_strict_optional_primitives=False,
+        use_default_deprecation_warnings=False,
+        generate_concrete_servicer_stubs=False,
+    )
+    bodies = {file.name: _OWN_HEADER.sub("", file.content) for file in response.file}
+    files = {}
+    for module in package.modules:
+        path = f"{package.directory}/pb/{module.stem}_pb2.pyi"
+        body, messages = _MESSAGE_DESCRIPTOR.subn(_AND, bodies.get(path, ""))
+        borrowed = [
+            f"from {package.name}.pb.{found.module}_pb2 import {found.name} as {found.name}"
+            for found in module.borrowed
+        ]
+        files[path] = python_file(borrowed, _AND_IMPORTS if messages else [], body.splitlines())
+    return files
+
+
+def _request(package: Package) -> CodeGeneratorRequest:
+    """The files under the names of their modules, from which mypy-protobuf makes its imports."""
+    request = CodeGeneratorRequest()
+    for module in package.modules:
+        if module.file is not None:
+            file = request.proto_file.add()
+            file.CopyFrom(module.file)
+            file.name = f"{package.directory}/pb/{module.stem}.proto"
+            file.ClearField("public_dependency")
+            request.file_to_generate.append(file.name)
+    return request

@@ -1,0 +1,76 @@
+"""Renders the `pb` modules, which hand their descriptor to the package's private pool."""
+
+from codegen.descriptors import essence
+from codegen.model import Module, Package
+from codegen.source import (
+    Files,
+    bytes_literal,
+    docstring,
+    indented,
+    lazy_package,
+    python_file,
+)
+
+# What `from tfconfig_msgs import ...` offers: these modules whole, and single messages.
+_TOP_LEVEL_MODULES = ("config", "step_stats", "log_memory")
+_TOP_LEVEL_MESSAGES = ("RewriterConfig", "RPCOptions")
+
+
+def render_messages(package: Package) -> Files:
+    directory = f"{package.directory}/pb"
+    files = {f"{directory}/{m.stem}_pb2.py": _module(package, m) for m in package.modules}
+    return files | lazy_package(
+        directory,
+        "The messages, in a module for each .proto file.",
+        sorted(f"{module.stem}_pb2" for module in package.modules),
+    )
+
+
+def render_top_level(package: Package) -> Files:
+    """The table from which the package's own `__init__` offers messages."""
+    homes = {
+        message.type.name: f".pb.{module.stem}_pb2"
+        for module in package.modules
+        for message in module.messages
+        if "." not in message.type.name
+        and (module.stem in _TOP_LEVEL_MODULES or message.type.name in _TOP_LEVEL_MESSAGES)
+    }
+    for module in package.modules:
+        if module.stem in _TOP_LEVEL_MODULES:
+            homes |= {moved.name: f".pb.{moved.module}_pb2" for moved in module.borrowed}
+    ordered = sorted(homes.items())
+    path = f"{package.directory}/pb/_top_level"
+    return {
+        f"{path}.py": python_file(
+            ["HOMES = {", *(f'    "{name}": "{home}",' for name, home in ordered), "}"]
+        ),
+        f"{path}.pyi": python_file(
+            f"from {package.name}{home} import {name} as {name}" for name, home in ordered
+        ),
+    }
+
+
+def _borrowed(module: Module) -> list[str]:
+    """On first use, since the file that a name has moved to may import this one."""
+    homes = ", ".join(f'"{found.name}": "..{found.module}_pb2"' for found in module.borrowed)
+    lines = [
+        "from tfconfig_msgs._lazy import lazy_names as _lazy_names",
+        f"__getattr__, __dir__ = _lazy_names(__name__, {{{homes}}})",
+    ]
+    return lines if homes else []
+
+
+def _module(package: Package, module: Module) -> str:
+    if module.file is None:
+        return python_file(docstring("Names that have moved."), _borrowed(module))
+    arguments = ["globals(),"]
+    for file in module.file, *module.reexports:
+        arguments += bytes_literal(essence(file).SerializeToString(deterministic=True))
+        arguments[-1] += ","
+    return python_file(
+        docstring(f"The messages of {module.file.name}."),
+        [f"import {package.name}.pb.{stem}_pb2 as _{stem}_pb2" for stem in module.imports]
+        + ["from tfconfig_msgs._pool import define as _define"],
+        ["DESCRIPTOR = _define(", *indented(arguments), ")"],
+        _borrowed(module),
+    )

@@ -1,0 +1,30 @@
+"""Generates the messages, lenses and their stubs from protos/. Needs no network."""
+
+import argparse
+import sys
+from importlib.util import find_spec
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="only report what is out of date")
+    check = parser.parse_args().check
+    if not all(map(find_spec, ["grpc_tools", "mypy_protobuf", "tomli"])):
+        sys.exit("The generator's tools are missing: `python scripts/dev.py gen` installs them.")
+
+    from codegen import output, pipeline
+    from codegen.project import PROTOS, ROOT, SchemaError
+
+    try:
+        files = pipeline.generate(PROTOS)
+        found = output.differences(ROOT, files) if check else output.write(ROOT, files)
+    except (SchemaError, OSError) as error:
+        sys.exit(str(error))
+    for name, state in found.items():
+        print(f"{state}: {name}")
+    if check and found:
+        sys.exit("The generated files are out of date: run scripts/gen.py.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Takes the schema out of TensorFlow's wheels and writes it as text."""

@@ -1,0 +1,169 @@
+"""Renders a file descriptor as .proto text."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+
+from google.protobuf import text_format
+from google.protobuf.descriptor_pb2 import (
+    DescriptorProto,
+    EnumDescriptorProto,
+    FieldDescriptorProto,
+    FileDescriptorProto,
+)
+from google.protobuf.message import Message
+from google.protobuf.text_encoding import CEscape
+
+MARK = "// Rendered by scripts/vendor.py"
+Block = list[str]
+
+
+class ProtoText:
+    """Writes one file. `types` holds the full name of every message and enum in the schema."""
+
+    def __init__(
+        self, file: FileDescriptorProto, types: set[str], comments: Mapping[str, str]
+    ) -> None:
+        self._file = file
+        self._types = types
+        self._comments = comments
+
+    def render(self, origin: str) -> str:
+        file = self._file
+        blocks = [
+            [f"{MARK} from {origin}; see NOTICE.", "// Comments on definitions survive a new run."],
+            [f'syntax = "{file.syntax or "proto2"}";'],
+            [f"package {file.package};"] if file.package else [],
+            [
+                f'import {"public " if index in file.public_dependency else ""}"{name}";'
+                for index, name in enumerate(file.dependency)
+            ],
+            _option_statements(file.options),
+            *(self._enum(enum, file.package) for enum in file.enum_type),
+            *(self._message(message, file.package) for message in file.message_type),
+        ]
+        return "\n".join(_spaced(blocks)) + "\n"
+
+    def _comment(self, full_name: str) -> Block:
+        lines = self._comments.get(full_name.lstrip("."), "").splitlines()
+        return [f"// {line}".rstrip() for line in lines]
+
+    def _braced(self, keyword: str, full_name: str, blocks: Iterable[Block]) -> Block:
+        body = [f"  {line}".rstrip() for line in _spaced(blocks)]
+        name = full_name.rpartition(".")[2]
+        return [*self._comment(full_name), f"{keyword} {name} {{", *body, "}"]
+
+    def _enum(self, enum: EnumDescriptorProto, scope: str) -> Block:
+        name = f"{scope}.{enum.name}"
+        values = []
+        for value in enum.value:
+            values += self._comment(f"{name}.{value.name}")
+            values.append(f"{value.name} = {value.number}{_bracketed(_options(value.options))};")
+        reserved = _reserved([(r.start, r.end) for r in enum.reserved_range], enum.reserved_name)
+        return self._braced("enum", name, [_option_statements(enum.options), values, reserved])
+
+    def _message(self, message: DescriptorProto, scope: str) -> Block:
+        name = f"{scope}.{message.name}"
+        ranges = [(r.start, r.end - 1) for r in message.reserved_range]
+        blocks = [
+            _option_statements(message.options),
+            *(self._enum(enum, name) for enum in message.enum_type),
+            *self._members(message, name),
+            _reserved(ranges, message.reserved_name),
+        ]
+        return self._braced("message", name, blocks)
+
+    def _members(self, message: DescriptorProto, scope: str) -> Iterator[Block]:
+        """Nested messages and fields. A map declares its entry type, so it keeps that place."""
+        nested = list(message.nested_type)
+
+        def messages_before_next_map() -> Iterator[Block]:
+            while nested and not nested[0].options.map_entry:
+                yield self._message(nested.pop(0), scope)
+
+        yield from messages_before_next_map()
+        for oneof, fields in groupby(message.field, _oneof_index):
+            if oneof is not None:
+                cases = [
+                    line for f in fields for line in self._field(f, self._type(f, scope), scope)
+                ]
+                yield self._braced("oneof", f"{scope}.{message.oneof_decl[oneof].name}", [cases])
+                continue
+            lines = []
+            for field in fields:
+                if nested and field.type_name.endswith(f"{scope}.{nested[0].name}"):
+                    key, value = (self._type(part, scope) for part in nested.pop(0).field)
+                    lines += self._field(field, f"map<{key}, {value}>", scope)
+                    if following := _spaced(messages_before_next_map()):
+                        yield from (lines, following)
+                        lines = []
+                else:
+                    lines += self._field(
+                        field, self._label(field) + self._type(field, scope), scope
+                    )
+            yield lines
+
+    def _field(self, field: FieldDescriptorProto, type_text: str, scope: str) -> Block:
+        options = _options(field.options)
+        if field.HasField("default_value"):
+            options.insert(0, f"default = {_default(field)}")
+        if field.HasField("json_name"):
+            options.append(f'json_name = "{field.json_name}"')
+        declaration = f"{type_text} {field.name} = {field.number}{_bracketed(options)};"
+        return [*self._comment(f"{scope}.{field.name}"), declaration]
+
+    def _label(self, field: FieldDescriptorProto) -> str:
+        implied = self._file.syntax == "proto3" and not field.proto3_optional
+        if field.label == field.LABEL_OPTIONAL and implied:
+            return ""
+        return field.Label.Name(field.label).removeprefix("LABEL_").lower() + " "
+
+    def _type(self, field: FieldDescriptorProto, scope: str) -> str:
+        """The shortest name that means the field's type inside `scope`."""
+        if not field.type_name:
+            return field.Type.Name(field.type).removeprefix("TYPE_").lower()
+        target = field.type_name[1:].split(".")
+        outer = scope.lstrip(".").split(".")
+        for cut in reversed(range(len(target))):
+            hidden = any(
+                ".".join([*outer[:depth], target[cut]]) in self._types
+                for depth in range(cut + 1, len(outer) + 1)
+            )
+            if outer[:cut] == target[:cut] and not hidden:
+                return ".".join(target[cut:])
+        return field.type_name
+
+
+def _oneof_index(field: FieldDescriptorProto) -> int | None:
+    declared = field.HasField("oneof_index") and not field.proto3_optional
+    return field.oneof_index if declared else None
+
+
+def _default(field: FieldDescriptorProto) -> str:
+    if field.type == field.TYPE_STRING:
+        return f'"{CEscape(field.default_value.encode(), as_utf8=False)}"'
+    # The default of a bytes field is stored escaped.
+    return f'"{field.default_value}"' if field.type == field.TYPE_BYTES else field.default_value
+
+
+def _options(options: Message) -> list[str]:
+    return [
+        line.replace(": ", " = ", 1) for line in text_format.MessageToString(options).splitlines()
+    ]
+
+
+def _option_statements(options: Message) -> Block:
+    return [f"option {option};" for option in _options(options)]
+
+
+def _bracketed(options: list[str]) -> str:
+    return f" [{', '.join(options)}]" if options else ""
+
+
+def _reserved(ranges: list[tuple[int, int]], names: Iterable[str]) -> Block:
+    numbers = [str(first) if first == last else f"{first} to {last}" for first, last in ranges]
+    lines = [f"reserved {', '.join(numbers)};"] if numbers else []
+    return lines + [f'reserved "{name}";' for name in names]
+
+
+def _spaced(blocks: Iterable[Block]) -> Block:
+    return [line for block in blocks if block for line in ("", *block)][1:]

@@ -1,0 +1,73 @@
+"""Replaces the vendored .proto files with those of a new set of descriptors."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from google.protobuf.descriptor_pb2 import DescriptorProto, EnumDescriptorProto, FileDescriptorProto
+
+from codegen.descriptors import comments, compile_protos, essence
+from codegen.project import SchemaError, read_kept
+from vendoring import compatibility
+from vendoring.proto_text import MARK, ProtoText
+
+
+class Rendered(NamedTuple):
+    """New contents for protos/, by path. `None` stands for a file that upstream has moved."""
+
+    texts: dict[str, str | None]
+    added: list[str]
+
+
+def render_schema(protos: Path, by_origin: Mapping[str, list[FileDescriptorProto]]) -> Rendered:
+    """The text of every file, with the comments and the kept names that `protos` has now."""
+    present = [file for file in compile_protos(protos) if _is_vendored(protos / file.name)]
+    known_comments = {name: text for file in present for name, text in comments(file).items()}
+    old = [essence(file) for file in present]
+    origins = {file.name: origin for origin, files in by_origin.items() for file in files}
+    new = list({file.name: file for files in by_origin.values() for file in files}.values())
+
+    kept = read_kept(protos)
+    compatibility.restore_kept(old, new, kept)
+    compatibility.require_no_loss(old, new, kept)
+
+    types = {
+        name
+        for name, located in compatibility.index(new).items()
+        if isinstance(located.definition.node, DescriptorProto | EnumDescriptorProto)
+    }
+    texts: dict[str, str | None] = {file.name: None for file in old}
+    for file in new:
+        origin = origins.get(file.name, "an earlier tensorflow-cpu")
+        texts[file.name] = ProtoText(file, types, known_comments).render(origin)
+    _require_same_descriptors(protos, texts, new)
+    return Rendered(texts, compatibility.added(old, new))
+
+
+def write_texts(protos: Path, texts: Mapping[str, str | None]) -> None:
+    for name, text in texts.items():
+        path = protos / name
+        if text is None:
+            path.unlink()
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
+
+
+def _is_vendored(path: Path) -> bool:
+    return path.exists() and MARK in path.read_text("utf-8-sig")
+
+
+def _require_same_descriptors(
+    protos: Path, texts: Mapping[str, str | None], expected: list[FileDescriptorProto]
+) -> None:
+    """The renderer knows only what TensorFlow has used so far, so its text is compiled back."""
+    with tempfile.TemporaryDirectory() as scratch:
+        trial = Path(shutil.copytree(protos, Path(scratch, "protos")))
+        write_texts(trial, texts)
+        compiled = {file.name: essence(file) for file in compile_protos(trial)}
+    for file in expected:
+        if compiled[file.name] != file:
+            raise SchemaError(f"{file.name} uses something that proto_text.py cannot render yet")

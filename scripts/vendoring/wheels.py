@@ -1,0 +1,50 @@
+"""Fetches the pinned wheels and holds them to their hashes."""
+
+import hashlib
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomli
+
+from codegen.project import SchemaError
+
+# pip takes only the tags that it is given, so every glibc that a wheel may ask for is listed.
+_PLATFORMS = ["manylinux2010_x86_64", *(f"manylinux_2_{minor}_x86_64" for minor in range(17, 43))]
+
+
+@dataclass(frozen=True)
+class Pin:
+    """One entry of protos/wheels.toml."""
+
+    version: str
+    python: str
+    sha256: str
+
+
+def read_pins(protos: Path) -> dict[str, Pin]:
+    try:
+        entries = tomli.loads((protos / "wheels.toml").read_text("utf-8-sig"))
+        return {name: Pin(**entry) for name, entry in entries.items()}
+    except (tomli.TOMLDecodeError, TypeError) as error:
+        raise SchemaError(f"wheels.toml: {error}") from None
+
+
+def fetch(pin: Pin, cache: Path) -> Path:
+    """The pinned wheel in `cache`, downloaded if it is not there yet."""
+    pattern = f"tensorflow_cpu-{pin.version}-cp{pin.python.replace('.', '')}-*.whl"
+    if not any(cache.glob(pattern)):
+        command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+        command += [f"--platform={platform}" for platform in _PLATFORMS]
+        command += [f"--python-version={pin.python}", f"--dest={cache}"]
+        if subprocess.run([*command, f"tensorflow-cpu=={pin.version}"]).returncode:
+            raise SchemaError(f"could not download tensorflow-cpu {pin.version}")
+    wheel = min(cache.glob(pattern))
+    found = hashlib.sha256(wheel.read_bytes()).hexdigest()
+    if found != pin.sha256.lower():
+        raise SchemaError(
+            f"{wheel.name} has sha256 {found}, but wheels.toml pins {pin.sha256 or 'none'}.\n"
+            "If you changed the version, compare this hash with the published one and pin it."
+        )
+    return wheel

@@ -1,0 +1,31 @@
+"""TensorFlow's ConfigProto, StepStats and LogMemory as typed messages, without TensorFlow."""
+
+from typing import TYPE_CHECKING
+
+# A `__getattr__` that type checkers could see would make them accept any misspelt import.
+if TYPE_CHECKING:
+    from tfconfig_msgs import fields as fields
+    from tfconfig_msgs import pb as pb
+    from tfconfig_msgs.compare import Change as Change
+    from tfconfig_msgs.compare import diff as diff
+    from tfconfig_msgs.compare import show as show
+    from tfconfig_msgs.compare import sort_key as sort_key
+    from tfconfig_msgs.interop import from_tensorflow as from_tensorflow
+    from tfconfig_msgs.interop import to_tensorflow as to_tensorflow
+    from tfconfig_msgs.lens import Lens as Lens
+    from tfconfig_msgs.lens import Traversal as Traversal
+    from tfconfig_msgs.lens import Update as Update
+    from tfconfig_msgs.lens import updated as updated
+    from tfconfig_msgs.pb._top_level import *  # noqa: F403
+else:
+    from tfconfig_msgs._lazy import lazy_names as _lazy_names
+    from tfconfig_msgs.pb._top_level import HOMES as _MESSAGE_HOMES
+
+    _HOMES = {
+        **_MESSAGE_HOMES,
+        **dict.fromkeys(["Lens", "Traversal", "Update", "updated"], ".lens"),
+        **dict.fromkeys(["Change", "diff", "show", "sort_key"], ".compare"),
+        **dict.fromkeys(["from_tensorflow", "to_tensorflow"], ".interop"),
+    }
+    __all__ = sorted(_HOMES)
+    __getattr__, __dir__ = _lazy_names(__name__, _HOMES, ["fields", "pb"])

@@ -1,0 +1,155 @@
+"""The objects in `tfconfig_msgs.fields`: a route for each message class that a name serves."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from google.protobuf.message import Message
+
+from tfconfig_msgs._optics.routes import Reader, Route, Routes, compile_parents, compile_reader
+from tfconfig_msgs._optics.steps import Step, lens_names, mismatch, step_named
+from tfconfig_msgs.lens import Update
+
+
+class Optic:
+    """A lens, or a traversal once it has passed through `each`.
+
+    Attributes that are not a lens's methods have an underscore inside, as no lens name has.
+    """
+
+    def __init__(self, spelling: str, find_routes: Callable[[], Routes], many: bool) -> None:
+        self._own_spelling = spelling
+        self._find_routes = find_routes
+        self._is_many = many
+
+    @cached_property
+    def _all_routes(self) -> Routes:
+        return self._find_routes()
+
+    @cached_property
+    def _all_writers(self) -> dict[type[Message], tuple[Reader, Step]]:
+        routes = self._all_routes.items()
+        return {owner: (compile_parents(route), route[-1]) for owner, route in routes}
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        found = vars(self)[name] = self._make_attribute(name)
+        return found
+
+    def _make_attribute(self, name: str) -> object:
+        if name == "get" and self._is_many:
+            raise AttributeError(f"{self} can reach many values, so it has `collect`, not `get`")
+        if name in ("get", "collect"):
+            return compile_reader(self._all_routes, name == "collect", self._wrong_owner)
+        if name == "each":
+            found = self._derive_optic(".each", lambda last: _replacing(last.each()), many=True)
+        else:
+            found = self._derive_optic(f".{name}", lambda last: _following(last, name))
+        if found is None:
+            raise AttributeError(f"{self} has no attribute {name!r}", name=name, obj=self)
+        return found
+
+    def at(self, key: object, /) -> "Optic":
+        found = self._derive_optic(f".at({key!r})", lambda last: _replacing(last.at(key)))
+        if found is None:
+            raise TypeError(f"{self} is no list or map that {key!r} can index")
+        return found
+
+    def then(self, other: "Optic", /) -> "Optic":
+        if not isinstance(other, Optic):
+            raise TypeError(f"`then` takes a lens or a traversal, not {type(other).__name__}")
+
+        def onward(last: Step) -> Route | None:
+            route = other._all_routes.get(last.target) if last.target else None
+            return (last, *route) if route else None
+
+        found = self._derive_optic(f".{other._own_spelling}", onward, other._is_many)
+        if found is None:
+            owners = " or ".join(owner.__qualname__ for owner in other._all_routes)
+            raise TypeError(f"{other} is for {owners}, which is not what {self} reaches")
+        return found
+
+    def set(self, value: object, /) -> Update[Any]:
+        # An update can be used again, and does not follow later changes to a container.
+        if not isinstance(value, _SCALARS):
+            if isinstance(value, list | Iterator):
+                value = list(value)
+            elif isinstance(value, Mapping):
+                value = dict(value)
+        return _Write(self, "set", value)
+
+    def modify(self, function: Callable[[Any], object], /) -> Update[Any]:
+        if not callable(function):
+            raise TypeError(f"`modify` takes a function, not {type(function).__name__}")
+        return _Write(self, "modify", function)
+
+    def __repr__(self) -> str:
+        return f"<{'traversal' if self._is_many else 'lens'} {self._own_spelling}>"
+
+    def __dir__(self) -> list[str]:
+        names = {"collect", "modify", "set", "then"} | (set() if self._is_many else {"get"})
+        for *_, last in self._all_routes.values():
+            names.update(lens_names(last.target) if last.target else ())
+            names.update(("at", "each") if last.each() else ())
+        return sorted(names)
+
+    def _derive_optic(
+        self, suffix: str, new_ending: Callable[[Step], Route | None], many: bool = False
+    ) -> "Optic | None":
+        """The optic whose routes have their last step replaced; owners that cannot, drop out."""
+        routes = {
+            owner: route[:-1] + ending
+            for owner, route in self._all_routes.items()
+            if (ending := new_ending(route[-1]))
+        }
+        if not routes:
+            return None
+        return Optic(self._own_spelling + suffix, lambda: routes, many or self._is_many)
+
+    def _wrong_owner(self, message: object) -> TypeError:
+        return TypeError(f"{self._own_spelling}: {mismatch(self._all_routes, message)}")
+
+
+_SCALARS = (int, str, float)
+
+
+class _Write(Update[Any]):
+    __slots__ = ("_argument", "_optic", "_verb")
+
+    def __init__(self, optic: Optic, verb: str, argument: Any) -> None:
+        self._optic = optic
+        self._verb = verb
+        self._argument = argument
+
+    def _apply(self, message: Any) -> None:
+        writer = self._optic._all_writers.get(type(message))
+        if writer is None:
+            raise self._optic._wrong_owner(message)
+        parents, step = writer
+        for parent in parents(message):
+            if self._verb == "set":
+                step.set(parent, self._argument)
+            else:
+                step.modify(parent, self._argument)
+
+    def __repr__(self) -> str:
+        return f"<update {self._optic._own_spelling}.{self._verb}({self._argument!r})>"
+
+
+def _replacing(step: Step | None) -> Route | None:
+    return (step,) if step else None
+
+
+def _following(last: Step, name: str) -> Route | None:
+    step = step_named(last.target, name) if last.target else None
+    return (last, step) if step else None
+
+
+def make_lens(name: str, *owners: type[Message]) -> Optic:
+    """The lens of that name for all of `owners`. It does no work until it is used."""
+    return Optic(
+        name,
+        lambda: {owner: (step,) for owner in owners if (step := step_named(owner, name))},
+        False,
+    )

@@ -1,0 +1,34 @@
+"""The one spelling of a path into a message: `a.b[0].c`, `device_count["GPU"]`."""
+
+import json
+from collections.abc import Iterator
+
+from google.protobuf.message import Message
+
+from tfconfig_msgs._reflect import element_field, is_map, is_repeated
+
+
+def child(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def item(path: str, key: str | int) -> str:
+    return f"{path}[{json.dumps(key, ensure_ascii=False)}]"
+
+
+def unknown(path: str, number: int) -> str:
+    return child(path, f"<unknown field {number}>")
+
+
+def walk(message: Message, path: str = "") -> Iterator[tuple[str, Message]]:
+    """The message and every message that is present inside it, with their paths."""
+    yield path, message
+    for field, value in message.ListFields():
+        if field.message_type is None or element_field(field).message_type is None:
+            continue
+        here = child(path, field.name)
+        if not is_repeated(field):
+            yield from walk(value, here)
+            continue
+        for key in sorted(value) if is_map(field) else range(len(value)):
+            yield from walk(value[key], item(here, key))

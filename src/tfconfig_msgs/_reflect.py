@@ -1,0 +1,60 @@
+"""Questions about descriptors, answered alike on every protobuf release."""
+
+from array import array
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+# Each backend and release has descriptor classes of its own, with no common base.
+MessageType = Any
+Field = Any
+
+
+def is_repeated(field: Field) -> bool:
+    """True for lists and maps."""
+    if hasattr(field, "is_repeated"):  # protobuf 7 has dropped `label`; 4 and 5 have only that.
+        return bool(field.is_repeated)
+    return bool(field.label == FieldDescriptor.LABEL_REPEATED)
+
+
+def is_required(field: Field) -> bool:
+    if hasattr(field, "is_required"):
+        return bool(field.is_required)
+    return bool(field.label == FieldDescriptor.LABEL_REQUIRED)
+
+
+def is_optional(field: Field) -> bool:
+    """True where being absent differs from holding the default."""
+    return bool(field.has_presence) and not is_required(field)
+
+
+@cache
+def is_map(field: Field) -> bool:
+    # Asking for the `map_entry` option would import descriptor_pb2, which slows start-up.
+    if field.message_type is None or not is_repeated(field):
+        return False
+    return isinstance(getattr(GetMessageClass(field.containing_type)(), field.name), Mapping)
+
+
+def element_field(field: Field) -> Field:
+    """The field that describes one element: a map's `value`, or else the field itself."""
+    return field.message_type.fields_by_name["value"] if is_map(field) else field
+
+
+def enum_name(field: Field, number: int) -> str | None:
+    """The name of an enum field's value, if it has one. Of several, the first declared."""
+    names = (value.name for value in field.enum_type.values if value.number == number)
+    return next(names, None)
+
+
+def plain_value(field: Field, value: Any) -> Any:
+    """A value as people write it: an enum's name, and 0.1 for the `float` nearest to 0.1."""
+    if field.enum_type:
+        return enum_name(field, value) or value
+    if field.type == FieldDescriptor.TYPE_FLOAT:
+        shortened = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+        return next((short for short in shortened if array("f", [short])[0] == value), value)
+    return value

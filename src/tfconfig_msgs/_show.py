@@ -1,0 +1,82 @@
+"""Haskell's `Show` for messages. text_format differs in floats and maps, and between releases."""
+
+import math
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any
+
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.text_encoding import CEscape
+
+from tfconfig_msgs._reflect import Field, enum_name, is_map, is_repeated, plain_value
+from tfconfig_msgs._unknown import END_GROUP, START_GROUP, unknown_fields
+
+# How deep unknown bytes are tried as messages: each level parses them again.
+_GUESSED_DEPTH = 100
+
+
+def show(message: Message) -> str:
+    """One line, as Haskell's `show` gives it: `{step_id: 1 handle: "h"}`."""
+    return "{" + " ".join(_fields(message)) + "}"
+
+
+def _fields(message: Message, depth: int = 0) -> Iterator[str]:
+    field: Field
+    for field, value in message.ListFields():
+        if is_map(field):
+            key_field, value_field = field.message_type.fields
+            for key in sorted(value):
+                parts = (key_field, key), (value_field, value[key])
+                shown = (_field(f, part) for f, part in parts if part or f.message_type)
+                yield _braced(field.name, shown)
+        elif is_repeated(field):
+            yield from (_field(field, element) for element in value)
+        elif field.has_presence or value != 0:  # Haskell drops -0.0.
+            yield _field(field, value)
+    for number, wire_type, data in unknown_fields(message):
+        if isinstance(data, bytes):
+            yield _unknown_bytes(number, data, depth)
+        else:
+            word = {START_GROUP: "start_group", END_GROUP: "end_group"}.get(wire_type, data)
+            yield f"{number}: {word}"
+
+
+def _field(field: Field, value: Any) -> str:
+    if field.message_type:
+        return _braced(field.name, _fields(value))
+    if field.enum_type:
+        text = enum_name(field, value) or str(value)
+    elif isinstance(value, str | bytes):
+        text = _quoted(value.encode() if isinstance(value, str) else value)
+    elif isinstance(value, float):
+        text = _float(plain_value(field, value))
+    else:
+        text = str(value).lower()
+    return f"{field.name}: {text}"
+
+
+def _unknown_bytes(number: int, data: bytes, depth: int) -> str:
+    try:
+        if depth < _GUESSED_DEPTH:
+            return _braced(str(number), _fields(Empty.FromString(data), depth + 1))
+    except DecodeError:
+        pass
+    return f"{number}: {_quoted(data)}"
+
+
+def _braced(name: str, parts: Iterable[str]) -> str:
+    return " ".join([name, "{", *parts, "}"])
+
+
+def _quoted(data: bytes) -> str:
+    return f'"{CEscape(data, as_utf8=False)}"'
+
+
+def _float(value: float) -> str:
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if value == 0 or 0.1 <= abs(value) < 1e7:
+        return repr(value)
+    mantissa, exponent = f"{Decimal(repr(value)).normalize():e}".split("e")
+    return f"{mantissa if '.' in mantissa else mantissa + '.0'}e{int(exponent)}"

@@ -1,0 +1,99 @@
+"""What a lens does. The lenses themselves are in `tfconfig_msgs.fields`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar, overload
+
+from google.protobuf.message import Message
+
+__all__ = ["Lens", "Traversal", "Update", "updated"]
+
+# Contravariant: a lens that serves several messages will do wherever one of them is meant.
+_S = TypeVar("_S", contravariant=True)
+_V = TypeVar("_V", covariant=True)
+_T = TypeVar("_T")
+_A = TypeVar("_A")
+_B = TypeVar("_B")
+_M = TypeVar("_M", bound=Message)
+
+
+class Update(Generic[_S]):
+    """A change to a message of type `S`, made by a lens's `set` or `modify`.
+
+    `message & update` gives a changed copy.
+    """
+
+    __slots__ = ()
+
+    def __rand__(self: Update[_M], message: _M) -> _M:
+        result = _copy(message)
+        self._apply(result)
+        return result
+
+    def _apply(self, message: _S) -> None:
+        raise NotImplementedError("updates are made by a lens's `set` and `modify`")
+
+
+def updated(message: _M, /, *updates: Update[_M]) -> _M:
+    """One copy of `message` with all updates applied in order."""
+    result = _copy(message)
+    for update in updates:
+        if not isinstance(update, Update):
+            raise TypeError(f"expected a lens's `set(...)` or `modify(...)`, got {update!r}")
+        update._apply(result)
+    return result
+
+
+def _copy(message: _M) -> _M:
+    if not isinstance(message, Message):
+        raise TypeError(f"only a message can be updated, not {message!r}")
+    result = type(message)()
+    result.CopyFrom(message)
+    return result
+
+
+# `then` asks only for these, from which the checkers can pick the overload for one owner.
+class _Gets(Protocol[_S, _V]):
+    def get(self, message: _S, /) -> _V: ...
+
+
+class _Collects(Protocol[_S, _A]):
+    def collect(self, message: _S, /) -> list[_A]: ...
+
+
+# Protocols, so that a name whose type depends on its owner is a lens for each of them.
+class Traversal(Protocol[_S, _A]):
+    """Any number of values of type `A` inside a message of type `S`."""
+
+    def collect(self, message: _S, /) -> list[_A]:
+        """A new list of all the values. The message is not changed."""
+
+    def set(self, value: _A, /) -> Update[_S]:
+        """An update that puts a copy of `value` in every place reached."""
+
+    def modify(self, function: Callable[[_A], _A], /) -> Update[_S]:
+        """An update that replaces each value reached with `function(value)`."""
+
+    @overload
+    def then(self: _Collects[_S, _T | None], other: _Collects[_T, _B], /) -> Traversal[_S, _B]: ...
+    @overload
+    def then(self, other: _Collects[_A, _B], /) -> Traversal[_S, _B]:
+        """The traversal that goes through this one and then through `other`."""
+
+
+class Lens(Traversal[_S, _A], Protocol[_S, _A]):
+    """One value of type `A` inside a message of type `S`."""
+
+    def get(self, message: _S, /) -> _A:
+        """The value. Lists, tuples and dicts are new; a sub-message is not copied."""
+
+    @overload
+    def then(self: _Collects[_S, _T | None], other: _Gets[_T, _B], /) -> Lens[_S, _B]: ...
+    @overload
+    def then(self, other: _Gets[_A, _B], /) -> Lens[_S, _B]: ...
+    @overload
+    def then(self: _Collects[_S, _T | None], other: _Collects[_T, _B], /) -> Traversal[_S, _B]: ...
+    @overload
+    def then(self, other: _Collects[_A, _B], /) -> Traversal[_S, _B]:
+        """The lens, or traversal, that goes through this lens and then through `other`."""

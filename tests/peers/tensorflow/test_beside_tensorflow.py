@@ -1,0 +1,117 @@
+"""Run against each TensorFlow release that noxfile.py lists."""
+
+import pickle
+
+import pytest
+import tensorflow as tf
+from google.protobuf import descriptor_pool
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from tensorboard.compat.proto import config_pb2 as tensorboard_config
+from tensorflow.core.framework import log_memory_pb2
+
+from support import ROOT, python
+from support.schema import UNKNOWN
+from tfconfig_msgs import (
+    ConfigProto,
+    GPUOptions,
+    MemoryLogStep,
+    RPCOptions,
+    RunMetadata,
+    RunOptions,
+    from_tensorflow,
+    pb,
+    to_tensorflow,
+)
+from tfconfig_msgs.fields import config as C
+
+v1 = tf.compat.v1
+OURS = "import tfconfig_msgs.fields.config, tfconfig_msgs.pb.log_memory_pb2, tfconfig_msgs.xla.pb.xla_pb2"
+THEIRS = "import tensorflow, tensorboard.compat.proto.config_pb2"
+
+
+@pytest.mark.parametrize("imports", [(OURS, THEIRS), (THEIRS, OURS)], ids=["before", "after"])
+def test_either_import_order(imports):
+    use = "print(tfconfig_msgs.to_tensorflow(tfconfig_msgs.GPUOptions(allow_growth=True)).allow_growth)"
+    assert python("\n".join([*imports, use])) == "True\n"
+
+
+def test_only_to_tensorflow_imports_tensorflow():
+    source = """
+import sys, tfconfig_msgs
+for name in dir(tfconfig_msgs): getattr(tfconfig_msgs, name)
+print("tensorflow" in sys.modules)"""
+    assert python(source) == "False\n"
+
+
+def test_the_schema_is_tensorflows():
+    if (
+        f'version = "{tf.__version__}"'
+        not in (ROOT / "protos/wheels.toml").read_text().split("[xla]")[0]
+    ):
+        pytest.skip("protos/ holds another release's schema")
+    # `gen.py --check` holds these descriptors to what protos/ compiles to.
+    files = {file.name: file for m in pb.__all__ for file in [getattr(pb, m).DESCRIPTOR]}
+    files |= {d.name: d for file in files.values() for d in file.dependencies}
+    assert len(files) >= 25
+    for name, ours in files.items():
+        theirs = descriptor_pool.Default().FindFileByName(name)
+        assert FileDescriptorProto.FromString(ours.serialized_pb) == FileDescriptorProto.FromString(
+            theirs.serialized_pb
+        )
+
+
+@pytest.mark.parametrize(
+    ("message", "their_class"),
+    [
+        (ConfigProto(device_count={"GPU": 0}), v1.ConfigProto),
+        (
+            GPUOptions.Experimental.VirtualDevices(priority=[1]),
+            v1.GPUOptions.Experimental.VirtualDevices,
+        ),
+        (RPCOptions(compression_level=1), type(v1.ConfigProto().rpc_options)),
+        (MemoryLogStep(step_id=1), log_memory_pb2.MemoryLogStep),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_conversion_both_ways(message, their_class):
+    message.MergeFromString(UNKNOWN)
+    theirs = to_tensorflow(message)
+    assert type(theirs) is their_class
+    assert from_tensorflow(theirs, type(message)) == message
+    assert type(pickle.loads(pickle.dumps(message))) is type(message)
+
+
+def test_tensorboards_copies_convert():
+    theirs = tensorboard_config.RunOptions(timeout_in_ms=5)
+    assert from_tensorflow(theirs, RunOptions) == RunOptions(timeout_in_ms=5)
+
+
+def test_mix_ups_are_refused():
+    with pytest.raises(TypeError, match=r"got a tensorflow\.RunOptions"):
+        from_tensorflow(v1.RunOptions(), ConfigProto)
+    with pytest.raises(TypeError, match="expected a message of tfconfig_msgs"):
+        to_tensorflow(v1.ConfigProto())
+    for misuse in (
+        lambda: C.gpuOptions.get(v1.ConfigProto()),
+        lambda: v1.ConfigProto() & C.logDevicePlacement.set(True),
+        lambda: ConfigProto() & C.gpuOptions.set(v1.GPUOptions()),
+    ):
+        with pytest.raises(TypeError, match="from_tensorflow"):
+            misuse()
+
+
+def test_a_session_takes_our_config_and_its_trace_reads_back():
+    config = ConfigProto() & C.deviceCount.at("CPU").set(3)
+    options = RunOptions() & C.traceLevel.set(RunOptions.FULL_TRACE)
+    metadata = v1.RunMetadata()
+    with tf.Graph().as_default(), v1.Session(config=to_tensorflow(config)) as session:
+        x = v1.placeholder(tf.float32)
+        with tf.device("/cpu:2"):
+            y = tf.square(x, name="squared")
+        assert session.run(y, {x: 3}, to_tensorflow(options), metadata) == 9
+        assert [device.device_type for device in session.list_devices()] == ["CPU"] * 3
+
+    ours = from_tensorflow(metadata, RunMetadata)
+    devices = C.stepStats.devStats.each
+    assert any(name.endswith("CPU:2") for name in devices.device.collect(ours))
+    assert "squared" in devices.nodeStats.each.nodeName.collect(ours)

@@ -1,0 +1,75 @@
+"""All message classes, and Hypothesis strategies made from their descriptors."""
+
+from google.protobuf.descriptor import FieldDescriptor as F
+from google.protobuf.message_factory import GetMessageClass
+from hypothesis import strategies as st
+
+from tfconfig_msgs import pb
+
+UNKNOWN = b"\xf8\xff\x01\x07"  # Field 4095 = 7, which no message has.
+
+
+def _classes(descriptors):
+    for descriptor in descriptors:
+        if not descriptor.GetOptions().map_entry:
+            yield GetMessageClass(descriptor)
+            yield from _classes(descriptor.nested_types)
+
+
+MESSAGE_CLASSES = [
+    cls
+    for module in pb.__all__
+    for cls in _classes(getattr(pb, module).DESCRIPTOR.message_types_by_name.values())
+]
+
+
+def name_of(cls):
+    return cls.__qualname__
+
+
+def is_map(field):
+    return bool(field.message_type and field.message_type.GetOptions().map_entry)
+
+
+def is_list(field):
+    return isinstance(field.default_value, list) and not is_map(field)
+
+
+def elements(field, depth=1):
+    """One value of the field's type."""
+    if field.message_type:
+        return messages(GetMessageClass(field.message_type), depth - 1)
+    if field.enum_type:
+        return st.sampled_from([value.number for value in field.enum_type.values])
+    return {
+        F.CPPTYPE_BOOL: st.booleans(),
+        F.CPPTYPE_INT32: st.integers(-(2**31), 2**31 - 1),
+        F.CPPTYPE_INT64: st.integers(-(2**63), 2**63 - 1),
+        F.CPPTYPE_UINT32: st.integers(0, 2**32 - 1),
+        F.CPPTYPE_UINT64: st.integers(0, 2**64 - 1),
+        # Adding 0.0 turns -0.0, which the releases treat differently, into 0.0.
+        F.CPPTYPE_FLOAT: st.floats(-(2.0**100), 2.0**100, width=32).map(lambda x: x + 0.0),
+        F.CPPTYPE_DOUBLE: st.floats(allow_nan=False).map(lambda x: x + 0.0),
+        F.CPPTYPE_STRING: st.binary(max_size=4)
+        if field.type == F.TYPE_BYTES
+        else st.text(max_size=4),
+    }[field.cpp_type]
+
+
+def values(field, depth=1):
+    """What the field's plain lens holds."""
+    if is_map(field):
+        key, value = field.message_type.fields
+        return st.dictionaries(elements(key), elements(value, depth), max_size=2)
+    return (
+        st.lists(elements(field, depth), max_size=2) if is_list(field) else elements(field, depth)
+    )
+
+
+@st.composite
+def messages(draw, cls, depth=2):
+    """Built through the constructor, so without any lens."""
+    fields = [f for f in cls.DESCRIPTOR.fields if depth > 0 or not f.message_type]
+    chosen = draw(st.lists(st.sampled_from(fields), max_size=4)) if fields else []
+    one_per_oneof = {(f.containing_oneof or f).full_name: f for f in chosen}
+    return cls(**{f.name: draw(values(f, depth)) for f in one_per_oneof.values()})

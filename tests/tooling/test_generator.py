@@ -1,0 +1,216 @@
+import ast
+import sys
+from itertools import pairwise
+
+import pytest
+from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
+
+from codegen.descriptors import comments, compile_protos, definitions
+from support import ROOT, run
+from tfconfig_msgs._optics.names import lens_name
+
+CONFIG = "protos/tensorflow/core/protobuf/config.proto"
+PROTO3 = 'syntax = "proto3"; package t;'
+
+
+def test_committed_files_are_current():
+    assert run(sys.executable, ROOT / "scripts/gen.py", "--check") == ""
+
+
+def test_check_finds_changed_missing_and_extra_files(checkout):
+    expected = checkout.package_files()
+    package = checkout.root / "src/tfconfig_msgs"
+    (package / "fields/config.py").write_text("")
+    (package / "pb/graph_pb2.pyi").unlink()
+    (package / "pb/stray.py").write_text("")
+    checked = checkout.gen("--check")
+    assert checked.returncode == 1
+    assert checked.stdout.splitlines() == [
+        "changed: src/tfconfig_msgs/fields/config.py",
+        "missing: src/tfconfig_msgs/pb/graph_pb2.pyi",
+        "extra: src/tfconfig_msgs/pb/stray.py",
+    ]
+    assert checkout.package_files() != expected
+    assert checkout.gen().returncode == 0
+    assert checkout.package_files() == expected
+
+
+def test_a_new_field_gets_its_attribute_stub_and_lens(checkout):
+    proto = checkout.root / CONFIG
+    field = '// Says "hi" \\ """.\nint32 my_knob = 900;'
+    text = proto.read_text().replace("message GPUOptions {", "message GPUOptions {\n" + field)
+    proto.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    assert checkout.gen().returncode == 0
+    source = """
+from tfconfig_msgs import ConfigProto
+from tfconfig_msgs.fields import config as C
+print((ConfigProto() & C.gpuOptions.myKnob.set(3)).gpu_options.my_knob)"""
+    assert checkout.python(source) == "3\n"
+    package = checkout.root / "src/tfconfig_msgs"
+    assert hover(package / "fields/config.pyi")["", "myKnob"] == 'Says "hi" \\ """.'
+    assert hover(package / "pb/config_pb2.pyi")["GPUOptions", "my_knob"].startswith('Says "hi"')
+
+
+def test_an_error_names_its_line_and_keeps_the_output(checkout):
+    expected = checkout.package_files()
+    proto = checkout.root / CONFIG
+    lines = proto.read_text().splitlines()
+    proto.write_text("\n".join([*lines, "message Broken { Missing field = 1; }"]))
+    failed = checkout.gen()
+    assert failed.returncode == 1
+    assert f"config.proto:{len(lines) + 1}:" in failed.stderr
+    assert "Traceback" not in failed.stderr
+    assert checkout.package_files() == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "text"),
+    [
+        (
+            {"a/x.proto": f"{PROTO3} message A {{}}", "b/x.proto": f"{PROTO3} message B {{}}"},
+            "same module",
+        ),
+        (
+            {
+                "x.proto": 'syntax = "proto2"; message A { optional int32 a_1b = 1; optional int32 A1b = 2; }'
+            },
+            "lens a1b",
+        ),
+    ],
+)
+def test_clashes_stop_it(checkout, files, text):
+    checkout.use_schema(files)
+    assert text in checkout.gen().stderr
+
+
+AWKWARD = {
+    "new.proto": PROTO3
+    + """
+    import "old.proto";
+    import "google/protobuf/duration.proto";
+    message Tree {
+      Tree left = 1; repeated Tree children = 2; map<int32, Tree> named = 3;
+      optional int32 weight = 4;
+      oneof kind { string text = 5; Old old = 6; }
+      string from = 7; Tree class = 8; repeated int32 lambda = 9;
+      int32 get = 10; Tree each = 11; int32 set = 12; bool at = 13; repeated string then = 14;
+      int32 list = 15; string str = 16; google.protobuf.Duration wait = 17;
+      float size = 18; Tree link = 19;
+    }
+    message Leaf { int32 size = 1; Ring link = 2; }
+    message Ring { Leaf link = 1; }""",
+    "old.proto": """syntax = "proto2"; package t;
+    enum Color { RED = 5; BLUE = 1; }
+    message Old { required int32 id = 1; optional string label = 2 [default = "none"]; optional Color color = 3; }""",
+}
+AWKWARD_USE = """
+from typing_extensions import assert_type
+from tfconfig_msgs.compare import sort_key
+from tfconfig_msgs.fields import new as N, old as O
+from tfconfig_msgs.pb.new_pb2 import Leaf, Ring, Tree
+from tfconfig_msgs.pb.old_pb2 import RED, Old
+
+tree = Tree() & N.left.named.at(3).left.weight.set(0)
+assert assert_type(N.left.named.at(3).left.maybe_weight.get(tree), int | None) == 0
+assert N.maybe_weight.get(tree) is None
+
+tree = Tree(text="x") & N.old.id.set(0)
+assert N.maybe_text.get(tree) is None and N.old.label.get(tree) == "none"
+assert not hasattr(N, "kind") and not hasattr(N, "maybe_kind") and not hasattr(O, "maybe_id")
+assert O.color.get(Old()) == RED and O.maybe_color.get(Old()) is None
+assert sort_key(Tree(text="z")) < sort_key(Tree(old=Old())) < sort_key(Tree(weight=0))
+
+tree = Tree() & N.class_.from_.set("a") & N.each_.get_.set(1) & N.lambda_.set([2]) & N.then_.set(["b"])
+assert assert_type(N.maybe_class_.from_.get(tree), str) == getattr(getattr(tree, "class"), "from") == "a"
+assert (tree.each.get, N.each_.get_.get(tree), N.lambda_.each.collect(tree)) == (1, 1, [2])
+assert assert_type(N.vec_then_.get(tree & N.left.at_.set(True) & N.left.set_.set(1)), tuple[str, ...]) == ("b",)
+assert (tree & N.wait.seconds.set(2)).wait.ToSeconds() == 2
+
+assert assert_type(Leaf() & N.size.set(1), Leaf).size == assert_type(Tree() & N.size.set(1), Tree).size
+assert_type(N.link.link.link.get(Leaf()), Ring)
+print("ran")
+"""
+
+
+def test_awkward_schemas_run_and_type_check(checkout):
+    checkout.use_schema(AWKWARD)
+    assert checkout.gen().stderr == ""
+    assert checkout.python(AWKWARD_USE) == "ran\n"
+    (checkout.root / "src/use.py").write_text(AWKWARD_USE)
+    run(
+        sys.executable,
+        "-m",
+        "mypy",
+        "--strict",
+        "--follow-imports=silent",
+        "use.py",
+        cwd=checkout.root / "src",
+    )
+
+
+def test_a_moved_message_stays_in_its_old_module(checkout):
+    checkout.use_schema(
+        {
+            "before.proto": f"{PROTO3} message Stays {{}}",
+            "after.proto": f'{PROTO3} import "before.proto"; message Moved {{ int32 n = 1; Stays s = 2; }}',
+        }
+    )
+    (checkout.root / "protos/kept.toml").write_text('[moved]\n"t.Moved" = ["before", "gone"]')
+    assert checkout.gen().stderr == ""
+    source = """
+from tfconfig_msgs.pb import after_pb2, before_pb2, gone_pb2
+from tfconfig_msgs.fields import before, gone
+print(before.n.get(before_pb2.Moved(n=1)), gone.n.get(gone_pb2.Moved(n=2)))"""
+    assert checkout.python(source) == "1 2\n"
+
+
+@pytest.mark.parametrize(
+    ("field", "lens"),
+    [
+        ("enable_bfloat16_sendrecv", "enableBfloat16Sendrecv"),
+        ("tf2xla_dump_dir", "tf2xlaDumpDir"),
+        ("a_1b", "a1b"),
+        ("_hidden_field", "_hiddenField"),
+        ("URLPath_ID", "urlpathID"),
+        ("type", "type"),
+        ("import", "import_"),
+        ("collect", "collect_"),
+    ],
+)
+def test_lens_names(field, lens):
+    assert lens_name(field) == lens
+
+
+def hover(stub):
+    """The docstring of each attribute in a stub, by (class, attribute)."""
+    found = {}
+
+    def visit(body, scope):
+        for node, following in pairwise([*body, None]):
+            if isinstance(node, ast.ClassDef):
+                visit(node.body, f"{scope}.{node.name}".lstrip("."))
+            elif isinstance(node, ast.FunctionDef):
+                found[scope, node.name] = ast.get_docstring(node)
+            elif isinstance(node, ast.AnnAssign) and isinstance(following, ast.Expr):
+                found[scope, node.target.id] = following.value.value
+
+    visit(ast.parse(stub.read_text()).body, "")
+    return found
+
+
+@pytest.mark.parametrize("stem", ["config", "step_stats", "log_memory", "rpc_options"])
+def test_every_message_and_field_has_a_comment_that_shows_on_hover(stem):
+    file = next(f for f in compile_protos(ROOT / "protos") if f.name.endswith(f"/{stem}.proto"))
+    attributes = hover(ROOT / f"src/tfconfig_msgs/pb/{stem}_pb2.pyi")
+    lenses = hover(ROOT / f"src/tfconfig_msgs/fields/{stem}.pyi")
+    written = comments(file)
+    assert file.message_type
+    for name, node, parent, *_ in definitions(file):
+        if any(isinstance(n, DescriptorProto) and n.options.map_entry for n in (node, parent)):
+            continue
+        assert len(written[name].splitlines()) == 1
+        if isinstance(node, FieldDescriptorProto):
+            owner = name.removeprefix("tensorflow.").rpartition(".")[0]
+            assert attributes[owner, node.name].strip() == written[name]
+            assert lenses[f"_{owner.replace('.', '_')}_Lens", lens_name(node.name)] == written[name]
+            assert written[name] in lenses["", lens_name(node.name)]
