@@ -28,7 +28,8 @@ class Result:
             figure, target = f"{ratio:.2f}x", f"at most {self.at_most:.3g}x" if self.at_most else ""
             met = not self.at_most or ratio <= self.at_most
         costs = (f"{float(f'{cost:.3g}'):,g} {self.unit}" for cost in (self.ours, self.peer))
-        return f"| {self.work} | {' | '.join(costs)} | {figure} | {target}{'' if met else ': MISSED'} |"
+        cells = [self.work, *costs, figure, target if met else f"{target}: MISSED"]
+        return f"| {' | '.join(cells)} |"
 
 
 def fastest(*timers: Callable[[], float], rounds: int) -> list[float]:

@@ -41,6 +41,8 @@ def lazy_package(directory: str, summary: str, modules: list[str]) -> Files:
             ["__getattr__, __dir__ = _lazy_names(__name__, {}, __all__)"],
         ),
         f"{directory}/__init__.pyi": python_file(
-            docstring(summary), [f"from . import {name} as {name}" for name in modules]
+            docstring(summary),
+            [f"from . import {name} as {name}" for name in modules],
+            dunder_all(modules),
         ),
     }

@@ -6,6 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tfconfig_msgs import fields as fields
     from tfconfig_msgs import pb as pb
+    from tfconfig_msgs.checks import Finding as Finding
+    from tfconfig_msgs.checks import check as check
+    from tfconfig_msgs.codec import DecodeError as DecodeError
+    from tfconfig_msgs.codec import FormatWarning as FormatWarning
+    from tfconfig_msgs.codec import dump as dump
+    from tfconfig_msgs.codec import dumps as dumps
+    from tfconfig_msgs.codec import load as load
+    from tfconfig_msgs.codec import loads as loads
     from tfconfig_msgs.compare import Change as Change
     from tfconfig_msgs.compare import diff as diff
     from tfconfig_msgs.compare import show as show
@@ -26,6 +34,9 @@ else:
         **dict.fromkeys(["Lens", "Traversal", "Update", "updated"], ".lens"),
         **dict.fromkeys(["Change", "diff", "show", "sort_key"], ".compare"),
         **dict.fromkeys(["from_tensorflow", "to_tensorflow"], ".interop"),
+        **dict.fromkeys(["DecodeError", "FormatWarning"], ".codec"),
+        **dict.fromkeys(["dump", "dumps", "load", "loads"], ".codec"),
+        **dict.fromkeys(["Finding", "check"], ".checks"),
     }
     __all__ = sorted(_HOMES)
     __getattr__, __dir__ = _lazy_names(__name__, _HOMES, ["fields", "pb"])

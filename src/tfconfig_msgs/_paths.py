@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from google.protobuf.message import Message
 
 from tfconfig_msgs._reflect import element_field, is_map, is_repeated
+from tfconfig_msgs._unknown import unknown_fields
 
 
 def child(path: str, name: str) -> str:
@@ -32,3 +33,15 @@ def walk(message: Message, path: str = "") -> Iterator[tuple[str, Message]]:
             continue
         for key in sorted(value) if is_map(field) else range(len(value)):
             yield from walk(value[key], item(here, key))
+
+
+def unknown_fields_in(message: Message) -> Iterator[str]:
+    """The path of each unknown field, at any depth."""
+    # Walking a large trace takes seconds; this test, in protobuf's own code, does not.
+    known = type(message)()
+    known.CopyFrom(message)
+    known.DiscardUnknownFields()
+    if len(known.SerializePartialToString()) != len(message.SerializePartialToString()):
+        for path, inner in walk(message):
+            numbers = dict.fromkeys(field.number for field in unknown_fields(inner))
+            yield from (unknown(path, number) for number in numbers)

@@ -1,12 +1,10 @@
 """Questions about descriptors, answered alike on every protobuf release."""
 
 from array import array
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
-from google.protobuf.message_factory import GetMessageClass
 
 # Each backend and release has descriptor classes of its own, with no common base.
 MessageType = Any
@@ -33,10 +31,7 @@ def is_optional(field: Field) -> bool:
 
 @cache
 def is_map(field: Field) -> bool:
-    # Asking for the `map_entry` option would import descriptor_pb2, which slows start-up.
-    if field.message_type is None or not is_repeated(field):
-        return False
-    return isinstance(getattr(GetMessageClass(field.containing_type)(), field.name), Mapping)
+    return field.message_type is not None and bool(field.message_type.GetOptions().map_entry)
 
 
 def element_field(field: Field) -> Field:

@@ -118,8 +118,8 @@ def test_diff_spells_paths_and_values():
 
 def test_diff_of_oneofs_and_nan():
     old, new = (
-        NodeDef(attr={"a": {"i": 0}, "n": {"f": math.nan}}),
-        NodeDef(attr={"a": {"b": False}, "n": {"f": math.nan}}),
+        NodeDef(attr={"a": AttrValue(i=0), "n": AttrValue(f=math.nan)}),
+        NodeDef(attr={"a": AttrValue(b=False), "n": AttrValue(f=math.nan)}),
     )
     assert diff(old, new) == [Change('attr["a"].i', 0, None), Change('attr["a"].b', None, False)]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from types import MethodType
 from typing import Any
 
 from google.protobuf.message import Message
@@ -31,24 +32,21 @@ class Optic:
         routes = self._all_routes.items()
         return {owner: (compile_parents(route), route[-1]) for owner, route in routes}
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        found = vars(self)[name] = self._make_attribute(name)
-        return found
+    @property
+    def get(self) -> Reader:
+        """Becomes a compiled method of a class made for this lens, which is the fastest to call."""
+        if self._is_many:
+            raise AttributeError("get")
+        lasts = [route[-1] for route in self._all_routes.values()]
+        # Having a `__getattr__` slows every call, so a lens that nothing can follow drops it.
+        base = Chain if any(last.target or last.each() for last in lasts) else Optic
+        read = compile_reader(self._all_routes, False, self._wrong_owner)
+        self.__class__ = type("Lens", (base,), {"get": read})
+        return MethodType(read, self)
 
-    def _make_attribute(self, name: str) -> object:
-        if name == "get" and self._is_many:
-            raise AttributeError(f"{self} can reach many values, so it has `collect`, not `get`")
-        if name in ("get", "collect"):
-            return compile_reader(self._all_routes, name == "collect", self._wrong_owner)
-        if name == "each":
-            found = self._derive_optic(".each", lambda last: _replacing(last.each()), many=True)
-        else:
-            found = self._derive_optic(f".{name}", lambda last: _following(last, name))
-        if found is None:
-            raise AttributeError(f"{self} has no attribute {name!r}", name=name, obj=self)
-        return found
+    @cached_property
+    def collect(self) -> Reader:
+        return MethodType(compile_reader(self._all_routes, True, self._wrong_owner), self)
 
     def at(self, key: object, /) -> "Optic":
         found = self._derive_optic(f".at({key!r})", lambda last: _replacing(last.at(key)))
@@ -87,6 +85,9 @@ class Optic:
     def __repr__(self) -> str:
         return f"<{'traversal' if self._is_many else 'lens'} {self._own_spelling}>"
 
+    def __deepcopy__(self, memo: object) -> "Optic":
+        return self
+
     def __dir__(self) -> list[str]:
         names = {"collect", "modify", "set", "then"} | (set() if self._is_many else {"get"})
         for *_, last in self._all_routes.values():
@@ -105,10 +106,28 @@ class Optic:
         }
         if not routes:
             return None
-        return Optic(self._own_spelling + suffix, lambda: routes, many or self._is_many)
+        return Chain(self._own_spelling + suffix, lambda: routes, many or self._is_many)
 
     def _wrong_owner(self, message: object) -> TypeError:
         return TypeError(f"{self._own_spelling}: {mismatch(self._all_routes, message)}")
+
+
+class Chain(Optic):
+    """An optic that makes each lens that follows it on first use."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if name == "get":
+            raise AttributeError(f"{self} can reach many values, so it has `collect`, not `get`")
+        if name == "each":
+            found = self._derive_optic(".each", lambda last: _replacing(last.each()), many=True)
+        else:
+            found = self._derive_optic(f".{name}", lambda last: _following(last, name))
+        if found is None:
+            raise AttributeError(f"{self} has no attribute {name!r}", name=name, obj=self)
+        vars(self)[name] = found
+        return found
 
 
 _SCALARS = (int, str, float)
@@ -148,7 +167,7 @@ def _following(last: Step, name: str) -> Route | None:
 
 def make_lens(name: str, *owners: type[Message]) -> Optic:
     """The lens of that name for all of `owners`. It does no work until it is used."""
-    return Optic(
+    return Chain(
         name,
         lambda: {owner: (step,) for owner in owners if (step := step_named(owner, name))},
         False,

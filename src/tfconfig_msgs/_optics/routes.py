@@ -13,12 +13,13 @@ from tfconfig_msgs._optics.steps import Step
 Route = tuple[Step, ...]
 Routes = Mapping[type[Message], Route]
 Reader = Callable[[Any], Any]
+Method = Callable[[Any, Any], Any]
 
 
-def compile_reader(routes: Routes, as_list: bool, refuse: Callable[[object], Exception]) -> Reader:
-    """A function that gives the value, or the list of all values, for whichever owner it gets."""
+def compile_reader(routes: Routes, as_list: bool, refuse: Callable[[object], Exception]) -> Method:
+    """A method that gives the value, or the list of all values, for whichever owner it gets."""
     namespace: dict[str, Any] = {"refuse": refuse}
-    lines = ["def read(message):"]
+    lines = ["def read(self, message, /):"]
     for number, (owner, route) in enumerate(routes.items()):
         namespace[f"owner{number}"] = owner
         value, loops = _source(route, namespace, writing=False)
@@ -26,7 +27,7 @@ def compile_reader(routes: Routes, as_list: bool, refuse: Callable[[object], Exc
         lines.append(f"    if type(message) is owner{number}: return {result}")
     lines.append("    raise refuse(message)")
     exec("\n".join(lines), namespace)
-    reader: Reader = namespace["read"]
+    reader: Method = namespace["read"]
     return reader
 
 

@@ -25,3 +25,30 @@ from . import tensor_shape as tensor_shape
 from . import types as types
 from . import verifier_config as verifier_config
 from . import versions as versions
+
+__all__ = [
+    "allocation_description",
+    "attr_value",
+    "cluster",
+    "config",
+    "coordination_config",
+    "cost_graph",
+    "debug",
+    "full_type",
+    "function",
+    "graph",
+    "graph_debug_info",
+    "log_memory",
+    "node_def",
+    "op_def",
+    "resource_handle",
+    "rewriter_config",
+    "rpc_options",
+    "step_stats",
+    "tensor",
+    "tensor_description",
+    "tensor_shape",
+    "types",
+    "verifier_config",
+    "versions",
+]

@@ -25,3 +25,30 @@ from . import tensor_shape_pb2 as tensor_shape_pb2
 from . import types_pb2 as types_pb2
 from . import verifier_config_pb2 as verifier_config_pb2
 from . import versions_pb2 as versions_pb2
+
+__all__ = [
+    "allocation_description_pb2",
+    "attr_value_pb2",
+    "cluster_pb2",
+    "config_pb2",
+    "coordination_config_pb2",
+    "cost_graph_pb2",
+    "debug_pb2",
+    "full_type_pb2",
+    "function_pb2",
+    "graph_debug_info_pb2",
+    "graph_pb2",
+    "log_memory_pb2",
+    "node_def_pb2",
+    "op_def_pb2",
+    "resource_handle_pb2",
+    "rewriter_config_pb2",
+    "rpc_options_pb2",
+    "step_stats_pb2",
+    "tensor_description_pb2",
+    "tensor_pb2",
+    "tensor_shape_pb2",
+    "types_pb2",
+    "verifier_config_pb2",
+    "versions_pb2",
+]

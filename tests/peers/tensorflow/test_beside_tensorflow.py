@@ -9,7 +9,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from tensorboard.compat.proto import config_pb2 as tensorboard_config
 from tensorflow.core.framework import log_memory_pb2
 
-from support import ROOT, python
+from support import PINNED_TENSORFLOW, python
 from support.schema import UNKNOWN
 from tfconfig_msgs import (
     ConfigProto,
@@ -43,12 +43,8 @@ print("tensorflow" in sys.modules)"""
     assert python(source) == "False\n"
 
 
+@pytest.mark.skipif(tf.__version__ != PINNED_TENSORFLOW, reason="protos/ holds another release")
 def test_the_schema_is_tensorflows():
-    if (
-        f'version = "{tf.__version__}"'
-        not in (ROOT / "protos/wheels.toml").read_text().split("[xla]")[0]
-    ):
-        pytest.skip("protos/ holds another release's schema")
     # `gen.py --check` holds these descriptors to what protos/ compiles to.
     files = {file.name: file for m in pb.__all__ for file in [getattr(pb, m).DESCRIPTOR]}
     files |= {d.name: d for file in files.values() for d in file.dependencies}

@@ -1,0 +1,35 @@
+"""Users' text inside our messages and drawings."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def printable(text: str) -> str:
+    """The text with escapes for whatever a terminal would obey or hide."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def shortened(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def quoted(text: str) -> str:
+    return f"`{printable(shortened(text))}`"
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is probably a slip for."""
+    by_folded = {_folded(choice): choice for choice in choices}
+    matches = get_close_matches(_folded(shortened(word, 100)), by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    match = closest(word, choices)
+    return f"; did you mean `{match}`?" if match else ""
+
+
+def _folded(word: str) -> str:
+    return word.replace("_", "").lower()

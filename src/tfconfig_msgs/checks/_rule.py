@@ -1,0 +1,35 @@
+"""What a rule is, and what it looks at."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions
+
+Severity = Literal["error", "warning"]
+Hits = Iterator[tuple[str, str]]  # A field's path, and what is the matter with it.
+
+
+@dataclass(frozen=True)
+class Subject:
+    config: ConfigProto
+    run_options: RunOptions
+    gpus: int | None
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    effect: str
+    fix: str
+    find: Callable[[Subject], Hits]
+
+    @property
+    def condition(self) -> str:
+        return self.find.__doc__ or ""
+
+
+def rule(severity: Severity, effect: str, fix: str) -> Callable[[Callable[[Subject], Hits]], Rule]:
+    """Declares a rule. The function's name is its stable name, and its docstring the condition."""
+    return lambda find: Rule(find.__name__.replace("_", "-"), severity, effect, fix, find)

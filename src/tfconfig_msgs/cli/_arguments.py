@@ -1,0 +1,88 @@
+"""The arguments that commands share, and the files that they name."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Annotated, cast
+
+import typer
+from google.protobuf.message import Message
+
+from tfconfig_msgs import pb
+from tfconfig_msgs._files import writing
+from tfconfig_msgs._wording import did_you_mean, quoted
+from tfconfig_msgs.cli._output import warn
+from tfconfig_msgs.codec import DecodeError
+from tfconfig_msgs.codec._binary import M
+from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
+from tfconfig_msgs.codec._reading import decode, read_all
+
+STANDARD = "-"
+FORMAT_NAMES = ", ".join(FORMATS)
+
+InputFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--from",
+        metavar="FORMAT",
+        help="The input's format. Default: by extension, else by content.",
+    ),
+]
+TypeName = Annotated[
+    str, typer.Option("--type", metavar="TYPE", help="The message type, such as RunOptions.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
+
+
+def label(path: str) -> str:
+    return "standard input" if path == STANDARD else path
+
+
+def require_one_standard_input(*paths: str | None) -> None:
+    if paths.count(STANDARD) > 1:
+        raise ValueError("standard input can be read only once")
+
+
+@contextmanager
+def opened(path: str) -> Iterator[IO[bytes]]:
+    """The file or standard input. Errors in its contents get its name."""
+    try:
+        if path == STANDARD:
+            yield sys.stdin.buffer
+        else:
+            with Path(path).open("rb") as stream:
+                yield stream
+    except DecodeError as error:
+        raise DecodeError(f"{label(path)}: {error}") from None
+
+
+def created(path: str) -> AbstractContextManager[IO[bytes]]:
+    """The file, to be replaced atomically, or standard output."""
+    return nullcontext(sys.stdout.buffer) if path == STANDARD else writing(path)
+
+
+def read_message(path: str, message_type: type[M], format: str | None) -> M:
+    with opened(path) as stream:
+        decoded = decode(read_all(stream), message_type, cast(Format, format), format_of(path))
+    warn(f"{label(path)}: {note}" for note in decoded.notes)
+    return decoded.message
+
+
+def message_class(name: str) -> type[Message]:
+    """The class for `RunOptions`, `GPUOptions.Experimental` or `tensorflow.GraphDef`."""
+    classes: dict[str, type[Message]] = {}
+    namespaces = [vars(getattr(pb, module)) for module in pb.__all__]
+    for namespace in namespaces:
+        for value in namespace.values():
+            if (
+                isinstance(value, type)
+                and issubclass(value, Message)
+                and value.__qualname__ not in classes
+            ):
+                classes[value.__qualname__] = value
+                namespaces.append(dict(vars(value)))
+    name = name.removeprefix("tensorflow.")
+    if name not in classes:
+        raise ValueError(f"there is no message type {quoted(name)}{did_you_mean(name, classes)}")
+    return classes[name]

@@ -1,0 +1,82 @@
+"""Prints. Whatever comes from a user's file passes through `printable`, and never as markup."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from tfconfig_msgs._progress import Report
+from tfconfig_msgs._wording import printable
+
+FOUND, BAD_INPUT = 1, 2
+SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
+Part = str | tuple[str, str]  # Text, or text and its style.
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which here means findings.
+
+
+def _console(stderr: bool) -> Console:
+    console = _Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 10_000  # A file or a pipe gets whole names.
+    return console
+
+
+def say(*parts: Part, stderr: bool = False) -> None:
+    styled = ((part, "") if isinstance(part, str) else part for part in parts)
+    text = Text.assemble(*((printable(words), style) for words, style in styled))
+    _console(stderr).print(text, soft_wrap=True)
+
+
+def warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(("warning: ", SEVERITY_STYLES["warning"]), note, stderr=True)
+
+
+def fail(error: Exception) -> None:
+    text = str(error) or "out of memory"
+    if isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    say(("error: ", SEVERITY_STYLES["error"]), text, stderr=True)
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A heading that starts with `>` is that of a column of numbers."""
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        if heading.startswith(">"):
+            table.add_column(heading[1:], justify="right", no_wrap=True)
+        else:
+            table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    say()
+    _console(stderr=False).print(table)
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Report]:
+    """A bar on standard error, if that is a terminal, which goes away at the end."""
+    console = _console(stderr=True)
+    columns = TextColumn(description), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    bar = Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    with bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total or None)

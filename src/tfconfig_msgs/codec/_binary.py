@@ -1,0 +1,46 @@
+"""The wire format, with the likely cause when bytes do not parse."""
+
+from typing import TypeVar
+
+from google.protobuf import message as protobuf
+
+from tfconfig_msgs._paths import unknown_fields_in
+from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
+
+M = TypeVar("M", bound=protobuf.Message)
+# The pure-Python backend lets the last two through.
+_MALFORMED = (protobuf.DecodeError, UnicodeDecodeError, RecursionError)
+_LARGEST_DIAGNOSED = 1 << 20
+
+
+def parse_binary(data: bytes, message_type: type[M]) -> M:
+    try:
+        return message_type.FromString(data)
+    except _MALFORMED as error:
+        too_deep = "depth" in str(error).lower() or "nesting" in str(error)
+    cause = TOO_DEEP if too_deep else _cause(data, message_type)
+    raise DecodeError(f"these {len(data)} bytes are not a {message_type.__qualname__}: {cause}")
+
+
+def exact_parse(data: bytes, message_type: type[M]) -> M | None:
+    """The message, if the bytes are one with no unknown field and nothing to spare."""
+    try:
+        message = message_type.FromString(data)
+    except _MALFORMED:
+        return None
+    exact = message.ByteSize() == len(data) and not any(unknown_fields_in(message))
+    return message if exact else None
+
+
+def _cause(data: bytes, message_type: type[M]) -> str:
+    if len(data) <= _LARGEST_DIAGNOSED:
+        # The message itself may end in zeros: at most the eight of a double.
+        shortest = len(data.rstrip(b"\0"))
+        for size in range(shortest, min(len(data), shortest + 9)):
+            if exact_parse(data[:size], message_type) is not None:
+                return f"the first {size} parse, and the rest is zero padding; remove it"
+        if exact_parse(data[::-1], message_type) is not None:
+            return "the reversed bytes do parse (some FFmpeg builds want them so); reverse them"
+        if exact_parse(data.removesuffix(b"\n").removesuffix(b"\r"), message_type) is not None:
+            return "they parse without the line break at their end; remove it"
+    return f"they are damaged, cut short, of another type, or nested more than {MAX_DEPTH} deep"

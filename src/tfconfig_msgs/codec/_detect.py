@@ -1,0 +1,53 @@
+"""Which formats some text could be in, the likeliest first."""
+
+import re
+from typing import Literal
+
+from tfconfig_msgs._reflect import MessageType
+from tfconfig_msgs.codec._digits import looks_like_base64, looks_like_hex
+from tfconfig_msgs.codec._formats import Format
+from tfconfig_msgs.codec._text import DEBUG_MARKER, STRING
+
+# `source` is a literal in any language, and `numbers` one without its brackets.
+Reading = Format | Literal["source", "numbers"]
+
+CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_CODE = re.compile(r"#.*|//.*|(\S)")
+_JSON = re.compile(r'\{\s*(?:"[^"\n]*"\s*:|\}\s*\Z)')
+_FIELD = re.compile(r"[A-Za-z_][\w.]*\s*(?::(?![=:])|[{=]|<(?!\w+>)|#)")
+_FIRST_WORD = re.compile(r"\w*")
+_ASSIGNS_BYTES = re.compile(rf"""#.*|{STRING}|(=\s*(?:[\[({{"'&]|[A-Za-z_][\w.]*[\[(!"']|new ))""")
+_NUMBERS = re.compile(r"-?[0-9]\w*\s*,")
+
+
+def _start(text: str) -> str:
+    """The beginning of the text, from the first character that is no blank or comment."""
+    first = next((match.start() for match in _CODE.finditer(text) if match[1]), len(text))
+    return text[first : first + 500]
+
+
+def is_serving(text: str) -> bool:
+    return _start(text).startswith("platform_configs")
+
+
+def readings(text: str, message: MessageType) -> list[Reading]:
+    start = _start(text)
+    if is_serving(text) and message.name == "ConfigProto":
+        return ["serving"]
+    if not start:
+        return ["text"]
+    if _FIRST_WORD.findall(start)[0] in message.fields_by_name or DEBUG_MARKER.match(start):
+        return ["text"]
+    if _JSON.match(start):
+        return ["json"]
+    found: list[Reading] = []
+    if _NUMBERS.match(start):
+        found.append("numbers")
+    if looks_like_hex(text):
+        found.append("hex")
+    if looks_like_base64(text):
+        found.append("base64")
+    if found:
+        return found
+    is_text = _FIELD.match(start) and not any(m[1] for m in _ASSIGNS_BYTES.finditer(text))
+    return ["text" if is_text else "source"]

@@ -1,0 +1,57 @@
+"""Writes a message's bytes as a declaration in source code."""
+
+import base64
+from collections.abc import Sequence
+
+from google.protobuf.message import Message
+
+from tfconfig_msgs.codec._formats import Language
+from tfconfig_msgs.codec._text import format_text
+
+_ARRAYS = {
+    "c": (
+        "static const unsigned char {name}[] = {{{items}}};\nenum {{ {name}_len = sizeof {name} }};"
+    ),
+    "csharp": "byte[] {name} = {{{items}}};",
+    "go": "var {name} = []byte{{{items}}}",
+    "java": "byte[] {name} = {{{items}}};",
+    "js": "const {name} = new Uint8Array([{items}]);",
+    "python": "{name} = bytes([{items}])",
+    "rust": "const {NAME}: &[u8] = &[{items}];",
+}
+# C has no empty array.
+_EMPTY_C = 'static const unsigned char {name}[] = "";\nenum {{ {name}_len = sizeof {name} - 1 }};'
+# Java fills an array by code, of which a method may have 64 KiB: seven bytes for each element.
+_LARGEST_JAVA_ARRAY = 8000
+_LARGE_JAVA = 'byte[] {name} = java.util.Base64.getDecoder().decode(String.join("",\n    {items}));'
+_LARGEST_DESCRIBED = 1000
+
+
+def format_literal(message: Message, data: bytes, language: Language) -> str:
+    name = "config" if message.DESCRIPTOR.name == "ConfigProto" else "message"
+    template = _EMPTY_C if language == "c" and not data else _ARRAYS[language]
+    if language == "java" and len(data) > _LARGEST_JAVA_ARRAY:
+        template = _LARGE_JAVA
+        chunks = _chunks(base64.b64encode(data).decode(), 60_000)  # A constant's limit is 65,535.
+        items = ",\n    ".join(f'"{"".join(chunk)}"' for chunk in chunks)
+    else:
+        cast = "(byte) " if language == "java" else ""
+        elements = [f"{cast if byte > 127 else ''}0x{byte:02x}" for byte in data]
+        rows = [", ".join(row) for row in _chunks(elements, 12)]
+        indent = "\t" if language == "go" else "    "
+        items = "".join(rows) if len(rows) < 2 else "\n" + "".join(f"{indent}{r},\n" for r in rows)
+    declaration = template.format(name=name, NAME=name.upper(), items=items)
+    return "\n".join([*_comment(message, len(data), language), declaration, ""])
+
+
+def _comment(message: Message, size: int, language: Language) -> list[str]:
+    lines = [f"A serialized {message.DESCRIPTOR.full_name}."]
+    if 0 < size <= _LARGEST_DESCRIBED:
+        # Text format is ASCII with every line break and backslash escaped, so it stays a comment.
+        # It starts on the third line, as Python would obey a `coding:` on the first two.
+        lines += ["", *format_text(message).splitlines()]
+    return [f"{'#' if language == 'python' else '//'} {line}".rstrip() for line in lines]
+
+
+def _chunks(items: Sequence[str], size: int) -> list[Sequence[str]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]

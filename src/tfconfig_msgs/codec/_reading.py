@@ -1,0 +1,145 @@
+"""From bytes or text to a message: chooses the format, and notes what is suspect."""
+
+import io
+import os
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, Generic
+
+from google.protobuf.message import Message
+
+from tfconfig_msgs._files import DAMAGED_GZIP, unzipped
+from tfconfig_msgs._paths import unknown_fields_in
+from tfconfig_msgs._wording import printable
+from tfconfig_msgs.codec._binary import M, exact_parse, parse_binary
+from tfconfig_msgs.codec._detect import CONTROL_BYTE, Reading, is_serving, readings
+from tfconfig_msgs.codec._digits import base64_bytes, hex_bytes
+from tfconfig_msgs.codec._errors import MIB, DecodeError, require_size
+from tfconfig_msgs.codec._formats import Format, require_format
+from tfconfig_msgs.codec._json import parse_json
+from tfconfig_msgs.codec._literal_reader import literal_bytes
+from tfconfig_msgs.codec._serving import parse_serving
+from tfconfig_msgs.codec._text import parse_text
+
+
+@dataclass(frozen=True)
+class Decoded(Generic[M]):
+    message: M
+    notes: list[str]
+
+
+def read_all(stream: IO[bytes]) -> bytes:
+    """The contents of an open file, unzipped. It stops at the limit."""
+    require_size(os.fstat(stream.fileno()).st_size)
+    contents, data = unzipped(stream), io.BytesIO()
+    try:
+        while chunk := contents.read(MIB):
+            data.write(chunk)
+            require_size(data.tell())
+    except DAMAGED_GZIP as error:
+        raise DecodeError(f"the gzip data is damaged: {error}") from None
+    return data.getvalue()
+
+
+def decode(
+    data: bytes | str,
+    message_type: type[M],
+    format: Format | None,
+    by_extension: Format | None = None,
+) -> Decoded[M]:
+    if not (isinstance(message_type, type) and issubclass(message_type, Message)):
+        raise TypeError(f"expected a message class such as ConfigProto, got {message_type!r}")
+    require_size(len(data))
+    if format is not None:
+        require_format(format, message_type.__name__)
+        return _decode_as(format, data, message_type)
+    if (
+        by_extension == "text"
+        and message_type.__name__ == "ConfigProto"
+        and is_serving(_text(data))
+    ):
+        return _decode_as("serving", data, message_type)  # It has no extension of its own.
+    if by_extension is not None:
+        return _decode_as(by_extension, data, message_type)
+    if isinstance(data, bytes) and CONTROL_BYTE.search(data):
+        try:
+            return _decode_as("binary", data, message_type)
+        except DecodeError as error:
+            raise DecodeError(f"{error} (read as binary, since it is not UTF-8 text)") from None
+    return _decode_printable(data, message_type)
+
+
+def unknown_fields_note(message: Message) -> str:
+    """The first unknown fields by path, or nothing."""
+    paths = list(islice(unknown_fields_in(message), 11))
+    return printable(", ".join(paths[:10]) + (", ..." if paths[10:] else ""))
+
+
+def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
+    """Short input can fit several formats, binary among them. One that fits exactly wins."""
+    outcomes: dict[str, Decoded[M] | DecodeError] = {}
+    guess = data.decode("utf-8-sig", "replace") if isinstance(data, bytes) else _text(data)
+    for reading in readings(guess, message_type.DESCRIPTOR):
+        try:
+            outcomes[reading] = _decode_as(reading, data, message_type)
+        except DecodeError as error:
+            outcomes[reading] = DecodeError(f"{error} (read as {reading})")
+    if isinstance(data, bytes):
+        message = exact_parse(data, message_type)
+        if message is not None and message.SerializePartialToString() == data:
+            outcomes["binary"] = Decoded(message, [])
+
+    clean = {
+        k: found for k, found in outcomes.items() if isinstance(found, Decoded) and not found.notes
+    }
+    if (
+        len(
+            {found.message.SerializePartialToString(deterministic=True) for found in clean.values()}
+        )
+        > 1
+    ):
+        advice = (
+            "put numbers in braces, or name the format" if "numbers" in clean else "name the format"
+        )
+        raise DecodeError(f"the input could be {' or '.join(clean)}, which differ; {advice}")
+    outcome = next(iter((clean or outcomes).values()))
+    if isinstance(outcome, DecodeError):
+        raise outcome
+    return outcome
+
+
+def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> Decoded[M]:
+    notes: list[str] = []
+    if reading == "text":
+        return Decoded(parse_text(_text(data), message_type), notes)
+    if reading == "json":
+        return Decoded(parse_json(_text(data), message_type), notes)
+    if reading == "serving":
+        return Decoded(parse_serving(_text(data), message_type, notes), notes)
+    message = parse_binary(_wire_bytes(reading, data, notes), message_type)
+    if unknown := unknown_fields_note(message):
+        name = message_type.__qualname__
+        notes.append(f"unknown fields: {unknown}; is it a {name}, or from a newer TensorFlow?")
+    return Decoded(message, notes)
+
+
+def _wire_bytes(reading: Reading, data: bytes | str, notes: list[str]) -> bytes:
+    if reading == "binary":
+        if isinstance(data, str):
+            raise TypeError("the binary format needs bytes, not str")
+        return data
+    text = _text(data)
+    if reading == "hex":
+        return hex_bytes(text)
+    if reading == "base64":
+        return base64_bytes(text)
+    if reading == "numbers":
+        return literal_bytes(f"{{{text}\n}}", None, notes)
+    return literal_bytes(text, None if reading == "source" else reading, notes)
+
+
+def _text(data: bytes | str) -> str:
+    try:
+        return data.removeprefix("\ufeff") if isinstance(data, str) else data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DecodeError(f"not UTF-8 text: see byte {error.start}") from None

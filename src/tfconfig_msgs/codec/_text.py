@@ -1,0 +1,64 @@
+"""Protobuf's text format, with errors that say what to write instead."""
+
+import re
+
+from google.protobuf import text_format
+from google.protobuf.message import Message
+
+from tfconfig_msgs._reflect import MessageType
+from tfconfig_msgs._wording import printable, shortened
+from tfconfig_msgs.codec._binary import M
+from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError, error_at
+from tfconfig_msgs.codec._hints import no_such_field, no_such_value
+
+# An unclosed string ends with its line, so that no match is ever tried twice.
+STRING = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?"""
+# TensorFlow 2.21 and later print this before a message's text, to stop it being parsed.
+DEBUG_MARKER = re.compile(r"\A\s*goo\.gle/\w+")
+_BRACES = re.compile(rf"([{{<])|([}}>])|#.*|{STRING}")
+_NO_FIELD = re.compile(r'Message type "([\w.]+)" has no field named "(\w*)"')
+_NO_VALUE = re.compile(r'Enum type "([\w.]+)" has no value named (.*)\.$')
+_SYNTAX_HINTS = {
+    "=": "use `:` between a field and its value, not `=`",
+    "/": "comments start with `#`",
+    ".": "write a path as nested braces, as in `gpu_options { allow_growth: true }`",
+}
+
+
+def format_text(message: Message, indent: int = 0) -> str:
+    # ASCII, as the releases disagree on what else to escape.
+    return text_format.MessageToString(message, as_utf8=False, indent=indent)
+
+
+def parse_text(text: str, message_type: type[M]) -> M:
+    text = DEBUG_MARKER.sub(lambda marker: re.sub(r"\S", " ", marker[0]), text)
+    require_depth(text)
+    try:
+        return text_format.Parse(text, message_type())
+    except text_format.ParseError as error:
+        raise DecodeError(_explained(error, text, message_type.DESCRIPTOR)) from None
+    except (ValueError, OverflowError) as error:  # A value that protobuf refuses on assignment.
+        raise DecodeError(printable(shortened(str(error), 200))) from None
+
+
+def require_depth(text: str) -> None:
+    depth = 0
+    for token in _BRACES.finditer(text):
+        depth += bool(token[1]) - bool(token[2])
+        if depth > MAX_DEPTH:
+            raise error_at(text, token.start(), TOO_DEEP)
+
+
+def _explained(error: text_format.ParseError, text: str, root: MessageType) -> str:
+    line, column = error.GetLine(), error.GetColumn()
+    if line is None or column is None:
+        return printable(shortened(str(error), 200))
+    source = text.split("\n", line)[line - 1]
+    problem = str(error).partition(" : ")[2].removeprefix(f"'{source}': ").removeprefix("'': ")
+    if found := _NO_FIELD.match(problem):
+        problem = no_such_field(root, found[1], found[2])
+    elif found := _NO_VALUE.match(problem):
+        problem = no_such_value(root.file.pool.FindEnumTypeByName(found[1]), found[2])
+    elif problem.startswith("Expected") and source[column - 1 : column] in _SYNTAX_HINTS:
+        problem = _SYNTAX_HINTS[source[column - 1]]
+    return f"line {line}, column {column}: {printable(shortened(problem, 300))}"

@@ -1,0 +1,197 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import DATA, HOSTILE, on_terminal, python, tfmsgs
+from tfconfig_msgs import ConfigProto, dump
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_one_line_gives_a_literal():
+    done = tfmsgs("convert", "--set", "gpu_options.allow_growth=true", "--to", "c")
+    assert (done.returncode, done.err) == (0, "")
+    assert "config[] = {0x32, 0x02, 0x20, 0x01};" in done.out
+
+
+def test_pipes_files_and_types():
+    assert tfmsgs("convert", "-", "--to", "binary", input="{16, 3}").stdout == b"\x10\x03"
+    tfmsgs("convert", "--type", "RunOptions", "--set", "trace_level=FULL_TRACE", "-o", "run.pb.gz")
+    assert (
+        tfmsgs(
+            "convert",
+            "-",
+            "--type",
+            "RunOptions",
+            "--to",
+            "hex",
+            input=Path("run.pb.gz").read_bytes(),
+        ).out
+        == "0803\n"
+    )
+    assert (
+        tfmsgs("convert", "--type", "GPUOptions.Experimental", "--set", "node_id=1").out
+        == "node_id: 1\n"
+    )
+
+
+def test_findings_and_warnings_go_to_standard_error():
+    done = tfmsgs("convert", "-", "--set", "device_count[gpu]=0", "--to", "json", input="08 03")
+    assert done.returncode == 0
+    assert json.loads(done.out) == {"device_count": {"gpu": 0}}
+    assert [word in done.err for word in ("unknown fields", "are lost", "device-type-case")] == [
+        True
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.pb"], "missing.pb: No such file"),
+        (["."], "Is a directory"),
+        (["-"], "standard input: line 1, column 1"),
+        (["--set", "nothing=1"], "has no field"),
+        (["--type", "RunOption"], "did you mean `RunOptions`?"),
+        (["--to", "yaml"], "the formats are"),
+        (["--nonsense"], "No such option"),
+    ],
+)
+def test_bad_input_exits_2_and_keeps_the_output(arguments, message):
+    Path("out.pb").write_bytes(b"old")
+    done = tfmsgs("convert", "-o", "out.pb", *arguments, input="nothing: 1")
+    assert done.returncode == 2
+    assert message in done.err
+    assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"out.pb": b"old"}
+
+
+def test_binary_is_never_written_to_a_terminal():
+    status, shown = on_terminal("convert", "--set", "placement_period=1", "--to", "binary")
+    assert status == 2
+    assert "not written to a terminal" in shown
+
+
+def test_check():
+    Path("good.pbtxt").write_text("")
+    Path("bad.pbtxt").write_text("intra_op_parallelism_threads: -1")
+    Path("run.pbtxt").write_text("inter_op_thread_pool: 1")
+    assert tfmsgs("check", "good.pbtxt").returncode == 0
+    assert "run-pool-missing" in tfmsgs("check", "good.pbtxt", "--run-options", "run.pbtxt").out
+    assert (
+        "gpu-count-ignored"
+        in tfmsgs("check", "-", "--gpus", 1, input='device_count { key: "GPU" value: 2 }').out
+    )
+
+    done = tfmsgs("check", "good.pbtxt", "bad.pbtxt", "--json")
+    (finding,) = json.loads(done.out)["findings"]
+    assert (done.returncode, finding["file"], finding["rule"]) == (
+        1,
+        "bad.pbtxt",
+        "intra-op-negative",
+    )
+    done = tfmsgs("check", "missing", "bad.pbtxt")
+    assert done.returncode == 2
+    assert "bad.pbtxt: error: intra_op_parallelism_threads" in done.out
+
+
+def test_diff():
+    Path("a.hex").write_text("1003")
+    assert tfmsgs("diff", "a.hex", "-", input="intra_op_parallelism_threads: 3").returncode == 0
+    new = "gpu_options { per_process_gpu_memory_fraction: nan } rpc_options { }"
+    done = tfmsgs("diff", "a.hex", "-", input=new)
+    assert done.returncode == 1
+    assert done.out.splitlines()[::2] == [
+        "intra_op_parallelism_threads: 3 -> 0",
+        "rpc_options: (absent) -> {}",
+    ]
+    changes = json.loads(tfmsgs("diff", "a.hex", "-", "--json", input=new).out)["changes"]
+    assert changes[1] == {
+        "path": "gpu_options.per_process_gpu_memory_fraction",
+        "old": None,
+        "new": "NaN",
+    }
+    assert tfmsgs("diff", "-", "-").returncode == 2
+
+
+@pytest.mark.parametrize("command", [["check"], ["convert"], ["diff", os.devnull]])
+def test_users_text_stays_text(command):
+    dump(ConfigProto(device_count={HOSTILE: 1}), "[blue]\x1b[31m.pb")
+    done = tfmsgs(*command, "[blue]\x1b[31m.pb")
+    assert "[red]" in done.out
+    assert not set(done.out + done.err) & {"\x1b", "\x9b"}
+
+
+@pytest.mark.parametrize("command", ["convert", "check", "diff"])
+def test_help_has_examples(command):
+    assert f"  tfmsgs {command} " in tfmsgs(command, "--help").out
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk():
+    with Path("/dev/full").open("wb") as full:
+        done = tfmsgs("convert", "--set", "placement_period=1", stdout=full)
+    assert (done.returncode, done.err) == (2, "error: No space left on device\n")
+
+
+def test_a_write_that_fails_half_way_keeps_the_old_file():
+    resource = pytest.importorskip("resource")
+    Path("out.json").write_text("old")
+    done = tfmsgs(
+        *["convert", DATA / "steps/tf2.22-while.pb", "--type", "RunMetadata", "-o", "out.json"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert (done.returncode, done.err) == (2, "error: out.json: File too large\n")
+    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["convert", "--set", "placement_period=1"], ["check", os.devnull]]
+)
+def test_a_closed_pipe_is_quiet(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = tfmsgs(*arguments, stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.err) == (141, "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_a_write_keeps_the_old_file(number):
+    Path("out.pb").write_text("old")
+    source = f"""
+import os, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.fsync = lambda _: signal.raise_signal({number:d})
+from tfconfig_msgs.cli import main; main()"""
+    command = [
+        sys.executable,
+        "-c",
+        source,
+        "convert",
+        "--set",
+        "placement_period=1",
+        "-o",
+        "out.pb",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.strip()) == (128 + number, "")
+    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+def test_a_missing_extra_is_one_line():
+    source = """
+import sys; sys.modules["typer"] = None; sys.stderr = sys.stdout
+from tfconfig_msgs.cli import main
+try: main()
+except SystemExit as exit: print(exit.code)"""
+    assert (
+        python(source) == "error: typer is missing: install tfconfig_msgs with its [cli] extra\n2\n"
+    )

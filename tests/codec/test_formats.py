@@ -1,0 +1,132 @@
+import gzip
+import os
+
+import pytest
+from google.protobuf import message as protobuf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.schema import MESSAGE_CLASSES, messages, name_of
+from tfconfig_msgs import (
+    ConfigProto,
+    DecodeError,
+    FormatWarning,
+    RunOptions,
+    dump,
+    dumps,
+    load,
+    loads,
+)
+from tfconfig_msgs.codec._formats import EXTENSIONS, FORMATS
+
+CONFIG = ConfigProto(
+    device_count={"GPU": 0, "CPU": 2}, intra_op_parallelism_threads=200, device_filters=["/job:é"]
+)
+
+
+@pytest.mark.parametrize("cls", MESSAGE_CLASSES, ids=name_of)
+@settings(max_examples=5)
+@given(data=st.data())
+def test_every_type_in_every_format(cls, data):
+    message = data.draw(messages(cls))
+    for format in set(FORMATS) - {"serving"}:
+        assert loads(dumps(message, format), cls, format) == message
+
+
+@settings(max_examples=150)
+@given(messages(ConfigProto), st.sampled_from(FORMATS))
+def test_the_content_shows_the_format(config, format):
+    written = dumps(config, format)
+    assert loads(written, ConfigProto) == config
+    if format != "binary":
+        as_saved_on_windows = "\ufeff\r\n" + written.replace("\n", "\r\n") + "\r\n\r\n"
+        assert loads(as_saved_on_windows.encode(), ConfigProto) == config
+
+
+def test_known_output():
+    config = ConfigProto(gpu_options={"allow_growth": True})
+    assert dumps(config, "binary") == b"\x32\x02\x20\x01"
+    assert dumps(config, "hex") == "32022001"
+    assert dumps(config, "base64") == "MgIgAQ=="
+    assert dumps(config, "text") == "gpu_options {\n  allow_growth: true\n}\n"
+    assert " ".join(dumps(config, "json").split()) == '{ "gpu_options": { "allow_growth": true } }'
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_output_does_not_depend_on_map_order(format):
+    forward = ConfigProto(device_count={str(n): n for n in range(20)})
+    backward = ConfigProto(device_count={str(n): n for n in reversed(range(20))})
+    assert dumps(forward, format) == dumps(backward, format)
+
+
+@pytest.mark.parametrize(("format", "suffix"), [(f, s) for f, ss in EXTENSIONS.items() for s in ss])
+def test_extensions_and_gzip(tmp_path, format, suffix):
+    plain, zipped = tmp_path / f"c{suffix.upper()}", tmp_path / f"c{suffix}.gz"
+    dump(CONFIG, plain)
+    dump(CONFIG, str(zipped))
+    assert gzip.decompress(zipped.read_bytes()) == plain.read_bytes()
+    assert zipped.read_bytes()[3:8] == bytes(5)  # No name, no time.
+    assert load(plain, ConfigProto) == load(zipped, ConfigProto, format) == CONFIG
+
+
+def test_the_argument_beats_the_extension_which_beats_the_content(tmp_path):
+    dump(CONFIG, tmp_path / "c.json", "hex")
+    assert load(tmp_path / "c.json", ConfigProto, "hex") == CONFIG
+    with pytest.raises(DecodeError, match=r"c\.json: line 1"):
+        load(tmp_path / "c.json", ConfigProto)
+    assert load((tmp_path / "c.json").rename(tmp_path / "c.cfg"), ConfigProto) == CONFIG
+
+
+def test_misuse(tmp_path):
+    assert issubclass(DecodeError, ValueError)
+    assert issubclass(DecodeError, protobuf.DecodeError)
+    with pytest.raises(ValueError, match="name the format"):
+        dump(CONFIG, tmp_path / "c.cfg")
+    with pytest.raises(ValueError, match="the formats are"):
+        dumps(CONFIG, "yaml")
+    with pytest.raises(ValueError, match="holds a ConfigProto"):
+        dumps(RunOptions(), "serving")
+    with pytest.raises(TypeError, match="message class"):
+        loads(b"", CONFIG)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_unknown_fields_are_kept_or_their_loss_is_told(format):
+    config = ConfigProto.FromString(b"\x32\x03\xf8\x07\x05")
+    path = "gpu_options.<unknown field 127>"
+    if format in ("text", "json", "serving"):
+        with pytest.warns(FormatWarning, match=f"lost: {path}"):
+            dumps(config, format)
+    else:
+        with pytest.warns(FormatWarning, match=path):
+            assert loads(dumps(config, format), ConfigProto) == config
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch, failure):
+    def fail(_):
+        raise failure
+
+    path = tmp_path / "c.pb"
+    path.write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(type(failure)):
+        dump(CONFIG, path)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_links_and_modes_are_kept(tmp_path):
+    target, link = tmp_path / "target.pb", tmp_path / "link.pb"
+    target.touch(0o600)
+    link.symlink_to(target)
+    dump(CONFIG, link)
+    assert link.is_symlink()
+    assert target.stat().st_mode & 0o777 == 0o600
+    assert load(target, ConfigProto) == CONFIG
+
+
+def test_damaged_gzip(tmp_path):
+    (tmp_path / "c.pb.gz").write_bytes(gzip.compress(b"\x10\x03")[:-4])
+    with pytest.raises(DecodeError, match="gzip"):
+        load(tmp_path / "c.pb.gz", ConfigProto)

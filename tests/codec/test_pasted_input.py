@@ -1,0 +1,193 @@
+"""What people paste, read as a ConfigProto with no format named."""
+
+import re
+
+import pytest
+
+from tfconfig_msgs import (
+    ConfigProto,
+    DecodeError,
+    FormatWarning,
+    MemoryStats,
+    SessionMetadata,
+    loads,
+)
+from tfconfig_msgs.pb.cost_graph_pb2 import CostGraphDef
+
+THREE_THREADS = r"""
+uint8_t opts[2] = {0x10, 0x3}; // 3 threads
+[]byte{16, 3}
+vec![16u8, 3]
+new byte[] {(byte) 0x10, 3}
+['0x10', '0x3']
+b'\x10\x03'
+[]byte("\x10\x03")
+0x1003
+10 03
+0X10 0X03 # threads
+10:03
+\x10\x03
+16, 3
+0x10, 0x3,
+EAM=
+EAM
+char c[] = {020, 03};
+/* {1, 2} */ static const char c[] = "\x10" "\003";
+std::vector<uint8_t> config{0x10, static_cast<uint8_t>(3)};
+std::array<uint8_t, 2> config = {0x10, 0x03};
+unsigned char a[] = {0x10, 0x03}; unsigned int a_len = 2;
+opts := [...]byte{0x10, 3}
+var opts = [2]byte{0x10, '\x03'}
+const C: &'static [u8] = &[0x10_u8, 0b11];
+let c: [u8; 2] = [16 as u8, 3];
+let c = b"\x10\x03".to_vec();
+private static final byte[] CONFIG = new byte[]{0x10, (byte) 3};
+var c = new byte[2] { 0x10, unchecked((byte)3) };
+byteArrayOf(0x10, 0x03.toByte())
+const c = Uint8Array.of(16, 3)
+Buffer.from('1003', 'hex')
+config: bytes = bytes.fromhex("10 03")
+base64.b64decode("EAM=")
+bytearray([16, 3])
+"0x1003"
+intra_op_parallelism_threads: 3 # a = [1]
+goo.gle/debugstr   intra_op_parallelism_threads: 3
+{"intraOpParallelismThreads": 3}
+"""
+
+
+@pytest.mark.parametrize("text", THREE_THREADS.strip().splitlines())
+def test_three_threads(text):
+    expected = ConfigProto(intra_op_parallelism_threads=3)
+    assert loads(text, ConfigProto) == loads(f"\n{text}\n".encode(), ConfigProto) == expected
+
+
+def test_signed_bytes():
+    assert loads("{16, -56, 1}", ConfigProto) == ConfigProto(intra_op_parallelism_threads=200)
+
+
+def test_several_lines():
+    text = """
+    #include <stdint.h>
+    uint8_t config[] =
+    {
+        0x0a, 0x07,  /* device_count { */
+        0x0a, 3, 'G', 'P', 'U',  // key
+        0x10, 0x00,
+    };"""
+    assert loads(text, ConfigProto) == ConfigProto(device_count={"GPU": 0})
+    assert loads('c = (b"\\n\\x07\\n\\x03GPU"\n  b"\\x10\\x00")', ConfigProto).device_count == {
+        "GPU": 0
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{0x10, threads}", "line 1, column 8: `threads` is not a number"),
+        ("0x0310", "the reversed bytes do parse"),
+        ("32 02 20 01 00 00", "zero padding"),
+        ("0a 07 0a 03 47 50 55 10 00 00 00", "the first 9 parse"),
+        (b"\x10\x03\n", "line break"),
+        (
+            "allow_growth: true",
+            "line 1, column 1: ConfigProto has no field `allow_growth`; did you mean `gpu_options.allow_growth`?",
+        ),
+        (
+            "gpu_options { allow_grwoth: true }",
+            "line 1, column 15: GPUOptions has no field `allow_grwoth`; did you mean `allow_growth`?",
+        ),
+        ("gpuOptions { }", "did you mean `gpu_options`?"),
+        ("intra_op_parallelism_threads = 4", "line 1, column 30: use `:`"),
+        ('device_filters = ["a"]', "use `:`"),
+        ("gpu_options.allow_growth: true", "nested braces"),
+        ("// note\nplacement_period: 1", "comments start with `#`"),
+        ("graph_options { optimizer_options { global_jit_level: on_1 } }", "did you mean `ON_1`?"),
+        ("placement_period: 1 placement_period: 2", "multiple"),
+        ('{"allowGrowth": true}', "did you mean `gpu_options.allow_growth`?"),
+        ('{"placement_period": 1, "placement_period": 2}', "given twice"),
+        ('{"placement_period": 1,}', "line 1, column 2"),
+        ("{16, 256}", "does not fit in a byte"),
+        ("{16, -129}", "does not fit in a byte"),
+        ("{16, 1 + 2}", "`1 + 2` is not a number"),
+        ("{16, 3.}", "`3.` is not a number"),
+        ("{16,, 3}", "no number before this comma"),
+        ("{16, 3", "never closed"),
+        ("{16, 010}", "could be octal"),
+        ("['10', '03']", "needs 0x"),
+        ("[16, 3] + rest", "found `+`"),
+        ("head + [16, 3]", "found `+`"),
+        ("b'\\x10\\x03' * 2", "found `*`"),
+        ("bytes([16, 3])[::-1]", "found `[`"),
+        ("2 * [16, 3]", "found `2`"),
+        ("bytes(reversed([16, 3]))", "found `reversed`"),
+        ("{16, .3}", "`.3` is not a number"),
+        ("vec![16; 2]", "not a number"),
+        ("a = [16, 3]\nb = [16, 4]", "line 2, column 1: a second array"),
+        ('char c[] = "\\n\\x07\\n\\x03CPU\\x10\\x02";', "reads `\\x03C` as one escape"),
+        ("16 3", "odd number of hex digits"),
+        ("40, 10", "could be numbers or hex"),
+        ("placement_period: 1".encode("utf-16"), "not UTF-8"),
+        ("# \xe9\nplacement_period: 1".encode("latin-1"), "not UTF-8"),
+    ],
+)
+def test_errors_name_the_cause(text, message):
+    with pytest.raises(DecodeError, match=re.escape(message)):
+        loads(text, ConfigProto)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("08 03", "unknown fields: <unknown field 1>"),
+        ("62 02 28 01", "session_inter_op_thread_pool[0].<unknown field 5>"),
+        ("uint8_t c[4] = {0x10, 3};", "declared with 4 bytes but lists 2"),
+        ("uint8_t c[] = {0x10, 3};\nc[1] = 4;", "line 2, column 1: ignored code"),
+    ],
+)
+def test_suspect_input_loads_with_a_warning(text, message):
+    with pytest.warns(FormatWarning, match=re.escape(message)) as caught:
+        loads(text, ConfigProto)
+    assert caught[0].filename == __file__
+
+
+def test_the_language_settles_a_leading_zero():
+    assert loads("{16, 010}", ConfigProto, "java").intra_op_parallelism_threads == 8
+    assert loads("[16, 010]", ConfigProto, "rust").intra_op_parallelism_threads == 10
+
+
+def test_binary_without_control_bytes():
+    name = "/job:localhost/replica:0/task:0/device:CPU:0"
+    assert loads(b'",' + name.encode(), ConfigProto).device_filters == [name]
+    assert loads(b"(0", ConfigProto).inter_op_parallelism_threads == 48
+    with pytest.raises(DecodeError, match="text or binary"):
+        loads(b"\n\nname: 'ab'", SessionMetadata)
+
+
+@pytest.mark.parametrize(
+    ("cls", "text", "successor"),
+    [
+        (MemoryStats, "host_temp_memory_size: 1", "temp_memory_size"),
+        (MemoryStats, "host_persistent_memory_size: 1", "persistent_memory_size"),
+        (MemoryStats, "host_persistent_tensor_alloc_ids: 1", "persistent_tensor_alloc_ids"),
+        (CostGraphDef, "node { host_persistent_memory_size: 1 }", "persistent_memory_size"),
+        (
+            ConfigProto,
+            "graph_options { rewrite_options { optimize_tensor_layout: true } }",
+            "layout_optimizer",
+        ),
+        (
+            ConfigProto,
+            'graph_options { rewrite_options { memory_optimizer_target_node_name_prefix: "" } }',
+            "memory_optimizer_target_node_name_scope",
+        ),
+        (
+            ConfigProto,
+            "graph_options { skip_common_subexpression_elimination: true }",
+            "optimizer_options.do_common",
+        ),
+    ],
+)
+def test_former_names_say_what_replaced_them(cls, text, successor):
+    with pytest.raises(DecodeError, match=f"replaced by `{successor}"):
+        loads(text, cls)
