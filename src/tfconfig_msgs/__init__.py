@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING
 # A `__getattr__` that type checkers could see would make them accept any misspelt import.
 if TYPE_CHECKING:
     from tfconfig_msgs import fields as fields
+    from tfconfig_msgs import memory as memory
     from tfconfig_msgs import pb as pb
+    from tfconfig_msgs import steps as steps
+    from tfconfig_msgs import tpu as tpu
+    from tfconfig_msgs import xla as xla
     from tfconfig_msgs.checks import Finding as Finding
     from tfconfig_msgs.checks import check as check
     from tfconfig_msgs.codec import DecodeError as DecodeError
@@ -39,4 +43,6 @@ else:
         **dict.fromkeys(["Finding", "check"], ".checks"),
     }
     __all__ = sorted(_HOMES)
-    __getattr__, __dir__ = _lazy_names(__name__, _HOMES, ["fields", "pb"])
+    __getattr__, __dir__ = _lazy_names(
+        __name__, _HOMES, ["fields", "memory", "pb", "steps", "tpu", "xla"]
+    )

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-Report = Callable[[int, int], None]  # Takes the work done and its total, which is 0 if unknown.
+Advance = Callable[[int], None]  # Takes the amount of work done since the last call.
 
 
-def unreported(done: int, total: int) -> None:
-    """The report that goes nowhere."""
+def unreported(amount: int) -> None:
+    """The progress that nobody watches."""

@@ -9,11 +9,7 @@ import pytest
 
 from support import DATA, HOSTILE, on_terminal, python, tfmsgs
 from tfconfig_msgs import ConfigProto, dump
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+from tfconfig_msgs.cli._app import COMMANDS
 
 
 def test_one_line_gives_a_literal():
@@ -128,7 +124,7 @@ def test_users_text_stays_text(command):
     assert not set(done.out + done.err) & {"\x1b", "\x9b"}
 
 
-@pytest.mark.parametrize("command", ["convert", "check", "diff"])
+@pytest.mark.parametrize("command", list(COMMANDS))
 def test_help_has_examples(command):
     assert f"  tfmsgs {command} " in tfmsgs(command, "--help").out
 

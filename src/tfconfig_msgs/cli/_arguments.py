@@ -1,5 +1,6 @@
 """The arguments that commands share, and the files that they name."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -33,6 +34,8 @@ TypeName = Annotated[
     str, typer.Option("--type", metavar="TYPE", help="The message type, such as RunOptions.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
+Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many rows to show.")]
+Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Also draw it: .png, .svg or .pdf.")]
 
 
 def label(path: str) -> str:
@@ -42,6 +45,11 @@ def label(path: str) -> str:
 def require_one_standard_input(*paths: str | None) -> None:
     if paths.count(STANDARD) > 1:
         raise ValueError("standard input can be read only once")
+
+
+def require_new_output(output: str, inputs: list[str]) -> None:
+    if output != STANDARD and any(os.path.realpath(i) == os.path.realpath(output) for i in inputs):
+        raise ValueError(f"{output} is also an input, and would be lost")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from tfconfig_msgs._progress import Report
+from tfconfig_msgs._progress import Advance
 from tfconfig_msgs._wording import printable
 
 FOUND, BAD_INPUT = 1, 2
@@ -66,8 +66,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Report]:
-    """A bar on standard error, if that is a terminal, which goes away at the end."""
+def progress(description: str, total: int = 0) -> Iterator[Advance]:
+    """A bar on standard error, if that is a terminal, which goes away. 0 is an unknown total."""
     console = _console(stderr=True)
     columns = TextColumn(description), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     bar = Progress(
@@ -78,5 +78,5 @@ def progress(description: str) -> Iterator[Report]:
         disable=not console.is_terminal,
     )
     with bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total or None)
+        task = bar.add_task(description, total=total or None)
+        yield lambda amount: bar.advance(task, amount)

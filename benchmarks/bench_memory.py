@@ -1,0 +1,69 @@
+"""Memory logs, against protobuf's text_format."""
+
+import gzip
+import json
+import re
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from google.protobuf import text_format
+
+from harness import MEGABYTES, Result, cpu_seconds, fastest, in_fresh_python
+from tfconfig_msgs import memory
+from tfconfig_msgs.pb import log_memory_pb2
+
+REAL_LOG = Path(__file__).parents[1] / "tests/data/memory/tf2.22-session-bfc.log.gz"
+RECORD = re.compile(r"__LOG_MEMORY__ (\w+) \{ goo\.gle/\w+ +(.*)\}")
+# In a process of its own, for its peak memory.
+MEASURE = """
+import time
+from tfconfig_msgs import memory
+start = time.process_time()
+memory.profile({path!r})
+print([time.process_time() - start, megabytes("VmHWM")])
+"""
+
+
+def write_log(path: Path, records: int, frees: bool = True) -> None:
+    """A real log, repeated with fresh allocation ids, step ids and addresses."""
+    lines = gzip.decompress(REAL_LOG.read_bytes()).decode().splitlines(keepends=True)
+    lines = [line for line in lines if RECORD.search(line) and (frees or "Dealloc" not in line)]
+    pieces = re.split(r"(?:(?<=_id: )|(?<=ptr: ))([0-9]+)", "".join(lines))
+    numbers = [int(piece) for piece in pieces[1::2]]
+    with path.open("w") as stream:
+        for copy in range(-(-records // len(lines))):
+            pieces[1::2] = [str(number + 1000 * copy) for number in numbers]
+            stream.write("".join(pieces))
+
+
+def results() -> Iterator[Result]:
+    real = RECORD.findall(gzip.decompress(REAL_LOG.read_bytes()).decode())
+    bodies = [(getattr(log_memory_pb2, name), body) for name, body in real] * 20
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "log")
+        write_log(path, 1_000_000)
+        peer, profile, read = fastest(
+            cpu_seconds(lambda: [text_format.Parse(body, cls()) for cls, body in bodies]),
+            cpu_seconds(lambda: memory.profile(path)),
+            cpu_seconds(lambda: deque(memory.read(path), maxlen=0)),
+            rounds=3,
+        )
+        figures = []
+        for records, frees in (10**6, True), (10**7, True), (10**5, False), (10**6, False):
+            write_log(path, records, frees)
+            runs = [in_fresh_python(MEGABYTES + MEASURE.format(path=str(path))) for _ in range(2)]
+            figures.append(min(map(json.loads, runs)))
+    usual, tenfold, short_leak, long_leak = figures
+
+    peer *= 1e6 / len(bodies)  # Seconds for a million records are microseconds for one.
+    work = "of 1,000,000, per record; peer: `text_format.Parse`"
+    yield Result(f"`memory.profile` {work}", "us", profile, peer, times_as_fast=20)
+    yield Result(f"`memory.read` {work}", "us", read, peer, times_as_fast=8)
+    yield Result("Peak memory of that profile; peer: the limit", "MB", usual[1], 100, at_most=1)
+    yield Result(
+        "The same for 10,000,000; peer: 1,000,000", "MB", tenfold[1], usual[1], at_most=1.05
+    )
+    work = "Profile of 1,000,000 records without frees; peer: 100,000"
+    yield Result(work, "s", long_leak[0], short_leak[0], at_most=12)

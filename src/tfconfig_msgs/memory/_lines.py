@@ -1,0 +1,67 @@
+"""Splits a log of any size into lines, holding no more of a line than a record may need."""
+
+import io
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, cast
+
+from tfconfig_msgs._files import DAMAGED_GZIP, PathLike, unzipped
+from tfconfig_msgs._progress import Advance
+
+Source = PathLike | IO[bytes] | IO[str]
+Complain = Callable[[int, str], None]  # Takes a line's number, and what is wrong with it.
+
+LABEL = b"__LOG_MEMORY__"
+MAX_RECORD = 1 << 20
+MAX_PREFIX = 512
+TOO_LONG = "the record is longer than 1 MiB, which is the limit"
+_CHUNK = 1 << 17
+
+
+@contextmanager
+def _reader(source: Source) -> Iterator[Callable[[int], bytes | str]]:
+    if isinstance(source, str | os.PathLike):
+        with Path(source).open("rb") as stream, _reader(stream) as read:
+            yield read
+        return
+    if isinstance(source, io.TextIOWrapper):
+        with suppress(io.UnsupportedOperation):  # Too late, once reading has begun.
+            source.reconfigure(errors="surrogateescape")
+    contents = unzipped(cast(IO[bytes], source))
+    # Unlike `read`, `read1` hands over what precedes the damage in a gzip file.
+    yield getattr(contents, "read1", contents.read)
+
+
+def batches(
+    source: Source, complain: Complain, advance: Advance
+) -> Iterator[tuple[int, list[bytes]]]:
+    """Lists of lines, each with the number of its first. Progress is in bytes."""
+    number, partial, skipping = 1, b"", False
+    with _reader(source) as read:
+        while True:
+            try:
+                chunk = read(_CHUNK)
+            except DAMAGED_GZIP as error:
+                complain(number, f"the gzip data is damaged, so the log ends here: {error}")
+                return
+            if not chunk:
+                break
+            advance(len(chunk))
+            data = chunk.encode(errors="surrogateescape") if isinstance(chunk, str) else chunk
+            lines = data.split(b"\n")
+            lines[0] = b"" if skipping else partial + lines[0]
+            partial = lines.pop()
+            if lines:
+                yield number, lines
+                number += len(lines)
+                skipping = False
+            if len(partial) > MAX_RECORD + MAX_PREFIX:
+                # A progress bar can fill megabytes before a record starts on its line.
+                start = partial.find(LABEL)
+                partial = partial[max((len(partial) if start < 0 else start) - MAX_PREFIX, 0) :]
+                if len(partial) > MAX_RECORD + MAX_PREFIX:
+                    complain(number, TOO_LONG)
+                    partial, skipping = b"", True
+    yield number, [partial]

@@ -1,0 +1,43 @@
+"""Draws live bytes along the log, for each allocator, with the peak and the steps."""
+
+from tfconfig_msgs._files import PathLike
+from tfconfig_msgs._plotting import caption, figure_in
+from tfconfig_msgs.memory._results import Profile
+
+_MOST_ALLOCATORS = 8
+_MOST_STEP_MARKS = 12
+
+
+def plot_profile(path: PathLike, profile: Profile) -> None:
+    ranked = sorted(profile.allocators.items(), key=lambda item: -item[1].peak_bytes)
+    if not ranked:
+        raise ValueError("there is nothing to plot: no allocation has an id")
+    ranked = ranked[:_MOST_ALLOCATORS]
+    marks = profile._step_starts[:: len(profile._step_starts) // _MOST_STEP_MARKS + 1]
+    with figure_in(path, 9, 0.8 + 2.6 * len(ranked)) as figure:
+        panels = figure.subplots(len(ranked), squeeze=False, sharex=True)[:, 0]
+        for axes, (name, allocator) in zip(panels, ranked, strict=True):
+            lines, lows, highs = zip(*allocator._curve, strict=True)
+            # A long log has many records at each point, so it shows as the band that they span.
+            axes.fill_between(lines, highs, step="post", color="C0", alpha=0.3, linewidth=0)
+            axes.fill_between(lines, lows, step="post", color="C0", alpha=0.3, linewidth=0)
+            axes.step(lines, highs, where="post", color="C0", linewidth=0.8)
+            axes.plot(allocator.peak_line, allocator.peak_bytes, "v", color="C3", clip_on=False)
+            for line, _ in marks:
+                axes.axvline(line, color="0.5", linewidth=0.6, linestyle=":")
+            peak = f"{'at least ' * profile.is_lower_bound}{allocator.peak_bytes:,} bytes"
+            title = f"{caption(name)}: peak of {peak} at line {allocator.peak_line:,}"
+            axes.set_title(title, loc="left")
+            axes.set(ylabel="live bytes", ylim=(0, 1.1 * allocator.peak_bytes or 1))
+            axes.margins(x=0.01)
+            for axis in axes.xaxis, axes.yaxis:
+                axis.set_major_formatter("{x:,.0f}")
+        panels[-1].set_xlabel("line of the log")
+        if marks:
+            steps = panels[0].secondary_xaxis("top")
+            # The id of a tf.function call is a long random number.
+            ids = [
+                str(step) if abs(step) < 10**7 else f"..{abs(step) % 10**4:04}" for _, step in marks
+            ]
+            steps.set_xticks([line for line, _ in marks], ids, fontsize=7)
+            steps.set_xlabel("step", fontsize=7, loc="right")

@@ -1,0 +1,171 @@
+"""Pairs a log's allocations with their frees. It builds no message for a usual record."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from tfconfig_msgs._progress import Advance
+from tfconfig_msgs._wording import quoted
+from tfconfig_msgs.memory._account import Account
+from tfconfig_msgs.memory._groups import groups_of
+from tfconfig_msgs.memory._lines import Source, batches
+from tfconfig_msgs.memory._records import BAD_LINES_KEPT
+from tfconfig_msgs.memory._results import Profile
+from tfconfig_msgs.memory._unusual import records_in
+from tfconfig_msgs.memory._usual import PATTERNS, find_label
+
+NO_RECORDS = (
+    "there are no __LOG_MEMORY__ records; run the program with TF_CPP_VMODULE=log_memory=2 and "
+    "without TF_CPP_MIN_LOG_LEVEL, and save its standard error as UTF-8"
+)
+_MOST_STEPS = 1000
+# Work outside any step. Other negative ids are those of tf.function calls.
+_SPECIAL_STEPS = frozenset([None, *(b"%d" % code for code in range(-6, 0))])
+
+
+class Profiler:
+    def __init__(self) -> None:
+        self._accounts: defaultdict[bytes | None, Account] = defaultdict(Account)
+        self._untracked_allocations = self._untracked_bytes = self._unmatched_frees = 0
+        self._bad_lines, self._last_bad_line = 0, 0
+        self._warnings: list[str] = []
+        self._step: int | None = None
+        self._step_text: bytes | None = None
+        self._recent_steps: dict[int, None] = {}
+        self._step_count, self._step_stride = 0, 1
+        self._step_starts: list[tuple[int, int]] = []  # Of every `_step_stride`-th step.
+        self._newest_start: tuple[int, int] | None = None
+
+    def profile(self, source: Source, advance: Advance) -> Profile:
+        take: dict[bytes, Callable[[int, tuple[Any, ...]], None]] = {
+            b"TensorAllocation": self._tensor_allocation,
+            b"TensorDeallocation": self._free,
+            b"TensorOutput": self._output,
+            b"RawAllocation": self._raw_allocation,
+            b"RawDeallocation": self._raw_free,
+            b"Step": lambda line, fields: self._enter_step(fields[0], line),
+        }
+        last_record = 0
+        for first, lines in batches(source, self._complain, advance):
+            for number, line in enumerate(lines, first):
+                if (label := find_label(line)) is None:
+                    continue
+                last_record = number
+                pattern = PATTERNS.get(kind := label[1])
+                if pattern and (usual := pattern(line, label.end())):
+                    take[kind](number, usual.groups())
+                    continue
+                for _, outcome in records_in(line):
+                    if isinstance(outcome, str):
+                        self._complain(number, outcome)
+                    else:
+                        kind, fields = groups_of(outcome)
+                        take[kind](number, fields)
+        if not last_record and not self._bad_lines:
+            raise ValueError(NO_RECORDS)
+        return self._result(last_record)
+
+    def _tensor_allocation(self, line: int, fields: tuple[Any, ...]) -> None:
+        step, kernel, dtype, shape, requested, allocated, allocator, key, _, _ = fields
+        if step != self._step_text:
+            self._enter_step(step, line)
+        self._allocate(line, allocator, key, allocated or requested, kernel, dtype, shape)
+
+    def _raw_allocation(self, line: int, fields: tuple[Any, ...]) -> None:
+        step, operation, size, _, key, allocator = fields
+        self._enter_step(step, line)
+        self._allocate(line, allocator, key, size, operation, None, None)
+
+    def _allocate(
+        self,
+        line: int,
+        allocator: bytes | None,
+        key: bytes | None,
+        digits: bytes | None,
+        kernel: bytes | None,
+        dtype: bytes | None,
+        shape: bytes | None,
+    ) -> None:
+        size = int(digits) if digits else 0
+        if size < 0:
+            self._complain(line, "the record is damaged: its size is negative")
+        elif key is None:
+            self._untracked_allocations += 1
+            self._untracked_bytes += size
+        else:
+            account = self._accounts[allocator or None]
+            account.allocate(key, size, line, self._step, kernel or b"", dtype, shape)
+
+    def _free(self, line: int, fields: tuple[Any, ...]) -> None:
+        key, allocator = fields
+        if key is not None:
+            account = self._accounts.get(allocator or None)
+            if account is None or not account.free(key, line):
+                self._unmatched_frees += 1
+
+    def _raw_free(self, line: int, fields: tuple[Any, ...]) -> None:
+        _, _, key, allocator, deferred = fields
+        if not deferred:  # The real one follows.
+            self._free(line, (key, allocator))
+
+    def _output(self, line: int, fields: tuple[Any, ...]) -> None:
+        step, kernel, _, _, _, _, _, allocator, key, _, _ = fields
+        if step != self._step_text:
+            self._enter_step(step, line)
+        if key and kernel and (account := self._accounts.get(allocator)):
+            account.credit(key, kernel)
+
+    def _enter_step(self, text: bytes | None, line: int) -> None:
+        """A step begins with its first record, and lasts until the next one begins."""
+        self._step_text = text
+        if text is None or text in _SPECIAL_STEPS:
+            return
+        self._step = step = int(text)
+        if step in self._recent_steps:  # Steps can run at once.
+            return
+        self._recent_steps[step] = None
+        if len(self._recent_steps) > _MOST_STEPS:
+            del self._recent_steps[next(iter(self._recent_steps))]
+        if (self._step_count - 1) % self._step_stride == 0:
+            self._end_step()
+        if len(self._step_starts) == _MOST_STEPS:
+            self._step_stride *= 2
+            self._step_starts = self._step_starts[::2]
+            kept = {step for _, step in self._step_starts}
+            for account in self._accounts.values():
+                account.after_step = {s: n for s, n in account.after_step.items() if s in kept}
+        self._step_count += 1
+        self._newest_start = line, step
+
+    def _end_step(self) -> None:
+        if self._newest_start is not None:
+            self._step_starts.append(self._newest_start)
+            for account in self._accounts.values():
+                account.after_step[self._newest_start[1]] = account.live
+
+    def _complain(self, line: int, problem: str) -> None:
+        if line != self._last_bad_line:
+            self._bad_lines, self._last_bad_line = self._bad_lines + 1, line
+            if self._bad_lines <= BAD_LINES_KEPT:
+                self._warnings.append(f"line {line}: {problem}")
+
+    def _result(self, last_line: int) -> Profile:
+        self._end_step()
+        if self._bad_lines > BAD_LINES_KEPT:
+            self._warnings.append(f"{self._bad_lines - BAD_LINES_KEPT} more lines are bad")
+        accounts = {(name or b"").decode(): account for name, account in self._accounts.items()}
+        self._warnings += [
+            f"{account.reused_ids} ids of {quoted(name)} are allocated twice: do two processes "
+            "share this log? Then its figures are not those of either"
+            for name, account in accounts.items()
+            if account.reused_ids
+        ]
+        return Profile(
+            allocators={name: accounts[name].result(last_line) for name in sorted(accounts)},
+            untracked_allocations=self._untracked_allocations,
+            untracked_bytes=self._untracked_bytes,
+            unmatched_frees=self._unmatched_frees,
+            bad_lines=self._bad_lines,
+            warnings=self._warnings,
+            _step_starts=self._step_starts,
+        )

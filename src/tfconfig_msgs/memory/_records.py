@@ -1,0 +1,44 @@
+"""A log as a stream of messages."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from tfconfig_msgs._progress import unreported
+from tfconfig_msgs.memory._groups import LogMessage, build
+from tfconfig_msgs.memory._lines import Complain, Source, batches
+from tfconfig_msgs.memory._times import time_before
+from tfconfig_msgs.memory._unusual import records_in
+from tfconfig_msgs.memory._usual import PATTERNS, find_label
+
+BAD_LINES_KEPT = 20
+
+
+class Record(NamedTuple):
+    """One record, with the number of its line, from 1.
+
+    `time` is in UTC where the log gives Unix time, naive where it gives a date without a zone,
+    and None where it gives no whole date.
+    """
+
+    message: LogMessage
+    line: int
+    time: datetime | None
+
+
+def records(source: Source, complain: Complain) -> Iterator[Record]:
+    for first, lines in batches(source, complain, unreported):
+        for number, line in enumerate(lines, first):
+            if (label := find_label(line)) is None:
+                continue
+            pattern = PATTERNS.get(kind := label[1])
+            if pattern and (usual := pattern(line, label.end())):
+                yield Record(build(kind, usual.groups()), number, time_before(line, label.start()))
+                continue
+            previous = 0
+            for offset, outcome in records_in(line):
+                if isinstance(outcome, str):
+                    complain(number, outcome)
+                else:
+                    yield Record(outcome, number, time_before(line, offset, previous))
+                previous = offset

@@ -1,0 +1,53 @@
+"""Tells whether a step's entries were timed by one clock, and lines them up if not."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import chain
+from operator import itemgetter
+from typing import TypeVar, cast
+
+from tfconfig_msgs.steps._model import Allocation, Event
+
+_Timed = TypeVar("_Timed", Event, Allocation)
+# No step idles this long, so what lies further apart was timed from different origins.
+_LONGEST_GAP = 3600 * 10**9
+
+
+def busy_intervals(events: Iterable[Event], gap: int = 0) -> list[tuple[int, int]]:
+    """Start and end of each run of events, given by start, that has no pause longer than `gap`."""
+    intervals = []
+    iterator = iter(events)
+    first = next(iterator)
+    start, end = first[0], first[0] + first[1]
+    for event in iterator:
+        time = event[0]
+        if time > end + gap:
+            intervals.append((start, end))
+            start = time
+        if (finish := time + event[1]) > end:
+            end = finish
+    return [*intervals, (start, end)]
+
+
+def in_order(tracks: list[list[Event]]) -> Iterable[Event]:
+    return tracks[0] if len(tracks) == 1 else sorted(chain(*tracks), key=itemgetter(0))
+
+
+class Clocks:
+    """The groups of events that share a clock."""
+
+    def __init__(self, tracks: list[list[Event]]) -> None:
+        groups = busy_intervals(in_order(tracks), _LONGEST_GAP)
+        self._starts = [start for start, _ in groups]
+        self.disagree = len(groups) > 1
+        self.origin = self._starts[0]
+        self.span = max(end - start for start, end in groups)
+
+    def aligned(self, items: list[_Timed]) -> list[_Timed]:
+        """The items, by time, with each group moved to the origin."""
+        moved = []
+        for time, *rest in items:
+            # An allocation's time is cut to microseconds, so it can precede its group a little.
+            group = max(bisect_right(self._starts, time + 1000) - 1, 0)
+            moved.append(cast(_Timed, (time - self._starts[group] + self.origin, *rest)))
+        return sorted(moved, key=itemgetter(0))

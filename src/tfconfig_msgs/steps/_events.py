@@ -1,0 +1,136 @@
+"""The one reading of a StepStats, which the summary and the trace share."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from operator import itemgetter
+from sys import intern
+
+from tfconfig_msgs._optics.steps import mismatch
+from tfconfig_msgs._progress import Advance
+from tfconfig_msgs.pb.config_pb2 import RunMetadata
+from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
+from tfconfig_msgs.steps._clocks import Clocks
+from tfconfig_msgs.steps._model import Allocation, Event, Step, Track
+from tfconfig_msgs.steps._names import Kind, Place, executor_op, place_of, tracer_op
+from tfconfig_msgs.steps._repeats import drop_repeats
+
+Stats = StepStats | RunMetadata
+NO_ENTRIES = (
+    "there are no trace entries; turn tracing on with session.run(..., options=RunOptions("
+    "trace_level=RunOptions.FULL_TRACE), run_metadata=metadata), and save that metadata"
+)
+_COLLECTOR_LIMIT = 1 << 20
+# Small: objects that live long bring on full garbage collections, which visit every event.
+_CHUNK = 100
+
+
+def checked_steps(stats: Iterable[Stats]) -> list[StepStats]:
+    steps = []
+    for one in stats:
+        if not isinstance(one, StepStats | RunMetadata):
+            raise TypeError(mismatch([StepStats, RunMetadata], one))
+        steps.append(one.step_stats if isinstance(one, RunMetadata) else one)
+    if not any(map(entry_count, steps)):
+        raise ValueError(NO_ENTRIES)
+    return steps
+
+
+def entry_count(stats: StepStats) -> int:
+    return sum(len(device.node_stats) for device in stats.dev_stats)
+
+
+def read_steps(steps: list[StepStats], advance: Advance) -> Iterator[Step]:
+    """One step at a time, so that only its events are held. Progress is in entries."""
+    for number, stats in enumerate(steps, 1):
+        step = _read_step(stats, advance)
+        if len(steps) > 1:
+            step.warnings = [f"step {number}: {warning}" for warning in step.warnings]
+        yield step
+
+
+def _numbered(
+    entries: Sequence[NodeExecStats], advance: Advance
+) -> Iterator[tuple[int, NodeExecStats]]:
+    for start in range(0, len(entries), _CHUNK):
+        chunk = entries[start : start + _CHUNK]
+        yield from enumerate(chunk, start)
+        advance(len(chunk))
+
+
+def _read_step(stats: StepStats, advance: Advance) -> Step:
+    tracks = []
+    allocations: defaultdict[tuple[str, str], list[Allocation]] = defaultdict(list)
+    for device in stats.dev_stats:
+        place = place_of(device.device)
+        by_kind = _read_entries(place, _numbered(device.node_stats, advance), allocations)
+        names = dict(device.thread_names)
+        tracks += [Track(place, kind, e, device.node_stats, names) for kind, e in by_kind.items()]
+    drop_repeats(tracks)
+    tracks = [track for track in tracks if track.events]
+
+    warnings = _clamp_durations(tracks)
+    if not tracks:
+        return Step([], {}, 0, 0, ["it has no entries"])
+    if entry_count(stats) >= _COLLECTOR_LIMIT:
+        warnings.append("TensorFlow stops collecting at 2^20 entries, so the end may be missing")
+    for track in tracks:
+        track.events.sort(key=itemgetter(0))
+    clocks = Clocks([track.events for track in tracks])
+    if clocks.disagree:
+        warnings.append(
+            "the clocks disagree: some entries lie more than an hour from the others, so each "
+            "group is moved to the start of the step"
+        )
+        for track in tracks:
+            track.events = clocks.aligned(track.events)
+        allocations.update({key: clocks.aligned(records) for key, records in allocations.items()})
+    return Step(tracks, _by_allocator(allocations), clocks.origin, clocks.span, warnings)
+
+
+def _read_entries(
+    place: Place,
+    entries: Iterable[tuple[int, NodeExecStats]],
+    allocations: defaultdict[tuple[str, str], list[Allocation]],
+) -> dict[Kind, list[Event]]:
+    events: list[Event] = []
+    copies = events if place.kind != "kernel" else []
+    is_executor = place.kind == "executor"
+    task = place.device.rpartition("/")[0]
+    traced = cache(tracer_op)  # Kernels repeat.
+    for position, entry in entries:
+        if start := entry.all_start_nanos:
+            duration = entry.all_end_rel_nanos or entry.all_end_rel_micros * 1000
+        else:
+            start, duration = entry.all_start_micros * 1000, entry.all_end_rel_micros * 1000
+        if is_executor:
+            node = entry.node_name
+            op, inputs = executor_op(node, entry.timeline_label)
+            events.append((start, duration, node, intern(op), inputs, position))
+            for use in entry.memory[:]:
+                records = allocations[task, use.allocator_name]
+                for record in use.allocation_records[:]:
+                    records.append((record.alloc_micros * 1000, record.alloc_bytes))
+        else:
+            node, op, is_copy = traced(entry.node_name, entry.timeline_label)
+            (copies if is_copy else events).append((start, duration, node, op, "", position))
+    return {place.kind: events} if copies is events else {"kernel": events, "copy": copies}
+
+
+def _clamp_durations(tracks: list[Track]) -> list[str]:
+    backwards = [track for track in tracks if min(map(itemgetter(1), track.events)) < 0]
+    for track in backwards:
+        track.events = [(event[0], max(event[1], 0), *event[2:]) for event in track.events]
+    return ["some entries end before they start, and count as 0"] if backwards else []
+
+
+def _by_allocator(
+    allocations: dict[tuple[str, str], list[Allocation]],
+) -> dict[str, list[Allocation]]:
+    """Devices of one process share an allocator of one name; different tasks do not."""
+    several_tasks = len({task for task, _ in allocations}) > 1
+    return {
+        f"{task} {name}" if several_tasks else name: sorted(records, key=itemgetter(0))
+        for (task, name), records in allocations.items()
+        if records
+    }

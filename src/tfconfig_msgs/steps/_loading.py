@@ -1,0 +1,33 @@
+"""Tells a RunMetadata from a StepStats: the bytes of one can parse as the other."""
+
+from typing import cast
+
+from tfconfig_msgs.codec import DecodeError
+from tfconfig_msgs.codec._formats import Format
+from tfconfig_msgs.codec._reading import Decoded, decode
+from tfconfig_msgs.pb.config_pb2 import RunMetadata
+from tfconfig_msgs.pb.step_stats_pb2 import StepStats
+from tfconfig_msgs.steps._events import NO_ENTRIES, entry_count
+
+
+def decode_stats(
+    data: bytes, format: Format | None, by_extension: Format | None
+) -> Decoded[StepStats]:
+    """The reading that has entries, without suspicion if there is one."""
+    readings, errors = [], []
+    for message_type in RunMetadata, StepStats:
+        try:
+            decoded = decode(data, message_type, format, by_extension)
+        except DecodeError as error:
+            errors.append(f"as a {message_type.__name__}, {error}")
+            continue
+        message = decoded.message
+        stats = message.step_stats if isinstance(message, RunMetadata) else cast(StepStats, message)
+        readings.append(Decoded(stats, decoded.notes))
+        if entry_count(stats) and not decoded.notes:
+            return readings[-1]
+    if with_entries := [reading for reading in readings if entry_count(reading.message)]:
+        return with_entries[0]
+    if any(not reading.notes for reading in readings):
+        raise DecodeError(NO_ENTRIES)
+    raise DecodeError("; ".join(["this is no trace", *errors]))

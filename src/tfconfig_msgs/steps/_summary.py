@@ -1,0 +1,94 @@
+"""Totals of a step's events."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import itemgetter
+from typing import Literal, get_args
+
+from tfconfig_msgs.steps._clocks import busy_intervals, in_order
+from tfconfig_msgs.steps._model import Event, Step
+from tfconfig_msgs.steps._names import Kind
+
+Grouping = Literal["op", "node", "scope"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+def _scope(event: Event) -> str:
+    scope, slash, _ = event[2].partition("/")
+    return scope if slash else "(no scope)"
+
+
+_GROUP_NAME: dict[Grouping, Callable[[Event], str]] = {
+    "op": itemgetter(3),
+    "node": itemgetter(2),
+    "scope": _scope,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class OpTime:
+    """All executions of one op, of one kind, on one device."""
+
+    op: str
+    kind: Kind
+    device: str
+    count: int
+    total_us: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Where the time of one or several steps went.
+
+    `span_us` is the sum of the steps' spans, and `ops` has the slowest first. `busy_us` is the
+    time in which each device did anything, and `peak_bytes` each allocator's peak within a step.
+    """
+
+    span_us: float
+    ops: list[OpTime]
+    busy_us: dict[str, float]
+    peak_bytes: dict[str, int]
+    warnings: list[str]
+
+    def total_us(self, kind: Kind) -> float:
+        """The time of all `"executor"`, `"kernel"`, `"copy"` or `"host"` events."""
+        if kind not in KINDS:
+            raise ValueError(f"the kinds are {', '.join(KINDS)}, not {kind!r}")
+        # Whole nanoseconds add up exactly.
+        return sum(round(row.total_us * 1000) for row in self.ops if row.kind == kind) / 1000
+
+
+def summarize_steps(steps: Iterable[Step], by: Grouping = "op") -> Summary:
+    """With another grouping, `op` holds the name of the node or scope."""
+    name_of = _GROUP_NAME[by]
+    durations: defaultdict[tuple[Kind, str], defaultdict[str, list[int]]]
+    durations = defaultdict(lambda: defaultdict(lambda: [0, 0]))
+    span, warnings = 0, []
+    busy: Counter[str] = Counter()
+    peaks: dict[str, int] = {}
+    for step in steps:
+        span += step.span
+        warnings += step.warnings
+        by_device = defaultdict(list)
+        for track in step.tracks:
+            by_device[track.place.device].append(track.events)
+            sums = durations[track.kind, track.place.device]
+            for event in track.events:
+                count_and_total = sums[name_of(event)]
+                count_and_total[0] += 1
+                count_and_total[1] += event[1]
+        for device, tracks in by_device.items():
+            busy[device] += sum(end - start for start, end in busy_intervals(in_order(tracks)))
+        for allocator, records in step.allocations.items():
+            peak = max(accumulate(map(itemgetter(1), records)))
+            peaks[allocator] = max(peaks.get(allocator, 0), peak)
+    rows = [
+        OpTime(name, kind, device, count, total / 1000)
+        for (kind, device), sums in durations.items()
+        for name, (count, total) in sums.items()
+    ]
+    rows.sort(key=lambda row: (-row.total_us, row.op, row.kind, row.device))
+    busy_us = {device: busy[device] / 1000 for device in sorted(busy)}
+    return Summary(span / 1000, rows, busy_us, dict(sorted(peaks.items())), warnings)

@@ -1,0 +1,135 @@
+"""Writes steps in the Chrome trace format, one event a line, as a stream."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import count, islice
+from json.encoder import encode_basestring_ascii as quote
+from typing import IO
+
+from tfconfig_msgs._dtypes import dtype_name
+from tfconfig_msgs._progress import Advance
+from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
+from tfconfig_msgs.steps._dataflow import arrows
+from tfconfig_msgs.steps._lanes import lane_name, lanes_of
+from tfconfig_msgs.steps._model import Step, Track
+
+_BATCH = 2000
+
+
+def write_steps(stream: IO[bytes], steps: Iterable[Step], advance: Advance) -> list[str]:
+    """Lays the steps end to end, from time 0, and returns their warnings.
+
+    Progress is in events: once for their slices, and once for the rest.
+    """
+    writer, warnings = _Writer(advance), []
+    stream.write(b'{"displayTimeUnit":"ns","traceEvents":[')
+    separator = "\n"
+    for step in steps:
+        warnings += step.warnings
+        lines = writer.lines(step)
+        while batch := list(islice(lines, _BATCH)):
+            stream.write((separator + ",\n".join(batch)).encode())
+            separator = ",\n"
+    stream.write(b"\n]}\n")
+    return warnings
+
+
+class _Writer:
+    def __init__(self, advance: Advance) -> None:
+        self._advance = advance
+        # Processes and threads share one series, as equal numbers would mean a main thread.
+        self._ids = count(1)
+        self._pids: dict[str, int] = {}
+        self._lanes: dict[tuple[str, str, object], str] = {}
+        self._flow_ids = count(1)
+        self._step_start = 0
+        self._step_number = 0
+
+    def lines(self, step: Step) -> Iterator[str]:
+        self._step_number += 1
+        shift = self._step_start - step.origin
+        for device in sorted({track.place.device for track in step.tracks}):
+            yield from self._name_process(device)
+        places = []
+        for track in step.tracks:
+            lanes = lanes_of(track)
+            ids = {}
+            for lane in sorted(set(lanes)):
+                key = track.place.device, lane_name(track, lane), lane[0]
+                yield from self._name_lane(*key)
+                ids[lane] = self._lanes[key]
+            places.append([ids[lane] for lane in lanes])
+            yield from self._slices(track, places[-1], shift)
+            self._advance(len(track.events))
+        yield from self._flows(step.tracks, places, shift)
+        yield from self._counters(step)
+        self._advance(sum(len(track.events) for track in step.tracks))
+        self._step_start += step.span + 1
+
+    def _name_process(self, name: str) -> Iterator[str]:
+        if name not in self._pids:
+            pid = self._pids[name] = next(self._ids)
+            yield _metadata("process_name", {"name": name}, pid=pid)
+
+    def _name_lane(self, device: str, name: str, thread: object) -> Iterator[str]:
+        if (device, name, thread) not in self._lanes:
+            pid, tid = self._pids[device], next(self._ids)
+            self._lanes[device, name, thread] = f'"pid":{pid},"tid":{tid}'
+            yield _metadata("thread_name", {"name": name}, pid=pid, tid=tid)
+
+    def _slices(self, track: Track, places: list[str], shift: int) -> Iterator[str]:
+        entries, kind, step = track.entries, track.kind, self._step_number
+        for (start, duration, node, op, inputs, position), place in zip(
+            track.events, places, strict=True
+        ):
+            entry = entries[position]
+            if kind == "executor":
+                outputs = []
+                for output in entry.output[:]:
+                    tensor = output.tensor_description
+                    shape = tensor.shape.SerializeToString()
+                    outputs.append(_described(output.slot, tensor.dtype, shape))
+                details = f'"inputs":{quote(inputs)},"outputs":"{", ".join(outputs)}"'
+            else:
+                details = f'"label":{quote(entry.timeline_label)}'
+            yield (
+                f'{{"ph":"X","cat":"{kind}","name":{quote(op)},{place},'
+                f'"ts":{start + shift}e-3,"dur":{duration}e-3,'
+                f'"args":{{"name":{quote(node)},"step":{step},{details}}}}}'
+            )
+
+    def _flows(self, tracks: list[Track], places: list[list[str]], shift: int) -> Iterator[str]:
+        for (from_track, producer), (to_track, consumer), name in arrows(tracks):
+            source, target = tracks[from_track].events[producer], tracks[to_track].events[consumer]
+            category = "control" if name.startswith("^") else "data"
+            flow = f'"cat":"{category}","name":{quote(name)},"id":{next(self._flow_ids)}'
+            # An end binds to the slice around its time, and a slice's end may start the next.
+            leaves, arrives = source[0] + source[1] // 2 + shift, target[0] + shift
+            yield (
+                f'{{"ph":"s",{flow},{places[from_track][producer]},"ts":{leaves}e-3}},\n'
+                f'{{"ph":"f","bp":"e",{flow},{places[to_track][consumer]},"ts":{arrives}e-3}}'
+            )
+
+    def _counters(self, step: Step) -> Iterator[str]:
+        for allocator, records in step.allocations.items():
+            yield from self._name_process("Memory")
+            head = f'{{"ph":"C","name":{quote(allocator)},"pid":{self._pids["Memory"]},"ts":'
+            live, origin, span, step_start = 0, step.origin, step.span, self._step_start
+            for time, size in records:
+                live += size
+                # Records are cut to microseconds, and a release can come after the last node.
+                offset = time - origin
+                offset = 0 if offset < 0 else span if offset > span else offset
+                yield f'{head}{step_start + offset}e-3,"args":{{"bytes":{live}}}}}'
+
+
+def _metadata(name: str, args: dict[str, str], **ids: int) -> str:
+    return json.dumps({"ph": "M", "name": name, **ids, "args": args}, separators=(",", ":"))
+
+
+@lru_cache(maxsize=4096)  # Reading a shape costs far more than looking up its bytes.
+def _described(slot: int, dtype: int, shape: bytes) -> str:
+    message = TensorShapeProto.FromString(shape)
+    dimensions = "..." if message.unknown_rank else ",".join(str(dim.size) for dim in message.dim)
+    return f"{slot}: {dtype_name(dtype)}[{dimensions}]"

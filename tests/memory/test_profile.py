@@ -1,0 +1,156 @@
+import gzip
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.logs import LOGS, TRUTH, allocate, free, log, record
+from tfconfig_msgs import memory
+
+
+def cpu(*lines):
+    return memory.profile(log(*lines)).allocators["cpu"]
+
+
+@pytest.mark.parametrize("name", TRUTH)
+def test_real_logs(name):
+    truth, profile = TRUTH[name], memory.profile(LOGS / name)
+    assert {n: (a.peak_bytes, a.live_bytes) for n, a in profile.allocators.items()} == {
+        n: (a["peak_allocated"], a["end_allocated"]) for n, a in truth["allocators"].items()
+    }
+    skipped = truth["skipped"]
+    without_id = sum(skipped.get(f"{kind}Allocation without id", 0) for kind in ("Tensor", "Raw"))
+    assert (profile.untracked_allocations, profile.unmatched_frees) == (
+        without_id,
+        skipped["TensorDeallocation unmatched"],
+    )
+    assert (profile.bad_lines, profile.warnings, profile.is_lower_bound) == (0, [], True)
+    (allocator,) = profile.allocators.values()
+    assert (
+        sum(b.bytes for b in allocator.at_peak)
+        == sum(allocator.peak_by_kernel.values())
+        == allocator.peak_bytes
+    )
+
+    # A second blank sends every record down the slow path.
+    spaced = gzip.decompress((LOGS / name).read_bytes()).replace(b"__ Memory", b"__  Memory")
+    assert memory.profile(io.BytesIO(spaced)) == profile
+
+
+@pytest.mark.parametrize(("release", "peak"), [("2.22", 421632), ("2.12", 425472)])
+def test_tensorflows_own_figures(release, peak):
+    name = f"tf{release}-session-bfc.log.gz"
+    (allocator,) = memory.profile(LOGS / name).allocators.values()
+    assert (allocator.peak_bytes, allocator.peak_step) == (peak, 3)
+    after_training_steps = [
+        point["tensorflow"]["current"] for point in TRUTH[name]["checkpoints"][1:6]
+    ]
+    assert [allocator.after_step[step] for step in range(2, 7)] == after_training_steps
+
+
+def test_function_calls_are_steps():
+    steps = memory.profile(LOGS / "tf2.22-function.log.gz").allocators["cpu"].after_step
+    assert sorted(steps) == TRUTH["tf2.22-function.log.gz"]["step_ids"][:6]
+
+
+def test_peak_and_live():
+    profile = memory.profile(
+        log(
+            allocate(100, 1, kernel="a"),
+            allocate(50, 2, kernel="b"),
+            free(1),
+            allocate(30, 3, step=2),
+        )
+    )
+    allocator = profile.allocators["cpu"]
+    assert (
+        allocator.peak_bytes,
+        allocator.peak_line,
+        allocator.peak_step,
+        allocator.live_bytes,
+    ) == (150, 2, 1, 80)
+    assert allocator.at_peak == [
+        memory.Buffer(100, "a", "DT_UINT8", (100,), 1),
+        memory.Buffer(50, "b", "DT_UINT8", (50,), 2),
+    ]
+    assert [buffer.bytes for buffer in allocator.at_end] == [50, 30]
+    assert allocator.after_step == {1: 50, 2: 80}
+    assert not profile.is_lower_bound
+
+
+def test_one_id_on_two_allocators_is_two_buffers():
+    profile = memory.profile(log(allocate(100, 1), allocate(50, 1, "gpu"), free(1, "gpu")))
+    assert [(a.peak_bytes, a.live_bytes) for a in profile.allocators.values()] == [
+        (100, 100),
+        (50, 0),
+    ]
+    assert profile.warnings == []
+
+
+def test_an_output_adds_nothing_but_can_name_the_kernel():
+    outputs = [
+        allocate(100, 1, kernel=kernel, kind="TensorOutput") for kernel in ("first", "second")
+    ]
+    allocator = cpu(
+        allocate(100, 1, kernel="Unknown"), *outputs, allocate(7, 2, kind="TensorOutput")
+    )
+    assert (allocator.peak_bytes, allocator.peak_by_kernel) == (100, {"first": 100})
+
+
+def test_a_deferred_free_is_subtracted_once():
+    held = 'allocation_id: 2 allocator_name: "cpu"'
+    lines = [allocate(100, 1), record("RawAllocation", f'operation: "o" num_bytes: 8 {held}')]
+    lines += [record("RawDeallocation", f"{held} deferred: true"), record("RawDeallocation", held)]
+    profile = memory.profile(log(*lines))
+    assert (profile.allocators["cpu"].live_bytes, profile.unmatched_frees) == (100, 0)
+    assert profile.allocators["cpu"].at_peak[1] == memory.Buffer(8, "o", None, None, 2)
+
+
+def test_records_without_an_id_are_counted_apart():
+    profile = memory.profile(log(allocate(64, 0), free(0)))
+    assert (profile.untracked_allocations, profile.untracked_bytes, profile.unmatched_frees) == (
+        1,
+        64,
+        0,
+    )
+    assert profile.allocators == {}
+
+
+@pytest.mark.parametrize("between", [[], [free(1)]], ids=["interleaved", "one after the other"])
+def test_two_processes_in_one_log_give_a_warning(between):
+    (warning,) = memory.profile(log(allocate(8, 1), *between, allocate(8, 1))).warnings
+    assert "two processes" in warning
+
+
+def test_no_records():
+    with pytest.raises(ValueError, match="TF_CPP_VMODULE=log_memory=2"):
+        memory.profile(log("I0000 hello"))
+
+
+@given(st.lists(st.one_of(st.integers(1, 50), st.integers(-9, -1)), min_size=1, max_size=40))
+def test_the_peaks_buffers_against_a_copy_at_every_record(actions):
+    lines, live, peak = [allocate(1, 999)], {999: 1}, {999: 1}
+    for id, action in enumerate(actions, 1):
+        if action > 0:
+            lines.append(allocate(action, id))
+            live[id] = action
+        elif live:
+            victim = list(live)[action % len(live)]
+            lines.append(free(victim))
+            del live[victim]
+        peak = max(peak, dict(live), key=lambda held: sum(held.values()))
+    allocator = cpu(*lines)
+    assert [b.bytes for b in allocator.at_peak] == sorted(peak.values(), reverse=True)
+    assert allocator.live_bytes == sum(live.values())
+
+
+def test_a_long_log_is_thinned_and_still_shows_its_leak_and_spike():
+    lines = [allocate(10, step, step=step) for step in range(1, 5001)]
+    lines[3000:3000] = [allocate(10**6, 10**6, step=3000), free(10**6)]
+    allocator = cpu(*lines)
+    assert 500 <= len(allocator.after_step) <= 1001
+    assert all(size == 10 * step for step, size in allocator.after_step.items())
+    assert allocator.after_step[5000] == 50_000
+    assert len(allocator._curve) <= 4001
+    assert max(most for _, _, most in allocator._curve) == allocator.peak_bytes == 1_030_000
