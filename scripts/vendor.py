@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from codegen.project import PROTOS, ROOT, SchemaError
-from vendoring import extract, wheels
+from vendoring import extract, op_defs, wheels
 from vendoring.schema import render_schema, write_texts
 
 CORE_FILES = [
@@ -27,7 +27,13 @@ def vendor(cache: Path) -> None:
             origin["xla"]: extract.from_shared_library(wheel["xla"], XLA_FILES),
         },
     )
-    write_texts(PROTOS, schema.texts)
+    ops = op_defs.render_op_defs(
+        PROTOS,
+        op_defs.registered_ops(wheel["core"]),
+        op_defs.embedded_ops(wheel["removed_ops"]),
+        (origin["core"], origin["removed_ops"]),
+    )
+    write_texts(PROTOS, {**schema.texts, **ops})
     for name in schema.added:
         print(f"added {name}")
     print(f"{len(schema.added)} names added. Comment them in protos/, then run scripts/gen.py.")

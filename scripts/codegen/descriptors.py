@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from google.protobuf.descriptor_pb2 import (
     DescriptorProto,
@@ -14,20 +14,35 @@ from google.protobuf.descriptor_pb2 import (
     FieldDescriptorProto,
     FileDescriptorProto,
     FileDescriptorSet,
+    MethodDescriptorProto,
     OneofDescriptorProto,
+    ServiceDescriptorProto,
 )
+from google.protobuf.descriptor_pool import DescriptorPool
+from google.protobuf.message_factory import GetMessageClass
 
 from codegen.project import SchemaError
 
-Container = FileDescriptorProto | DescriptorProto | EnumDescriptorProto
+Container = FileDescriptorProto | DescriptorProto | EnumDescriptorProto | ServiceDescriptorProto
 Node = (
     DescriptorProto
     | EnumDescriptorProto
     | EnumValueDescriptorProto
     | FieldDescriptorProto
+    | MethodDescriptorProto
     | OneofDescriptorProto
+    | ServiceDescriptorProto
 )
-_MEMBER_LISTS = ("message_type", "nested_type", "enum_type", "oneof_decl", "field", "value")
+_MEMBER_LISTS = (
+    "message_type",
+    "nested_type",
+    "enum_type",
+    "oneof_decl",
+    "field",
+    "value",
+    "service",
+    "method",
+)
 
 
 class Definition(NamedTuple):
@@ -69,7 +84,7 @@ def definitions(file: FileDescriptorProto) -> Iterator[Definition]:
                 for index, node in enumerate(getattr(parent, member_list)):
                     here = (*path, listed.number, index)
                     yield Definition(prefix + node.name, node, parent, member_list, here)
-                    if isinstance(node, DescriptorProto | EnumDescriptorProto):
+                    if isinstance(node, Container):
                         yield from inside(node, f"{prefix}{node.name}.", here)
 
     return inside(file, f"{file.package}." if file.package else "", ())
@@ -117,3 +132,11 @@ def imported_closure(
     for root in roots:
         visit(root)
     return list(found.values())
+
+
+def message_class(files: list[FileDescriptorProto], full_name: str) -> Any:
+    """A class made from the schema itself, as the generated package may not exist yet."""
+    pool = DescriptorPool()
+    for file in files:
+        pool.Add(file)
+    return GetMessageClass(pool.FindMessageTypeByName(full_name))

@@ -48,6 +48,20 @@ class MessageModel:
 
 
 @dataclass(frozen=True)
+class Method:
+    name: str
+    request: Type
+    response: Type
+    comment: str
+
+
+@dataclass(frozen=True)
+class Service:
+    full_name: str
+    methods: tuple[Method, ...]
+
+
+@dataclass(frozen=True)
 class Module:
     """One .proto file, and so one `pb` module and one `fields` module."""
 
@@ -58,6 +72,7 @@ class Module:
     borrowed: tuple[Type, ...]  # Top-level names that moved away, or are publicly imported.
     messages: tuple[MessageModel, ...]  # Defined here, nested ones too.
     lens_owners: tuple[MessageModel, ...]  # Served by the module's lenses.
+    services: tuple[Service, ...]
 
 
 @dataclass(frozen=True)
@@ -70,3 +85,28 @@ class Package:
     @property
     def directory(self) -> str:
         return self.name.replace(".", "/")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: str  # `tensor` or an attr's type, or `list(...)` of one.
+    default: str | None  # As Python source.
+
+
+@dataclass(frozen=True)
+class Builder:
+    """The function that adds one TPU op."""
+
+    name: str
+    op: str
+    doc: str
+    removed: bool
+    parameters: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+
+
+@dataclass(frozen=True)
+class TpuOps:
+    builders: tuple[Builder, ...]
+    op_list: bytes  # Their OpDefs, serialized.

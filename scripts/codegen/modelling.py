@@ -11,7 +11,17 @@ from google.protobuf.descriptor_pb2 import (
 )
 
 from codegen.descriptors import comments, definitions
-from codegen.model import FieldLens, Focus, MessageModel, Module, Package, Shape, Type
+from codegen.model import (
+    FieldLens,
+    Focus,
+    MessageModel,
+    Method,
+    Module,
+    Package,
+    Service,
+    Shape,
+    Type,
+)
 from codegen.project import ROOT, Kept, SchemaError, module_stem
 
 # The package's own rules, read by path: it cannot be imported until it has been generated.
@@ -89,7 +99,22 @@ class _Schema:
             ),
             messages=tuple(self._messages(own, with_entries=False)),
             lens_owners=tuple(self._messages(own + guests, stem in _MODULES_WITH_ENTRY_LENSES)),
+            services=tuple(self._services(file)) if file else (),
         )
+
+    def _services(self, file: FileDescriptorProto) -> Iterator[Service]:
+        for service in file.service:
+            name, methods = f"{file.package}.{service.name}".lstrip("."), []
+            for method in service.method:
+                if method.client_streaming or method.server_streaming:
+                    raise SchemaError(f"{name}.{method.name} streams, which is not supported")
+                request, response = (
+                    self._types[method.input_type[1:]],
+                    self._types[method.output_type[1:]],
+                )
+                comment = self._comments.get(f"{name}.{method.name}", "")
+                methods.append(Method(method.name, request, response, comment))
+            yield Service(name, tuple(methods))
 
     def _names(self, full_name: str) -> list[Type]:
         """A top-level type's module attributes: itself, and an enum's values."""

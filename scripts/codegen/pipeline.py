@@ -4,11 +4,15 @@ from pathlib import Path
 
 from codegen.descriptors import compile_protos, imported_closure
 from codegen.modelling import build_package
+from codegen.modelling_tpu import build_tpu_ops
 from codegen.project import read_kept
+from codegen.render_haskell_names import render_haskell_names
 from codegen.render_lens_stubs import render_lens_stubs
 from codegen.render_lenses import render_lenses
 from codegen.render_message_stubs import render_message_stubs
 from codegen.render_messages import render_messages, render_top_level
+from codegen.render_services import render_services
+from codegen.render_tpu_ops import render_tpu_ops
 from codegen.source import Files
 
 # XLA's files come from another release than the rest, so they get a pool of their own.
@@ -26,5 +30,7 @@ def generate(protos: Path) -> Files:
 
     code = render_top_level(core) | render_lenses(core) | render_lens_stubs(core)
     for package in core, xla:
-        code |= render_messages(package) | render_message_stubs(package)
-    return {f"src/{path}": text for path, text in code.items()}
+        code |= render_messages(package) | render_message_stubs(package) | render_services(package)
+    if "tensorflow/core/framework/op_def.proto" in files:
+        code |= render_tpu_ops(build_tpu_ops(protos, list(files.values())))
+    return {f"src/{path}": text for path, text in code.items()} | render_haskell_names(core)

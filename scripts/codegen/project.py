@@ -7,6 +7,7 @@ import tomli
 
 ROOT = Path(__file__).resolve().parents[2]
 PROTOS = ROOT / "protos"
+TPU_OPS, REMOVED_TPU_OPS = "tpu/ops.pbtxt", "tpu/removed_ops.pbtxt"
 
 
 class SchemaError(Exception):
@@ -27,6 +28,14 @@ def read_kept(protos: Path) -> Kept:
         return Kept(**tomli.loads(path.read_text("utf-8-sig")))
     except (tomli.TOMLDecodeError, TypeError) as error:
         raise SchemaError(f"{path.name}: {error}") from None
+
+
+def read_tpu_functions(protos: Path) -> dict[str, dict[str, str]]:
+    """The `op` and the `doc` of each TPU builder, by its name."""
+    try:
+        return tomli.loads((protos / "tpu/functions.toml").read_text("utf-8-sig"))
+    except tomli.TOMLDecodeError as error:
+        raise SchemaError(f"functions.toml: {error}") from None
 
 
 def module_stem(proto_path: str) -> str:

@@ -3,11 +3,23 @@
 import re
 
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
-from mypy_protobuf.main import Descriptors, generate_mypy_stubs
+from mypy_protobuf.main import Descriptors, GRPCType, generate_mypy_grpc_stubs, generate_mypy_stubs
 
 from codegen.model import Package
 from codegen.source import Files, python_file
 
+_OPTIONS = {
+    "quiet": True,
+    "readable_stubs": False,
+    "relax_strict_optional_primitives": False,
+    "use_default_deprecation_warnings": False,
+    # Otherwise a servicer that overrides only some methods is abstract.
+    "generate_concrete_servicer_stubs": True,
+}
+_GRPC_VERSIONS = re.compile(r"(?:GRPC_\w*VERSION: str\n)+")  # Only grpc's own plugin defines them.
+_METHOD_NAMES = '''FULL_METHOD_NAMES: _abc.Mapping[str, str]
+"""The path under which gRPC calls each method, by the method's name."""
+'''
 _OWN_HEADER = re.compile(r'\A""".*?"""\n\n', re.DOTALL)
 _MESSAGE_DESCRIPTOR = re.compile(r"^( +)DESCRIPTOR: _descriptor\.Descriptor\n", re.MULTILINE)
 # At run time `Update.__rand__` does the work. Declared here, the result has the message's own
@@ -21,15 +33,9 @@ _AND_IMPORTS = [
 
 def render_message_stubs(package: Package) -> Files:
     response = CodeGeneratorResponse()
-    generate_mypy_stubs(
-        Descriptors(_request(package)),
-        response,
-        quiet=True,
-        readable_stubs=False,
-        relax_strict_optional_primitives=False,
-        use_default_deprecation_warnings=False,
-        generate_concrete_servicer_stubs=False,
-    )
+    descriptors = Descriptors(_request(package))
+    generate_mypy_stubs(descriptors, response, **_OPTIONS)
+    generate_mypy_grpc_stubs(descriptors, response, **_OPTIONS, grpc_type=GRPCType.BOTH)
     bodies = {file.name: _OWN_HEADER.sub("", file.content) for file in response.file}
     files = {}
     for module in package.modules:
@@ -40,6 +46,9 @@ def render_message_stubs(package: Package) -> Files:
             for found in module.borrowed
         ]
         files[path] = python_file(borrowed, _AND_IMPORTS if messages else [], body.splitlines())
+        if module.services:
+            path = path.replace("_pb2.pyi", "_pb2_grpc.pyi")
+            files[path] = python_file([_GRPC_VERSIONS.sub(_METHOD_NAMES, bodies[path]).rstrip()])
     return files
 
 

@@ -112,7 +112,7 @@ def _insert(definition: Definition, parent: Container) -> None:
     node = definition.node
     siblings = getattr(parent, definition.member_list)
     if isinstance(node, FieldDescriptorProto | EnumValueDescriptorProto):
-        assert not isinstance(parent, FileDescriptorProto)
+        assert isinstance(parent, DescriptorProto | EnumDescriptorProto)
         for sibling in siblings:
             if sibling.number == node.number:
                 if _meaning(definition._replace(node=sibling)) != _meaning(definition):

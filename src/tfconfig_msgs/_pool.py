@@ -38,6 +38,7 @@ def _message_class(descriptor: Descriptor, module: str, qualified_name: str) -> 
     cls = GetMessageClass(descriptor)
     cls.__module__ = module
     cls.__qualname__ = qualified_name
+    cls.__doc__ = f"The protobuf message {descriptor.full_name}."
     for nested in descriptor.nested_types:
         inner = _message_class(nested, module, f"{qualified_name}.{nested.name}")
         inner.__reduce__ = _reduce  # type: ignore[method-assign, assignment]

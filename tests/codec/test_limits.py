@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from support import tfmsgs
 from tfconfig_msgs import ConfigProto, DecodeError, diff, dumps, load, loads, show, sort_key
 from tfconfig_msgs.pb.full_type_pb2 import FullTypeDef
 
@@ -48,3 +49,31 @@ def test_size(tmp_path):
             load(path, ConfigProto)
     with pytest.raises(DecodeError, match="8 MiB"):
         loads("{" + "1," * 2**22 + "}", ConfigProto, "c")
+
+
+def test_the_command_refuses_them_under_a_cap(tmp_path):
+    resource = pytest.importorskip("resource")
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    inputs = {
+        "bomb.pb.gz": gzip.compress(bytes(2**24)) * 1000,
+        "large.c": b"{" + b"1," * 2**24 + b"}",
+        "large": b"{" + b"1," * 2**24 + b"}",
+        "deep.pbtxt": b"args {" * 10**7,
+        "deep.json": b'{"args": [' * 10**7,
+        "groups.pb": b"\x7b" * 10**7,
+    }
+    for name, data in inputs.items():
+        (tmp_path / name).write_bytes(data)
+        done = tfmsgs("convert", "--type", "FullTypeDef", tmp_path / name, preexec_fn=cap)
+        assert done.returncode == 2
+        assert "limit" in done.err or "100 deep" in done.err, done.err
+    assert (
+        "limit"
+        in tfmsgs(
+            "convert", "--type", "FullTypeDef", "--set", "args[0]." * 10**4 + "i=1", preexec_fn=cap
+        ).err
+    )

@@ -131,7 +131,7 @@ def test_gpu_tracks_and_thread_names(trace):
         "stream:7 kernels",
         "stream:7 copies",
         "tf_Compute",
-        "tf_Compute, lane 2",
+        "tf_Compute (lane 2)",
         "thread 6",
     } <= set(written.names("thread_name"))
     assert HOSTILE in [s["name"] for s in written.slices]

@@ -14,16 +14,17 @@ from support import ROOT, run
 CASES = Path(__file__).parent / "cases"
 
 
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
+@pytest.fixture(scope="module", params=["base", "xla"])
+def project(request, tmp_path_factory):
     """A user's folder, outside the checkout, and its interpreter."""
     folder = tmp_path_factory.mktemp("user")
     uv = [sys.executable, "-m", "uv"]
     run(*uv, "build", "--wheel", "--out-dir", folder / "dist", ROOT)
     run(*uv, "venv", "--python", sys.executable, folder / "venv")
     interpreter = shutil.which("python", path=folder / "venv" / Path(sys.executable).parent.name)
-    run(*uv, "pip", "install", "--python", interpreter, *(folder / "dist").glob("*.whl"))
-    shutil.copytree(CASES, folder / "cases")
+    (wheel,), extra = (folder / "dist").glob("*.whl"), "[xla]" * (request.param == "xla")
+    run(*uv, "pip", "install", "--python", interpreter, f"{wheel}{extra}")
+    shutil.copytree(CASES / request.param, folder / "cases")
     return folder / "cases", interpreter
 
 
@@ -53,9 +54,9 @@ def pyright(folder, interpreter):
 def test_exactly_the_marked_lines_are_rejected(checker, project):
     marked = {
         (path.name, number)
-        for path in CASES.glob("*.py")
+        for path in project[0].glob("*.py")
         for number, line in enumerate(path.read_text().splitlines(), 1)
         if line.endswith("# rejected")
     }
-    assert len(marked) > 25
+    assert len(marked) >= 3
     assert checker(*project) == marked

@@ -7,8 +7,9 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._mismatch import mismatch
 from tfconfig_msgs._optics.routes import Reader, Route, Routes, compile_parents, compile_reader
-from tfconfig_msgs._optics.steps import Step, lens_names, mismatch, step_named
+from tfconfig_msgs._optics.steps import Step, lens_names, step_named
 from tfconfig_msgs.lens import Update
 
 
@@ -41,7 +42,7 @@ class Optic:
         # Having a `__getattr__` slows every call, so a lens that nothing can follow drops it.
         base = Chain if any(last.target or last.each() for last in lasts) else Optic
         read = compile_reader(self._all_routes, False, self._wrong_owner)
-        self.__class__ = type("Lens", (base,), {"get": read})
+        self.__class__ = type("Lens", (base,), {"get": read, "__doc__": Chain.__doc__})
         return MethodType(read, self)
 
     @cached_property
@@ -113,7 +114,7 @@ class Optic:
 
 
 class Chain(Optic):
-    """An optic that makes each lens that follows it on first use."""
+    """A `Lens` or `Traversal`. Each one that can follow it is made on first use."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):

@@ -8,6 +8,7 @@ from typing import Any
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from tfconfig_msgs._mismatch import mismatch
 from tfconfig_msgs._optics.names import MAYBE, VEC, lens_name
 from tfconfig_msgs._reflect import (
     Field,
@@ -279,20 +280,6 @@ def step_named(owner: type[Message], name: str) -> Step | None:
 def lens_names(owner: type[Message]) -> list[str]:
     names = (p + name for name in _fields_by_lens(owner.DESCRIPTOR) for p in ("", MAYBE, VEC))
     return [name for name in names if step_named(owner, name)]
-
-
-def mismatch(expected: Iterable[type[Message]], found: object) -> str:
-    """Says that `found` is none of the expected classes, and how to convert a foreign copy."""
-    names = [cls.__qualname__ for cls in expected]
-    text = f"expected {' or '.join(names)}, got "
-    if isinstance(found, Message) and not type(found).__module__.startswith("tfconfig_msgs."):
-        full_name = found.DESCRIPTOR.full_name
-        if (name := full_name.partition(".")[2]) in names:
-            advice = f"convert it with from_tensorflow(message, {name})"
-            return f"{text}another library's {full_name}: {advice}"
-    return text + (
-        f"the class {found.__name__}" if isinstance(found, type) else type(found).__qualname__
-    )
 
 
 @cache

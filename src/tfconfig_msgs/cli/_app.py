@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from tfconfig_msgs._extras import MissingExtra
-from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps
+from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps, _xla
 from tfconfig_msgs.cli._output import BAD_INPUT, fail
 
 _CLOSED_PIPE = 128 + 13  # As if SIGPIPE had ended the process.
@@ -23,6 +23,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "steps": _steps.steps,
     "trace": _steps.trace,
     "memory": _memory.memory,
+    "xla-serve": _xla.serve,
 }
 
 app = typer.Typer(

@@ -6,7 +6,7 @@ from functools import cache
 from operator import itemgetter
 from sys import intern
 
-from tfconfig_msgs._optics.steps import mismatch
+from tfconfig_msgs._mismatch import mismatch
 from tfconfig_msgs._progress import Advance
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats

@@ -36,5 +36,5 @@ def lane_name(track: Track, lane: Lane) -> str:
     elif track.place.part:
         name = f"{track.place.part} {'kernels' if track.kind == 'kernel' else 'copies'}"
     else:
-        return f"lane {number + 1}"
-    return f"{name}, lane {number + 1}" if number else name
+        return f"ops (lane {number + 1})"
+    return f"{name} (lane {number + 1})" if number else name

@@ -1,1 +1,40 @@
-"""XlaService."""
+"""`xla.XlaService`, as of TensorFlow 2.12: messages, gRPC bindings and a client.
+
+`pb` needs only protobuf; the rest needs the [xla] extra.
+"""
+
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "FULL_METHOD_NAMES",
+    "Client",
+    "XlaServiceServicer",
+    "XlaServiceStub",
+    "add_XlaServiceServicer_to_server",
+    "from_literal",
+    "pb",
+    "to_literal",
+]
+
+if TYPE_CHECKING:
+    from tfconfig_msgs.xla import pb
+    from tfconfig_msgs.xla._client import Client
+    from tfconfig_msgs.xla._literals import from_literal, to_literal
+    from tfconfig_msgs.xla.pb.xla_service_pb2_grpc import (
+        FULL_METHOD_NAMES,
+        XlaServiceServicer,
+        XlaServiceStub,
+        add_XlaServiceServicer_to_server,
+    )
+else:
+    from tfconfig_msgs._extras import require as _require
+    from tfconfig_msgs._lazy import lazy_names as _lazy_names
+
+    _HOMES = {name: ".pb.xla_service_pb2_grpc" for name in __all__ if name != "pb"}
+    _HOMES |= {"Client": "._client", "from_literal": "._literals", "to_literal": "._literals"}
+    _load, __dir__ = _lazy_names(__name__, _HOMES, ["pb"])
+
+    def __getattr__(name):
+        if name in _HOMES:
+            _require("xla", "grpc", "numpy", "ml_dtypes")
+        return _load(name)

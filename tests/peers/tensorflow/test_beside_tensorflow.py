@@ -10,6 +10,7 @@ from tensorboard.compat.proto import config_pb2 as tensorboard_config
 from tensorflow.core.framework import log_memory_pb2
 
 from support import PINNED_TENSORFLOW, python
+from support.docs import PAGES, blocks, run_examples
 from support.schema import UNKNOWN
 from tfconfig_msgs import (
     ConfigProto,
@@ -111,3 +112,12 @@ def test_a_session_takes_our_config_and_its_trace_reads_back():
     devices = C.stepStats.devStats.each
     assert any(name.endswith("CPU:2") for name in devices.device.collect(ours))
     assert "squared" in devices.nodeStats.each.nodeName.collect(ours)
+
+
+def test_the_examples_of_the_docs_that_need_tensorflow(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = [
+        b for page in PAGES for b in blocks(page.read_text()) if "import tensorflow" in b[1]
+    ]
+    assert examples
+    run_examples(examples)

@@ -8,6 +8,7 @@ __all__ = [
     "hlo_pb2",
     "xla_data_pb2",
     "xla_pb2",
+    "xla_service_pb2",
 ]
 
 __getattr__, __dir__ = _lazy_names(__name__, {}, __all__)

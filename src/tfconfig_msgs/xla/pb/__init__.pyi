@@ -5,10 +5,12 @@ from . import any_pb2 as any_pb2
 from . import hlo_pb2 as hlo_pb2
 from . import xla_data_pb2 as xla_data_pb2
 from . import xla_pb2 as xla_pb2
+from . import xla_service_pb2 as xla_service_pb2
 
 __all__ = [
     "any_pb2",
     "hlo_pb2",
     "xla_data_pb2",
     "xla_pb2",
+    "xla_service_pb2",
 ]

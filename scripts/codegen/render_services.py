@@ -1,0 +1,80 @@
+"""Renders each service's stub, servicer and registration. grpc's own plugin pins the runtime."""
+
+from codegen.model import Method, Package, Service, Type
+from codegen.render_lenses import pb_import
+from codegen.source import Files, docstring, indented, python_file
+
+
+def render_services(package: Package) -> Files:
+    files = {}
+    for module in package.modules:
+        if module.services:
+            methods = [method for service in module.services for method in service.methods]
+            stems = sorted(
+                {t.module for method in methods for t in (method.request, method.response)}
+            )
+            files[f"{package.directory}/pb/{module.stem}_pb2_grpc.py"] = python_file(
+                docstring(f"The gRPC bindings of {module.stem}.proto."),
+                ["from types import MappingProxyType as _MappingProxyType"],
+                ["import grpc as _grpc"],
+                [pb_import(package, stem) for stem in stems],
+                _method_table(module.services),
+                *(block for service in module.services for block in _service(service)),
+            )
+    return files
+
+
+def _method_table(services: tuple[Service, ...]) -> list[str]:
+    rows = [f'"{m.name}": "/{s.full_name}/{m.name}",' for s in services for m in s.methods]
+    return ["FULL_METHOD_NAMES = _MappingProxyType({", *indented(rows), "})"]
+
+
+def _service(service: Service) -> list[list[str]]:
+    name = service.full_name.rpartition(".")[2]
+    table = f"_{name}_METHODS"
+    rows = [f'"{m.name}": ({_class(m.request)}, {_class(m.response)}),' for m in service.methods]
+    stub = f'''
+class {name}Stub:
+    """Calls {service.full_name} through a `grpc` or `grpc.aio` channel."""
+
+    def __init__(self, channel):
+        for name, (request, response) in {table}.items():
+            path = f"/{service.full_name}/{{name}}"
+            call = channel.unary_unary(path, request.SerializeToString, response.FromString)
+            setattr(self, name, call)'''
+    register = f'''
+def add_{name}Servicer_to_server(servicer, server):
+    """Makes a `grpc` or `grpc.aio` server answer {service.full_name} with `servicer`."""
+    handlers = {{
+        name: _grpc.unary_unary_rpc_method_handler(
+            getattr(servicer, name), request.FromString, response.SerializeToString
+        )
+        for name, (request, response) in {table}.items()
+    }}
+    handler = _grpc.method_handlers_generic_handler("{service.full_name}", handlers)
+    server.add_generic_rpc_handlers([handler])'''
+    servicer = docstring(
+        "The base of a server. Each method that is not overridden answers UNIMPLEMENTED."
+    )
+    servicer += [line for method in service.methods for line in _unimplemented(method)]
+    return [
+        [f"{table} = {{", *indented(rows), "}"],
+        stub.splitlines(),
+        ["", f"class {name}Servicer:", *indented(servicer)],
+        register.splitlines(),
+    ]
+
+
+def _unimplemented(method: Method) -> list[str]:
+    # Not `context.abort`, which a grpc.aio server would need to be awaited.
+    body = [
+        *docstring(method.comment),
+        "context.set_code(_grpc.StatusCode.UNIMPLEMENTED)",
+        f'context.set_details("{method.name} is not implemented")',
+        f"return {_class(method.response)}()",
+    ]
+    return ["", f"def {method.name}(self, request, context):", *indented(body)]
+
+
+def _class(found: Type) -> str:
+    return f"_{found.module}_pb2.{found.name}"

@@ -1,0 +1,155 @@
+"""Runs jobs in child processes, and replaces a child that dies or misses its deadline."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from queue import Empty, LifoQueue
+from typing import Any
+
+from grpc import StatusCode
+
+from tfconfig_msgs.xla._server.jobs import Done, Failed, Job
+from tfconfig_msgs.xla._server.refusal import Refusal
+
+_CHILDREN = 4  # At most. More than one starts only when requests overlap.
+_POLL_SECONDS = 0.05
+_JAX_SETTINGS = {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_X64": "1"}  # Or 64-bit values are narrowed.
+
+
+class Deadline:
+    def __init__(self, seconds: float, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        self._seconds = seconds
+        self._end = time.monotonic() + seconds
+        self._is_wanted = is_wanted
+
+    def check(self) -> None:
+        """Raises once the time is up, or the client has gone."""
+        if time.monotonic() > self._end or not self._is_wanted():
+            details = f"the computation did not end in time; this server allows {self._seconds:g} s"
+            raise Refusal(StatusCode.DEADLINE_EXCEEDED, details)
+
+
+class _Child:
+    def __init__(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            # A session of its own, so that Ctrl-C reaches only the server, which then ends it.
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", f"{__package__}.child", str(theirs.fileno())],
+                env=os.environ | _JAX_SETTINGS,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self._connection: Connection[Any, Any] = Connection(ours.detach())
+        self._is_ready = False
+
+    def wait_until_ready(self, deadline: Deadline) -> None:
+        if not self._is_ready:
+            self._receive(deadline)
+            self._is_ready = True
+
+    def do(self, job: Job, deadline: Deadline) -> Done | Failed:
+        self._connection.send(job)
+        return self._receive(deadline)
+
+    def _receive(self, deadline: Deadline) -> Done | Failed:
+        while not self._connection.poll(_POLL_SECONDS):
+            deadline.check()
+        answer: Done | Failed = self._connection.recv()
+        return answer
+
+    def discard(self) -> None:
+        with self.process, self._connection:
+            self.process.kill()
+
+
+class Workers:
+    def __init__(self) -> None:
+        # Last in, first out: the child that was just used has the executables compiled.
+        self._idle: LifoQueue[_Child | None] = LifoQueue()
+        for _ in range(_CHILDREN):
+            self._idle.put(None)
+        self._alive: set[_Child] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def start(self, deadline: Deadline) -> None:
+        """Waits for the first child, so that a jax that does not work shows at once."""
+        self._idle.put(self._ready_child(deadline))
+
+    def do(self, job: Job, deadline: Deadline) -> Done:
+        child = self._ready_child(deadline)
+        try:
+            answer = child.do(job, deadline)
+        except BaseException as error:
+            self._retire(child)
+            if isinstance(error, EOFError | OSError):
+                raise ValueError("jaxlib aborted on this computation; is it malformed?") from None
+            raise
+        self._idle.put(child)
+        if isinstance(answer, Failed):
+            code = (
+                StatusCode.RESOURCE_EXHAUSTED
+                if answer.out_of_memory
+                else StatusCode.INVALID_ARGUMENT
+            )
+            raise Refusal(code, answer.details)
+        return answer
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            children = list(self._alive)
+        for child in children:
+            child.process.kill()
+            child.process.wait()
+
+    def _ready_child(self, deadline: Deadline) -> _Child:
+        child = self._take(deadline)
+        try:
+            child.wait_until_ready(deadline)
+        except Refusal:  # It is only slow to start, and will serve a later request.
+            self._idle.put(child)
+            raise
+        except (EOFError, OSError):
+            self._retire(child)
+            raise Refusal(StatusCode.UNAVAILABLE, "jax did not start") from None
+        return child
+
+    def _take(self, deadline: Deadline) -> _Child:
+        while True:
+            deadline.check()
+            try:
+                child = self._idle.get(timeout=_POLL_SECONDS)
+            except Empty:
+                continue
+            if child is None:
+                return self._spawn()
+            if child.process.poll() is None:
+                return child
+            self._retire(child)  # Killed while idle, which is no fault of this request.
+
+    def _spawn(self) -> _Child:
+        with self._lock:
+            try:
+                if self._closed:
+                    raise OSError("the server is stopping")
+                child = _Child()
+            except OSError as error:
+                self._idle.put(None)
+                raise Refusal(StatusCode.UNAVAILABLE, str(error)) from None
+            self._alive.add(child)
+            return child
+
+    def _retire(self, child: _Child) -> None:
+        child.discard()
+        with self._lock:
+            self._alive.discard(child)
+        self._idle.put(None)

@@ -1,0 +1,102 @@
+"""Installs the package as a stranger would: outside the checkout, into clean environments."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from support import DATA, ROOT, run
+from support.docs import blocks
+
+UV = [sys.executable, "-m", "uv"]
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(*UV, "build", "--out-dir", folder, ROOT)
+    return {
+        "wheel": next(folder.glob("*.whl")),
+        "sdist": next(folder.glob("*.tar.gz")),
+        "git": f"git+{ROOT.as_uri()}",
+    }
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def into_new_environment(requirement):
+        run(*UV, "venv", "--python", sys.executable, "venv")
+        run(*UV, "pip", "install", "--python", "venv", requirement)
+        return tmp_path / "venv/bin"
+
+    return into_new_environment
+
+
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+def test_the_first_example_runs_and_has_types(sources, install, source, tmp_path):
+    programs = install(sources[source])
+    installed = json.loads(run(*UV, "pip", "list", "--python", "venv", "--format", "json"))
+    assert {package["name"] for package in installed} == {
+        "tfconfig-msgs",
+        "protobuf",
+        "types-protobuf",
+    }
+
+    example = blocks((ROOT / "README.md").read_text())[0][1]
+    (tmp_path / "example.py").write_text(example)
+    # device_count { key: "GPU" value: 1 }, then gpu_options { allow_growth: true }.
+    assert run(programs / "python", "example.py") == f"0a070a03{b'GPU'.hex()}1001" + "32022001\n"
+    (tmp_path / "typo.py").write_text(example.replace("allowGrowth", "allowGrwoth"))
+    for checker in ["mypy", "--strict", "--python-executable"], ["pyright", "--pythonpath"]:
+        command = [sys.executable, "-m", *checker, programs / "python"]
+        run(*command, "example.py")
+        assert (
+            "allowGrwoth"
+            in subprocess.run([*command, "typo.py"], capture_output=True, text=True).stdout
+        )
+
+    done = subprocess.run([programs / "tfmsgs"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "[cli]" in done.stderr) == (2, 1, True)
+
+
+def test_the_wheel(sources):
+    assert sources["wheel"].stat().st_size < 1_000_000
+    with zipfile.ZipFile(sources["wheel"]) as wheel:
+        files = {name.rpartition("/")[2]: wheel.read(name) for name in wheel.namelist()}
+    assert {"py.typed", "LICENSE", "NOTICE"} <= set(files)
+    assert b"License-Expression: Apache-2.0" in files["METADATA"]
+
+
+def test_cli_alone(sources, install):
+    tfmsgs = install(f"{sources['wheel']}[cli]") / "tfmsgs"
+    assert run(tfmsgs, "convert", "--set", "placement_period=1", "--to", "hex") == "1801\n"
+    done = subprocess.run([tfmsgs, "xla-serve"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "[xla-server]" in done.stderr) == (2, 1, True)
+
+
+def test_plot_alone(sources, install, tmp_path):
+    run(
+        install(f"{sources['wheel']}[plot]") / "tfmsgs",
+        "steps",
+        DATA / "steps/tf2.22-mlp.pb",
+        "--plot",
+        "p.png",
+    )
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_xla_alone(sources, install):
+    source = "from tfconfig_msgs.xla import *; print(from_literal(to_literal([1.5])), len(FULL_METHOD_NAMES))"
+    assert run(install(f"{sources['wheel']}[xla]") / "python", "-c", source) == "[1.5] 18\n"
+
+
+def test_xla_server_alone(sources, install):
+    command = [install(f"{sources['wheel']}[xla-server]") / "tfmsgs", "xla-serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        address = server.stdout.readline()  # Printed once jax has started.
+        server.terminate()
+    assert (address.startswith("127.0.0.1:"), server.returncode) == (True, 0)

@@ -1,0 +1,62 @@
+"""What users may have stored. Run it to write this version's files, for later versions to open."""
+
+import io
+import pickle
+from importlib.metadata import version
+from pathlib import Path
+
+from tfconfig_msgs import (
+    ConfigProto,
+    GPUOptions,
+    MemoryLogStep,
+    RPCOptions,
+    RunOptions,
+    StepStats,
+    check,
+    diff,
+    dump,
+    memory,
+    steps,
+    xla,
+)
+from tfconfig_msgs.codec._formats import FORMATS
+
+FOLDER = Path(__file__).parents[1] / "data/stored"
+CONFIG = ConfigProto(
+    device_count={"GPU": 1, "CPU": 2},
+    intra_op_parallelism_threads=-1,
+    device_filters=['"é"'],
+    gpu_options={"experimental": {"virtual_devices": [{"memory_limit_mb": [0.1, 2048]}]}},
+    graph_options={"optimizer_options": {"opt_level": "L0"}},
+)
+_LOG = b"__LOG_MEMORY__ MemoryLogRawAllocation { step_id: 1 allocation_id: 1 num_bytes: 8 }"
+
+
+def objects():
+    stats = StepStats(
+        dev_stats=[
+            {"device": "/cpu:0", "node_stats": [{"node_name": "a", "all_end_rel_micros": 2}]}
+        ]
+    )
+    return {
+        "config": CONFIG,
+        "nested": GPUOptions.Experimental.VirtualDevices(priority=[1]),
+        "unknown field": MemoryLogStep.FromString(b"\x08\x01\xf8\x07\x05"),
+        "moved": RPCOptions(compression_level=1),
+        "stats": stats,
+        "xla": xla.pb.xla_data_pb2.LiteralProto(f32s=[1]),
+        "changes": diff(RunOptions(), RunOptions(timeout_in_ms=1)),
+        "findings": check(ConfigProto(intra_op_parallelism_threads=-1)),
+        "summary": steps.summarize(stats),
+        "records": list(memory.read(io.BytesIO(_LOG))),
+        "profile": memory.profile(io.BytesIO(_LOG)),
+    }
+
+
+if __name__ == "__main__":
+    folder = FOLDER / version("tfconfig-msgs")
+    folder.mkdir(parents=True)
+    for format in FORMATS:
+        dump(CONFIG, folder / f"config.as-{format}", format)
+    dump(CONFIG, folder / "config.pb.gz")
+    (folder / "objects.pickle").write_bytes(pickle.dumps(objects(), protocol=4))

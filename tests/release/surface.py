@@ -1,0 +1,109 @@
+"""Lists all that programs may rely on, a fact a line. Run it to add what is new to the snapshot."""
+
+import dataclasses
+import inspect
+import json
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import typer
+from google.protobuf.message import Message
+
+import tfconfig_msgs
+from tfconfig_msgs import xla
+from tfconfig_msgs.checks._rules import RULES
+from tfconfig_msgs.cli._app import app
+from tfconfig_msgs.codec._formats import FORMATS
+
+DATA = Path(__file__).parents[1] / "data"
+SNAPSHOT = DATA / "public-surface.txt"
+PARTS = [
+    "lens",
+    "compare",
+    "interop",
+    "codec",
+    "checks",
+    "steps",
+    "memory",
+    "tpu",
+    "tpu.ops",
+    "xla",
+    "xla.pb",
+    "cli",
+    "pb",
+    "fields",
+]
+STEP = DATA / "steps/tf2.22-mlp.pb"
+REPORTS = {
+    "check": (["-"], "intra_op_parallelism_threads: -1"),
+    "diff": (["--type", "RunMetadata", "-", STEP], ""),
+    "steps": ([STEP, "--against", DATA / "steps/tf2.12-mlp.pb"], ""),
+    "memory": (
+        ["-"],
+        "__LOG_MEMORY__ MemoryLogRawAllocation { step_id: 1 allocation_id: 1 num_bytes: 1 }",
+    ),
+}
+_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes"}
+
+
+def public_objects():
+    for part in "", *PARTS, *(f"fields.{name}" for name in tfconfig_msgs.fields.__all__):
+        module = import_module(f"tfconfig_msgs.{part}".rstrip("."))
+        for name in module.__all__:
+            value = getattr(module, name)
+            yield f"{part}.{name}".lstrip("."), value
+            if inspect.isclass(value) and not issubclass(value, Message):
+                for member, method in vars(value).items():
+                    if member[0] != "_" and (
+                        inspect.isfunction(method) or isinstance(method, property)
+                    ):
+                        yield f"{part}.{name}.{member}".lstrip("."), method
+
+
+def python_facts():
+    for name, value in public_objects():
+        yield name
+        if dataclasses.is_dataclass(value) or hasattr(value, "_fields"):
+            yield from (f"{name}.{field}" for field in value.__annotations__ if field[0] != "_")
+        elif inspect.isfunction(value) or name in ("tpu.Graph", "xla.Client"):
+            for position, p in enumerate(inspect.signature(value).parameters.values()):
+                place = "keyword" if p.kind is p.KEYWORD_ONLY else position
+                yield f"{name}({place}: {p.replace(annotation=p.empty)})"
+
+
+def command_facts():
+    for name, command in typer.main.get_command(app).commands.items():
+        yield f"tfmsgs {name}"
+        yield from (
+            f"tfmsgs {name} {flag}" for p in command.params for flag in p.opts if flag[0] == "-"
+        )
+    for name, (arguments, text) in REPORTS.items():
+        command = [sys.executable, "-m", "tfconfig_msgs", name, "--json", *arguments]
+        report = subprocess.run(command, input=text, capture_output=True, text=True).stdout
+        yield from _keys(f"tfmsgs {name} --json: ", json.loads(report))
+
+
+def _keys(path, value, keyed_by_name=False):
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(f"{path}[]", item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            inner = f"{path}.{'*' if keyed_by_name else key}"
+            yield inner
+            yield from _keys(inner, item, key in _KEYED_BY_NAME)
+
+
+def facts():
+    found = {
+        *python_facts(),
+        *command_facts(),
+        *(f"rpc {m}" for m in xla.FULL_METHOD_NAMES.values()),
+    }
+    return found | {f"rule {rule.name}" for rule in RULES} | {f"format {name}" for name in FORMATS}
+
+
+if __name__ == "__main__":
+    SNAPSHOT.write_text("\n".join(sorted(facts() | set(SNAPSHOT.read_text().splitlines()))) + "\n")

@@ -1,0 +1,52 @@
+import re
+import sys
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rules_page
+from support import ROOT, hlo, run
+from support.docs import PAGES, blocks, run_examples
+from support.traces import TRUTH
+from tfconfig_msgs import ConfigProto, load
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```" in p.read_text()], ids=lambda page: page.name
+)
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text()
+    with ExitStack() as stack:
+        if "xla.Client(" in text:
+            if not find_spec("jax"):
+                pytest.skip("needs the [xla-server] extra")
+            text = text.replace("127.0.0.1:50051", stack.enter_context(hlo.server()).address)
+            Path("twice_x_plus_y.hlo.pb").write_bytes(
+                hlo.twice_x_plus_y(np.float32(0)).SerializeToString()
+            )
+        # CI itself runs the `sh` commands, and tests/peers/tensorflow what imports TensorFlow.
+        run_examples(b for b in blocks(text) if b[0] != "sh" and "import tensorflow" not in b[1])
+
+
+def test_the_quickstart(tmp_path):
+    output = run(sys.executable, ROOT / "examples/quickstart.py", tmp_path / "config.pb")
+    assert load(tmp_path / "config.pb", ConfigProto).device_count == {"CPU": 3}
+    slowest = [name for name, _, _ in TRUTH["tf2.22-mlp.pb"]["top_nodes_micros"]]
+    assert re.findall(r" us  (.*)", output)[:3] == slowest
+
+
+def test_the_page_of_rules_is_current():
+    assert rules_page.PAGE.read_text() == rules_page.render()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert [
+        t
+        for t in re.findall(r"\]\(([\w./-]+)\)", page.read_text())
+        if not (page.parent / t).exists()
+    ] == []

@@ -1,0 +1,81 @@
+"""Programs written against a release keep working, and what they stored keeps opening."""
+
+import ast
+import pickle
+import pkgutil
+from pathlib import Path
+
+import pytest
+
+import tfconfig_msgs
+from release import stored, surface
+from tfconfig_msgs import ConfigProto, load
+
+RELEASES = sorted(stored.FOLDER.iterdir())
+
+
+def test_nothing_public_has_gone_away():
+    promised = set(surface.SNAPSHOT.read_text().splitlines())
+    assert len(promised) > 1000
+    assert sorted(promised - surface.facts()) == []
+
+
+def test_every_public_name_has_a_docstring():
+    def is_documented(name, value):
+        text = value.__doc__ or ""
+        # A record gets its signature for a docstring, and a constant has its own in a stub.
+        return name.split(".")[-1].isupper() or (
+            text and not text.startswith(f"{name.split('.')[-1]}(")
+        )
+
+    assert [
+        name for name, value in surface.public_objects() if not is_documented(name, value)
+    ] == []
+
+
+def test_every_other_module_is_private_by_name():
+    names = (
+        m.name.partition(".")[2]
+        for m in pkgutil.walk_packages(tfconfig_msgs.__path__, "tfconfig_msgs.", print)
+        if "._" not in m.name
+    )
+    assert {n for n in names if not n.startswith(("pb.", "fields.", "xla.pb."))} == set(
+        surface.PARTS
+    )
+
+
+def test_type_checkers_see_the_names_that_load_lazily():
+    tree = ast.parse(Path(tfconfig_msgs.__file__).read_text())
+    declared = {
+        alias.name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        if alias.asname == alias.name
+    }
+    lazy = {
+        name for name in dir(tfconfig_msgs) if name[0].islower() or name in tfconfig_msgs.__all__
+    }
+    messages = {name for name in lazy if hasattr(getattr(tfconfig_msgs, name), "DESCRIPTOR")}
+    assert set(tfconfig_msgs.__all__) - messages <= declared <= lazy
+
+
+@pytest.mark.parametrize(
+    "path",
+    [p for r in RELEASES for p in sorted(r.glob("config.*"))],
+    ids=lambda p: f"{p.parent.name}/{p.name}",
+)
+def test_stored_files_open(path):
+    format = path.name.partition(".as-")[2] or None
+    assert load(path, ConfigProto) == load(path, ConfigProto, format) == stored.CONFIG
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_stored_pickles_open(release):
+    opened, expected = pickle.loads((release / "objects.pickle").read_bytes()), stored.objects()
+    # The wording of a finding may improve.
+    assert [(f.severity, f.rule) for f in opened.pop("findings")] == [
+        ("error", "intra-op-negative")
+    ]
+    assert len(opened) >= 10
+    assert opened == {name: expected[name] for name in opened}

@@ -1,0 +1,45 @@
+"""Runs the examples of a page: `python` and `pycon` in one namespace, `console` in a shell."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from support import DATA, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+_FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def blocks(text):
+    return re.findall(r"^```(\w*)\n(.*?)^```", text, re.M | re.S)
+
+
+def run_examples(examples):
+    """In the current folder, which gets the files that the pages speak of."""
+    shutil.copy(DATA / "steps/tf2.22-mlp.pb", "step.pb")
+    shutil.copy(DATA / "memory/tf2.22-session-bfc.log.gz", "train.log.gz")
+    namespace = {}
+    for language, source in examples:
+        if language == "python":
+            exec(source, namespace)
+        elif language == "pycon":
+            test = doctest.DocTestParser().get_doctest(source, namespace, "example", None, 0)
+            assert not doctest.DocTestRunner(optionflags=_FLAGS).run(test, clear_globs=False).failed
+            namespace = test.globs
+        else:
+            assert language == "console"
+            _run_commands(source)
+
+
+def _run_commands(source):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", source, re.M):
+        done = subprocess.run(
+            command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
+        )
+        assert done.returncode in (0, 1), done.stderr
+        assert doctest.OutputChecker().check_output(expected, done.stdout, _FLAGS), done.stdout

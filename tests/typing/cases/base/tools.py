@@ -1,0 +1,54 @@
+"""Checked, never run. Exactly the lines marked `rejected` must be errors."""
+
+from typing_extensions import assert_type
+
+from tfconfig_msgs import (
+    Change,
+    ConfigProto,
+    Finding,
+    RunMetadata,
+    RunOptions,
+    check,
+    diff,
+    dumps,
+    load,
+    loads,
+    memory,
+    steps,
+    tpu,
+)
+from tfconfig_msgs.pb import types_pb2
+
+config = ConfigProto()
+assert_type(load("run.pb", RunOptions), RunOptions)
+assert_type(loads("0803", RunOptions, "hex"), RunOptions)
+assert_type(dumps(config, "binary"), bytes)
+assert_type(dumps(config, "rust"), str)
+assert_type(check(config, gpus=1), list[Finding])
+assert_type(diff(config, config), list[Change])
+assert_type(steps.summarize(RunMetadata()).total_us("kernel"), float)
+assert_type(steps.summarize(RunMetadata()).ops[0].count, int)
+assert_type(next(memory.read("log")).line, int)
+assert_type(memory.profile("log").allocators["cpu"].peak_bytes, int)
+
+graph = tpu.Graph()
+x = graph.placeholder("x", types_pb2.DT_FLOAT, [8])
+groups = graph.constant([[0, 1]])
+assert_type(tpu.ops.cross_replica_sum(x, groups, name="total"), tpu.Tensor)
+assert_type(tpu.ops.tpu_replicated_output(x, 2), list[tpu.Tensor])
+assert_type(
+    tpu.ops.retrieve_tpu_embedding_adam_parameters(1, 0, 0, graph=graph).momenta, tpu.Tensor
+)
+assert_type(tpu.ops.configure_tpu_embedding(config, graph=graph), tpu.Node)
+
+dumps(config, "yaml")  # rejected
+check(RunOptions())  # rejected
+steps.summarize(config)  # rejected
+steps.summarize(RunMetadata()).total_us("kernels")  # rejected
+graph.placeholder("x", 1)  # rejected
+tpu.ops.cross_replica_sum(x)  # rejected
+tpu.ops.cross_replica_sum(x, [[0, 1]])  # rejected
+tpu.ops.cross_replica_sum(x, groups, "total")  # rejected
+tpu.ops.tpu_replicated_input(x)  # rejected
+tpu.ops.tpu_replicated_output(x, "2")  # rejected
+tpu.ops.shutdown_distributed_tpu()  # rejected
