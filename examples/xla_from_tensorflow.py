@@ -16,7 +16,7 @@ arguments = [random.normal(size=shape).astype(np.float32) for shape in [(2, 3), 
 module = layer.experimental_get_compiler_ir(*map(tf.constant, arguments))(stage="hlo_serialized")
 
 with xla.Client(sys.argv[1]) as client:
-    (result,) = client.run(module, *arguments)  # TensorFlow wraps its results in a tuple.
+    result = client.run(module, *arguments)
 
 print(result)
 np.testing.assert_allclose(result, layer(*arguments), rtol=1e-5)

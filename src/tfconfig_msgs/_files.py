@@ -17,9 +17,16 @@ DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
 
 def unzipped(stream: IO[bytes]) -> IO[bytes]:
     """The contents, decompressed if they are gzip. No message or log starts as gzip does."""
-    if isinstance(stream, io.BufferedReader) and stream.peek(2).startswith(b"\x1f\x8b"):
-        return cast(IO[bytes], gzip.GzipFile(fileobj=stream))
-    return stream
+    if hasattr(stream, "peek"):
+        head = stream.peek(2)[:2]
+    elif stream.seekable() and not isinstance(stream, io.TextIOBase):
+        position, head = stream.tell(), stream.read(2)
+        stream.seek(position)
+    else:
+        return stream
+    return (
+        cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb")) if head == b"\x1f\x8b" else stream
+    )
 
 
 @contextmanager

@@ -68,6 +68,23 @@ def test_bad_input_exits_2_and_keeps_the_output(arguments, message):
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"out.pb": b"old"}
 
 
+def test_editing_in_place_keeps_the_format_and_loses_nothing():
+    def edit():
+        return tfmsgs(
+            "convert", "s.pbtxt", "--set", "placement_period=2", "-o", "s.pbtxt"
+        ).returncode
+
+    dump(ConfigProto(), "s.pbtxt", "serving")
+    assert edit() == 0
+    text = Path("s.pbtxt").read_text()
+    assert text.startswith("platform_configs") and "placement_period: 2" in text
+    Path("s.pbtxt").write_text(text.replace("session_config", 'session_target: "t" session_config'))
+    assert edit() == 2
+    assert "session_target" in Path("s.pbtxt").read_text()
+    Path("main.go").write_text("package main\nvar c = []byte{16, 3}")
+    assert tfmsgs("convert", "main.go", "-o", "main.go").returncode == 2
+
+
 def test_binary_is_never_written_to_a_terminal():
     status, shown = on_terminal("convert", "--set", "placement_period=1", "--to", "binary")
     assert status == 2

@@ -34,6 +34,8 @@ def config(text):
             ["graph_options.optimizer_options.opt_level=L0"],
             "graph_options { optimizer_options { opt_level: L0 } }",
         ),
+        (["device_filters=[/cpu:0, b]"], 'device_filters: ["/cpu:0", "b"]'),
+        (["device_filters=[]"], ""),
         (["device_filters=/cpu:0", "device_filters=a=b"], 'device_filters: ["/cpu:0", "a=b"]'),
         (
             ['device_filters=["a", "b"]', "device_filters[2]=c", "device_filters[-3]=d"],
@@ -92,6 +94,8 @@ def test_paths_that_diff_prints_can_be_set():
         ("placement_period=010", "octal"),
         ("placement_period=99999999999", "out of range"),
         ("placement_period=1 log_device_placement: true", "a single value"),
+        ("placement_period=1 log_device_placement: false", "a single value"),
+        ("graph_options.rewrite_options.remapping=\udcff", "surrogates"),
         ("placement_period[0]=1", "no list or map"),
         ("placement_period.x=1", "has no fields"),
         ("device_filters[5]=x", "the next index is 2"),

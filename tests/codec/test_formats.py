@@ -41,6 +41,7 @@ def test_the_content_shows_the_format(config, format):
     if format != "binary":
         as_saved_on_windows = "\ufeff\r\n" + written.replace("\n", "\r\n") + "\r\n\r\n"
         assert loads(as_saved_on_windows.encode(), ConfigProto) == config
+        assert loads(written.replace("\n", "\r"), ConfigProto) == config
 
 
 def test_known_output():
@@ -124,6 +125,12 @@ def test_links_and_modes_are_kept(tmp_path):
     assert link.is_symlink()
     assert target.stat().st_mode & 0o777 == 0o600
     assert load(target, ConfigProto) == CONFIG
+
+
+def test_text_under_a_binary_name(tmp_path):
+    dump(CONFIG, tmp_path / "c.pb", "text")
+    with pytest.raises(DecodeError, match="look like text"):
+        load(tmp_path / "c.pb", ConfigProto)
 
 
 def test_damaged_gzip(tmp_path):

@@ -64,7 +64,7 @@ def test_the_command_refuses_them_under_a_cap(tmp_path):
         "large": b"{" + b"1," * 2**24 + b"}",
         "deep.pbtxt": b"args {" * 10**7,
         "deep.json": b'{"args": [' * 10**7,
-        "groups.pb": b"\x7b" * 10**7,
+        "groups.pb": b"\x7b" * 10**7 + b"\x01",
     }
     for name, data in inputs.items():
         (tmp_path / name).write_bytes(data)

@@ -50,6 +50,16 @@ config: bytes = bytes.fromhex("10 03")
 base64.b64decode("EAM=")
 bytearray([16, 3])
 "0x1003"
+"1003"
+CONFIG_B64 = "EAM="
+#define CONFIG {0x10, 0x03}
+#define CONFIG "\x10\x03"
+#[rustfmt::skip] const C: &[u8] = &[16, 3];
+use tensorflow::{Session}; let c = [16, 3];
+"use strict"; const c = [16, 3];
+public class A { static byte[] c = {16, 3}; }
+func main() { opts := &tf.SessionOptions{Config: []byte{16, 3}} }
+Config: []byte{16, 3},
 intra_op_parallelism_threads: 3 # a = [1]
 goo.gle/debugstr   intra_op_parallelism_threads: 3
 {"intraOpParallelismThreads": 3}
@@ -62,8 +72,18 @@ def test_three_threads(text):
     assert loads(text, ConfigProto) == loads(f"\n{text}\n".encode(), ConfigProto) == expected
 
 
+@pytest.mark.parametrize("text", ["# note\rintra_op_parallelism_threads: 3", "# note\r1003"])
+def test_a_comment_ends_at_a_carriage_return(text):
+    assert loads(text, ConfigProto).intra_op_parallelism_threads == 3
+
+
 def test_signed_bytes():
-    assert loads("{16, -56, 1}", ConfigProto) == ConfigProto(intra_op_parallelism_threads=200)
+    latin1 = (
+        r'Buffer.from("\x10\xc8\x01", "latin1")',
+        r'"\020\310\001".getBytes(StandardCharsets.ISO_8859_1)',
+    )
+    for text in "{16, -56, 1}", *latin1:
+        assert loads(text, ConfigProto) == ConfigProto(intra_op_parallelism_threads=200)
 
 
 def test_several_lines():
@@ -107,6 +127,23 @@ def test_several_lines():
         ('{"allowGrowth": true}', "did you mean `gpu_options.allow_growth`?"),
         ('{"placement_period": 1, "placement_period": 2}', "given twice"),
         ('{"placement_period": 1,}', "line 1, column 2"),
+        ('{"placement_period": 1, "placementPeriod": 2}', "given twice"),
+        ('{"graph_options": {"rewrite_options": {"remapping": false}}}', "has no value `false`"),
+        ('{"graph_options": {"rewrite_options": {"remapping": 1.9}}}', "has no value `1.9`"),
+        (r'{"graph_options": {"rewrite_options": {"remapping": "\ud800"}}}', "has no value"),
+        ('{"gpu_options": {"per_process_gpu_memory_fraction": true}}', "does not take true"),
+        ('{"gpu_options": []}', "is an object"),
+        (r'{"\ud800": 1}', "surrogates"),
+        ("{'placement_period': 4}", "double quotes"),
+        ("device_count { GPU: 0 }", "key: ... value: ..."),
+        (",", "found no array"),
+        ("[16 3]", "put commas"),
+        ("{16, 3,\n#if 0\n40, 8,\n#endif\n}", "preprocessor"),
+        ("bytes([16,\n8 // 2,\n])", "division"),
+        (r"rb'\x10\x03'", "raw string"),
+        (r'Buffer.from("\x10\xc8\x01")', "above 0x7f"),
+        (r'"\020\310\001".getBytes()', "above 0x7f"),
+        ("auto c = std::vector<uint8_t>(16, 3);", "found no array"),
         ("{16, 256}", "does not fit in a byte"),
         ("{16, -129}", "does not fit in a byte"),
         ("{16, 1 + 2}", "`1 + 2` is not a number"),
@@ -141,6 +178,9 @@ def test_errors_name_the_cause(text, message):
     [
         ("08 03", "unknown fields: <unknown field 1>"),
         ("62 02 28 01", "session_inter_op_thread_pool[0].<unknown field 5>"),
+        ("int c[] = {0x10, 3};", "declared as int"),
+        ("std::array<uint8_t, 6> c = {0x10, 3};", "declared with 6 bytes"),
+        ("char c[] = {16, 3, 40, 2}; int c_len = 2;", "declared with 2 bytes but lists 4"),
         ("uint8_t c[4] = {0x10, 3};", "declared with 4 bytes but lists 2"),
         ("uint8_t c[] = {0x10, 3};\nc[1] = 4;", "line 2, column 1: ignored code"),
     ],

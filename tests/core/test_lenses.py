@@ -202,6 +202,7 @@ def test_unknown_fields_survive_at_depth():
         (C.deviceCount.set([("a", 1)]), TypeError, "expected a dict"),
         (C.gpuOptions.set(None), TypeError, "expected GPUOptions, got NoneType"),
         (C.gpuOptions.set(RunOptions()), TypeError, "expected GPUOptions, got RunOptions"),
+        (C.graphOptions.rewriteOptions.remapping.set(False), TypeError, "expected a Toggle"),
         (C.placementPeriod.set(2**40), ValueError, "placement_period"),
         (C.allowGrowth.set(True), TypeError, "allowGrowth: expected GPUOptions, got ConfigProto"),
         (L.stepId.set(1), TypeError, "MemoryLogStep or MemoryLogTensorAllocation or"),

@@ -82,7 +82,8 @@ def device_names(data):
 
 def log_lines(data):
     with warnings.catch_warnings(record=True) as complaints:
-        warnings.simplefilter("always")
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", FormatWarning)
         records = list(memory.read(io.BytesIO(data)))
     if b"__LOG_MEMORY__" in data:
         assert records or complaints

@@ -123,6 +123,10 @@ def test_two_processes_in_one_log_give_a_warning(between):
     assert "two processes" in warning
 
 
+def test_a_log_of_eager_ops_gives_a_warning():
+    assert "tf.function" in memory.profile(log(*map(free, range(1, 30)))).warnings[0]
+
+
 def test_no_records():
     with pytest.raises(ValueError, match="TF_CPP_VMODULE=log_memory=2"):
         memory.profile(log("I0000 hello"))

@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import re
 import tracemalloc
 from collections import Counter
@@ -134,7 +135,7 @@ def test_any_message_reads_back(message):
         ),
     ],
 )
-@pytest.mark.parametrize("ending", ["", "\r", " timestamp 1700000000", " \x1b[0m"])
+@pytest.mark.parametrize("ending", ["", "\r", " timestamp 1700000000", " \x1b[0m", "{'loss': 0.1}"])
 def test_prefixes_and_endings(prefix, time, ending):
     line = record(
         "TensorDeallocation", 'goo.gle/debugstr   allocation_id: 1 allocator_name: "cpu"', prefix
@@ -156,8 +157,9 @@ def test_every_kind_of_source(tmp_path):
             text,
             unzipped,
             io.StringIO("\n" + free(1)),
+            io.BytesIO(gzip.compress(data)),
         ]
-        assert [list(memory.read(source)) for source in sources] == [[(FREED, 2, None)]] * 5
+        assert [list(memory.read(source)) for source in sources] == [[(FREED, 2, None)]] * 6
         assert not text.closed
 
 
@@ -209,6 +211,10 @@ def test_a_record_that_interrupts_another_survives():
         assert [r.message for r in memory.read(log(allocate(8, 1)[:75] + free(1) + free(1)))] == [
             FREED
         ] * 2
+
+
+def test_a_json_log_is_named_as_the_cause():
+    assert "JSON log" in memory.profile(log(json.dumps({"log": free(1)}))).warnings[0]
 
 
 def test_only_the_first_bad_lines_are_named():

@@ -97,6 +97,22 @@ def test_a_producer_that_runs_ahead_feeds_its_own_iteration(trace):
     assert trace(step({CPU: entries})).joined() == {("i", n, "b", n) for n in range(3)}
 
 
+@pytest.mark.parametrize(
+    ("starts", "categories"),
+    [((11, 21, 31), ["data"] * 3), ((11, 31, 33), ["data", "guess", "guess"])],
+)
+def test_an_arrow_is_a_guess_where_several_outputs_were_waiting(trace, starts, categories):
+    entries = [op("i = Add()", t, 1) for t in (10, 20, 30)] + [
+        op("b = Body(i)", t, 1) for t in starts
+    ]
+    assert [event["cat"] for event in trace(step({CPU: entries})).phase("s")] == categories
+
+
+def test_no_arrow_leaves_a_repeated_switch_whose_side_is_unknown(trace):
+    switches = [op("s = Switch()", t, 1, output=[{"slot": slot}]) for t, slot in ((10, 1), (12, 0))]
+    assert trace(step({CPU: switches, GPU: [op("t = A(s/_3)", 20, 1)]})).joined() == set()
+
+
 def test_slots_control_inputs_and_other_devices(trace):
     stats = step(
         {

@@ -90,6 +90,15 @@ def test_an_existing_graph_is_copied_and_can_be_referred_to():
     )
 
 
+def test_references_to_added_ops_are_checked():
+    graph = tpu.Graph(GraphDef())
+    selected = ops.tpu_ordinal_selector(graph=graph, name="s")
+    assert graph.tensor("s:0", DT_INT32) == selected
+    with pytest.raises(TypeError, match="s:0 is DT_INT32"):
+        graph.tensor("s:0", DT_FLOAT)
+    assert graph.to_graph_def().versions.producer > 21  # Or a scalar's rank would be unknown.
+
+
 def test_scopes_nest_and_end():
     graph = tpu.Graph()
     a, b = graph.constant(1, name="a"), graph.constant(2, name="b")
@@ -136,6 +145,8 @@ MISTAKES = {
     "Const, argument value: expected an int": lambda g, x: g.constant(1.5, DT_INT32),
     "no node 'y'": lambda g, x: g.tensor("y:0", DT_FLOAT),
     "x:0 is DT_FLOAT, not DT_BOOL": lambda g, x: g.tensor("x:0", DT_BOOL),
+    "x has no output 1": lambda g, x: g.tensor("x:1", DT_FLOAT),
+    "argument name: 'a>'": lambda g, x: g.constant(0, name="a>"),
     "control input Const belongs to another": lambda g, x: g.control_inputs(tpu.Graph().constant(0)),
 }  # fmt: skip
 

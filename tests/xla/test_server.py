@@ -171,6 +171,8 @@ def test_unknown_handles(s):
 def test_bad_arguments(s):
     module, outfeed, unknown = hlo.twice_x_plus_y(X), hlo.entry(), hlo.entry()
     outfeed.add("outfeed", X)
+    lying = hlo.twice_x_plus_y(X)
+    lying.host_program_shape.parameters[0].CopyFrom(hlo.shape(np.int32(X)))
     unknown.add("no-such-opcode" * 9999, X)
     for details, request in {
         "argument 1 is f32[3,2], where f32[2,3]": lambda: s.client.run(module, X, X.T),
@@ -179,6 +181,7 @@ def test_bad_arguments(s):
         ),
         "takes 2 arguments, not 0": lambda: s.execute(s.compile(module)),
         "host_program_shape": lambda: s.compile({}),
+        "parameter list": lambda: s.client.run(lying, np.int32(X), X),
         "outfeed": lambda: s.compile(outfeed.proto),
         "no-such-opcode": lambda: s.compile(unknown.proto),
         "one replica": lambda: s.compile(module, execution_options={"num_replicas": 2}),

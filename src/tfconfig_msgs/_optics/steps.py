@@ -34,6 +34,7 @@ class Step:
     def __init__(self, field: Field) -> None:
         self.field = field
         self.name: str = field.name
+        self.enum = field.enum_type
         element = element_field(field).message_type
         self.element_class = None if element is None else GetMessageClass(element)
 
@@ -66,6 +67,9 @@ class Step:
 
     def write(self, parent: Message, value: Any) -> None:
         if self.element_class is None:
+            # Older releases take False for 0, which for a toggle is DEFAULT and not OFF.
+            if self.enum and isinstance(value, bool):
+                raise TypeError(f"expected a {self.enum.name}, got bool")
             setattr(parent, self.name, value)
         else:
             self.fill(getattr(parent, self.name), value)

@@ -17,7 +17,7 @@ from tfconfig_msgs.cli._output import warn
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._binary import M
 from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
-from tfconfig_msgs.codec._reading import decode, read_all
+from tfconfig_msgs.codec._reading import Decoded, decode, read_all
 
 STANDARD = "-"
 FORMAT_NAMES = ", ".join(FORMATS)
@@ -47,9 +47,8 @@ def require_one_standard_input(*paths: str | None) -> None:
         raise ValueError("standard input can be read only once")
 
 
-def require_new_output(output: str, inputs: list[str]) -> None:
-    if output != STANDARD and any(os.path.realpath(i) == os.path.realpath(output) for i in inputs):
-        raise ValueError(f"{output} is also an input, and would be lost")
+def is_same_file(output: str, path: str | None) -> bool:
+    return bool(path and output != STANDARD and os.path.realpath(path) == os.path.realpath(output))
 
 
 @contextmanager
@@ -71,10 +70,14 @@ def created(path: str) -> AbstractContextManager[IO[bytes]]:
 
 
 def read_message(path: str, message_type: type[M], format: str | None) -> M:
+    return read_decoded(path, message_type, format).message
+
+
+def read_decoded(path: str, message_type: type[M], format: str | None) -> Decoded[M]:
     with opened(path) as stream:
         decoded = decode(read_all(stream), message_type, cast(Format, format), format_of(path))
     warn(f"{label(path)}: {note}" for note in decoded.notes)
-    return decoded.message
+    return decoded
 
 
 def message_class(name: str) -> type[Message]:

@@ -11,8 +11,9 @@ from tfconfig_msgs.cli._arguments import (
     InputFormat,
     TypeName,
     created,
+    is_same_file,
     message_class,
-    read_message,
+    read_decoded,
 )
 from tfconfig_msgs.cli._check import print_finding
 from tfconfig_msgs.cli._output import warn
@@ -58,10 +59,17 @@ def convert(
       echo '{0x32, 0x02, 0x20, 0x01}' | tfmsgs convert -
     """
     format = to or ("text" if output == STANDARD else format_of(output))
+    message_type = message_class(type_name)
+    decoded = None if file is None else read_decoded(file, message_type, input_format)
+    if decoded and is_same_file(output, file):
+        # Source code, or a Serving file with other settings, would lose all but the message.
+        is_whole = decoded.reading == "serving" and not decoded.notes
+        if not is_whole and decoded.reading not in ("binary", "hex", "base64", "text", "json"):
+            raise ValueError(f"{output} may hold more than the message; write to another file")
+        format = to or decoded.reading
     if format is None:
         raise ValueError(f"{output} has no known extension, so name the format with --to")
-    message_type = message_class(type_name)
-    message = message_type() if file is None else read_message(file, message_type, input_format)
+    message = decoded.message if decoded else message_type()
     if file is None and not assignments:
         warn(["no FILE and no --set, so the message is empty; a FILE of - reads standard input"])
     edit(message, assignments or (), removals or ())

@@ -11,9 +11,9 @@ from tfconfig_msgs.cli._arguments import (
     Plot,
     Top,
     created,
+    is_same_file,
     label,
     opened,
-    require_new_output,
     require_one_standard_input,
 )
 from tfconfig_msgs.cli._output import print_json, print_table, progress, say, warn
@@ -85,7 +85,8 @@ def trace(
       tfmsgs trace step*.pb -o trace.json.gz
     """
     require_one_standard_input(*files)
-    require_new_output(output, files)
+    if any(is_same_file(output, file) for file in files):
+        raise ValueError(f"{output} is also an input, and would be lost")
     stats = _load(files, input_format)
     work = 3 * sum(map(entry_count, stats))  # Reading, slices, arrows.
     with progress("Writing the trace", work) as advance, created(output) as stream:

@@ -1,5 +1,6 @@
 """The wire format, with the likely cause when bytes do not parse."""
 
+import re
 from typing import TypeVar
 
 from google.protobuf import message as protobuf
@@ -10,6 +11,7 @@ from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
 M = TypeVar("M", bound=protobuf.Message)
 # The pure-Python backend lets the last two through.
 _MALFORMED = (protobuf.DecodeError, UnicodeDecodeError, RecursionError)
+CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _LARGEST_DIAGNOSED = 1 << 20
 
 
@@ -43,4 +45,6 @@ def _cause(data: bytes, message_type: type[M]) -> str:
             return "the reversed bytes do parse (some FFmpeg builds want them so); reverse them"
         if exact_parse(data.removesuffix(b"\n").removesuffix(b"\r"), message_type) is not None:
             return "they parse without the line break at their end; remove it"
+    if not CONTROL_BYTE.search(data):
+        return "they look like text; name its format"
     return f"they are damaged, cut short, of another type, or nested more than {MAX_DEPTH} deep"

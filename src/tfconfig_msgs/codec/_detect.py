@@ -6,23 +6,25 @@ from typing import Literal
 from tfconfig_msgs._reflect import MessageType
 from tfconfig_msgs.codec._digits import looks_like_base64, looks_like_hex
 from tfconfig_msgs.codec._formats import Format
+from tfconfig_msgs.codec._source_tokens import NO_COMMENT
 from tfconfig_msgs.codec._text import DEBUG_MARKER, STRING
 
 # `source` is a literal in any language, and `numbers` one without its brackets.
 Reading = Format | Literal["source", "numbers"]
 
-CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_CODE = re.compile(r"#.*|//.*|(\S)")
-_JSON = re.compile(r'\{\s*(?:"[^"\n]*"\s*:|\}\s*\Z)')
+_CODE = re.compile(rf"({NO_COMMENT})|#.*|//.*|(\S)")
+_JSON = re.compile(r"""\{\s*(?:["']?\w+["']?\s*:(?!:)|"[^"\n]*"\s*:|\}\s*\Z)""")
 _FIELD = re.compile(r"[A-Za-z_][\w.]*\s*(?::(?![=:])|[{=]|<(?!\w+>)|#)")
 _FIRST_WORD = re.compile(r"\w*")
-_ASSIGNS_BYTES = re.compile(rf"""#.*|{STRING}|(=\s*(?:[\[({{"'&]|[A-Za-z_][\w.]*[\[(!"']|new ))""")
+_ASSIGNS_BYTES = re.compile(
+    rf"""#.*|{STRING}|(:\s*\[\]byte|=\s*(?:[\[({{"'&]|[A-Za-z_][\w.]*[\[(!"']|new ))"""
+)
 _NUMBERS = re.compile(r"-?[0-9]\w*\s*,")
 
 
 def _start(text: str) -> str:
     """The beginning of the text, from the first character that is no blank or comment."""
-    first = next((match.start() for match in _CODE.finditer(text) if match[1]), len(text))
+    first = next((match.start() for match in _CODE.finditer(text) if match.lastindex), len(text))
     return text[first : first + 500]
 
 
@@ -40,6 +42,8 @@ def readings(text: str, message: MessageType) -> list[Reading]:
         return ["text"]
     if _JSON.match(start):
         return ["json"]
+    if start.startswith("#"):
+        return ["source"]
     found: list[Reading] = []
     if _NUMBERS.match(start):
         found.append("numbers")

@@ -15,7 +15,8 @@ _COMMENT_LINE = re.compile(r"#.*")
 
 def looks_like_hex(text: str) -> bool:
     groups = (token["group"] for token in _HEX_TOKEN.finditer(text))
-    return all(_HEX_GROUP.fullmatch(group) for group in groups if group)
+    matches = (_HEX_GROUP.fullmatch(group) for group in groups if group)
+    return bool(next(matches, None)) and all(matches)
 
 
 def looks_like_base64(text: str) -> bool:
@@ -42,7 +43,7 @@ def hex_bytes(text: str) -> bytes:
 
 def base64_bytes(text: str) -> bytes:
     """Either alphabet, with or without padding and line breaks."""
-    digits = "".join(_COMMENT_LINE.sub("", text).split()).rstrip("=")
+    digits = "".join(_COMMENT_LINE.sub("", text).split()).strip("\"'").rstrip("=")
     try:
         if "=" in digits:
             raise ValueError("there is more after the padding")

@@ -14,7 +14,7 @@ from tfconfig_msgs._reflect import Field, element_field, is_map, is_repeated
 from tfconfig_msgs._wording import quoted
 from tfconfig_msgs.codec._errors import MAX_DEPTH, DecodeError
 from tfconfig_msgs.codec._hints import no_such_field
-from tfconfig_msgs.codec._text import parse_text
+from tfconfig_msgs.codec._text import STRING, parse_text
 
 _SEGMENT = re.compile(r"""\s*(\w+)(?:\[("[^"\\]*(?:\\.[^"\\]*)*"|[^\]"]*)\])?\s*""")
 _LONGEST_PATH = MAX_DEPTH // 2  # A map is two levels on the wire.
@@ -100,12 +100,22 @@ def _as_text(field: Field, value: str) -> str:
     return value
 
 
+def _as_list_text(field: Field, value: str) -> str:
+    if not value.startswith("["):
+        return f"[{_as_text(field, value)}]"
+    if field.cpp_type == field.CPPTYPE_STRING and re.fullmatch(r"""\[[^"']*\]""", value):
+        parts = [part.strip() for part in value[1:-1].split(",")]
+        return f"[{', '.join(_as_text(field, part) for part in parts if parts != [''])}]"
+    return value
+
+
 def _parsed(field: Field, text: str) -> Any:
     """What the field holds after `field: text`."""
     if not field.message_type and field.cpp_type != field.CPPTYPE_STRING and _OCTAL.search(text):
         raise DecodeError("a leading 0 would make the number octal")
     scratch = parse_text(f"{field.name}: {text}", GetMessageClass(field.containing_type))
-    if any(other.name != field.name for other, _ in scratch.ListFields()):
+    names_a_field = not field.message_type and ":" in re.sub(STRING, "", text)
+    if names_a_field or any(other.name != field.name for other, _ in scratch.ListFields()):
         raise DecodeError("expected a single value")
     return getattr(scratch, field.name)
 
@@ -117,7 +127,7 @@ def _set(message: Any, segments: list[_Segment], value: str, again: bool) -> Non
     message.SetInParent()
     field, place = last.field, getattr(message, last.field.name)
     if is_repeated(field) and last.key is None:
-        items = _parsed(field, value if value.startswith("[") else f"[{_as_text(field, value)}]")
+        items = _parsed(field, _as_list_text(field, value))
         if not again:  # Naming a list a second time adds to it.
             message.ClearField(field.name)
         getattr(message, field.name).MergeFrom(items)

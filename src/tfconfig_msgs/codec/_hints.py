@@ -30,6 +30,8 @@ def no_such_field(root: MessageType, owner_name: str, name: str) -> str:
     problem = f"{short_name(owner)} has no field {quoted(name)}"
     if replacement := _FORMER_NAMES.get(f"{short_name(owner)}.{name}"):
         return f"{problem} any more: it was replaced by {replacement}"
+    if owner.GetOptions().map_entry:
+        return f"a map's entry is written `{{ key: ... value: ... }}`, not with {quoted(name)}"
     paths: dict[str, str] = {}
     for start in owner, root:
         for path in _field_paths(start):

@@ -1,31 +1,28 @@
 """Protobuf's JSON mapping."""
 
 import json
-import re
+from collections.abc import Iterable
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
-from tfconfig_msgs._wording import printable, shortened
+from tfconfig_msgs._reflect import Field, MessageType, element_field, is_map, is_repeated
+from tfconfig_msgs._wording import printable, quoted, shortened
 from tfconfig_msgs.codec._binary import M, parse_binary
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
-from tfconfig_msgs.codec._hints import no_such_field
-
-_NO_FIELD = re.compile(r'Message type "([\w.]+)" has no field named "(.{0,200}?)" at')
+from tfconfig_msgs.codec._hints import no_such_field, no_such_value
 
 
 def format_json(message: Message) -> str:
     # Sorted, as each backend orders maps in its own way.
-    return (
-        json_format.MessageToJson(message, preserving_proto_field_name=True, sort_keys=True) + "\n"
-    )
+    text = json_format.MessageToJson(message, preserving_proto_field_name=True, sort_keys=True)
+    return text + "\n"
 
 
 def parse_json(text: str, message_type: type[M]) -> M:
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
-        if not isinstance(document, dict):
-            raise DecodeError("a message in JSON is an object, `{...}`")
+        _require_message(document, message_type.DESCRIPTOR, message_type.DESCRIPTOR, depth=0)
         message = json_format.ParseDict(document, message_type(), max_recursion_depth=MAX_DEPTH + 1)
     except json.JSONDecodeError as error:
         problem = f"not valid JSON: {error.msg}"
@@ -35,7 +32,7 @@ def parse_json(text: str, message_type: type[M]) -> M:
     except RecursionError:
         raise DecodeError(TOO_DEEP) from None
     except (json_format.ParseError, ValueError, TypeError, OverflowError) as error:
-        raise DecodeError(_explained(str(error), message_type)) from None
+        raise DecodeError(printable(shortened(str(error), 300))) from None
     # A map is one level in JSON and two on the wire, where the limit must hold as well.
     return parse_binary(message.SerializePartialToString(), message_type)
 
@@ -43,19 +40,48 @@ def parse_json(text: str, message_type: type[M]) -> M:
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members: dict[str, object] = {}
     for key, value in pairs:
+        key.encode()  # Refuses half a surrogate pair, on which upb fails badly.
         if key in members:
-            raise DecodeError(f"the key {key!r} is given twice")
+            raise DecodeError(f"the key {quoted(key)} is given twice")
         members[key] = value
     return members
 
 
-def _explained(problem: str, message_type: type[Message]) -> str:
-    if "Message too deep" in problem:
-        return TOO_DEEP
-    found = _NO_FIELD.search(problem)
-    if found:
-        try:
-            return no_such_field(message_type.DESCRIPTOR, found[1], found[2])
-        except KeyError:  # The words came from the input, not from protobuf.
-            pass
-    return printable(shortened(problem, 300))
+def _require_message(value: object, owner: MessageType, root: MessageType, depth: int) -> None:
+    """Refuses what protobuf's parser would bend, such as `false` for an enum, into a value."""
+    if depth > MAX_DEPTH:
+        raise DecodeError(TOO_DEEP)
+    if not isinstance(value, dict):
+        raise DecodeError(f"a {owner.name} in JSON is an object, `{{...}}`")
+    seen = set()
+    for key, member in value.items():
+        field = owner.fields_by_name.get(key) or owner.fields_by_camelcase_name.get(key)
+        if field is None:
+            raise DecodeError(no_such_field(root, owner.full_name, key))
+        if field.name in seen:
+            raise DecodeError(f"the field {quoted(field.name)} is given twice")
+        seen.add(field.name)
+        element = element_field(field)
+        for item in _items(member, field):
+            if element.message_type is None:
+                _require_scalar(item, element)
+            elif element.message_type.file.package != "google.protobuf":  # They have own forms.
+                _require_message(item, element.message_type, root, depth + 1)
+
+
+def _items(member: object, field: Field) -> Iterable[object]:
+    """The field's values. Protobuf's parser does refuse a list or a map that is none."""
+    if is_map(field):
+        return member.values() if isinstance(member, dict) else ()
+    if is_repeated(field):
+        return member if isinstance(member, list) else ()
+    return () if member is None else [member]
+
+
+def _require_scalar(value: object, field: Field) -> None:
+    if field.enum_type and type(value) is not int:
+        name = value if isinstance(value, str) else json.dumps(value)
+        if name not in [known.name for known in field.enum_type.values] and not name.isdigit():
+            raise DecodeError(no_such_value(field.enum_type, name))
+    if isinstance(value, bool) and field.type != field.TYPE_BOOL:
+        raise DecodeError(f"{field.name} does not take {json.dumps(value)}")

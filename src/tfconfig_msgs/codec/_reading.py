@@ -11,8 +11,8 @@ from google.protobuf.message import Message
 from tfconfig_msgs._files import DAMAGED_GZIP, unzipped
 from tfconfig_msgs._paths import unknown_fields_in
 from tfconfig_msgs._wording import printable
-from tfconfig_msgs.codec._binary import M, exact_parse, parse_binary
-from tfconfig_msgs.codec._detect import CONTROL_BYTE, Reading, is_serving, readings
+from tfconfig_msgs.codec._binary import CONTROL_BYTE, M, exact_parse, parse_binary
+from tfconfig_msgs.codec._detect import Reading, is_serving, readings
 from tfconfig_msgs.codec._digits import base64_bytes, hex_bytes
 from tfconfig_msgs.codec._errors import MIB, DecodeError, require_size
 from tfconfig_msgs.codec._formats import Format, require_format
@@ -26,6 +26,7 @@ from tfconfig_msgs.codec._text import parse_text
 class Decoded(Generic[M]):
     message: M
     notes: list[str]
+    reading: Reading
 
 
 def read_all(stream: IO[bytes]) -> bytes:
@@ -78,8 +79,7 @@ def unknown_fields_note(message: Message) -> str:
 def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
     """Short input can fit several formats, binary among them. One that fits exactly wins."""
     outcomes: dict[str, Decoded[M] | DecodeError] = {}
-    guess = data.decode("utf-8-sig", "replace") if isinstance(data, bytes) else _text(data)
-    for reading in readings(guess, message_type.DESCRIPTOR):
+    for reading in readings(_text(data, "replace"), message_type.DESCRIPTOR):
         try:
             outcomes[reading] = _decode_as(reading, data, message_type)
         except DecodeError as error:
@@ -87,7 +87,7 @@ def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
     if isinstance(data, bytes):
         message = exact_parse(data, message_type)
         if message is not None and message.SerializePartialToString() == data:
-            outcomes["binary"] = Decoded(message, [])
+            outcomes["binary"] = Decoded(message, [], "binary")
 
     clean = {
         k: found for k, found in outcomes.items() if isinstance(found, Decoded) and not found.notes
@@ -111,16 +111,16 @@ def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
 def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> Decoded[M]:
     notes: list[str] = []
     if reading == "text":
-        return Decoded(parse_text(_text(data), message_type), notes)
+        return Decoded(parse_text(_text(data), message_type), notes, reading)
     if reading == "json":
-        return Decoded(parse_json(_text(data), message_type), notes)
+        return Decoded(parse_json(_text(data), message_type), notes, reading)
     if reading == "serving":
-        return Decoded(parse_serving(_text(data), message_type, notes), notes)
+        return Decoded(parse_serving(_text(data), message_type, notes), notes, reading)
     message = parse_binary(_wire_bytes(reading, data, notes), message_type)
     if unknown := unknown_fields_note(message):
         name = message_type.__qualname__
         notes.append(f"unknown fields: {unknown}; is it a {name}, or from a newer TensorFlow?")
-    return Decoded(message, notes)
+    return Decoded(message, notes, reading)
 
 
 def _wire_bytes(reading: Reading, data: bytes | str, notes: list[str]) -> bytes:
@@ -138,8 +138,10 @@ def _wire_bytes(reading: Reading, data: bytes | str, notes: list[str]) -> bytes:
     return literal_bytes(text, None if reading == "source" else reading, notes)
 
 
-def _text(data: bytes | str) -> str:
+def _text(data: bytes | str, errors: str = "strict") -> str:
+    raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
     try:
-        return data.removeprefix("\ufeff") if isinstance(data, str) else data.decode("utf-8-sig")
+        # With universal newlines, or a comment would swallow a file whose lines end in CR.
+        return io.TextIOWrapper(io.BytesIO(raw), "utf-8-sig", errors).read()
     except UnicodeDecodeError as error:
-        raise DecodeError(f"not UTF-8 text: see byte {error.start}") from None
+        raise DecodeError(f"not UTF-8 text: see byte {error.start}, and save it as UTF-8") from None

@@ -34,6 +34,7 @@ def parse_text(text: str, message_type: type[M]) -> M:
     text = DEBUG_MARKER.sub(lambda marker: re.sub(r"\S", " ", marker[0]), text)
     require_depth(text)
     try:
+        text.encode()  # Refuses an argument that was not UTF-8, on which upb fails badly.
         return text_format.Parse(text, message_type())
     except text_format.ParseError as error:
         raise DecodeError(_explained(error, text, message_type.DESCRIPTOR)) from None

@@ -22,7 +22,7 @@ class Account:
         self.after_step: dict[int, int] = {}
         self._held: dict[bytes, Held] = {}
         self._first_ids: set[bytes] = set()
-        self._count = 0
+        self.count = 0
         self._peak = self._peak_line = self._peak_count = 0
         self._peak_step: int | None = None
         # With the older of `_held`, these are the peak's buffers: no copy is made at each new peak.
@@ -44,9 +44,9 @@ class Account:
             return
         if key in self._first_ids:
             self.reused_ids += 1
-        elif self._count < _IDS_REMEMBERED:
+        elif self.count < _IDS_REMEMBERED:
             self._first_ids.add(key)
-        self._count = count = self._count + 1
+        self.count = count = self.count + 1
         self._held[key] = count, size, line, kernel, dtype, shape
         self.live = live = self.live + size
         if live > self._peak:

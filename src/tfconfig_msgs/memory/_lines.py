@@ -1,5 +1,6 @@
 """Splits a log of any size into lines, holding no more of a line than a record may need."""
 
+import gzip
 import io
 import os
 from collections.abc import Callable, Iterator
@@ -29,7 +30,7 @@ def _reader(source: Source) -> Iterator[Callable[[int], bytes | str]]:
     if isinstance(source, io.TextIOWrapper):
         with suppress(io.UnsupportedOperation):  # Too late, once reading has begun.
             source.reconfigure(errors="surrogateescape")
-    contents = unzipped(cast(IO[bytes], source))
+    contents = source if isinstance(source, gzip.GzipFile) else unzipped(cast(IO[bytes], source))
     # Unlike `read`, `read1` hands over what precedes the damage in a gzip file.
     yield getattr(contents, "read1", contents.read)
 

@@ -5,7 +5,7 @@ from tfconfig_msgs._plotting import caption, figure_in
 from tfconfig_msgs.memory._results import Profile
 
 _MOST_ALLOCATORS = 8
-_MOST_STEP_MARKS = 12
+_MOST_STEP_MARKS = 16
 
 
 def plot_profile(path: PathLike, profile: Profile) -> None:
@@ -13,7 +13,7 @@ def plot_profile(path: PathLike, profile: Profile) -> None:
     if not ranked:
         raise ValueError("there is nothing to plot: no allocation has an id")
     ranked = ranked[:_MOST_ALLOCATORS]
-    marks = profile._step_starts[:: len(profile._step_starts) // _MOST_STEP_MARKS + 1]
+    marks = _spread_out(profile._step_starts, ranked[0][1]._curve[-1][0] / _MOST_STEP_MARKS)
     with figure_in(path, 9, 0.8 + 2.6 * len(ranked)) as figure:
         panels = figure.subplots(len(ranked), squeeze=False, sharex=True)[:, 0]
         for axes, (name, allocator) in zip(panels, ranked, strict=True):
@@ -41,3 +41,12 @@ def plot_profile(path: PathLike, profile: Profile) -> None:
             ]
             steps.set_xticks([line for line, _ in marks], ids, fontsize=7)
             steps.set_xlabel("step", fontsize=7, loc="right")
+
+
+def _spread_out(starts: list[tuple[int, int]], lines_apart: float) -> list[tuple[int, int]]:
+    """The steps whose labels do not run into each other. A short label needs less room."""
+    marks: list[tuple[int, int]] = []
+    for line, step in starts:
+        if not marks or line - marks[-1][0] >= lines_apart * min(len(str(step)) + 1, 8) / 8:
+            marks.append((line, step))
+    return marks

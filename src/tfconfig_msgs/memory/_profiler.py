@@ -160,6 +160,11 @@ class Profiler:
             for name, account in accounts.items()
             if account.reused_ids
         ]
+        if self._unmatched_frees > max(10, sum(account.count for account in accounts.values())):
+            self._warnings.append(
+                "most frees have no allocation: the log starts late, or the ops ran eagerly, where "
+                "TensorFlow logs few allocations; put them in a tf.function"
+            )
         return Profile(
             allocators={name: accounts[name].result(last_line) for name in sorted(accounts)},
             untracked_allocations=self._untracked_allocations,

@@ -41,7 +41,8 @@ def _parse(line: bytes, start: int) -> tuple[LogMessage, int]:
         raise ValueError(f"{shortened(head[1].decode())} is no MemoryLog type")
     body, end = _body(line, head.end())
     following = line.find(LABEL, end)
-    if b"}" in line[end : following if following >= 0 else None]:
+    rest = line[end : following if following >= 0 else None]
+    if rest.count(b"}") > rest.count(b"{"):
         raise ValueError("the record's braces do not match")
     message: LogMessage = _TYPES[head[1]]()
     try:
@@ -62,7 +63,11 @@ def _body(line: bytes, start: int) -> tuple[bytes, int]:
         depth += (text == b"{") - (text == b"}")
         if token.end() - start > MAX_RECORD:
             raise ValueError(TOO_LONG)
-        if text in (LABEL, b'"', b"\\", b"#") or depth > _MAX_DEPTH:
+        if text == b"\\":
+            raise ValueError(
+                "the record is damaged, or escaped as in a JSON log; unwrap that first"
+            )
+        if text in (LABEL, b'"', b"#") or depth > _MAX_DEPTH:
             break
         if not depth:
             return b"\n".join([*pieces, line[copied : token.start()]]), token.end()

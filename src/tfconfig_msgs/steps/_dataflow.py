@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from tfconfig_msgs.steps._model import Track
 
 Run = tuple[int, int]  # An execution: its track, and its position among the track's events.
-Arrow = tuple[Run, Run, str]  # Producer, consumer, and the input as the label spells it.
+# Producer, consumer, the input as the label spells it, and whether no other pairing fits the times.
+Arrow = tuple[Run, Run, str, bool]
 
 _SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
 _MERGES = frozenset({"Merge", "RefMerge", "_XlaMerge"})
@@ -29,7 +30,7 @@ def arrows(tracks: list[Track]) -> Iterator[Arrow]:
                     source = by_node.get(name)
                     if isinstance(source, int) and (event := events[source])[3] not in _SWITCHES:
                         if event[0] + event[1] <= start:
-                            yield (number, source), (number, first), name
+                            yield (number, source), (number, first), name, True
                     else:
                         yield from graph.join(number, [first], [name])
                 continue
@@ -65,13 +66,20 @@ class _Executions:
         else:
             made = sorted(output for name in names for output in self._made(track, name))
         events = self._tracks[track].events
-        for iteration, position in enumerate(consumers):
+        # A Merge's first input may have no entry, and then all the others come one iteration later.
+        skipped = len(names) > 1 and len(made) == len(consumers) - 1
+        in_pairs = len(made) == len(consumers) - skipped
+        ready_before = 0
+        for iteration, position in enumerate(consumers, -skipped):
             ready = bisect_right(made, events[position][0], key=lambda output: output[0])
             # Iterations overlap, so the latest output is often a later iteration's. Where each
             # output is used once, they pair in order. Otherwise one output serves many.
-            chosen = iteration if len(made) == len(consumers) else ready - 1
+            chosen = iteration if in_pairs else ready - 1
+            # No entry says its iteration. It is certain only where a single output was waiting.
+            certain = (ready_before, ready) == (chosen, chosen + 1) if in_pairs else ready == 1
             if 0 <= chosen < ready and made[chosen][1] != (track, position):
-                yield made[chosen][1], (track, position), made[chosen][2]
+                yield made[chosen][1], (track, position), made[chosen][2], certain
+            ready_before = ready
 
     def _made(self, track: int, name: str) -> list[tuple[int, Run, str]]:
         """The end of each execution that made the tensor, in order."""
@@ -90,6 +98,8 @@ class _Executions:
         made = []
         for position in positions:
             start, duration, producer, op, _, entry = home.events[position]
+            if op in _SWITCHES and producer != node and len(positions) > 1:
+                break  # The name of a received tensor does not say which side it is.
             if op in _SWITCHES and producer == node and not name.startswith("^"):
                 live = [str(output.slot) for output in home.entries[entry].output]
                 if live and (slot or "0") not in live:

@@ -100,9 +100,11 @@ class _Writer:
             )
 
     def _flows(self, tracks: list[Track], places: list[list[str]], shift: int) -> Iterator[str]:
-        for (from_track, producer), (to_track, consumer), name in arrows(tracks):
+        for (from_track, producer), (to_track, consumer), name, certain in arrows(tracks):
             source, target = tracks[from_track].events[producer], tracks[to_track].events[consumer]
             category = "control" if name.startswith("^") else "data"
+            if not certain:
+                category, name = "guess", f"{name} (iteration guessed)"
             flow = f'"cat":"{category}","name":{quote(name)},"id":{next(self._flow_ids)}'
             # An end binds to the slice around its time, and a slice's end may start the next.
             leaves, arrives = source[0] + source[1] // 2 + shift, target[0] + shift

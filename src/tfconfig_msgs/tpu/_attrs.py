@@ -1,8 +1,8 @@
 """Turns Python values into attrs, refusing what TensorFlow would refuse."""
 
-import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any, TypeAlias
 
 from google.protobuf.message import Message
@@ -50,9 +50,9 @@ def as_list(value: object) -> list[Any]:
 
 
 def as_integer(value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"expected an int, got {type(value).__name__}")
-    if not -(2**63) <= (number := operator.index(value)) < 2**63:
+    if not -(2**63) <= (number := int(value)) < 2**63:
         raise ValueError("the number does not fit in 64 bits")
     return number
 

@@ -49,7 +49,7 @@ def add_op(op_name: str, name: str | None, graph: Graph | None, /, **arguments: 
                     )
     _require_consistent(op_name, attrs)
     dtypes = [dtype for output in op.output_arg for dtype in _output_dtypes(op_name, output, attrs)]
-    node = graph._add(op_name, name, inputs, attrs)
+    node = graph._add(op_name, name, inputs, attrs, dtypes)
     return Added(node, [Tensor(node, index, dtype) for index, dtype in enumerate(dtypes)])
 
 

@@ -15,10 +15,14 @@ from tfconfig_msgs.pb.node_def_pb2 import NodeDef
 from tfconfig_msgs.tpu._attrs import DType, Shape, as_bytes, as_dtype, as_shape, naming
 from tfconfig_msgs.tpu._constants import Nested, tensor_proto
 
-_NODE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*(?<!/)")
+_NODE_NAME = re.compile(r"[A-Za-z0-9.][\w./-]*(?:>[A-Za-z0-9.][\w./-]*)*(?<!/)", re.ASCII)
 _TENSOR_NAME = re.compile(r"([^:]+)(?::([0-9]{1,9}))?")
 # That of TensorFlow 1.15. Without one, TensorFlow reads a scalar placeholder as of unknown rank.
 _PRODUCER_VERSION = 134
+
+
+def _is_source(node: NodeDef) -> bool:
+    return node.op in ("Placeholder", "Const") and "dtype" in node.attr
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,16 @@ class Graph:
     """
 
     def __init__(self, graph_def: GraphDef | None = None) -> None:
-        if graph_def is None:
-            graph_def = GraphDef()
-            graph_def.versions.producer = _PRODUCER_VERSION
-        elif not isinstance(graph_def, GraphDef):
+        if not isinstance(graph_def, GraphDef | None):
             raise TypeError(mismatch([GraphDef], graph_def))
-        self._definition = deepcopy(graph_def)
-        self._nodes = {node.name: node for node in self._definition.node}
+        self._definition = GraphDef() if graph_def is None else deepcopy(graph_def)
+        if not self._definition.node and not self._definition.versions.producer:
+            self._definition.versions.producer = _PRODUCER_VERSION
+        # The dtypes of each node's outputs, where they are known without its OpDef.
+        self._nodes: dict[str, Sequence[DType] | None] = {
+            node.name: [node.attr["dtype"].type] if _is_source(node) else None
+            for node in self._definition.node
+        }
         self._functions = {f.signature.name for f in self._definition.library.function}
         self._uses = dict.fromkeys(map(str.lower, self._nodes), 1)
         self._scope = _Scope()
@@ -78,7 +85,7 @@ class Graph:
             attrs = {"dtype": AttrValue(type=as_dtype(dtype))}
         with naming("Placeholder", "shape"):
             attrs["shape"] = AttrValue(shape=as_shape(shape))
-        return Tensor(self._add("Placeholder", name, [], attrs), 0, dtype)
+        return Tensor(self._add("Placeholder", name, [], attrs, [dtype]), 0, dtype)
 
     def constant(
         self, value: Nested, dtype: DType | None = None, *, name: str | None = None
@@ -87,7 +94,7 @@ class Graph:
         with naming("Const", "value"):
             tensor = tensor_proto(value, dtype)
         attrs = {"dtype": AttrValue(type=tensor.dtype), "value": AttrValue(tensor=tensor)}
-        return Tensor(self._add("Const", name, [], attrs), 0, tensor.dtype)
+        return Tensor(self._add("Const", name, [], attrs, [tensor.dtype]), 0, tensor.dtype)
 
     def node(self, name: str) -> Node:
         """A node that the graph already has."""
@@ -101,16 +108,15 @@ class Graph:
         if match is None:
             raise ValueError(f"{name!r} is no tensor's name, such as 'x:0'")
         tensor = Tensor(self.node(match[1]), int(match[2] or 0), as_dtype(dtype))
-        node = self._nodes[match[1]]
-        if node.op in ("Placeholder", "Const") and "dtype" in node.attr:
-            if tensor.index:
-                raise ValueError(f"{node.name} has only output 0")
-            if (actual := node.attr["dtype"].type) != dtype:
+        if (dtypes := self._nodes[match[1]]) is not None:
+            if tensor.index >= len(dtypes):
+                raise ValueError(f"{match[1]} has no output {tensor.index}")
+            if (actual := dtypes[tensor.index]) != dtype:
                 raise TypeError(f"{name} is {dtype_name(actual)}, not {dtype_name(dtype)}")
         return tensor
 
     def device(self, name: str) -> AbstractContextManager[None]:
-        """Nodes added in this block ask for that device, such as `/device:TPU:0`."""
+        """Nodes added in this block ask for that device alone, such as `/device:TPU:0`."""
         return self._within(device=name)
 
     def control_inputs(self, *before: Node | Tensor) -> AbstractContextManager[None]:
@@ -137,7 +143,12 @@ class Graph:
             self._scope = outer
 
     def _add(
-        self, op: str, name: str | None, inputs: Sequence[Tensor], attrs: Mapping[str, AttrValue]
+        self,
+        op: str,
+        name: str | None,
+        inputs: Sequence[Tensor],
+        attrs: Mapping[str, AttrValue],
+        outputs: Sequence[DType],
     ) -> Node:
         name = op if name is None else name
         if not isinstance(name, str) or not _NODE_NAME.fullmatch(name):
@@ -151,7 +162,7 @@ class Graph:
             node.attr["_tpu_replicate"].s = self._scope.cluster
         node.name = self._unique(name)
         self._definition.node.append(node)
-        self._nodes[node.name] = self._definition.node[-1]
+        self._nodes[node.name] = outputs
         return Node(self, node.name)
 
     def _unique(self, name: str) -> str:

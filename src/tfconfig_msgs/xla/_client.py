@@ -36,12 +36,9 @@ class Client:
 
         `computation` may be serialized. `timeout` is in seconds, for each of the calls.
         """
-        module = (
-            HloModuleProto.FromString(computation)
-            if isinstance(computation, bytes)
-            else computation
-        )
-        compilation, handles = xla.CompileRequest(computation=module), []
+        if not isinstance(computation, HloModuleProto):
+            computation = HloModuleProto.FromString(bytes(memoryview(computation)))
+        compilation, handles = xla.CompileRequest(computation=computation), []
         try:
             for argument in arguments:
                 transfer = xla.TransferToServerRequest(literal=to_literal(argument))

@@ -74,7 +74,7 @@ def test_every_slice_flow_and_counter_arrives(case, tmp_path):
     slices = [
         [round(e["ts"] * 1000), round(e["dur"] * 1000), e["name"]] for e in events if e["ph"] == "X"
     ]
-    sources = [e["name"].lstrip("^").partition(":")[0] for e in events if e["ph"] == "s"]
+    sources = [e["name"].split()[0].lstrip("^").partition(":")[0] for e in events if e["ph"] == "s"]
 
     with perfetto(tmp_path / "trace.json") as page:
         assert (

@@ -46,7 +46,7 @@ def test_the_server_gives_tensorflows_results(address, case):
         stage="hlo_serialized"
     )
     with xla.Client(address) as client:
-        results = client.run(module, *arguments)
+        results = tf.nest.flatten(client.run(module, *arguments))
     for result, expected in zip(results, tf.nest.flatten(function(*tensors)), strict=True):
         assert result.dtype == expected.numpy().dtype
         tolerance = 1e-5 if result.dtype == np.float32 else 0

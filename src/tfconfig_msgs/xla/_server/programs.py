@@ -52,10 +52,23 @@ def program_of(module: HloModuleProto, options: ExecutionOptions) -> Program:
     result, *parameters = map(deepcopy, [result, *signature.parameters])
     for shape in result, *parameters:
         _shapes.validate(shape)
+    _require_signature(module)
     module.ClearField("input_output_alias")  # Stored arguments must not be written to.
     data = module.SerializeToString(deterministic=True)
     digest = hashlib.sha256(data + result.SerializeToString()).digest()
     return Program(data, digest, parameters, result)
+
+
+def _require_signature(module: HloModuleProto) -> None:
+    """jaxlib goes by the entry computation, and would read the bytes of any argument as its own."""
+    entries = [c for c in module.computations if c.id == module.entry_computation_id]
+    if len(entries) != 1:
+        raise ValueError("entry_computation_id must name one of the computations")
+    parameters = [i for i in entries[0].instructions if i.opcode == "parameter"]
+    parameters.sort(key=lambda instruction: instruction.parameter_number)
+    own = ShapeProto(element_type=TUPLE, tuple_shapes=[p.shape for p in parameters])
+    declared = ShapeProto(element_type=TUPLE, tuple_shapes=module.host_program_shape.parameters)
+    _shapes.require_match("the parameter list of host_program_shape", declared, own)
 
 
 def flattened(value: Value) -> Iterator[NDArray[Any]]:
