@@ -13,7 +13,9 @@ REAL_STEP = Path(__file__).parents[1] / "tests/data/steps/tf2.22-mlp.pb"
 # Each figure comes from a process of its own, which has loaded the message before it starts.
 MEASURE = """
 import time
+from pathlib import Path
 {imports}
+Path({output!r}).unlink(missing_ok=True)
 stats = StepStats.FromString(open({path!r}, "rb").read())
 open("/proc/self/clear_refs", "w").write("5")  # Forgets the peak so far.
 before, start = megabytes("VmRSS"), time.process_time()
@@ -54,7 +56,7 @@ def results() -> Iterator[Result]:
         timeline = f"open({output!r}, 'w').write(Timeline(stats).generate_chrome_trace_format())"
         jobs = [(TIMELINE, small, timeline)]
         jobs += [(OURS, path, work) for path in (small, large) for work in (summarize, trace)]
-        rounds = [[measure(*job) for job in jobs] for _ in range(3)]
+        rounds = [[measure(*job, output) for job in jobs] for _ in range(5)]
     peer, summary, traced, large_summary, large_trace = map(min, zip(*rounds, strict=True))
 
     yield Result(
@@ -67,7 +69,9 @@ def results() -> Iterator[Result]:
     yield Result(f"Summary, {tenfold}", "s", large_summary[0], summary[0], at_most=12)
 
 
-def measure(imports: str, path: str, work: str) -> list[float]:
+def measure(imports: str, path: str, work: str, output: str) -> list[float]:
     return json.loads(
-        in_fresh_python(MEGABYTES + MEASURE.format(imports=imports, path=path, work=work))
+        in_fresh_python(
+            MEGABYTES + MEASURE.format(imports=imports, path=path, work=work, output=output)
+        )
     )

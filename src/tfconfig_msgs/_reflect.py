@@ -1,6 +1,5 @@
 """Questions about descriptors, answered alike on every protobuf release."""
 
-from array import array
 from functools import cache
 from typing import Any
 
@@ -43,13 +42,3 @@ def enum_name(field: Field, number: int) -> str | None:
     """The name of an enum field's value, if it has one. Of several, the first declared."""
     names = (value.name for value in field.enum_type.values if value.number == number)
     return next(names, None)
-
-
-def plain_value(field: Field, value: Any) -> Any:
-    """A value as people write it: an enum's name, and 0.1 for the `float` nearest to 0.1."""
-    if field.enum_type:
-        return enum_name(field, value) or value
-    if field.type == FieldDescriptor.TYPE_FLOAT:
-        shortened = (float(f"{value:.{digits}g}") for digits in range(1, 10))
-        return next((short for short in shortened if array("f", [short])[0] == value), value)
-    return value

@@ -1,6 +1,7 @@
 """Haskell's `Show` for messages. text_format differs in floats and maps, and between releases."""
 
 import math
+from array import array
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
@@ -9,7 +10,7 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.text_encoding import CEscape
 
-from tfconfig_msgs._reflect import Field, enum_name, is_map, is_repeated, plain_value
+from tfconfig_msgs._reflect import Field, enum_name, is_map, is_repeated
 from tfconfig_msgs._unknown import END_GROUP, START_GROUP, unknown_fields
 
 # How deep unknown bytes are tried as messages: each level parses them again.
@@ -19,6 +20,16 @@ _GUESSED_DEPTH = 100
 def show(message: Message) -> str:
     """One line, as Haskell's `show` gives it: `{step_id: 1 handle: "h"}`."""
     return "{" + " ".join(_fields(message)) + "}"
+
+
+def plain_value(field: Field, value: Any) -> Any:
+    """A value as people write it: an enum's name, and 0.1 for the `float` nearest to 0.1."""
+    if field.enum_type:
+        return enum_name(field, value) or value
+    if field.type == field.TYPE_FLOAT:
+        shortened = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+        return next((short for short in shortened if array("f", [short])[0] == value), value)
+    return value
 
 
 def _fields(message: Message, depth: int = 0) -> Iterator[str]:

@@ -16,9 +16,8 @@ from tfconfig_msgs._reflect import (
     is_map,
     is_optional,
     is_repeated,
-    plain_value,
 )
-from tfconfig_msgs._show import show
+from tfconfig_msgs._show import plain_value, show
 from tfconfig_msgs._unknown import unknown_fields
 
 __all__ = ["Change", "diff", "show", "sort_key"]

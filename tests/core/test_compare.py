@@ -76,6 +76,7 @@ def test_key_and_diff_agree_with_equality(one, other):
         ),
         (OptimizerOptions(opt_level=-1, global_jit_level=9), "{opt_level: L0 global_jit_level: 9}"),
         (AttrValue(i=0), "{i: 0}"),
+        (AttrValue(f=(2 - 2**-23) * 2**127), "{f: 3.4028235e38}"),
         (
             AttrValue(list={"f": [0.1, 0.01, 1e7, 12.5e-3, 2, -math.inf]}),
             "{list { f: 0.1 f: 1.0e-2 f: 1.0e7 f: 1.25e-2 f: 2.0 f: -Infinity }}",

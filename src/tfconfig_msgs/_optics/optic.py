@@ -1,7 +1,6 @@
 """The objects in `tfconfig_msgs.fields`: a route for each message class that a name serves."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from types import MethodType
 from typing import Any
 
@@ -14,40 +13,44 @@ from tfconfig_msgs.lens import Update
 
 
 class Optic:
-    """A lens, or a traversal once it has passed through `each`.
+    """A `Lens`, or a `Traversal` once it has passed through `each`."""
 
-    Attributes that are not a lens's methods have an underscore inside, as no lens name has.
-    """
+    # Python calls fastest a method of an object that has neither a dict nor a `__getattr__`.
+    # These names have an underscore inside, as no lens's name has.
+    __slots__ = ("_find_routes", "_is_many", "_known_writers", "_own_spelling")
 
     def __init__(self, spelling: str, find_routes: Callable[[], Routes], many: bool) -> None:
         self._own_spelling = spelling
         self._find_routes = find_routes
         self._is_many = many
+        self._known_writers: dict[type[Message], tuple[Reader, Step]] = {}
 
-    @cached_property
+    @property
     def _all_routes(self) -> Routes:
         return self._find_routes()
 
-    @cached_property
-    def _all_writers(self) -> dict[type[Message], tuple[Reader, Step]]:
-        routes = self._all_routes.items()
-        return {owner: (compile_parents(route), route[-1]) for owner, route in routes}
-
     @property
     def get(self) -> Reader:
-        """Becomes a compiled method of a class made for this lens, which is the fastest to call."""
         if self._is_many:
-            raise AttributeError("get")
-        lasts = [route[-1] for route in self._all_routes.values()]
-        # Having a `__getattr__` slows every call, so a lens that nothing can follow drops it.
-        base = Chain if any(last.target or last.each() for last in lasts) else Optic
-        read = compile_reader(self._all_routes, False, self._wrong_owner)
-        self.__class__ = type("Lens", (base,), {"get": read, "__doc__": Chain.__doc__})
+            raise AttributeError(f"{self} can reach many values, so it has `collect`, not `get`")
+        return self._compile_method("get", as_list=False)
+
+    @property
+    def collect(self) -> Reader:
+        return self._compile_method("collect", as_list=True)
+
+    def _compile_method(self, name: str, as_list: bool) -> Reader:
+        """Replaces the property with a method, in a class that is this object's alone."""
+        read = compile_reader(self._all_routes, as_list, self._wrong_owner)
+        members = {name: read, "__slots__": (), "__doc__": Optic.__doc__}
+        self.__class__ = type("Lens", (type(self),), members)
         return MethodType(read, self)
 
-    @cached_property
-    def collect(self) -> Reader:
-        return MethodType(compile_reader(self._all_routes, True, self._wrong_owner), self)
+    def _compile_writer(self, message: Message) -> tuple[Reader, Step]:
+        if (route := self._all_routes.get(type(message))) is None:
+            raise self._wrong_owner(message)
+        writer = self._known_writers[type(message)] = compile_parents(route), route[-1]
+        return writer
 
     def at(self, key: object, /) -> "Optic":
         found = self._derive_optic(f".at({key!r})", lambda last: _replacing(last.at(key)))
@@ -107,7 +110,10 @@ class Optic:
         }
         if not routes:
             return None
-        return Chain(self._own_spelling + suffix, lambda: routes, many or self._is_many)
+        goes_on = any(route[-1].target or route[-1].each() for route in routes.values())
+        return (Chain if goes_on else Optic)(
+            self._own_spelling + suffix, lambda: routes, many or self._is_many
+        )
 
     def _wrong_owner(self, message: object) -> TypeError:
         return TypeError(f"{self._own_spelling}: {mismatch(self._all_routes, message)}")
@@ -120,7 +126,7 @@ class Chain(Optic):
         if name.startswith("__"):
             raise AttributeError(name)
         if name == "get":
-            raise AttributeError(f"{self} can reach many values, so it has `collect`, not `get`")
+            return super().get  # Raises again the error that led here.
         if name == "each":
             found = self._derive_optic(".each", lambda last: _replacing(last.each()), many=True)
         else:
@@ -143,10 +149,8 @@ class _Write(Update[Any]):
         self._argument = argument
 
     def _apply(self, message: Any) -> None:
-        writer = self._optic._all_writers.get(type(message))
-        if writer is None:
-            raise self._optic._wrong_owner(message)
-        parents, step = writer
+        optic = self._optic
+        parents, step = optic._known_writers.get(type(message)) or optic._compile_writer(message)
         for parent in parents(message):
             if self._verb == "set":
                 step.set(parent, self._argument)

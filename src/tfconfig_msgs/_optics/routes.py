@@ -4,6 +4,8 @@ Only field names from the schema reach the source. Keys and indices stay in thei
 """
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
+from types import CodeType
 from typing import Any
 
 from google.protobuf.message import Message
@@ -26,7 +28,7 @@ def compile_reader(routes: Routes, as_list: bool, refuse: Callable[[object], Exc
         result = f"[{value}{loops}]" if as_list else value
         lines.append(f"    if type(message) is owner{number}: return {result}")
     lines.append("    raise refuse(message)")
-    exec("\n".join(lines), namespace)
+    exec(_compiled("\n".join(lines), "exec"), namespace)
     reader: Method = namespace["read"]
     return reader
 
@@ -35,8 +37,13 @@ def compile_parents(route: Route) -> Reader:
     """A function that lists the messages in which the route's last step is to be written."""
     namespace: dict[str, Any] = {}
     parent, loops = _source(route, namespace, writing=True)
-    reader: Reader = eval(f"lambda message: [{parent}{loops}]", namespace)
+    reader: Reader = eval(_compiled(f"lambda message: [{parent}{loops}]", "eval"), namespace)
     return reader
+
+
+@lru_cache(maxsize=1024)  # `at` and `then` make a new lens at each call.
+def _compiled(source: str, mode: str) -> CodeType:
+    return compile(source, "<lens>", mode)
 
 
 def _source(route: Route, namespace: dict[str, Any], writing: bool) -> tuple[str, str]:
