@@ -3,6 +3,7 @@
 import time
 import timeit
 from collections.abc import Iterator
+from statistics import median
 
 from harness import Result, cpu_seconds, fastest, in_fresh_python
 from tfconfig_msgs import ConfigProto, StepStats
@@ -23,7 +24,8 @@ ConfigProto(gpu_options={"allow_growth": True}, device_count={"GPU": 1}).Seriali
 
 
 def results() -> Iterator[Result]:
-    ours, floor = fastest(start_up(OURS), start_up(FLOOR), rounds=40)
+    # The best of these wanders by 5% between runs, and the median does not.
+    ours, floor = fastest(start_up(OURS), start_up(FLOOR), rounds=150, pick=median)
     (tensorflow,) = fastest(start_up(TENSORFLOW), rounds=3)
     work = "Start Python, build a config, serialize; peer: "
     yield Result(work + "importing protobuf", "ms", ours, floor, at_most=1.25)

@@ -45,7 +45,7 @@ def results() -> Iterator[Result]:
         path = Path(folder, "log")
         write_log(path, 1_000_000)
         peer, profile, read = fastest(
-            cpu_seconds(lambda: [text_format.Parse(body, cls()) for cls, body in bodies]),
+            cpu_seconds(lambda: deque((text_format.Parse(text, cls()) for cls, text in bodies), 0)),
             cpu_seconds(lambda: memory.profile(path)),
             cpu_seconds(lambda: deque(memory.read(path), maxlen=0)),
             rounds=3,
@@ -53,7 +53,10 @@ def results() -> Iterator[Result]:
         figures = []
         for records, frees in (10**6, True), (10**7, True), (10**5, False), (10**6, False):
             write_log(path, records, frees)
-            runs = [in_fresh_python(MEGABYTES + MEASURE.format(path=str(path))) for _ in range(2)]
+            runs = [
+                in_fresh_python(MEGABYTES + MEASURE.format(path=str(path)))
+                for _ in range(3 if records < 10**7 else 1)
+            ]
             figures.append(min(map(json.loads, runs)))
     usual, tenfold, short_leak, long_leak = figures
 

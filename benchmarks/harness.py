@@ -32,10 +32,10 @@ class Result:
         return f"| {' | '.join(cells)} |"
 
 
-def fastest(*timers: Callable[[], float], rounds: int) -> list[float]:
+def fastest(*timers: Callable[[], float], rounds: int, pick: Callable = min) -> list[float]:
     """The best figure of each timer. They take turns, so that a busy moment hits all alike."""
     figures = [[timer() for timer in timers] for _ in range(rounds)]
-    return [min(column) for column in zip(*figures, strict=True)]
+    return [pick(column) for column in zip(*figures, strict=True)]
 
 
 def cpu_seconds(work: Callable[[], object]) -> Callable[[], float]:

@@ -1,4 +1,4 @@
-"""Renders the `pb` modules, which hand their descriptor to the package's private pool."""
+"""Renders the `pb` modules, which take their contents from the package's private pool."""
 
 from codegen.descriptors import essence
 from codegen.model import Module, Package
@@ -19,6 +19,7 @@ _TOP_LEVEL_MESSAGES = ("RewriterConfig", "RPCOptions")
 def render_messages(package: Package) -> Files:
     directory = f"{package.directory}/pb"
     files = {f"{directory}/{m.stem}_pb2.py": _module(package, m) for m in package.modules}
+    files[f"{directory}/_descriptors.py"] = _descriptors(package)
     return files | lazy_package(
         directory,
         "The messages, in a module for each .proto file.",
@@ -63,14 +64,26 @@ def _borrowed(module: Module) -> list[str]:
 def _module(package: Package, module: Module) -> str:
     if module.file is None:
         return python_file(docstring("Names that have moved."), _borrowed(module))
-    arguments = ["globals(),"]
-    for file in module.file, *module.reexports:
-        arguments += bytes_literal(essence(file).SerializeToString(deterministic=True))
-        arguments[-1] += ","
     return python_file(
         docstring(f"The messages of {module.file.name}."),
-        [f"import {package.name}.pb.{stem}_pb2 as _{stem}_pb2" for stem in module.imports]
-        + ["from tfconfig_msgs._pool import define as _define"],
-        ["DESCRIPTOR = _define(", *indented(arguments), ")"],
+        [f"from {package.name}.pb._descriptors import POOL as _POOL"],
+        [f'globals().update(_POOL.contents("{module.stem}_pb2"))'],
         _borrowed(module),
+    )
+
+
+def _descriptors(package: Package) -> str:
+    entries = []
+    for module in package.modules:
+        if module.file is not None:
+            literals = []
+            for file in module.file, *module.reexports:
+                literals += bytes_literal(essence(file).SerializeToString(deterministic=True))
+                literals[-1] += ","
+            imports = ", ".join(f'"{stem}_pb2"' for stem in module.imports)
+            entries += [f'"{module.stem}_pb2": ([{imports}], [', *indented(literals), "]),"]
+    return python_file(
+        docstring("The serialized descriptors, in the pool that builds their classes."),
+        ["from tfconfig_msgs._pool import PrivatePool"],
+        [f'POOL = PrivatePool("{package.name}.pb", {{', *indented(entries), "})"],
     )

@@ -5,7 +5,6 @@ whose schema differs, and they refuse an older protobuf runtime. So does protobu
 """
 
 import threading
-from collections import defaultdict
 
 from google.protobuf.descriptor import Descriptor, FileDescriptor
 from google.protobuf.descriptor_pool import DescriptorPool
@@ -13,25 +12,46 @@ from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-_POOLS: defaultdict[object, DescriptorPool] = defaultdict(DescriptorPool)  # One for each package.
-# Different modules may be imported at once, and the pure-Python pool has no lock.
-_LOCK = threading.Lock()
+# For each module: the modules that it imports, and its serialized file with any re-exports of it.
+Files = dict[str, tuple[list[str], list[bytes]]]
 
 
-def define(namespace: dict[str, object], file: bytes, *reexports: bytes) -> FileDescriptor:
-    """Fills a module with a file's messages and enums. Its imports must be defined already."""
-    module = str(namespace["__name__"])
-    with _LOCK:
-        pool = _POOLS[module.rpartition(".")[0]]
-        descriptor: FileDescriptor = pool.AddSerializedFile(file)
-        for reexport in reexports:
-            pool.AddSerializedFile(reexport)
+class PrivatePool:
+    """The descriptors and classes of one generated package."""
+
+    def __init__(self, package: str, files: Files) -> None:
+        self._package = package
+        self._files = files
+        self._pool = DescriptorPool()
+        self._built: dict[str, tuple[FileDescriptor, dict[str, type[Message]]]] = {}
+        # Different modules may be imported at once, and the pure-Python pool has no lock.
+        self._lock = threading.Lock()
+
+    def contents(self, module: str) -> dict[str, object]:
+        """A module's messages, enums, enum values and `DESCRIPTOR`."""
+        with self._lock:
+            descriptor, classes = self._build(module)
+        contents: dict[str, object] = {"DESCRIPTOR": descriptor, **classes}
         for name, enum in descriptor.enum_types_by_name.items():
-            namespace[name] = EnumTypeWrapper(enum)
-            namespace.update({value.name: value.number for value in enum.values})
-        for name, message in descriptor.message_types_by_name.items():
-            namespace[name] = _message_class(message, module, name)
-    return descriptor
+            contents[name] = EnumTypeWrapper(enum)
+            contents.update({value.name: value.number for value in enum.values})
+        return contents
+
+    def _build(self, module: str) -> tuple[FileDescriptor, dict[str, type[Message]]]:
+        """Builds the imports' classes without importing their modules, which would cost more."""
+        if module not in self._built:
+            imports, files = self._files[module]
+            for imported in imports:
+                self._build(imported)
+            descriptor, *_ = [self._pool.AddSerializedFile(file) for file in files]
+            self._built[module] = (
+                descriptor,
+                {
+                    name: _message_class(message, f"{self._package}.{module}", name)
+                    for name, message in descriptor.message_types_by_name.items()
+                },
+            )
+        return self._built[module]
 
 
 def _message_class(descriptor: Descriptor, module: str, qualified_name: str) -> type[Message]:

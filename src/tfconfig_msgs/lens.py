@@ -1,7 +1,5 @@
 """What a lens does. The lenses themselves are in `tfconfig_msgs.fields`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar, overload
 
@@ -26,7 +24,7 @@ class Update(Generic[_S]):
 
     __slots__ = ()
 
-    def __rand__(self: Update[_M], message: _M) -> _M:
+    def __rand__(self: "Update[_M]", message: _M) -> _M:
         result = _copy(message)
         self._apply(result)
         return result
@@ -76,9 +74,11 @@ class Traversal(Protocol[_S, _A]):
         """An update that replaces each value reached with `function(value)`."""
 
     @overload
-    def then(self: _Collects[_S, _T | None], other: _Collects[_T, _B], /) -> Traversal[_S, _B]: ...
+    def then(
+        self: _Collects[_S, _T | None], other: _Collects[_T, _B], /
+    ) -> "Traversal[_S, _B]": ...
     @overload
-    def then(self, other: _Collects[_A, _B], /) -> Traversal[_S, _B]:
+    def then(self, other: _Collects[_A, _B], /) -> "Traversal[_S, _B]":
         """The traversal that goes through this one and then through `other`."""
 
 
@@ -89,11 +89,13 @@ class Lens(Traversal[_S, _A], Protocol[_S, _A]):
         """The value. Lists, tuples and dicts are new; a sub-message is not copied."""
 
     @overload
-    def then(self: _Collects[_S, _T | None], other: _Gets[_T, _B], /) -> Lens[_S, _B]: ...
+    def then(self: _Collects[_S, _T | None], other: _Gets[_T, _B], /) -> "Lens[_S, _B]": ...
     @overload
-    def then(self, other: _Gets[_A, _B], /) -> Lens[_S, _B]: ...
+    def then(self, other: _Gets[_A, _B], /) -> "Lens[_S, _B]": ...
     @overload
-    def then(self: _Collects[_S, _T | None], other: _Collects[_T, _B], /) -> Traversal[_S, _B]: ...
+    def then(
+        self: _Collects[_S, _T | None], other: _Collects[_T, _B], /
+    ) -> "Traversal[_S, _B]": ...
     @overload
-    def then(self, other: _Collects[_A, _B], /) -> Traversal[_S, _B]:
+    def then(self, other: _Collects[_A, _B], /) -> "Traversal[_S, _B]":
         """The lens, or traversal, that goes through this lens and then through `other`."""

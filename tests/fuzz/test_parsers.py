@@ -36,6 +36,17 @@ def test_damaged_seeds(target, data):
     target(text)  # Each target holds its own assertions.
 
 
+@pytest.mark.parametrize(
+    ("target", "data"),
+    [
+        (targets.paths, b"graph_options.rewrite_options.remapping=\xff"),
+        (targets.log_lines, rb'__LOG_MEMORY__ MemoryLogStep { new: "\/" }'),
+    ],
+)
+def test_what_the_fuzzer_found(target, data):
+    target(data)
+
+
 # The caps are far above linear cost, and far below that of a square of 100,000.
 CAPPED = """
 import resource, sys

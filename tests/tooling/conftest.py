@@ -12,7 +12,7 @@ class Checkout:
 
     def __init__(self, root):
         self.root = root
-        for folder in "scripts", "src", "protos":
+        for folder in "scripts", "src", "protos", "docs":
             shutil.copytree(
                 ROOT / folder, root / folder, ignore=shutil.ignore_patterns("__pycache__")
             )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 
 from tfconfig_msgs.memory._curve import Curve
 from tfconfig_msgs.memory._groups import sizes_of
@@ -72,8 +73,13 @@ class Account:
             self._held[key] = (*held[:3], kernel, *held[4:])
 
     def result(self, last_line: int) -> Allocator:
-        still_held = (held for held in self._held.values() if held[0] <= self._peak_count)
-        at_peak = _buffers([*self._freed_since_peak, *still_held])
+        at_end = _buffers(self._held.values())
+        # Those of the peak that are still held are the oldest, and serve both lists.
+        still_held = sum(held[0] <= self._peak_count for held in self._held.values())
+        at_peak = at_end[:still_held] + _buffers(self._freed_since_peak)
+        at_peak.sort(key=attrgetter("line"))
+        for buffers in at_peak, at_end:
+            buffers.sort(key=attrgetter("bytes"), reverse=True)
         by_kernel: Counter[str] = Counter()
         for buffer in at_peak:
             by_kernel[buffer.kernel] += buffer.bytes
@@ -84,7 +90,7 @@ class Account:
             at_peak=at_peak,
             peak_by_kernel=dict(by_kernel.most_common()),
             live_bytes=self.live,
-            at_end=_buffers(self._held.values()),
+            at_end=at_end,
             after_step=self.after_step,
             _curve=self._curve.points(last_line),
         )
@@ -93,7 +99,7 @@ class Account:
 def _buffers(held: Iterable[Held]) -> list[Buffer]:
     return [
         Buffer(size, _text(kernel), _text(dtype) if dtype else None, _shape(shape), line)
-        for _, size, line, kernel, dtype, shape in sorted(held, key=lambda one: (-one[1], one[0]))
+        for _, size, line, kernel, dtype, shape in held
     ]
 
 
