@@ -1,12 +1,13 @@
 import gzip
 import json
+import os
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from support import DATA, HOSTILE, on_terminal, python, tfmsgs
-from support.logs import LOGS, allocate, log
+from support.logs import LOGS, allocate, free, log
 from support.traces import CPU, TRUTH, gpu_step, op, real, step
 from tfconfig_msgs import ConfigProto, RunMetadata, dump, dumps
 
@@ -124,6 +125,20 @@ def test_progress_shows_only_on_a_terminal(arguments):
     assert status == 0
     assert "ing the " in shown
     assert tfmsgs(*arguments).err == ""
+
+
+def test_a_long_log_is_drawn_with_few_points():
+    lines = [line for n in range(1, 10_000) for line in (allocate(n, n, step=n), free(n))]
+    assert tfmsgs("memory", "-", "--plot", "plot.svg", input=log(*lines).read()).returncode == 0
+    assert 100 < Path("plot.svg").read_text().count("\nL ") < 5000
+
+
+def test_a_closed_pipe_does_not_cost_the_plot():
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert tfmsgs("memory", BFC_LOG, "--plot", "plot.png", stdout=writer).returncode == 141
+    os.close(writer)
+    assert Path("plot.png").exists()
 
 
 def test_a_plot_names_its_extra():

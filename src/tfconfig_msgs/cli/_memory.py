@@ -48,12 +48,14 @@ def memory(
             raise ValueError(f"the log has no allocator {quoted(allocator)}{advice}")
         profile = replace(profile, allocators={allocator: profile.allocators[allocator]})
     warn(profile.warnings)
-    if as_json:
-        print_json(_report(profile, top))
-    else:
-        _print_profile(profile, top)
-    if plot:
-        plot_profile(plot, profile)
+    try:  # After minutes of reading, neither output is lost to a failure of the other.
+        if as_json:
+            print_json(_report(profile, top))
+        else:
+            _print_profile(profile, top)
+    finally:
+        if plot:
+            plot_profile(plot, profile)
 
 
 def _report(profile: Profile, top: int) -> dict[str, Any]:

@@ -1,11 +1,15 @@
 """Draws live bytes along the log, for each allocator, with the peak and the steps."""
 
+from itertools import groupby
+
 from tfconfig_msgs._files import PathLike
 from tfconfig_msgs._plotting import caption, figure_in
+from tfconfig_msgs.memory._curve import Point
 from tfconfig_msgs.memory._results import Profile
 
 _MOST_ALLOCATORS = 8
-_MOST_STEP_MARKS = 16
+_MOST_STEP_MARKS = 14
+_MOST_POINTS, _BANDS = 900, 250
 
 
 def plot_profile(path: PathLike, profile: Profile) -> None:
@@ -17,7 +21,7 @@ def plot_profile(path: PathLike, profile: Profile) -> None:
     with figure_in(path, 9, 0.8 + 2.6 * len(ranked)) as figure:
         panels = figure.subplots(len(ranked), squeeze=False, sharex=True)[:, 0]
         for axes, (name, allocator) in zip(panels, ranked, strict=True):
-            lines, lows, highs = zip(*allocator._curve, strict=True)
+            lines, lows, highs = zip(*_legible(allocator._curve), strict=True)
             # A long log has many records at each point, so it shows as the band that they span.
             axes.fill_between(lines, highs, step="post", color="C0", alpha=0.3, linewidth=0)
             axes.fill_between(lines, lows, step="post", color="C0", alpha=0.3, linewidth=0)
@@ -41,6 +45,18 @@ def plot_profile(path: PathLike, profile: Profile) -> None:
             ]
             steps.set_xticks([line for line, _ in marks], ids, fontsize=7)
             steps.set_xlabel("step", fontsize=7, loc="right")
+
+
+def _legible(curve: list[Point]) -> list[Point]:
+    """With more points than pixels a curve is only ink, so then it becomes bands of a few."""
+    if len(curve) <= _MOST_POINTS:
+        return curve
+    width = (curve[-1][0] - curve[0][0]) // _BANDS + 1
+    bands = []
+    for _, group in groupby(curve, lambda point: point[0] // width):
+        lines, lows, highs = zip(*group, strict=True)
+        bands.append((lines[0], min(lows), max(highs)))
+    return [*bands, (curve[-1][0], *bands[-1][1:])]
 
 
 def _spread_out(starts: list[tuple[int, int]], lines_apart: float) -> list[tuple[int, int]]:

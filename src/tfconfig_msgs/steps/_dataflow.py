@@ -27,7 +27,7 @@ def arrows(tracks: list[Track]) -> Iterator[Arrow]:
             if isinstance(positions, int) and op not in _MERGES:
                 for name in names:
                     # The usual case, spelt out for speed: both ran once, on one device.
-                    source = by_node.get(name)
+                    source = by_node.get(name.removeprefix("^"))
                     if isinstance(source, int) and (event := events[source])[3] not in _SWITCHES:
                         if event[0] + event[1] <= start:
                             yield (number, source), (number, first), name, True
