@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from tfconfig_msgs._progress import Advance
+from tfconfig_msgs._progress import Advance, unreported
 from tfconfig_msgs._wording import printable
 
 FOUND, BAD_INPUT = 1, 2
@@ -69,14 +69,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def progress(description: str, total: int = 0) -> Iterator[Advance]:
     """A bar on standard error, if that is a terminal, which goes away. 0 is an unknown total."""
     console = _console(stderr=True)
+    if not console.is_terminal:
+        yield unreported
+        return
     columns = TextColumn(description), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    bar = Progress(
-        *columns,
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_terminal,
-    )
-    with bar:
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total or None)
         yield lambda amount: bar.advance(task, amount)
