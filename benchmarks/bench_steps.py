@@ -57,7 +57,10 @@ def results() -> Iterator[Result]:
         jobs = [(TIMELINE, small, timeline)]
         jobs += [(OURS, path, work) for path in (small, large) for work in (summarize, trace)]
         rounds = [[measure(*job, output) for job in jobs] for _ in range(5)]
-    peer, summary, traced, large_summary, large_trace = map(min, zip(*rounds, strict=True))
+    # Medians: the best of several short runs finds a quiet moment, and that of long ones cannot.
+    peer, summary, traced, large_summary, large_trace = (
+        sorted(runs)[len(runs) // 2] for runs in zip(*rounds, strict=True)
+    )
 
     yield Result(
         "Trace, 100,000 entries; peer: `Timeline`", "s", traced[0], peer[0], times_as_fast=4

@@ -35,7 +35,8 @@ else:
 
     _HOMES = {
         **_MESSAGE_HOMES,
-        **dict.fromkeys(["Lens", "Traversal", "Update", "updated"], ".lens"),
+        **dict.fromkeys(["Lens", "Traversal"], ".lens"),
+        **dict.fromkeys(["Update", "updated"], "._update"),
         **dict.fromkeys(["Change", "diff", "show", "sort_key"], ".compare"),
         **dict.fromkeys(["from_tensorflow", "to_tensorflow"], ".interop"),
         **dict.fromkeys(["DecodeError", "FormatWarning"], ".codec"),

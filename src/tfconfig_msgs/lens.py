@@ -1,9 +1,9 @@
 """What a lens does. The lenses themselves are in `tfconfig_msgs.fields`."""
 
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar, overload
+from typing import Protocol, TypeVar, overload
 
-from google.protobuf.message import Message
+from tfconfig_msgs._update import Update, updated
 
 __all__ = ["Lens", "Traversal", "Update", "updated"]
 
@@ -13,42 +13,6 @@ _V = TypeVar("_V", covariant=True)
 _T = TypeVar("_T")
 _A = TypeVar("_A")
 _B = TypeVar("_B")
-_M = TypeVar("_M", bound=Message)
-
-
-class Update(Generic[_S]):
-    """A change to a message of type `S`, made by a lens's `set` or `modify`.
-
-    `message & update` gives a changed copy.
-    """
-
-    __slots__ = ()
-
-    def __rand__(self: "Update[_M]", message: _M) -> _M:
-        result = _copy(message)
-        self._apply(result)
-        return result
-
-    def _apply(self, message: _S) -> None:
-        raise NotImplementedError("updates are made by a lens's `set` and `modify`")
-
-
-def updated(message: _M, /, *updates: Update[_M]) -> _M:
-    """One copy of `message` with all updates applied in order."""
-    result = _copy(message)
-    for update in updates:
-        if not isinstance(update, Update):
-            raise TypeError(f"expected a lens's `set(...)` or `modify(...)`, got {update!r}")
-        update._apply(result)
-    return result
-
-
-def _copy(message: _M) -> _M:
-    if not isinstance(message, Message):
-        raise TypeError(f"only a message can be updated, not {message!r}")
-    result = type(message)()
-    result.CopyFrom(message)
-    return result
 
 
 # `then` asks only for these, from which the checkers can pick the overload for one owner.

@@ -1,6 +1,7 @@
 """The objects in `tfconfig_msgs.fields`: a route for each message class that a name serves."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from types import MethodType
 from typing import Any
 
@@ -9,7 +10,7 @@ from google.protobuf.message import Message
 from tfconfig_msgs._mismatch import mismatch
 from tfconfig_msgs._optics.routes import Reader, Route, Routes, compile_parents, compile_reader
 from tfconfig_msgs._optics.steps import Step, lens_names, step_named
-from tfconfig_msgs.lens import Update
+from tfconfig_msgs._update import Update
 
 
 class Optic:
@@ -172,8 +173,8 @@ def _following(last: Step, name: str) -> Route | None:
 
 def make_lens(name: str, *owners: type[Message]) -> Optic:
     """The lens of that name for all of `owners`. It does no work until it is used."""
-    return Chain(
-        name,
-        lambda: {owner: (step,) for owner in owners if (step := step_named(owner, name))},
-        False,
-    )
+    return Chain(name, partial(_first_steps, name, owners), False)
+
+
+def _first_steps(name: str, owners: tuple[type[Message], ...]) -> Routes:
+    return {owner: (step,) for owner in owners if (step := step_named(owner, name))}
