@@ -1,7 +1,7 @@
 """The objects in `tfconfig_msgs.fields`: a route for each message class that a name serves."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from types import MethodType
 from typing import Any
 
@@ -176,5 +176,6 @@ def make_lens(name: str, *owners: type[Message]) -> Optic:
     return Chain(name, partial(_first_steps, name, owners), False)
 
 
+@cache
 def _first_steps(name: str, owners: tuple[type[Message], ...]) -> Routes:
     return {owner: (step,) for owner in owners if (step := step_named(owner, name))}

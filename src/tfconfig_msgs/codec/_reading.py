@@ -92,12 +92,7 @@ def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
     clean = {
         k: found for k, found in outcomes.items() if isinstance(found, Decoded) and not found.notes
     }
-    if (
-        len(
-            {found.message.SerializePartialToString(deterministic=True) for found in clean.values()}
-        )
-        > 1
-    ):
+    if len(clean) > 1 and _differ([found.message for found in clean.values()]):
         advice = (
             "put numbers in braces, or name the format" if "numbers" in clean else "name the format"
         )
@@ -106,6 +101,10 @@ def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
     if isinstance(outcome, DecodeError):
         raise outcome
     return outcome
+
+
+def _differ(messages: list[M]) -> bool:
+    return len({message.SerializePartialToString(deterministic=True) for message in messages}) > 1
 
 
 def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> Decoded[M]:
