@@ -173,7 +173,8 @@ def _following(last: Step, name: str) -> Route | None:
 
 def make_lens(name: str, *owners: type[Message]) -> Optic:
     """The lens of that name for all of `owners`. It does no work until it is used."""
-    return Chain(name, partial(_first_steps, name, owners), False)
+    # Messages are not hashable, but their classes are, which mypy does not tell apart.
+    return Chain(name, partial(_first_steps, name, owners), False)  # type: ignore[arg-type]
 
 
 @cache
