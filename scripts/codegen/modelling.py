@@ -25,7 +25,7 @@ from codegen.model import (
 from codegen.project import ROOT, Kept, SchemaError, module_stem
 
 # The package's own rules, read by path: it cannot be imported until it has been generated.
-_NAMING = runpy.run_path(str(ROOT / "src/tfconfig_msgs/_optics/names.py"))
+_NAMING = runpy.run_path(str(ROOT / "src/tfconfig_msgs/_lenses/names.py"))
 MAYBE, VEC, lens_name = _NAMING["MAYBE"], _NAMING["VEC"], _NAMING["lens_name"]
 
 # Haskell has `key` and `value` for map entries. They reach into no map, so no module gains them.

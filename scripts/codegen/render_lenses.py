@@ -31,7 +31,7 @@ def _module(package: Package, module: Module) -> str:
     stems = sorted({message.type.module for message in module.lens_owners})
     return python_file(
         docstring(f"The lenses of {module.stem}.proto."),
-        ["from tfconfig_msgs._optics.optic import make_lens as _make_lens"]
+        ["from tfconfig_msgs._lenses.optic import make_lens as _make_lens"]
         + [pb_import(package, stem) for stem in stems],
         dunder_all(lenses),
         [_assignment(name, owners) for name, owners in lenses.items()],

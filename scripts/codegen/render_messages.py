@@ -55,7 +55,7 @@ def _borrowed(module: Module) -> list[str]:
     """On first use, since the file that a name has moved to may import this one."""
     homes = ", ".join(f'"{found.name}": "..{found.module}_pb2"' for found in module.borrowed)
     lines = [
-        "from tfconfig_msgs._lazy import lazy_names as _lazy_names",
+        "from tfconfig_msgs._runtime.lazy import lazy_names as _lazy_names",
         f"__getattr__, __dir__ = _lazy_names(__name__, {{{homes}}})",
     ]
     return lines if homes else []
@@ -84,6 +84,6 @@ def _descriptors(package: Package) -> str:
             entries += [f'"{module.stem}_pb2": ([{imports}], [', *indented(literals), "]),"]
     return python_file(
         docstring("The serialized descriptors, in the pool that builds their classes."),
-        ["from tfconfig_msgs._pool import PrivatePool"],
+        ["from tfconfig_msgs._runtime.pool import PrivatePool"],
         [f'POOL = PrivatePool("{package.name}.pb", {{', *indented(entries), "})"],
     )

@@ -36,7 +36,7 @@ def lazy_package(directory: str, summary: str, modules: list[str]) -> Files:
     return {
         f"{directory}/__init__.py": python_file(
             docstring(summary),
-            ["from tfconfig_msgs._lazy import lazy_names as _lazy_names"],
+            ["from tfconfig_msgs._runtime.lazy import lazy_names as _lazy_names"],
             dunder_all(modules),
             ["__getattr__, __dir__ = _lazy_names(__name__, {}, __all__)"],
         ),

@@ -30,13 +30,16 @@ if TYPE_CHECKING:
     from tfconfig_msgs.lens import updated as updated
     from tfconfig_msgs.pb._top_level import *  # noqa: F403
 else:
-    from tfconfig_msgs._lazy import lazy_names as _lazy_names
+    from tfconfig_msgs._runtime.lazy import lazy_names as _lazy_names
     from tfconfig_msgs.pb._top_level import HOMES as _MESSAGE_HOMES
+
+    # Pickles of earlier releases name modules that have since moved.
+    __path__.append(f"{__path__[0]}/_legacy")  # noqa: F405
 
     _HOMES = {
         **_MESSAGE_HOMES,
         **dict.fromkeys(["Lens", "Traversal"], ".lens"),
-        **dict.fromkeys(["Update", "updated"], "._update"),
+        **dict.fromkeys(["Update", "updated"], "._lenses.update"),
         **dict.fromkeys(["Change", "diff", "show", "sort_key"], ".compare"),
         **dict.fromkeys(["from_tensorflow", "to_tensorflow"], ".interop"),
         **dict.fromkeys(["DecodeError", "FormatWarning"], ".codec"),

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs import _paths
-from tfconfig_msgs._reflect import (
+from tfconfig_msgs._runtime import paths
+from tfconfig_msgs._runtime.reflect import (
     Field,
     MessageType,
     element_field,
@@ -17,8 +17,8 @@ from tfconfig_msgs._reflect import (
     is_optional,
     is_repeated,
 )
-from tfconfig_msgs._show import plain_value, show
-from tfconfig_msgs._unknown import unknown_fields
+from tfconfig_msgs._runtime.show import plain_value, show
+from tfconfig_msgs._runtime.unknown import unknown_fields
 
 __all__ = ["Change", "diff", "show", "sort_key"]
 
@@ -109,18 +109,18 @@ def _message_changes(path: str, old: Any, new: Any) -> Iterator[Change]:
         present = old
     for field in present.DESCRIPTOR.fields:
         before, after = _held(old, field, new), _held(new, field, old)
-        here = _paths.child(path, field.name)
+        here = paths.child(path, field.name)
         if not is_repeated(field):
             yield from _value_changes(here, field, before, after)
             continue
         before, after = (dict(v if is_map(field) else enumerate(v)) for v in (before, after))
         for key in sorted({*before, *after}):
             values = before.get(key), after.get(key)
-            yield from _value_changes(_paths.item(here, key), element_field(field), *values)
+            yield from _value_changes(paths.item(here, key), element_field(field), *values)
     before, after = _unknown_by_number(old), _unknown_by_number(new)
     for number in sorted({*before, *after}):
         if before.get(number) != after.get(number):
-            yield Change(_paths.unknown(path, number), before.get(number), after.get(number))
+            yield Change(paths.unknown(path, number), before.get(number), after.get(number))
 
 
 def _held(message: Any, field: Field, other: Any) -> Any:

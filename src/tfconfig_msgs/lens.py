@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol, TypeVar, overload
 
-from tfconfig_msgs._update import Update, updated
+from tfconfig_msgs._lenses.update import Update, updated
 
 __all__ = ["Lens", "Traversal", "Update", "updated"]
 
@@ -13,6 +13,9 @@ _V = TypeVar("_V", covariant=True)
 _T = TypeVar("_T")
 _A = TypeVar("_A")
 _B = TypeVar("_B")
+_Key = TypeVar("_Key", contravariant=True)
+_One = TypeVar("_One", covariant=True)
+_Every = TypeVar("_Every", covariant=True)
 
 
 # `then` asks only for these, from which the checkers can pick the overload for one owner.
@@ -63,3 +66,23 @@ class Lens(Traversal[_S, _A], Protocol[_S, _A]):
     @overload
     def then(self, other: _Collects[_A, _B], /) -> "Traversal[_S, _B]":
         """The lens, or traversal, that goes through this lens and then through `other`."""
+
+
+# The generated stubs give these two types to the lenses on lists and maps.
+class _ContainerTraversal(Traversal[_S, _A], Protocol[_S, _A, _Key, _One, _Every]):
+    """Reaches lists, tuples or dicts."""
+
+    def at(self, key: _Key, /) -> _One:
+        """One element. A list raises IndexError past its end; a map has None for no key."""
+
+    @property
+    def each(self) -> _Every:
+        """Every element of a list, or every value of a map in key order."""
+
+
+class _ContainerLens(
+    Lens[_S, _A],
+    _ContainerTraversal[_S, _A, _Key, _One, _Every],
+    Protocol[_S, _A, _Key, _One, _Every],
+):
+    """Reaches one list, tuple or dict."""

@@ -20,7 +20,7 @@ from tfconfig_msgs import (
     steps,
     xla,
 )
-from tfconfig_msgs._progress import unreported
+from tfconfig_msgs._support.progress import unreported
 from tfconfig_msgs.codec._editing import edit
 from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef

@@ -9,7 +9,7 @@ import pytest
 
 import tfconfig_msgs
 from release import stored, surface
-from tfconfig_msgs import ConfigProto, load
+from tfconfig_msgs import ConfigProto, GPUOptions, ThreadPoolOptionProto, load, tpu, xla
 
 RELEASES = sorted(stored.FOLDER.iterdir())
 
@@ -79,3 +79,19 @@ def test_stored_pickles_open(release):
     ]
     assert len(opened) >= 10
     assert opened == {name: expected[name] for name in opened}
+
+
+def test_stored_lenses_and_graphs_open():
+    opened = pickle.loads((stored.FOLDER / "0.1.0/lenses-and-graphs.pickle").read_bytes())
+    growing = GPUOptions(allow_growth=True)
+    assert opened["lens"].get(growing) is True
+    assert GPUOptions() & opened["set"] == growing
+    config = opened["updated"](ConfigProto(), opened["set a list"], opened["set a message"])
+    assert config == ConfigProto(device_filters=["a"], gpu_options=growing)
+    assert (ThreadPoolOptionProto(num_threads=-2) & opened["modify"]).num_threads == 2
+    assert (opened["Update"], opened["show"]) == (tfconfig_msgs.Update, tfconfig_msgs.show)
+    assert (opened["to_literal"], opened["Client"]) == (xla.to_literal, xla.Client)
+
+    graph = opened["tensor"].node.graph
+    tpu.ops.cross_replica_sum(opened["tensor"], graph.constant([[0]]), name="sum")
+    assert [node.name for node in graph.to_graph_def().node] == ["x", "Const", "sum"]

@@ -7,7 +7,7 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
 
 from codegen.descriptors import comments, compile_protos, definitions
 from support import ROOT, run
-from tfconfig_msgs._optics.names import lens_name
+from tfconfig_msgs._lenses.names import lens_name
 
 CONFIG = "protos/tensorflow/core/protobuf/config.proto"
 PROTO3 = 'syntax = "proto3"; package t;'

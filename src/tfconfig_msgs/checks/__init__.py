@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tfconfig_msgs._mismatch import mismatch
+from tfconfig_msgs._runtime.mismatch import mismatch
 from tfconfig_msgs.checks._rule import Subject
 from tfconfig_msgs.checks._rules import RULES
 from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions

@@ -2,7 +2,7 @@
 
 import sys
 
-from tfconfig_msgs._extras import MissingExtra, require
+from tfconfig_msgs._support.extras import MissingExtra, require
 
 __all__ = ["main"]
 

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from tfconfig_msgs._extras import MissingExtra
+from tfconfig_msgs._support.extras import MissingExtra
 from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps, _xla
 from tfconfig_msgs.cli._output import BAD_INPUT, fail
 

@@ -11,8 +11,8 @@ import typer
 from google.protobuf.message import Message
 
 from tfconfig_msgs import pb
-from tfconfig_msgs._files import writing
-from tfconfig_msgs._wording import did_you_mean, quoted
+from tfconfig_msgs._support.files import writing
+from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.cli._output import warn
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._binary import M

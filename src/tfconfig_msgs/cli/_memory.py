@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tfconfig_msgs._wording import did_you_mean, quoted
+from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.cli._arguments import AsJson, Plot, Top, opened
 from tfconfig_msgs.cli._output import print_json, print_table, progress, say, warn
 from tfconfig_msgs.memory import Allocator, Buffer, Profile

@@ -9,8 +9,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from tfconfig_msgs._progress import Advance, unreported
-from tfconfig_msgs._wording import printable
+from tfconfig_msgs._support.progress import Advance, unreported
+from tfconfig_msgs._support.wording import printable
 
 FOUND, BAD_INPUT = 1, 2
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from tfconfig_msgs._extras import require
+from tfconfig_msgs._support.extras import require
 from tfconfig_msgs.cli._output import say
 from tfconfig_msgs.xla._server.limits import Limits
 

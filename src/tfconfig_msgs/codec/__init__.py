@@ -6,7 +6,7 @@ from typing import Literal, overload
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._files import PathLike, writing
+from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs.codec._binary import M
 from tfconfig_msgs.codec._errors import DecodeError, FormatWarning
 from tfconfig_msgs.codec._formats import Format, TextFormat, format_of

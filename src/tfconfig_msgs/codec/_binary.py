@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from google.protobuf import message as protobuf
 
-from tfconfig_msgs._paths import unknown_fields_in
+from tfconfig_msgs._runtime.paths import unknown_fields_in
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
 
 M = TypeVar("M", bound=protobuf.Message)

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from tfconfig_msgs._reflect import MessageType
+from tfconfig_msgs._runtime.reflect import MessageType
 from tfconfig_msgs.codec._digits import looks_like_base64, looks_like_hex
 from tfconfig_msgs.codec._formats import Format
 from tfconfig_msgs.codec._source_tokens import NO_COMMENT

@@ -4,7 +4,7 @@ import base64
 import binascii
 import re
 
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._errors import DecodeError, error_at
 
 _HEX_COMMENT = r"#.*|//.*"

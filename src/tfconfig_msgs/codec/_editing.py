@@ -10,8 +10,8 @@ from typing import Any
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from tfconfig_msgs._reflect import Field, element_field, is_map, is_repeated
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._runtime.reflect import Field, element_field, is_map, is_repeated
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._errors import MAX_DEPTH, DecodeError
 from tfconfig_msgs.codec._hints import no_such_field
 from tfconfig_msgs.codec._text import STRING, parse_text

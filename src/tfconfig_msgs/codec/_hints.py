@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tfconfig_msgs._reflect import MessageType, element_field
-from tfconfig_msgs._wording import closest, did_you_mean, quoted
+from tfconfig_msgs._runtime.reflect import MessageType, element_field
+from tfconfig_msgs._support.wording import closest, did_you_mean, quoted
 
 _FORMER_NAMES = {
     "MemoryStats.host_temp_memory_size": "`temp_memory_size`",

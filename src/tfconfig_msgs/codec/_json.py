@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
-from tfconfig_msgs._reflect import Field, MessageType, element_field, is_map, is_repeated
-from tfconfig_msgs._wording import printable, quoted, shortened
+from tfconfig_msgs._runtime.reflect import Field, MessageType, element_field, is_map, is_repeated
+from tfconfig_msgs._support.wording import printable, quoted, shortened
 from tfconfig_msgs.codec._binary import M, parse_binary
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
 from tfconfig_msgs.codec._hints import no_such_field, no_such_value

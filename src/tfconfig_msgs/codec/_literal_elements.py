@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._literal_values import number_value, string_value
 from tfconfig_msgs.codec._source_tokens import SourceError, Token
 

@@ -7,7 +7,7 @@ error, and any other statement gets a warning.
 import re
 from itertools import accumulate, pairwise
 
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._errors import MAX_LITERAL_BYTES, DecodeError, error_at, require_size
 from tfconfig_msgs.codec._literal_elements import BYTE_TYPES, array_bytes
 from tfconfig_msgs.codec._literal_strings import string_bytes

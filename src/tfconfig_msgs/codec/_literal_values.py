@@ -2,7 +2,7 @@
 
 import re
 
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._source_tokens import SourceError, Token
 
 _NUMBER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0o[0-7]+|[0-9]+)(?:[ui]8|[ul]{1,3})?")

@@ -8,9 +8,9 @@ from typing import IO, Generic
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._files import DAMAGED_GZIP, unzipped
-from tfconfig_msgs._paths import unknown_fields_in
-from tfconfig_msgs._wording import printable
+from tfconfig_msgs._runtime.paths import unknown_fields_in
+from tfconfig_msgs._support.files import DAMAGED_GZIP, unzipped
+from tfconfig_msgs._support.wording import printable
 from tfconfig_msgs.codec._binary import CONTROL_BYTE, M, exact_parse, parse_binary
 from tfconfig_msgs.codec._detect import Reading, is_serving, readings
 from tfconfig_msgs.codec._digits import base64_bytes, hex_bytes

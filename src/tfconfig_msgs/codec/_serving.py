@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._wording import quoted, shortened
+from tfconfig_msgs._support.wording import quoted, shortened
 from tfconfig_msgs.codec._binary import M
 from tfconfig_msgs.codec._errors import DecodeError, error_at
 from tfconfig_msgs.codec._text import STRING, format_text, parse_text, require_depth

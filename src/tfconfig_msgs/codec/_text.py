@@ -5,8 +5,8 @@ import re
 from google.protobuf import text_format
 from google.protobuf.message import Message
 
-from tfconfig_msgs._reflect import MessageType
-from tfconfig_msgs._wording import printable, shortened
+from tfconfig_msgs._runtime.reflect import MessageType
+from tfconfig_msgs._support.wording import printable, shortened
 from tfconfig_msgs.codec._binary import M
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError, error_at
 from tfconfig_msgs.codec._hints import no_such_field, no_such_value

@@ -8,12 +8,10 @@ import collections.abc as _abc
 import typing as _t
 from abc import ABCMeta as _ABCMeta
 
-from tfconfig_msgs._optics.containers import ContainerLens as _ContainerLens
-from tfconfig_msgs._optics.containers import ContainerTraversal as _ContainerTraversal
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
 from tfconfig_msgs.fields import cluster as _cluster_fields
 from tfconfig_msgs.fields import coordination_config as _coordination_config_fields
 from tfconfig_msgs.fields import cost_graph as _cost_graph_fields

@@ -8,12 +8,10 @@ import collections.abc as _abc
 import typing as _t
 from abc import ABCMeta as _ABCMeta
 
-from tfconfig_msgs._optics.containers import ContainerLens as _ContainerLens
-from tfconfig_msgs._optics.containers import ContainerTraversal as _ContainerTraversal
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
 from tfconfig_msgs.fields import resource_handle as _resource_handle_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.pb import resource_handle_pb2 as _resource_handle_pb2

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 
-from tfconfig_msgs._progress import unreported
+from tfconfig_msgs._support.progress import unreported
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.memory._lines import Source
 from tfconfig_msgs.memory._profiler import Profiler

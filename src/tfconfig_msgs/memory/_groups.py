@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
-from tfconfig_msgs._dtypes import dtype_name
+from tfconfig_msgs._runtime.reflect import name_or_number
 from tfconfig_msgs.pb import log_memory_pb2 as log
 from tfconfig_msgs.pb.tensor_description_pb2 import TensorDescription
 from tfconfig_msgs.pb.types_pb2 import DT_INVALID, DataType
@@ -86,7 +86,7 @@ def groups_of(message: LogMessage) -> tuple[bytes, _Fields]:
     groups = _texts(getattr(message, name) for name, _ in _OWN_FIELDS[kind])
     if isinstance(message, log.MemoryLogTensorAllocation | log.MemoryLogTensorOutput):
         tensor, held = message.tensor, message.tensor.allocation_description
-        groups += _texts([tensor.dtype and dtype_name(tensor.dtype)])
+        groups += _texts([tensor.dtype and name_or_number(DataType, tensor.dtype)])
         groups.append(b"".join(b"dim { size: %d } " % dim.size for dim in tensor.shape.dim))
         groups += _texts([held.requested_bytes, held.allocated_bytes, held.allocator_name])
         groups += _texts([held.allocation_id, held.has_single_reference, held.ptr])

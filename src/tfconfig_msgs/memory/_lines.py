@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
-from tfconfig_msgs._files import DAMAGED_GZIP, PathLike, unzipped
-from tfconfig_msgs._progress import Advance
+from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike, unzipped
+from tfconfig_msgs._support.progress import Advance
 
 Source = PathLike | IO[bytes] | IO[str]
 Complain = Callable[[int, str], None]  # Takes a line's number, and what is wrong with it.

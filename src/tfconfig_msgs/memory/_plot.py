@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from tfconfig_msgs._files import PathLike
-from tfconfig_msgs._plotting import caption, figure_in
+from tfconfig_msgs._support.files import PathLike
+from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs.memory._curve import Point
 from tfconfig_msgs.memory._results import Profile
 

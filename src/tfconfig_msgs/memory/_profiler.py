@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from tfconfig_msgs._progress import Advance
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._support.progress import Advance
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.memory._account import Account
 from tfconfig_msgs.memory._groups import groups_of
 from tfconfig_msgs.memory._lines import Source, batches

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from tfconfig_msgs._progress import unreported
+from tfconfig_msgs._support.progress import unreported
 from tfconfig_msgs.memory._groups import LogMessage, build
 from tfconfig_msgs.memory._lines import Complain, Source, batches
 from tfconfig_msgs.memory._times import time_before

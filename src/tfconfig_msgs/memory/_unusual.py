@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from google.protobuf import text_format
 
-from tfconfig_msgs._wording import printable, shortened
+from tfconfig_msgs._support.wording import printable, shortened
 from tfconfig_msgs.memory._groups import DTYPES, LogMessage
 from tfconfig_msgs.memory._lines import LABEL, MAX_RECORD, TOO_LONG
 from tfconfig_msgs.pb import log_memory_pb2 as log

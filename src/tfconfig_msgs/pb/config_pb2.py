@@ -5,5 +5,5 @@ from tfconfig_msgs.pb._descriptors import POOL as _POOL
 
 globals().update(_POOL.contents("config_pb2"))
 
-from tfconfig_msgs._lazy import lazy_names as _lazy_names
+from tfconfig_msgs._runtime.lazy import lazy_names as _lazy_names
 __getattr__, __dir__ = _lazy_names(__name__, {"RPCOptions": "..rpc_options_pb2"})

@@ -2,8 +2,8 @@
 
 import warnings
 
-from tfconfig_msgs._files import PathLike, writing
-from tfconfig_msgs._progress import unreported
+from tfconfig_msgs._support.files import PathLike, writing
+from tfconfig_msgs._support.progress import unreported
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.steps._events import Stats, checked_steps, read_steps
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps

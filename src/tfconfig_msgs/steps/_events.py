@@ -6,8 +6,8 @@ from functools import cache
 from operator import itemgetter
 from sys import intern
 
-from tfconfig_msgs._mismatch import mismatch
-from tfconfig_msgs._progress import Advance
+from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
 from tfconfig_msgs.steps._clocks import Clocks

@@ -1,7 +1,7 @@
 """Draws a summary: the slowest rows or the largest changes, and how busy each device was."""
 
-from tfconfig_msgs._files import PathLike
-from tfconfig_msgs._plotting import caption, figure_in
+from tfconfig_msgs._support.files import PathLike
+from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs.steps._comparison import Shift
 from tfconfig_msgs.steps._summary import KINDS, Summary
 

@@ -7,9 +7,10 @@ from itertools import count, islice
 from json.encoder import encode_basestring_ascii as quote
 from typing import IO
 
-from tfconfig_msgs._dtypes import dtype_name
-from tfconfig_msgs._progress import Advance
+from tfconfig_msgs._runtime.reflect import name_or_number
+from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
+from tfconfig_msgs.pb.types_pb2 import DataType
 from tfconfig_msgs.steps._dataflow import arrows
 from tfconfig_msgs.steps._lanes import lane_name, lanes_of
 from tfconfig_msgs.steps._model import Step, Track
@@ -134,4 +135,4 @@ def _metadata(name: str, args: dict[str, str], **ids: int) -> str:
 def _described(slot: int, dtype: int, shape: bytes) -> str:
     message = TensorShapeProto.FromString(shape)
     dimensions = "..." if message.unknown_rank else ",".join(str(dim.size) for dim in message.dim)
-    return f"{slot}: {dtype_name(dtype)}[{dimensions}]"
+    return f"{slot}: {name_or_number(DataType, dtype)}[{dimensions}]"

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._dtypes import dtype_name
+from tfconfig_msgs._runtime.reflect import name_or_number
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue, NameAttrList
 from tfconfig_msgs.pb.op_def_pb2 import OpDef
 from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
@@ -17,6 +17,10 @@ DType: TypeAlias = DataType.ValueType
 Text = str | bytes | Message
 Shape = Sequence[int | None] | TensorShapeProto | None
 Function = str | NameAttrList
+
+
+def dtype_name(dtype: int) -> str:
+    return name_or_number(DataType, dtype)
 
 
 def attr_value(definition: OpDef.AttrDef, value: object) -> AttrValue:

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tfconfig_msgs._dtypes import dtype_name
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.op_def_pb2 import OpDef, OpList
-from tfconfig_msgs.tpu._attrs import DType, as_list, attr_value, naming, require_minimum
+from tfconfig_msgs.tpu._attrs import DType, as_list, attr_value, dtype_name, naming, require_minimum
 from tfconfig_msgs.tpu._graph import Graph, Node, Tensor
 from tfconfig_msgs.tpu._op_defs import SERIALIZED
 

@@ -3,10 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Union
 
-from tfconfig_msgs._dtypes import dtype_name
 from tfconfig_msgs.pb import types_pb2 as types
 from tfconfig_msgs.pb.tensor_pb2 import TensorProto
-from tfconfig_msgs.tpu._attrs import DType, as_bool, as_bytes, as_float, as_integer, as_shape
+from tfconfig_msgs.tpu._attrs import (
+    DType,
+    as_bool,
+    as_bytes,
+    as_float,
+    as_integer,
+    as_shape,
+    dtype_name,
+)
 
 Nested = Union[bool, int, float, str, bytes, Sequence["Nested"]]  # noqa: UP007
 

@@ -7,12 +7,11 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tfconfig_msgs._dtypes import dtype_name
-from tfconfig_msgs._mismatch import mismatch
+from tfconfig_msgs._runtime.mismatch import mismatch
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.graph_pb2 import GraphDef
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
-from tfconfig_msgs.tpu._attrs import DType, Shape, as_bytes, as_dtype, as_shape, naming
+from tfconfig_msgs.tpu._attrs import DType, Shape, as_bytes, as_dtype, as_shape, dtype_name, naming
 from tfconfig_msgs.tpu._constants import Nested, tensor_proto
 
 _NODE_NAME = re.compile(r"[A-Za-z0-9.][\w./-]*(?:>[A-Za-z0-9.][\w./-]*)*(?<!/)", re.ASCII)

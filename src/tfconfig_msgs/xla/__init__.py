@@ -27,8 +27,8 @@ if TYPE_CHECKING:
         add_XlaServiceServicer_to_server,
     )
 else:
-    from tfconfig_msgs._extras import require as _require
-    from tfconfig_msgs._lazy import lazy_names as _lazy_names
+    from tfconfig_msgs._runtime.lazy import lazy_names as _lazy_names
+    from tfconfig_msgs._support.extras import require as _require
 
     _HOMES = {name: ".pb.xla_service_pb2_grpc" for name in __all__ if name != "pb"}
     _HOMES |= {"Client": "._client", "from_literal": "._literals", "to_literal": "._literals"}

@@ -7,8 +7,8 @@ import numpy as np
 from google.protobuf.empty_pb2 import Empty
 from numpy.typing import ArrayLike, NDArray
 
-from tfconfig_msgs._mismatch import mismatch
-from tfconfig_msgs._unknown import LENGTH_DELIMITED, unknown_fields
+from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._runtime.unknown import LENGTH_DELIMITED, unknown_fields
 from tfconfig_msgs.xla import _shapes
 from tfconfig_msgs.xla._shapes import ELEMENTS, describe
 from tfconfig_msgs.xla.pb.xla_data_pb2 import TUPLE, LiteralProto, ShapeProto

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
-from tfconfig_msgs._wording import shortened
+from tfconfig_msgs._support.wording import shortened
 from tfconfig_msgs.xla.pb import xla_data_pb2 as data
 from tfconfig_msgs.xla.pb.xla_data_pb2 import ShapeProto
 

@@ -1,7 +1,7 @@
 """Device counts and filters."""
 
-from tfconfig_msgs._paths import item
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._runtime.paths import item
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.checks._device_names import filtered_type
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 

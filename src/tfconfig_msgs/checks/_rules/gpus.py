@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.checks._device_names import VisibleDevice, visible_device
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 

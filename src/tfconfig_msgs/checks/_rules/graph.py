@@ -1,6 +1,6 @@
 """Graph optimizers."""
 
-from tfconfig_msgs._wording import did_you_mean, quoted
+from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 from tfconfig_msgs.pb.config_pb2 import OptimizerOptions
 from tfconfig_msgs.pb.rewriter_config_pb2 import RewriterConfig

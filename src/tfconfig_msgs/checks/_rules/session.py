@@ -4,9 +4,9 @@ from operator import attrgetter
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._paths import child, unknown_fields_in, walk
-from tfconfig_msgs._reflect import enum_name, is_repeated
-from tfconfig_msgs._wording import did_you_mean, quoted
+from tfconfig_msgs._runtime.paths import child, unknown_fields_in, walk
+from tfconfig_msgs._runtime.reflect import enum_name, is_repeated
+from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 
 _EXECUTORS = ["DEFAULT", "SINGLE_THREADED_EXECUTOR"]

@@ -1,6 +1,6 @@
 """Threads and pools."""
 
-from tfconfig_msgs._wording import quoted
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 
 _POOLS = "session_inter_op_thread_pool"

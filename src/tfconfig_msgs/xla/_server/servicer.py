@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeVar
 
 from grpc import ServicerContext, StatusCode
 
-from tfconfig_msgs._wording import printable, shortened
+from tfconfig_msgs._support.wording import printable, shortened
 from tfconfig_msgs.xla import _shapes
 from tfconfig_msgs.xla._literals import fill_literal, from_literal
 from tfconfig_msgs.xla._server.jobs import Job

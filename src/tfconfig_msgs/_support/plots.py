@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tfconfig_msgs._extras import require
-from tfconfig_msgs._files import PathLike, writing
-from tfconfig_msgs._wording import printable
+from tfconfig_msgs._support.extras import require
+from tfconfig_msgs._support.files import PathLike, writing
+from tfconfig_msgs._support.wording import printable
 
 require("plot", "matplotlib")
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._mismatch import mismatch
-from tfconfig_msgs._optics.routes import Reader, Route, Routes, compile_parents, compile_reader
-from tfconfig_msgs._optics.steps import Step, lens_names, step_named
-from tfconfig_msgs._update import Update
+from tfconfig_msgs._lenses.accessors import Step, lens_names, step_named
+from tfconfig_msgs._lenses.routes import Reader, Route, Routes, compile_parents, compile_reader
+from tfconfig_msgs._lenses.update import Update
+from tfconfig_msgs._runtime.mismatch import mismatch
 
 
 class Optic:

@@ -42,3 +42,9 @@ def enum_name(field: Field, number: int) -> str | None:
     """The name of an enum field's value, if it has one. Of several, the first declared."""
     names = (value.name for value in field.enum_type.values if value.number == number)
     return next(names, None)
+
+
+def name_or_number(enum: Any, number: int) -> str:
+    """`DT_FLOAT` for (DataType, 1), or the number for a value that a later release has added."""
+    value = enum.DESCRIPTOR.values_by_number.get(number)
+    return str(value.name if value else number)

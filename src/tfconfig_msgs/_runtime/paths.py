@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._reflect import element_field, is_map, is_repeated
-from tfconfig_msgs._unknown import unknown_fields
+from tfconfig_msgs._runtime.reflect import element_field, is_map, is_repeated
+from tfconfig_msgs._runtime.unknown import unknown_fields
 
 
 def child(path: str, name: str) -> str:

@@ -10,8 +10,8 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.text_encoding import CEscape
 
-from tfconfig_msgs._reflect import Field, enum_name, is_map, is_repeated
-from tfconfig_msgs._unknown import END_GROUP, START_GROUP, unknown_fields
+from tfconfig_msgs._runtime.reflect import Field, enum_name, is_map, is_repeated
+from tfconfig_msgs._runtime.unknown import END_GROUP, START_GROUP, unknown_fields
 
 # How deep unknown bytes are tried as messages: each level parses them again.
 _GUESSED_DEPTH = 100

@@ -8,9 +8,9 @@ from typing import Any
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from tfconfig_msgs._mismatch import mismatch
-from tfconfig_msgs._optics.names import MAYBE, VEC, lens_name
-from tfconfig_msgs._reflect import (
+from tfconfig_msgs._lenses.names import MAYBE, VEC, lens_name
+from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._runtime.reflect import (
     Field,
     MessageType,
     element_field,

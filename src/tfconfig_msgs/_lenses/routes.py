@@ -10,7 +10,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._optics.steps import Step
+from tfconfig_msgs._lenses.accessors import Step
 
 Route = tuple[Step, ...]
 Routes = Mapping[type[Message], Route]

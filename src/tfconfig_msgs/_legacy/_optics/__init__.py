@@ -1,0 +1,1 @@
+"""Named by pickles of 0.1.0."""

@@ -1,0 +1,1 @@
+"""How lenses work. `tfconfig_msgs.lens` declares what they do."""

@@ -1,0 +1,1 @@
+"""What the generated code runs on, and what can be asked of a message of any type."""

@@ -1,0 +1,1 @@
+"""The tools' plumbing, which knows nothing of messages."""
