@@ -1,32 +1,47 @@
-"""What the plots share. Importing this needs the [plot] extra."""
+"""What the plots share. Drawing needs the [plot] extra; importing this does not."""
 
 import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfconfig_msgs._support.extras import require
 from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs._support.wording import printable
 
-require("plot", "matplotlib")
-
-from matplotlib import rc_context  # noqa: E402
-from matplotlib.figure import Figure  # noqa: E402
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _FORMATS = ("png", "svg", "pdf")
+_STYLE = {
+    # A `$` in a node's name is no formula.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
 
 
-@contextmanager
-def figure_in(path: PathLike, width: float, height: float) -> Iterator[Figure]:
-    """A figure that is saved when the block ends, in the format of the file's extension."""
+def plot_format(path: PathLike) -> str:
+    """The format that the extension names. Raises if no plot can be drawn under that name."""
+    require("plot", "matplotlib")
     format = Path(path).suffix.lower().removeprefix(".")
     if format not in _FORMATS:
         raise ValueError(f"{path}: a plot's name ends in .{', .'.join(_FORMATS)}")
-    # A `$` in a node's name is no formula.
-    plain = rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9})
-    with plain, rc_context({"axes.spines.top": False, "axes.spines.right": False}):
+    return format
+
+
+@contextmanager
+def figure_in(path: PathLike, width: float, height: float) -> Iterator["Figure"]:
+    """A figure that is saved when the block ends, in the format of the file's extension."""
+    format = plot_format(path)
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(_STYLE):
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
         picture = io.BytesIO()

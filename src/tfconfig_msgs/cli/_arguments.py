@@ -5,19 +5,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Annotated, cast
+from typing import IO, Annotated, TypeVar, cast
 
 import typer
 from google.protobuf.message import Message
 
-from tfconfig_msgs import pb
 from tfconfig_msgs._support.files import writing
-from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.cli._output import warn
 from tfconfig_msgs.codec import DecodeError
-from tfconfig_msgs.codec._binary import M
-from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
-from tfconfig_msgs.codec._reading import Decoded, decode, read_all
+from tfconfig_msgs.codec._internal import FORMATS, Decoded, Format, decode, format_of, read_all
+
+M = TypeVar("M", bound=Message)
 
 STANDARD = "-"
 FORMAT_NAMES = ", ".join(FORMATS)
@@ -78,22 +76,3 @@ def read_decoded(path: str, message_type: type[M], format: str | None) -> Decode
         decoded = decode(read_all(stream), message_type, cast(Format, format), format_of(path))
     warn(f"{label(path)}: {note}" for note in decoded.notes)
     return decoded
-
-
-def message_class(name: str) -> type[Message]:
-    """The class for `RunOptions`, `GPUOptions.Experimental` or `tensorflow.GraphDef`."""
-    classes: dict[str, type[Message]] = {}
-    namespaces = [vars(getattr(pb, module)) for module in pb.__all__]
-    for namespace in namespaces:
-        for value in namespace.values():
-            if (
-                isinstance(value, type)
-                and issubclass(value, Message)
-                and value.__qualname__ not in classes
-            ):
-                classes[value.__qualname__] = value
-                namespaces.append(dict(vars(value)))
-    name = name.removeprefix("tensorflow.")
-    if name not in classes:
-        raise ValueError(f"there is no message type {quoted(name)}{did_you_mean(name, classes)}")
-    return classes[name]

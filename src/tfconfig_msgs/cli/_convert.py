@@ -12,14 +12,18 @@ from tfconfig_msgs.cli._arguments import (
     TypeName,
     created,
     is_same_file,
-    message_class,
     read_decoded,
 )
 from tfconfig_msgs.cli._check import print_finding
 from tfconfig_msgs.cli._output import warn
-from tfconfig_msgs.codec._editing import edit
-from tfconfig_msgs.codec._formats import Format, format_of
-from tfconfig_msgs.codec._writing import encode, file_contents
+from tfconfig_msgs.codec._internal import (
+    Format,
+    edit,
+    encode,
+    file_contents,
+    format_of,
+    message_class,
+)
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
 

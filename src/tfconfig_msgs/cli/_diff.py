@@ -12,11 +12,11 @@ from tfconfig_msgs.cli._arguments import (
     AsJson,
     InputFormat,
     TypeName,
-    message_class,
     read_message,
     require_one_standard_input,
 )
 from tfconfig_msgs.cli._output import FOUND, print_json, say
+from tfconfig_msgs.codec._internal import message_class
 
 
 def diff(

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
+from tfconfig_msgs._support.plots import plot_format
 from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.cli._arguments import AsJson, Plot, Top, opened
 from tfconfig_msgs.cli._output import print_json, print_table, progress, say, warn
 from tfconfig_msgs.memory import Allocator, Buffer, Profile
-from tfconfig_msgs.memory._profiler import Profiler
+from tfconfig_msgs.memory._internal import Profiler, plot_profile
 
 _COUNTS = ["untracked_allocations", "untracked_bytes", "unmatched_frees", "bad_lines"]
 
@@ -36,7 +37,7 @@ def memory(
       tfmsgs memory train.log.gz --allocator GPU_0_bfc --top 20 --plot memory.png
     """
     if plot:  # First, so that a missing extra does not show only after minutes.
-        from tfconfig_msgs.memory._plot import plot_profile
+        plot_format(plot)
     with opened(log) as stream:
         size = 0 if log.endswith(".gz") else os.fstat(stream.fileno()).st_size
         with progress("Reading the log", size) as advance:

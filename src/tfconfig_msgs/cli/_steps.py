@@ -17,14 +17,20 @@ from tfconfig_msgs.cli._arguments import (
     require_one_standard_input,
 )
 from tfconfig_msgs.cli._output import print_json, print_table, progress, say, warn
-from tfconfig_msgs.codec._formats import Format, format_of
-from tfconfig_msgs.codec._reading import read_all
+from tfconfig_msgs.codec._internal import Format, format_of, read_all
 from tfconfig_msgs.pb.step_stats_pb2 import StepStats
-from tfconfig_msgs.steps._comparison import compare
-from tfconfig_msgs.steps._events import entry_count, read_steps
-from tfconfig_msgs.steps._loading import decode_stats
-from tfconfig_msgs.steps._summary import KINDS, Grouping, Summary, summarize_steps
-from tfconfig_msgs.steps._trace import write_steps
+from tfconfig_msgs.steps import Summary
+from tfconfig_msgs.steps._internal import (
+    KINDS,
+    Grouping,
+    compare,
+    decode_stats,
+    entry_count,
+    plot_summary,
+    read_steps,
+    summarize_steps,
+    write_steps,
+)
 
 _LOCAL = "/job:localhost/replica:0/task:0/"
 Files = Annotated[
@@ -63,8 +69,6 @@ def steps(
         report["warnings"] += [f"{label(against)}: {warning}" for warning in before.warnings]
         report["against"] = {"span_us": before.span_us, "changes": list(map(asdict, shifts[:top]))}
     if plot:
-        from tfconfig_msgs.steps._plot import plot_summary
-
         plot_summary(plot, summary, top, shifts)
     warn(report["warnings"])
     (print_json if as_json else _print_report)(report)

@@ -9,9 +9,8 @@ from typing import Annotated
 
 import typer
 
-from tfconfig_msgs._support.extras import require
 from tfconfig_msgs.cli._output import say
-from tfconfig_msgs.xla._server.limits import Limits
+from tfconfig_msgs.xla._internal import Limits, serving
 
 
 def serve(
@@ -40,9 +39,6 @@ def serve(
     """
     if sys.version_info < (3, 11) or os.name != "posix":
         raise ValueError("xla-serve needs Python 3.11 or later, on Linux or macOS")
-    require("xla-server", "grpc", "numpy", "ml_dtypes", "jax")
-    from tfconfig_msgs.xla._server.serving import serving
-
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, signal.default_int_handler)
     limits = Limits(max_message_mib, max_stored_mib, deadline)

@@ -3,8 +3,7 @@
 from typing import cast
 
 from tfconfig_msgs.codec import DecodeError
-from tfconfig_msgs.codec._formats import Format
-from tfconfig_msgs.codec._reading import Decoded, decode
+from tfconfig_msgs.codec._internal import Decoded, Format, decode
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import StepStats
 from tfconfig_msgs.steps._events import NO_ENTRIES, entry_count
