@@ -1,8 +1,10 @@
 """Programs written against a release keep working, and what they stored keeps opening."""
 
 import ast
+import inspect
 import pickle
 import pkgutil
+import re
 from pathlib import Path
 
 import pytest
@@ -95,3 +97,22 @@ def test_stored_lenses_and_graphs_open():
     graph = opened["tensor"].node.graph
     tpu.ops.cross_replica_sum(opened["tensor"], graph.constant([[0]]), name="sum")
     assert [node.name for node in graph.to_graph_def().node] == ["x", "Const", "sum"]
+
+
+def test_new_pickles_name_no_private_module():
+    definitions = [
+        value
+        for _, value in surface.public_objects()
+        if inspect.isclass(value) or (inspect.isfunction(value) and "." not in value.__qualname__)
+    ]
+    graph = tpu.Graph()
+    with graph.device("/cpu:0"):
+        data = pickle.dumps([definitions, stored.objects(), graph.placeholder("x", 1)])
+    modules = set(re.findall(rb"tfconfig_msgs[\w.]*", data))
+    assert {b"tfconfig_msgs.steps", b"tfconfig_msgs.memory", b"tfconfig_msgs.tpu"} <= modules
+    assert [module for module in modules if b"._" in module] == []
+
+    opened, _, tensor = pickle.loads(data)
+    assert opened == definitions
+    tensor.node.graph.constant(1)
+    assert [node.device for node in tensor.node.graph.to_graph_def().node] == ["/cpu:0", ""]

@@ -4,10 +4,13 @@ from typing import Generic, TypeVar
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._runtime.public import public
+
 _S = TypeVar("_S", contravariant=True)
 _M = TypeVar("_M", bound=Message)
 
 
+@public("tfconfig_msgs")
 class Update(Generic[_S]):
     """A change to a message of type `S`, made by a lens's `set` or `modify`.
 
@@ -25,6 +28,7 @@ class Update(Generic[_S]):
         raise NotImplementedError("updates are made by a lens's `set` and `modify`")
 
 
+@public("tfconfig_msgs")
 def updated(message: _M, /, *updates: Update[_M]) -> _M:
     """One copy of `message` with all updates applied in order."""
     result = _copy(message)

@@ -10,6 +10,7 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.text_encoding import CEscape
 
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._runtime.reflect import Field, enum_name, is_map, is_repeated
 from tfconfig_msgs._runtime.unknown import END_GROUP, START_GROUP, unknown_fields
 
@@ -17,6 +18,7 @@ from tfconfig_msgs._runtime.unknown import END_GROUP, START_GROUP, unknown_field
 _GUESSED_DEPTH = 100
 
 
+@public("tfconfig_msgs")
 def show(message: Message) -> str:
     """One line, as Haskell's `show` gives it: `{step_id: 1 handle: "h"}`."""
     return "{" + " ".join(_fields(message)) + "}"

@@ -2,7 +2,7 @@
 
 import sys
 
-from tfconfig_msgs._support.extras import MissingExtra, require
+from tfconfig_msgs._support.extras import require
 
 __all__ = ["main"]
 
@@ -11,7 +11,7 @@ def main() -> None:
     """Runs the command with the process's arguments, and exits."""
     try:
         require("cli", "typer", "rich")
-    except MissingExtra as error:
+    except ModuleNotFoundError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     from tfconfig_msgs.cli._app import run

@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from tfconfig_msgs._support.extras import MissingExtra
 from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps, _xla
 from tfconfig_msgs.cli._output import BAD_INPUT, fail
 
@@ -61,7 +60,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
                 command(**arguments)
             finally:
                 sys.stdout.flush()
-        except (ValueError, OSError, MissingExtra, MemoryError) as error:
+        except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
             # What is still buffered could not be written, and Python would try again on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             if isinstance(error, BrokenPipeError):

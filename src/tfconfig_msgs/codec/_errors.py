@@ -2,6 +2,8 @@
 
 from google.protobuf import message
 
+from tfconfig_msgs._runtime.public import public
+
 MIB = 1 << 20
 MAX_BYTES = 512 * MIB  # TensorFlow's largest trace, of 2**20 entries, is about half of this.
 MAX_LITERAL_BYTES = 8 * MIB
@@ -9,16 +11,14 @@ MAX_DEPTH = 100  # What protobuf's own parsers take.
 TOO_DEEP = f"messages are nested more than {MAX_DEPTH} deep, which is the limit"
 
 
+@public("tfconfig_msgs")
 class DecodeError(ValueError, message.DecodeError):
     """The input is not a message of the type and format asked for."""
 
-    __module__ = "tfconfig_msgs"
 
-
+@public("tfconfig_msgs")
 class FormatWarning(UserWarning):
     """The input loaded but is suspect, or the output leaves something out."""
-
-    __module__ = "tfconfig_msgs"
 
 
 def require_size(size: int, limit: int = MAX_BYTES, what: str = "the input") -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._support.progress import unreported
 from tfconfig_msgs.memory._groups import LogMessage, build
 from tfconfig_msgs.memory._lines import Complain, Source, batches
@@ -14,6 +15,7 @@ from tfconfig_msgs.memory._usual import PATTERNS, find_label
 BAD_LINES_KEPT = 20
 
 
+@public("tfconfig_msgs.memory")
 class Record(NamedTuple):
     """One record, with the number of its line, from 1.
 

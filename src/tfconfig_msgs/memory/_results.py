@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.memory._curve import Point
 
 
+@public("tfconfig_msgs.memory")
 @dataclass(frozen=True, slots=True)
 class Buffer:
     """One allocation. A raw one has its operation as `kernel`, and neither `dtype` nor `shape`."""
@@ -16,6 +18,7 @@ class Buffer:
     line: int
 
 
+@public("tfconfig_msgs.memory")
 @dataclass(frozen=True)
 class Allocator:
     """One allocator's figures. Buffers and kernels come largest first.
@@ -35,6 +38,7 @@ class Allocator:
     _curve: list[Point] = field(repr=False, compare=False)  # For the plot.
 
 
+@public("tfconfig_msgs.memory")
 @dataclass(frozen=True)
 class Profile:
     """The live bytes of a log, and what could not be counted among them.

@@ -7,6 +7,7 @@ from itertools import accumulate
 from operator import itemgetter
 from typing import Literal, get_args
 
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.steps._clocks import busy_intervals, in_order
 from tfconfig_msgs.steps._model import Event, Step
 from tfconfig_msgs.steps._names import Kind
@@ -27,6 +28,7 @@ _GROUP_NAME: dict[Grouping, Callable[[Event], str]] = {
 }
 
 
+@public("tfconfig_msgs.steps")
 @dataclass(frozen=True, slots=True)
 class OpTime:
     """All executions of one op, of one kind, on one device."""
@@ -38,6 +40,7 @@ class OpTime:
     total_us: float
 
 
+@public("tfconfig_msgs.steps")
 @dataclass(frozen=True)
 class Summary:
     """Where the time of one or several steps went.

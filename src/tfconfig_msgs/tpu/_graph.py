@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.graph_pb2 import GraphDef
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
@@ -24,6 +25,7 @@ def _is_source(node: NodeDef) -> bool:
     return node.op in ("Placeholder", "Const") and "dtype" in node.attr
 
 
+@public("tfconfig_msgs.tpu")
 @dataclass(frozen=True)
 class Node:
     """A node of a `Graph`."""
@@ -32,6 +34,7 @@ class Node:
     name: str
 
 
+@public("tfconfig_msgs.tpu")
 @dataclass(frozen=True)
 class Tensor:
     """One output of a node."""
@@ -53,11 +56,14 @@ class _Scope:
     cluster: bytes | None = None
 
 
+@public("tfconfig_msgs.tpu")
 class Graph:
     """A `GraphDef` to which nodes are added: an empty one, or a copy of `graph_def`.
 
     A call that raises leaves the graph as it was. A graph is for one thread at a time.
     """
+
+    _scope = _Scope()
 
     def __init__(self, graph_def: GraphDef | None = None) -> None:
         if not isinstance(graph_def, GraphDef | None):
@@ -72,7 +78,10 @@ class Graph:
         }
         self._functions = {f.signature.name for f in self._definition.library.function}
         self._uses = dict.fromkeys(map(str.lower, self._nodes), 1)
-        self._scope = _Scope()
+
+    def __getstate__(self) -> dict[str, object]:
+        # A copy is not inside the `with` blocks that are open here.
+        return {name: value for name, value in vars(self).items() if name != "_scope"}
 
     def to_graph_def(self) -> GraphDef:
         """A copy of the graph as it is now."""

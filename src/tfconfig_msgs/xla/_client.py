@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import grpc
 
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.xla._literals import Value, ValueLike, from_literal, to_literal
 from tfconfig_msgs.xla.pb import xla_pb2 as xla
 from tfconfig_msgs.xla.pb.hlo_pb2 import HloModuleProto
@@ -13,6 +14,7 @@ _CHANNEL_OPTIONS = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_
 _CLEAN_UP_SECONDS = 10
 
 
+@public("tfconfig_msgs.xla")
 class Client:
     """Runs computations on the server at an address such as `127.0.0.1:50051`, or on a channel.
 

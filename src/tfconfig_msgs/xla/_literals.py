@@ -8,6 +8,7 @@ from google.protobuf.empty_pb2 import Empty
 from numpy.typing import ArrayLike, NDArray
 
 from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._runtime.unknown import LENGTH_DELIMITED, unknown_fields
 from tfconfig_msgs.xla import _shapes
 from tfconfig_msgs.xla._shapes import ELEMENTS, describe
@@ -23,6 +24,7 @@ _CHUNK = 1 << 16
 _MAX_BYTES = 2**31 - 2**10  # protobuf's limit for a message, less room for the shape.
 
 
+@public("tfconfig_msgs.xla")
 def to_literal(array: ValueLike) -> LiteralProto:
     """The row-major literal of an array or a scalar, or of nested tuples of them."""
     value = as_value(array)
@@ -31,6 +33,7 @@ def to_literal(array: ValueLike) -> LiteralProto:
     return literal
 
 
+@public("tfconfig_msgs.xla")
 def from_literal(literal: LiteralProto) -> Value:
     """A new array, or nested tuples of them. Data that does not fit its shape is a ValueError."""
     if not isinstance(literal, LiteralProto):
