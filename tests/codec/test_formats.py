@@ -1,11 +1,13 @@
 import gzip
 import os
+from pathlib import Path
 
 import pytest
 from google.protobuf import message as protobuf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support import python
 from support.schema import MESSAGE_CLASSES, messages, name_of
 from tfconfig_msgs import (
     ConfigProto,
@@ -137,3 +139,50 @@ def test_damaged_gzip(tmp_path):
     (tmp_path / "c.pb.gz").write_bytes(gzip.compress(b"\x10\x03")[:-4])
     with pytest.raises(DecodeError, match="gzip"):
         load(tmp_path / "c.pb.gz", ConfigProto)
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root changes an owner")
+def test_the_owner_and_the_group_are_kept(tmp_path):
+    path = tmp_path / "c.pb"
+    path.touch()
+    os.chown(path, 1234, 5678)
+    dump(CONFIG, path)
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
+    assert load(path, ConfigProto) == CONFIG
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root changes its user")
+def test_a_user_who_cannot_keep_the_owner_keeps_the_group(tmp_path):
+    path = tmp_path / "c.pb"
+    path.touch()
+    path.chmod(0o664)
+    os.chown(path, 1234, 5678)
+    tmp_path.chmod(0o777)
+    source = """
+import os
+from pathlib import Path
+from tfconfig_msgs import ConfigProto, dump
+os.chroot("."); os.setgroups([5678]); os.setgid(1); os.setuid(1)
+dump(ConfigProto(placement_period=1), "c.pb")"""
+    python(source, cwd=tmp_path)
+    assert (path.stat().st_uid, path.stat().st_gid, path.read_bytes()) == (1, 5678, b"\x18\x01")
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux")
+@pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "/proc/thread-self/fd/{}"])
+def test_a_name_for_an_open_descriptor_is_written_to(tmp_path, name):
+    with (tmp_path / "log").open("wb", buffering=0) as log:
+        (tmp_path / "link").symlink_to(name.format(log.fileno()))
+        log.write(b"before ")
+        dump(ConfigProto(placement_period=1), name.format(log.fileno()), "hex")
+        dump(ConfigProto(placement_period=2), tmp_path / "link", "hex")
+        log.write(b"after")
+    assert (tmp_path / "log").read_bytes() == b"before 1801\n1802\nafter"
+
+
+def test_a_folder_that_is_only_called_fd_is_ordinary(tmp_path):
+    path = tmp_path / "dev/fd/1"
+    path.parent.mkdir(parents=True)
+    path.write_text("old")
+    dump(ConfigProto(placement_period=1), path, "hex")
+    assert path.read_text() == "1801\n"

@@ -3,16 +3,21 @@
 import gzip
 import io
 import os
-import shutil
-import uuid
+import re
+import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
 PathLike = str | os.PathLike[str]
 DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
+
+_DESCRIPTOR = re.compile(
+    r"(?:/dev|/proc/(?P<process>[0-9]+)(?:/task/[0-9]+)?)/fd/(?P<number>[0-9]{1,9})"
+)
+_MOST_LINKS = 40  # As many as Linux follows.
 
 
 def unzipped(stream: IO[bytes]) -> IO[bytes]:
@@ -24,9 +29,37 @@ def unzipped(stream: IO[bytes]) -> IO[bytes]:
         stream.seek(position)
     else:
         return stream
-    return (
-        cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb")) if head == b"\x1f\x8b" else stream
-    )
+    if head != b"\x1f\x8b":
+        return stream
+    return cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+
+
+def open_descriptor(path: PathLike) -> tuple[int, int] | None:
+    """The process and the descriptor that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    link = Path(path)
+    for _ in range(_MOST_LINKS):
+        link = Path(os.path.realpath(link.parent), link.name)
+        if match := _DESCRIPTOR.fullmatch(str(link)):
+            return int(match["process"] or os.getpid()), int(match["number"])
+        if not link.is_symlink():
+            break
+        link = link.parent / link.readlink()
+    return None
+
+
+def is_same_file(one: PathLike | int, other: PathLike | int) -> bool:
+    """True if two names or descriptors lead to one regular file."""
+    try:
+        first, second = os.stat(one), os.stat(other)  # noqa: PTH116
+    except OSError:
+        return False
+    return stat.S_ISREG(first.st_mode) and os.path.samestat(first, second)
+
+
+def would_replace_contents(path: PathLike) -> bool:
+    """True if writing to that name replaces a file that is not empty."""
+    file = Path(path)
+    return open_descriptor(path) is None and file.is_file() and file.stat().st_size > 0
 
 
 @contextmanager
@@ -34,7 +67,7 @@ def writing(path: PathLike) -> Iterator[IO[bytes]]:
     """A stream that replaces `path` only if the block ends well. `.gz` is compressed."""
     try:
         with ExitStack() as stack:
-            stream = stack.enter_context(_replacing(Path(path)))
+            stream = stack.enter_context(_destination(Path(path)))
             if Path(path).suffix.lower() == ".gz":
                 # No name and no time, so that equal contents give equal files.
                 zipped = gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
@@ -44,22 +77,39 @@ def writing(path: PathLike) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def _destination(path: Path) -> AbstractContextManager[IO[bytes]]:
+    if descriptor := open_descriptor(path):
+        process, number = descriptor
+        if process == os.getpid():
+            # Not by name: that would start at the beginning of a file that the shell has opened.
+            return open(number, "wb", closefd=False)
+        return path.open("ab")
     if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
         # A pipe or a device is not ours to replace; a folder or a read-only file fails here.
-        with path.open("wb") as stream:
-            yield stream
-        return
-    target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
+        return path.open("wb")
+    return _replacing(Path(os.path.realpath(path)))
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[IO[bytes]]:
+    temporary = target.with_name(f".{os.urandom(16).hex()}.tmp")
     try:
         with temporary.open("xb") as stream:
             if target.exists():
-                shutil.copymode(target, temporary)
+                _copy_permissions(target.stat(), temporary)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: os.stat_result, new: Path) -> None:
+    if hasattr(os, "chown"):
+        # Apart, as only root may change the owner, while any member may choose the group.
+        with suppress(OSError):
+            os.chown(new, -1, old.st_gid)
+        with suppress(OSError):
+            os.chown(new, old.st_uid, -1)
+    new.chmod(stat.S_IMODE(old.st_mode))
