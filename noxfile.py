@@ -44,6 +44,14 @@ def test(session: nox.Session) -> None:
 
 
 @nox.session
+def optimized(session: nox.Session) -> None:
+    """Run the command's tests as `python -OO` runs it: without docstrings and asserts."""
+    session.install("-e", ".[plot]", *groups("test"))
+    tests = "tests/cli", "tests/checks"
+    session.run("pytest", "-q", "-n", "auto", *tests, *session.posargs, env={"PYTHONOPTIMIZE": "2"})
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Run ruff, strict mypy and the import contract."""
     session.install("-e", ALL_EXTRAS, *groups("dev"))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tfconfig_msgs.checks._rules import BY_TOPIC
+from tfconfig_msgs.checks._rules import TOPICS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/rules.md"
 _INTRODUCTION = """\
@@ -15,16 +15,15 @@ _INTRODUCTION = """\
 
 def render() -> str:
     lines = [_INTRODUCTION]
-    for topic, rules in BY_TOPIC.items():
-        title, _, remark = topic.partition(".")
-        lines += [f"## {title}", *(["", remark.strip()] if remark else []), ""]
+    for title, rules, remark in TOPICS:
+        lines += [f"## {title}", ""]
+        if remark:
+            lines += [remark, ""]
         lines += [
             "| Rule | Severity | When | What TensorFlow does | Fix |",
             "|---|---|---|---|---|",
         ]
-        lines += [
-            f"| `{r.name}` | {r.severity} | {r.condition} | {r.effect} | {r.fix} |" for r in rules
-        ]
+        lines += [f"| `{r.name}` | {r.severity} | {r.when} | {r.effect} | {r.fix} |" for r in rules]
         lines.append("")
     return "\n".join(lines)
 

@@ -215,9 +215,10 @@ class Key(Index):
         return container[self.key] if self.key in container else None  # noqa: SIM401
 
     def read_or_empty(self, parent: Message) -> Any:
-        assert self.element_class is not None
         found = self.read(parent)
-        return self.element_class() if found is None else found
+        if found is None and self.element_class is not None:
+            return self.element_class()
+        return found
 
     def write(self, parent: Message, value: Any) -> None:
         parent.SetInParent()

@@ -21,15 +21,14 @@ class Subject:
 class Rule:
     name: str
     severity: Severity
+    when: str
     effect: str
     fix: str
     find: Callable[[Subject], Hits]
 
-    @property
-    def condition(self) -> str:
-        return self.find.__doc__ or ""
 
-
-def rule(severity: Severity, effect: str, fix: str) -> Callable[[Callable[[Subject], Hits]], Rule]:
-    """Declares a rule. The function's name is its stable name, and its docstring the condition."""
-    return lambda find: Rule(find.__name__.replace("_", "-"), severity, effect, fix, find)
+def rule(
+    severity: Severity, *, when: str, effect: str, fix: str
+) -> Callable[[Callable[[Subject], Hits]], Rule]:
+    """Declares a rule. The function's name, with hyphens, is the rule's stable name."""
+    return lambda find: Rule(find.__name__.replace("_", "-"), severity, when, effect, fix, find)

@@ -47,12 +47,12 @@ def _only_literal(source: str, language: str | None, notes: list[str]) -> bytes:
         elif statement.start is None:
             others.append(tokens[0])
         elif found is None:
-            found = statement, statement.read(source)
+            found = statement, statement.read(source, statement.start)
         else:
             raise SourceError(tokens[0], "a second array or string; keep only one")
     if found is None:
         raise DecodeError("found no array or string of bytes")
-    notes += found[0].doubts(len(found[1]), lengths)
+    notes += found[0].declaration_warnings(len(found[1]), lengths)
     if others:
         notes.append(str(error_at(source, others[0].offset, "ignored code beside the bytes")))
     return found[1]
@@ -73,9 +73,8 @@ class _Statement:
         """True for `config_len = ...`, which C code keeps beside its array."""
         return any(a.endswith("_len") and b == "=" for a, b in pairwise(self._texts))
 
-    def read(self, source: str) -> bytes:
-        assert self.start is not None
-        start, tokens = self.start, self._tokens
+    def read(self, source: str, start: int) -> bytes:
+        tokens = self._tokens
         for index in range(self._value_start, start):
             if not self._keeps_the_bytes(index):
                 raise _unexpected(tokens[index])
@@ -89,13 +88,13 @@ class _Statement:
                 raise _unexpected(token)
         return data
 
-    def doubts(self, size: int, lengths: list[Token]) -> list[str]:
+    def declaration_warnings(self, size: int, lengths: list[Token]) -> list[str]:
         """Where the declaration disagrees with `size` bytes."""
-        assert self.start is not None
         declaration = self._tokens[: self.start]
         lengths = lengths + [a for a, b in pairwise(declaration) if b.text in ("]", ">")]
         # A string in C has one more byte, its terminator.
-        allowed = {size, size + (self._tokens[self.start].kind == "string")}
+        is_string = self._tokens[len(declaration)].kind == "string"
+        allowed = {size, size + 1} if is_string else {size}
         declared = {number_value(t, self._language) for t in lengths if t.kind == "number"}
         wide = {token.text for token in declaration if _WIDE_TYPE.fullmatch(token.text)}
         return [

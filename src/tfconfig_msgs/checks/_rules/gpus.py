@@ -1,4 +1,4 @@
-"""GPUs and their memory. Read from TensorFlow's source, and not run."""
+"""GPUs and their memory."""
 
 import math
 from collections import Counter
@@ -28,9 +28,13 @@ def visible_ids(s: Subject) -> list[int]:
     return [device.id for _, device in visible_entries(s) if device and device.type == "GPU"]
 
 
-@rule("warning", "TensorFlow ignores the GPU settings.", "Remove them, or allow a GPU.")
+@rule(
+    "warning",
+    when='`gpu_options` is set, but `device_count["GPU"]` or `gpus` is 0.',
+    effect="TensorFlow ignores the GPU settings.",
+    fix="Remove them, or allow a GPU.",
+)
 def gpu_options_unused(s: Subject) -> Hits:
-    """`gpu_options` is set, but `device_count["GPU"]` or `gpus` is 0."""
     options = s.config.gpu_options
     if gpus_are_off(s) and options.ByteSize() and not options.experimental.virtual_devices:
         yield "gpu_options", 'device_count["GPU"] is 0'
@@ -38,17 +42,25 @@ def gpu_options_unused(s: Subject) -> Hits:
         yield "gpu_options", "The machine has no GPU"
 
 
-@rule("error", FAILS, 'List numbers with commas between them, as in "0,1".')
+@rule(
+    "error",
+    when="An entry of `visible_device_list` is not a number, or is below -1.",
+    effect=FAILS,
+    fix='List numbers with commas between them, as in "0,1".',
+)
 def visible_device_invalid(s: Subject) -> Hits:
-    """An entry of `visible_device_list` is not a number, or is below -1."""
     for entry, device in visible_entries(s):
         if device is None or device.id < -1:
             yield _VISIBLE, f"{quoted(entry)} is no GPU number"
 
 
-@rule("error", FAILS, "List each GPU once.")
+@rule(
+    "error",
+    when="`visible_device_list` names a GPU twice.",
+    effect=FAILS,
+    fix="List each GPU once.",
+)
 def visible_device_repeated(s: Subject) -> Hits:
-    """`visible_device_list` names a GPU twice."""
     for number, count in Counter(visible_ids(s)).items():
         if count > 1 and number >= 0:
             yield _VISIBLE, f"GPU {number} is listed {count} times"
@@ -56,18 +68,22 @@ def visible_device_repeated(s: Subject) -> Hits:
 
 @rule(
     "warning",
-    "Recent releases skip it; older ones fail.",
-    'For no GPU, set device_count["GPU"] to 0.',
+    when="`visible_device_list` holds -1.",
+    effect="Recent releases skip it; older ones fail.",
+    fix='For no GPU, set device_count["GPU"] to 0.',
 )
 def visible_device_minus_one(s: Subject) -> Hits:
-    """`visible_device_list` holds -1."""
     if -1 in visible_ids(s):
         yield _VISIBLE, "-1 is no GPU"
 
 
-@rule("error", "Creating the session fails.", "GPUs count from 0, after CUDA_VISIBLE_DEVICES.")
+@rule(
+    "error",
+    when="`visible_device_list` names a GPU beyond `gpus`.",
+    effect="Creating the session fails.",
+    fix="GPUs count from 0, after CUDA_VISIBLE_DEVICES.",
+)
 def visible_device_missing(s: Subject) -> Hits:
-    """`visible_device_list` names a GPU beyond `gpus`."""
     for number in visible_ids(s):
         if s.gpus and number >= s.gpus:
             yield _VISIBLE, f"There is no GPU {number} among {s.gpus}"
@@ -75,19 +91,23 @@ def visible_device_missing(s: Subject) -> Hits:
 
 @rule(
     "warning",
-    "TensorFlow does not check it, and computes a meaningless limit.",
-    "Use 0 for the default, up to 1 for a share, or more for unified memory.",
+    when="`per_process_gpu_memory_fraction` is negative or not finite. Above 1 is legal.",
+    effect="TensorFlow does not check it, and computes a meaningless limit.",
+    fix="Use 0 for the default, up to 1 for a share, or more for unified memory.",
 )
 def memory_fraction_invalid(s: Subject) -> Hits:
-    """`per_process_gpu_memory_fraction` is negative or not finite. Above 1 is legal."""
     fraction = s.config.gpu_options.per_process_gpu_memory_fraction
     if not 0 <= fraction < math.inf:
         yield _FRACTION, f"{fraction} is no share of memory"
 
 
-@rule("warning", "TensorFlow ignores the fraction.", "Set only one of the two.")
+@rule(
+    "warning",
+    when="A memory fraction is set beside `gpu_system_memory_size_in_mb`.",
+    effect="TensorFlow ignores the fraction.",
+    fix="Set only one of the two.",
+)
 def memory_fraction_replaced(s: Subject) -> Hits:
-    """A memory fraction is set beside `gpu_system_memory_size_in_mb`."""
     options = s.config.gpu_options
     if (
         options.per_process_gpu_memory_fraction
@@ -96,24 +116,36 @@ def memory_fraction_replaced(s: Subject) -> Hits:
         yield _FRACTION, "experimental.gpu_system_memory_size_in_mb is set too"
 
 
-@rule("error", FAILS, 'Use "BFC", in capitals, or leave it empty.')
+@rule(
+    "error",
+    when='`allocator_type` is neither empty nor `"BFC"`.',
+    effect=FAILS,
+    fix='Use "BFC", in capitals, or leave it empty.',
+)
 def allocator_type_unknown(s: Subject) -> Hits:
-    """`allocator_type` is neither empty nor `"BFC"`."""
     name = s.config.gpu_options.allocator_type
     if name not in ("", "BFC") and not gpus_are_off(s):
         yield "gpu_options.allocator_type", f"{quoted(name)} is no allocator"
 
 
-@rule("warning", "TensorFlow logs an error and uses 1.", "Use 1 to 4.")
+@rule(
+    "warning",
+    when="`num_dev_to_dev_copy_streams` is outside 0 to 4.",
+    effect="TensorFlow logs an error and uses 1.",
+    fix="Use 1 to 4.",
+)
 def copy_streams_out_of_range(s: Subject) -> Hits:
-    """`num_dev_to_dev_copy_streams` is outside 0 to 4."""
     if not 0 <= (count := s.config.gpu_options.experimental.num_dev_to_dev_copy_streams) <= 4:
         yield f"{EXPERIMENTAL}.num_dev_to_dev_copy_streams", f"{count} is out of range"
 
 
-@rule("warning", "It has no effect.", "Set one of those limits, or remove it.")
+@rule(
+    "warning",
+    when="`timestamped_allocator` is set without a kernel tracker limit.",
+    effect="It has no effect.",
+    fix="Set one of those limits, or remove it.",
+)
 def timestamped_allocator_ignored(s: Subject) -> Hits:
-    """`timestamped_allocator` is set without a kernel tracker limit."""
     gpu = s.config.gpu_options.experimental
     limits = (
         gpu.kernel_tracker_max_interval,
@@ -124,9 +156,13 @@ def timestamped_allocator_ignored(s: Subject) -> Hits:
         yield f"{EXPERIMENTAL}.timestamped_allocator", "No kernel_tracker_max_* field is set"
 
 
-@rule("warning", "TensorFlow ignores it and uses the default.", "Use a positive size, or 0.")
+@rule(
+    "warning",
+    when="`gpu_host_mem_limit_in_mb` or `gpu_system_memory_size_in_mb` is negative.",
+    effect="TensorFlow ignores it and uses the default.",
+    fix="Use a positive size, or 0.",
+)
 def gpu_memory_size_negative(s: Subject) -> Hits:
-    """`gpu_host_mem_limit_in_mb` or `gpu_system_memory_size_in_mb` is negative."""
     for name in "gpu_host_mem_limit_in_mb", "gpu_system_memory_size_in_mb":
         if (size := getattr(s.config.gpu_options.experimental, name)) < 0:
             yield f"{EXPERIMENTAL}.{name}", f"{size:g} is negative"

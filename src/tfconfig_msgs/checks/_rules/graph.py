@@ -60,9 +60,13 @@ def _toggles(s: Subject) -> dict[str, RewriterConfig.Toggle.ValueType]:
     }
 
 
-@rule("error", "TensorFlow aborts the process on the first run.", "Use 2 or more, or turn it off.")
+@rule(
+    "error",
+    when="The `autoparallel` pass would run with `num_replicas` below 2.",
+    effect="TensorFlow aborts the process on the first run.",
+    fix="Use 2 or more, or turn it off.",
+)
 def auto_parallel_replicas(s: Subject) -> Hits:
-    """The `autoparallel` pass would run with `num_replicas` below 2."""
     options = _rewrite(s)
     named = any(name == "autoparallel" for _, name in _named_passes(s))
     replicas = options.auto_parallel.num_replicas
@@ -72,21 +76,25 @@ def auto_parallel_replicas(s: Subject) -> Hits:
 
 @rule(
     "warning",
-    "TensorFlow skips it, unless a custom pass has that name; a list in `optimizers` still "
+    when="`optimizers` or `custom_optimizers` names no built-in pass.",
+    effect="TensorFlow skips it, unless a custom pass has that name; a list in `optimizers` still "
     "replaces the default passes.",
-    "Use a built-in name, such as constfold, pruning or remap.",
+    fix="Use a built-in name, such as constfold, pruning or remap.",
 )
 def optimizer_unknown(s: Subject) -> Hits:
-    """`optimizers` or `custom_optimizers` names no built-in pass."""
     for path, name in _named_passes(s):
         if name not in _PASSES:
             meant = _PASS_OF_TOGGLE.get(name, name.removesuffix("_optimization"))
             yield path, f"{quoted(name)} is no built-in pass{did_you_mean(meant, _PASSES)}"
 
 
-@rule("warning", "It no longer chooses whether the pass runs.", "Change that list instead.")
+@rule(
+    "warning",
+    when="A pass is switched on or off beside a list of `optimizers`.",
+    effect="It no longer chooses whether the pass runs.",
+    fix="Change that list instead.",
+)
 def toggle_replaced_by_optimizers(s: Subject) -> Hits:
-    """A pass is switched on or off beside a list of `optimizers`."""
     options = _rewrite(s)
     if options.optimizers:
         names = [n for n, v in _toggles(s).items() if v in (RewriterConfig.ON, RewriterConfig.OFF)]
@@ -95,18 +103,26 @@ def toggle_replaced_by_optimizers(s: Subject) -> Hits:
         yield from ((f"{_REWRITE}.{name}", "`optimizers` lists the passes") for name in names)
 
 
-@rule("warning", "TensorFlow ignores it.", "Remove one of the two.")
+@rule(
+    "warning",
+    when="A rewrite option is set beside `disable_meta_optimizer`.",
+    effect="TensorFlow ignores it.",
+    fix="Remove one of the two.",
+)
 def meta_optimizer_disabled(s: Subject) -> Hits:
-    """A rewrite option is set beside `disable_meta_optimizer`."""
     options = s.config.graph_options.rewrite_options
     for field, _ in options.ListFields():
         if options.disable_meta_optimizer and field.name != "disable_meta_optimizer":
             yield f"{_REWRITE}.{field.name}", "disable_meta_optimizer is set"
 
 
-@rule("warning", "The pass does not run.", "Use ON.")
+@rule(
+    "warning",
+    when="A toggle is `EXPERIMENTAL_*`, or `AGGRESSIVE` where only `ON` counts.",
+    effect="The pass does not run.",
+    fix="Use ON.",
+)
 def toggle_leaves_pass_off(s: Subject) -> Hits:
-    """A toggle is `EXPERIMENTAL_*`, or `AGGRESSIVE` where only `ON` counts."""
     mlir = RewriterConfig.EXPERIMENTAL_MLIR, RewriterConfig.EXPERIMENTAL_BOTH
     for name, value in _toggles(s).items():
         aggressive = value == RewriterConfig.AGGRESSIVE and name in _ONLY_ON
@@ -114,26 +130,38 @@ def toggle_leaves_pass_off(s: Subject) -> Hits:
             yield f"{_REWRITE}.{name}", f"{RewriterConfig.Toggle.Name(value)} does not enable it"
 
 
-@rule("warning", "The pass does not run.", "Leave arithmetic_optimization on.")
+@rule(
+    "warning",
+    when="`common_subgraph_elimination` is on, but `arithmetic_optimization` is `OFF`.",
+    effect="The pass does not run.",
+    fix="Leave arithmetic_optimization on.",
+)
 def subgraph_elimination_off(s: Subject) -> Hits:
-    """`common_subgraph_elimination` is on, but `arithmetic_optimization` is `OFF`."""
     options = _rewrite(s)
     wanted = options.common_subgraph_elimination in (RewriterConfig.ON, RewriterConfig.AGGRESSIVE)
     if wanted and options.arithmetic_optimization == RewriterConfig.OFF:
         yield f"{_REWRITE}.common_subgraph_elimination", "arithmetic_optimization is OFF"
 
 
-@rule("warning", "It has no effect.", "Set global_jit_level to ON_1.")
+@rule(
+    "warning",
+    when="`cpu_global_jit` is set without `global_jit_level`.",
+    effect="It has no effect.",
+    fix="Set global_jit_level to ON_1.",
+)
 def cpu_jit_ignored(s: Subject) -> Hits:
-    """`cpu_global_jit` is set without `global_jit_level`."""
     options = s.config.graph_options.optimizer_options
     if options.cpu_global_jit and options.global_jit_level < OptimizerOptions.ON_1:
         yield f"{_OPTIMIZER}.cpu_global_jit", "global_jit_level is below ON_1"
 
 
-@rule("warning", "Constant folding and subexpression elimination stay on.", "Set opt_level to L0.")
+@rule(
+    "warning",
+    when="`optimizer_options` is present but empty, as false `do_*` flags leave it.",
+    effect="Constant folding and subexpression elimination stay on.",
+    fix="Set opt_level to L0.",
+)
 def optimizer_flags_ignored(s: Subject) -> Hits:
-    """`optimizer_options` is present but empty, as setting its `do_*` flags to false leaves it."""
     graph = s.config.graph_options
     if graph.HasField("optimizer_options") and not graph.optimizer_options.ByteSize():
         yield _OPTIMIZER, "It is empty: at the default level, a false do_* flag is ignored"

@@ -1,4 +1,4 @@
-"""RunOptions, against their config. Paths are those inside the RunOptions."""
+"""RunOptions, against their config."""
 
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 from tfconfig_msgs.checks._rules.threads import has_own_pools
@@ -9,42 +9,60 @@ def _in_caller_thread(s: Subject) -> bool:
 
 
 @rule(
-    "error", "The run fails.", "Use the index of a session pool, 0, or -1 for the calling thread."
+    "error",
+    when="`inter_op_thread_pool` is below -1, or past the session's pools.",
+    effect="The run fails.",
+    fix="Use the index of a session pool, 0, or -1 for the calling thread.",
 )
 def run_pool_missing(s: Subject) -> Hits:
-    """`inter_op_thread_pool` is below -1, or past the session's pools."""
     index = s.run_options.inter_op_thread_pool
     pools = max(1, len(s.config.session_inter_op_thread_pool))
     if not -1 <= index < pools and not _in_caller_thread(s):
         yield "inter_op_thread_pool", f"There is no pool {index} among {pools}"
 
 
-@rule("warning", "TensorFlow ignores it.", "Remove it, or give the session pools.")
+@rule(
+    "warning",
+    when="`inter_op_thread_pool` names a pool, but ops run on the calling thread.",
+    effect="TensorFlow ignores it.",
+    fix="Remove it, or give the session pools.",
+)
 def run_pool_ignored(s: Subject) -> Hits:
-    """`inter_op_thread_pool` names a pool, but ops run on the calling thread."""
     if s.run_options.inter_op_thread_pool not in (-1, 0) and _in_caller_thread(s):
         yield "inter_op_thread_pool", "The config's inter_op_parallelism_threads is negative"
 
 
-@rule("error", "The run fails.", "Remove one of the two.")
+@rule(
+    "error",
+    when="`output_partition_graphs` is set, but the config has disabled them.",
+    effect="The run fails.",
+    fix="Remove one of the two.",
+)
 def partition_graphs_disabled(s: Subject) -> Hits:
-    """`output_partition_graphs` is set, but the config has disabled them."""
     disabled = s.config.experimental.disable_output_partition_graphs
     if s.run_options.output_partition_graphs and disabled:
         yield "output_partition_graphs", "The config sets disable_output_partition_graphs"
 
 
-@rule("warning", "TensorFlow ignores it.", "Run on the default pool, or remove it.")
+@rule(
+    "warning",
+    when="`use_run_handler_pool` is set beside `use_per_session_threads` or a pool index above 0.",
+    effect="TensorFlow ignores it.",
+    fix="Run on the default pool, or remove it.",
+)
 def run_handler_pool_ignored(s: Subject) -> Hits:
-    """`use_run_handler_pool` is set beside `use_per_session_threads` or a pool index above 0."""
     other_pool = s.config.use_per_session_threads or s.run_options.inter_op_thread_pool > 0
     if s.run_options.experimental.use_run_handler_pool and other_pool:
         yield "experimental.use_run_handler_pool", "The run uses a pool of the session's own"
 
 
-@rule("warning", "TensorFlow ignores it.", "Use 0, or a positive number of milliseconds.")
+@rule(
+    "warning",
+    when="`timeout_in_ms`, or the config's `operation_timeout_in_ms`, is negative.",
+    effect="TensorFlow ignores it.",
+    fix="Use 0, or a positive number of milliseconds.",
+)
 def timeout_negative(s: Subject) -> Hits:
-    """`timeout_in_ms`, or the config's `operation_timeout_in_ms`, is negative."""
     for path, timeout in [
         ("operation_timeout_in_ms", s.config.operation_timeout_in_ms),
         ("timeout_in_ms", s.run_options.timeout_in_ms),

@@ -20,10 +20,12 @@ _SUCCESSORS = {
 
 
 @rule(
-    "error", "Every run fails.", f"Use {' or '.join(_EXECUTORS)}, in capitals, or leave it empty."
+    "error",
+    when="`executor_type` is not registered.",
+    effect="Every run fails.",
+    fix=f"Use {' or '.join(_EXECUTORS)}, in capitals, or leave it empty.",
 )
 def executor_unknown(s: Subject) -> Hits:
-    """`executor_type` is not registered."""
     name = s.config.experimental.executor_type
     if name and name not in _EXECUTORS:
         yield (
@@ -32,23 +34,35 @@ def executor_unknown(s: Subject) -> Hits:
         )
 
 
-@rule("error", "Creating the session fails.", "Use 0 or more.")
+@rule(
+    "error",
+    when="`session_metadata.version` is negative.",
+    effect="Creating the session fails.",
+    fix="Use 0 or more.",
+)
 def session_version_negative(s: Subject) -> Hits:
-    """`session_metadata.version` is negative."""
     if (version := s.config.experimental.session_metadata.version) < 0:
         yield "experimental.session_metadata.version", f"{version} is negative"
 
 
-@rule("error", "Creating the session fails.", "Remove it, unless your build includes TFRT.")
+@rule(
+    "error",
+    when="`use_tfrt` is set.",
+    effect="Creating the session fails.",
+    fix="Remove it, unless your build includes TFRT.",
+)
 def tfrt_unavailable(s: Subject) -> Hits:
-    """`use_tfrt` is set."""
     if s.config.experimental.use_tfrt:
         yield "experimental.use_tfrt", "TensorFlow's wheel has no TFRT session"
 
 
-@rule("warning", "TensorFlow ignores it.", "Remove it.")
+@rule(
+    "warning",
+    when="`enable_multi_host` or `tfrt_use_ifrt` is set without `use_tfrt`.",
+    effect="TensorFlow ignores it.",
+    fix="Remove it.",
+)
 def tfrt_option_ignored(s: Subject) -> Hits:
-    """`enable_multi_host` or `tfrt_use_ifrt` is set without `use_tfrt`."""
     for name in "enable_multi_host", "tfrt_use_ifrt":
         if getattr(s.config.experimental, name) and not s.config.experimental.use_tfrt:
             yield f"experimental.{name}", "use_tfrt is not set"
@@ -56,31 +70,43 @@ def tfrt_option_ignored(s: Subject) -> Hits:
 
 @rule(
     "warning",
-    "TensorFlow 2.12 fails if ops are added after the first run; 2.22 does not.",
-    "Finish the graph first, or remove it.",
+    when="`optimize_for_static_graph` is set.",
+    effect="TensorFlow 2.12 fails if ops are added after the first run; 2.22 does not.",
+    fix="Finish the graph first, or remove it.",
 )
 def static_graph(s: Subject) -> Hits:
-    """`optimize_for_static_graph` is set."""
     if s.config.experimental.optimize_for_static_graph:
         yield "experimental.optimize_for_static_graph", "It promises a graph that never grows"
 
 
-@rule("warning", "TensorFlow ignores it.", "Remove it; such sessions are isolated already.")
+@rule(
+    "warning",
+    when="`isolate_session_state` is set beside `cluster_def`.",
+    effect="TensorFlow ignores it.",
+    fix="Remove it; such sessions are isolated already.",
+)
 def isolation_ignored(s: Subject) -> Hits:
-    """`isolate_session_state` is set beside `cluster_def`."""
     if s.config.isolate_session_state and s.config.HasField("cluster_def"):
         yield "isolate_session_state", "cluster_def is set too"
 
 
-@rule("warning", "TensorFlow ignores it.", "Remove it.")
+@rule(
+    "warning",
+    when="`polling_inactive_delay_msecs` or `enable_recv_scheduling` is set.",
+    effect="TensorFlow ignores it.",
+    fix="Remove it.",
+)
 def no_op_field(s: Subject) -> Hits:
-    """`polling_inactive_delay_msecs` or `enable_recv_scheduling` is set."""
     yield from ((path, "The field is obsolete") for path in _NO_OPS if attrgetter(path)(s.config))
 
 
-@rule("warning", "TensorFlow still obeys it.", "Use the newer field.")
+@rule(
+    "warning",
+    when="`auto_mixed_precision_mkl` or `experimental.share_cluster_devices_in_session` is set.",
+    effect="TensorFlow still obeys it.",
+    fix="Use the newer field.",
+)
 def deprecated_field(s: Subject) -> Hits:
-    """`auto_mixed_precision_mkl` or `experimental.share_cluster_devices_in_session` is set."""
     for path, successor in _SUCCESSORS.items():
         if attrgetter(path)(s.config):
             yield path, f"`{successor}` has replaced it"
@@ -92,19 +118,23 @@ def _messages(s: Subject) -> list[Message]:
 
 @rule(
     "warning",
-    "TensorFlow ignores it, unless it is newer.",
-    "Check that the bytes are of this type.",
+    when="The bytes hold a field that the schema does not have.",
+    effect="TensorFlow ignores it, unless it is newer.",
+    fix="Check that the bytes are of this type.",
 )
 def unknown_field(s: Subject) -> Hits:
-    """The bytes hold a field that the schema does not have."""
     for message in _messages(s):
         for path in unknown_fields_in(message):
             yield path, f"{message.DESCRIPTOR.name} has no such field"
 
 
-@rule("warning", "TensorFlow accepts it, with no defined meaning.", "Use one of the enum's names.")
+@rule(
+    "warning",
+    when="An enum field holds a number that has no name.",
+    effect="TensorFlow accepts it, with no defined meaning.",
+    fix="Use one of the enum's names.",
+)
 def unknown_enum_number(s: Subject) -> Hits:
-    """An enum field holds a number that has no name."""
     for path, message in (found for root in _messages(s) for found in walk(root)):
         for field, value in message.ListFields():
             if field.enum_type:

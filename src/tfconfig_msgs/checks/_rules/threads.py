@@ -6,16 +6,24 @@ from tfconfig_msgs.checks._rule import Hits, Subject, rule
 _POOLS = "session_inter_op_thread_pool"
 
 
-@rule("error", "Creating the session fails; 2.12 aborts.", "Use 0 to let TensorFlow choose.")
+@rule(
+    "error",
+    when="`intra_op_parallelism_threads` is negative.",
+    effect="Creating the session fails; 2.12 aborts.",
+    fix="Use 0 to let TensorFlow choose.",
+)
 def intra_op_negative(s: Subject) -> Hits:
-    """`intra_op_parallelism_threads` is negative."""
     if (threads := s.config.intra_op_parallelism_threads) < 0:
         yield "intra_op_parallelism_threads", f"{threads} is negative"
 
 
-@rule("warning", "TensorFlow 2.12 aborts; 2.22 accepts it.", "Use 0 to let TensorFlow choose.")
+@rule(
+    "warning",
+    when="A session pool has a negative `num_threads`.",
+    effect="TensorFlow 2.12 aborts; 2.22 accepts it.",
+    fix="Use 0 to let TensorFlow choose.",
+)
 def pool_size_negative(s: Subject) -> Hits:
-    """A session pool has a negative `num_threads`."""
     for index, pool in enumerate(s.config.session_inter_op_thread_pool):
         if pool.num_threads < 0:
             yield f"{_POOLS}[{index}].num_threads", f"{pool.num_threads} is negative"
@@ -23,11 +31,11 @@ def pool_size_negative(s: Subject) -> Hits:
 
 @rule(
     "warning",
-    "Python ignores the second size; C++'s Session::Create fails.",
-    "Give both one size, or different names.",
+    when="Two pools have one `global_name` and different sizes.",
+    effect="Python ignores the second size; C++'s Session::Create fails.",
+    fix="Give both one size, or different names.",
 )
 def pool_name_clash(s: Subject) -> Hits:
-    """Two pools have one `global_name` and different sizes."""
     sizes: dict[str, int] = {}
     for index, pool in enumerate(s.config.session_inter_op_thread_pool):
         size = sizes.setdefault(pool.global_name, pool.num_threads)
@@ -36,25 +44,35 @@ def pool_name_clash(s: Subject) -> Hits:
             yield f"{_POOLS}[{index}].global_name", matter
 
 
-@rule("warning", "TensorFlow still obeys it.", f"Use {_POOLS}.")
+@rule(
+    "warning",
+    when="`use_per_session_threads` is set.",
+    effect="TensorFlow still obeys it.",
+    fix=f"Use {_POOLS}.",
+)
 def per_session_threads_deprecated(s: Subject) -> Hits:
-    """`use_per_session_threads` is set."""
     if s.config.use_per_session_threads and not s.config.session_inter_op_thread_pool:
         yield "use_per_session_threads", "It is deprecated"
 
 
-@rule("warning", "TensorFlow ignores it.", "Remove it.")
+@rule(
+    "warning",
+    when="`use_per_session_threads` is set beside session pools.",
+    effect="TensorFlow ignores it.",
+    fix="Remove it.",
+)
 def per_session_threads_ignored(s: Subject) -> Hits:
-    """`use_per_session_threads` is set beside session pools."""
     if s.config.use_per_session_threads and s.config.session_inter_op_thread_pool:
         yield "use_per_session_threads", f"{_POOLS} is set too"
 
 
 @rule(
-    "warning", "Ops run in a pool, not on the calling thread.", "Remove the pool option, or use 0."
+    "warning",
+    when="`inter_op_parallelism_threads` is negative beside a pool option.",
+    effect="Ops run in a pool, not on the calling thread.",
+    fix="Remove the pool option, or use 0.",
 )
 def caller_thread_ignored(s: Subject) -> Hits:
-    """`inter_op_parallelism_threads` is negative beside a pool option."""
     if s.config.inter_op_parallelism_threads < 0 and has_own_pools(s):
         yield "inter_op_parallelism_threads", "It is negative, but the session has its own pool"
 

@@ -1,4 +1,4 @@
-"""Virtual devices. Read from TensorFlow's source, and not run."""
+"""Virtual devices."""
 
 import math
 from collections.abc import Iterator
@@ -15,16 +15,24 @@ def _entries(s: Subject) -> list[tuple[str, GPUOptions.Experimental.VirtualDevic
     return [(f"{_PATH}[{index}]", entry) for index, entry in enumerate(entries)]
 
 
-@rule("error", FAILS, "Remove the fraction; memory_limit_mb sets the sizes.")
+@rule(
+    "error",
+    when="Virtual devices are set beside a memory fraction.",
+    effect=FAILS,
+    fix="Remove the fraction; memory_limit_mb sets the sizes.",
+)
 def virtual_devices_with_fraction(s: Subject) -> Hits:
-    """Virtual devices are set beside a memory fraction."""
     if _entries(s) and s.config.gpu_options.per_process_gpu_memory_fraction > 0:
         yield _PATH, "per_process_gpu_memory_fraction is set too"
 
 
-@rule("error", FAILS, "Give one entry for each GPU in use; one entry can list several sizes.")
+@rule(
+    "error",
+    when='The entries do not match `device_count["GPU"]`, `visible_device_list` or `gpus`.',
+    effect=FAILS,
+    fix="Give one entry for each GPU in use; one entry can list several sizes.",
+)
 def virtual_devices_count(s: Subject) -> Hits:
-    """The entries do not match `device_count["GPU"]`, `visible_device_list` or `gpus`."""
     count = len(_entries(s))
     allowed = s.config.device_count.get("GPU", -1)
     listed = sum(number != -1 for number in visible_ids(s))
@@ -39,15 +47,23 @@ def virtual_devices_count(s: Subject) -> Hits:
         yield _PATH, f"Its length is {count}, but the machine's GPU count is {s.gpus}"
 
 
-@rule("error", FAILS, "Give one ordinal for each memory_limit_mb in every entry, or none at all.")
+@rule(
+    "error",
+    when="`device_ordinal` is missing from some entries, or has the wrong length.",
+    effect=FAILS,
+    fix="Give one ordinal for each memory_limit_mb in every entry, or none at all.",
+)
 def virtual_device_ordinals(s: Subject) -> Hits:
-    """`device_ordinal` is missing from some entries, or has the wrong length."""
     yield from _uneven(s, "device_ordinal")
 
 
-@rule("error", FAILS, "Give one priority for each memory_limit_mb in every entry, or none at all.")
+@rule(
+    "error",
+    when="`priority` is missing from some entries, or has the wrong length.",
+    effect=FAILS,
+    fix="Give one priority for each memory_limit_mb in every entry, or none at all.",
+)
 def virtual_device_priorities(s: Subject) -> Hits:
-    """`priority` is missing from some entries, or has the wrong length."""
     yield from _uneven(s, "priority")
 
 
@@ -67,18 +83,26 @@ def _uneven(s: Subject, name: str) -> Iterator[tuple[str, str]]:
             yield f"{path}.{name}", "It is set in the first entry, but not here"
 
 
-@rule("warning", "TensorFlow cuts it to whole MiB and does not check it.", "Give MiB, not a share.")
+@rule(
+    "warning",
+    when="A `memory_limit_mb` is below 1, or not finite.",
+    effect="TensorFlow cuts it to whole MiB and does not check it.",
+    fix="Give MiB, not a share.",
+)
 def virtual_device_memory(s: Subject) -> Hits:
-    """A `memory_limit_mb` is below 1, or not finite."""
     for path, entry in _entries(s):
         for index, limit in enumerate(entry.memory_limit_mb):
             if not 1 <= limit < math.inf:
                 yield f"{path}.memory_limit_mb[{index}]", f"{limit:g} MiB is no usable size"
 
 
-@rule("warning", "TensorFlow ignores it for that GPU.", "Use only one of the two.")
+@rule(
+    "warning",
+    when="`num_virtual_devices_per_gpu` is set beside `memory_limit_mb`.",
+    effect="TensorFlow ignores it for that GPU.",
+    fix="Use only one of the two.",
+)
 def virtual_devices_per_gpu_ignored(s: Subject) -> Hits:
-    """`num_virtual_devices_per_gpu` is set beside `memory_limit_mb`."""
     sized = any(entry.memory_limit_mb for _, entry in _entries(s))
     if sized and s.config.gpu_options.experimental.num_virtual_devices_per_gpu > 1:
         yield f"{EXPERIMENTAL}.num_virtual_devices_per_gpu", "A GPU has memory_limit_mb too"
