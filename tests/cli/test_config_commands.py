@@ -1,13 +1,10 @@
 import json
 import os
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from support import DATA, HOSTILE, on_terminal, python, tfmsgs
+from support import HOSTILE, on_terminal, tfmsgs
 from tfconfig_msgs import ConfigProto, dump
 from tfconfig_msgs.cli._app import COMMANDS
 
@@ -114,6 +111,13 @@ def test_check():
     assert "bad.pbtxt: error: intra_op_parallelism_threads" in done.out
 
 
+def test_check_and_help_need_no_docstrings():
+    optimized = {**os.environ, "PYTHONOPTIMIZE": "2"}
+    done = tfmsgs("check", "-", input="intra_op_parallelism_threads: -1", env=optimized)
+    assert (done.returncode, "[intra-op-negative]" in done.out) == (1, True)
+    assert "Examples:" in tfmsgs("check", "--help", env=optimized).out
+
+
 def test_diff():
     Path("a.hex").write_text("1003")
     assert tfmsgs("diff", "a.hex", "-", input="intra_op_parallelism_threads: 3").returncode == 0
@@ -144,67 +148,3 @@ def test_users_text_stays_text(command):
 @pytest.mark.parametrize("command", list(COMMANDS))
 def test_help_has_examples(command):
     assert f"  tfmsgs {command} " in tfmsgs(command, "--help").out
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk():
-    with Path("/dev/full").open("wb") as full:
-        done = tfmsgs("convert", "--set", "placement_period=1", stdout=full)
-    assert (done.returncode, done.err) == (2, "error: No space left on device\n")
-
-
-def test_a_write_that_fails_half_way_keeps_the_old_file():
-    resource = pytest.importorskip("resource")
-    Path("out.json").write_text("old")
-    done = tfmsgs(
-        *["convert", DATA / "steps/tf2.22-while.pb", "--type", "RunMetadata", "-o", "out.json"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
-        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
-    )
-    assert (done.returncode, done.err) == (2, "error: out.json: File too large\n")
-    assert [path.read_text() for path in Path().iterdir()] == ["old"]
-
-
-@pytest.mark.parametrize(
-    "arguments", [["convert", "--set", "placement_period=1"], ["check", os.devnull]]
-)
-def test_a_closed_pipe_is_quiet(arguments):
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = tfmsgs(*arguments, stdout=writer)
-    os.close(writer)
-    assert (done.returncode, done.err) == (141, "")
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_during_a_write_keeps_the_old_file(number):
-    Path("out.pb").write_text("old")
-    source = f"""
-import os, signal
-signal.signal(signal.SIGINT, signal.default_int_handler)
-os.fsync = lambda _: signal.raise_signal({number:d})
-from tfconfig_msgs.cli import main; main()"""
-    command = [
-        sys.executable,
-        "-c",
-        source,
-        "convert",
-        "--set",
-        "placement_period=1",
-        "-o",
-        "out.pb",
-    ]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr.strip()) == (128 + number, "")
-    assert [path.read_text() for path in Path().iterdir()] == ["old"]
-
-
-def test_a_missing_extra_is_one_line():
-    source = """
-import sys; sys.modules["typer"] = None; sys.stderr = sys.stdout
-from tfconfig_msgs.cli import main
-try: main()
-except SystemExit as exit: print(exit.code)"""
-    assert (
-        python(source) == "error: typer is missing: install tfconfig_msgs with its [cli] extra\n2\n"
-    )

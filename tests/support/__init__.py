@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,16 @@ def tfmsgs(*arguments, input=None, **options):
         (text or b"").decode(errors="replace") for text in (done.stdout, done.stderr)
     )
     assert "Traceback" not in done.err, done.err
+    return done
+
+
+def in_shell(line):
+    """Runs a line in which `tfmsgs` is the real command."""
+    function = f'tfmsgs() {{ {shlex.quote(sys.executable)} -m tfconfig_msgs "$@"; }}'
+    done = subprocess.run(
+        ["sh", "-c", f"{function}; {line}"], input="", capture_output=True, text=True, timeout=120
+    )
+    assert "Traceback" not in done.stderr, done.stderr
     return done
 
 

@@ -2,18 +2,26 @@
 
 import sys
 
-from tfconfig_msgs._support.extras import require
+from tfconfig_msgs.cli import _process
 
 __all__ = ["main"]
 
 
 def main() -> None:
     """Runs the command with the process's arguments, and exits."""
+    _process.exit_at_once_on_signals()
+    _process.prepare_streams()
+    from tfconfig_msgs._support.extras import require
+
     try:
         require("cli", "typer", "rich")
     except ModuleNotFoundError as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(_process.BAD_INPUT)
     from tfconfig_msgs.cli._app import run
 
-    run()
+    _process.unwind_on_signals()
+    status = run()
+    _process.exit_at_once_on_signals()
+    _process.finish_streams()
+    sys.exit(status)

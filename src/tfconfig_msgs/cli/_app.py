@@ -1,28 +1,30 @@
 """Gathers the commands, and turns every expected failure into one line and an exit status."""
 
-import functools
-import io
-import os
-import signal
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps, _xla
-from tfconfig_msgs.cli._output import BAD_INPUT, fail
+from tfconfig_msgs.cli._output import fail
+from tfconfig_msgs.cli._process import BAD_INPUT, CLOSED_PIPE
 
-_CLOSED_PIPE = 128 + 13  # As if SIGPIPE had ended the process.
-COMMANDS: dict[str, Callable[..., None]] = {
-    "convert": _convert.convert,
-    "check": _check.check,
-    "diff": _diff.diff,
-    "steps": _steps.steps,
-    "trace": _steps.trace,
-    "memory": _memory.memory,
-    "xla-serve": _xla.serve,
+_HELP = """TensorFlow's configs, traces and memory logs, without TensorFlow.
+
+A FILE of - is standard input or output. The exit status is 0 for success, 1 for findings or
+differences, and 2 for bad input or usage.
+"""
+# The help texts are no docstrings, which `python -OO` drops.
+COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
+    "convert": (_convert.convert, _convert.HELP),
+    "check": (_check.check, _check.HELP),
+    "diff": (_diff.diff, _diff.HELP),
+    "steps": (_steps.steps, _steps.STEPS_HELP),
+    "trace": (_steps.trace, _steps.TRACE_HELP),
+    "memory": (_memory.memory, _memory.HELP),
+    "xla-serve": (_xla.serve, _xla.HELP),
 }
 
 app = typer.Typer(
@@ -31,53 +33,49 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for _name, (_command, _help) in COMMANDS.items():
+    app.command(_name, help=_help)(_command)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"tfmsgs {version('tfconfig-msgs')}")
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(help=_HELP)
 def _main(
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """TensorFlow's configs, traces and memory logs, without TensorFlow.
-
-    A FILE of - is standard input or output. The exit status is 0 for success, 1 for findings or
-    differences, and 2 for bad input or usage.
-    """
+    pass
 
 
-def _guarded(command: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(command)
-    def guarded(**arguments: object) -> None:
-        try:
-            try:
-                command(**arguments)
-            finally:
-                sys.stdout.flush()
-        except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
-            # What is still buffered could not be written, and Python would try again on exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if isinstance(error, BrokenPipeError):
-                raise typer.Exit(_CLOSED_PIPE) from None
+def run() -> int:
+    """Runs the command, and gives its exit status."""
+    try:
+        status = _run_typer()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
+        with suppress(OSError):
+            sys.stdout.flush()
+        with suppress(OSError):
             fail(error)
-            raise typer.Exit(BAD_INPUT) from None
-
-    return guarded
-
-
-for _name, _command in COMMANDS.items():
-    app.command(_name)(_guarded(_command))
+        return BAD_INPUT
+    return status
 
 
-def run() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    # Unwinding, unlike the default action, removes a half-written temporary file.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    app(prog_name="tfmsgs")
+def _run_typer() -> int:
+    try:
+        app(prog_name="tfmsgs")
+    except SystemExit as exit:
+        # typer answers a closed pipe with 1, which here means findings.
+        if isinstance(exit.__context__, BrokenPipeError):
+            return CLOSED_PIPE
+        return int(exit.code or 0)
+    return 0

@@ -60,6 +60,9 @@ def opened(path: str) -> Iterator[IO[bytes]]:
                 yield stream
     except DecodeError as error:
         raise DecodeError(f"{label(path)}: {error}") from None
+    except OSError as error:
+        error.filename = error.filename or label(path)
+        raise
 
 
 def created(path: str) -> AbstractContextManager[IO[bytes]]:

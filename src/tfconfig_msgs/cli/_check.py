@@ -13,9 +13,18 @@ from tfconfig_msgs.cli._arguments import (
     read_message,
     require_one_standard_input,
 )
-from tfconfig_msgs.cli._output import BAD_INPUT, FOUND, SEVERITY_STYLES, fail, print_json, say
+from tfconfig_msgs.cli._output import SEVERITY_STYLES, fail, print_json, say
+from tfconfig_msgs.cli._process import BAD_INPUT, FOUND
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions
+
+HELP = """Find the settings that TensorFlow would reject, abort on or ignore.
+
+\b
+Examples:
+  tfmsgs check config.pbtxt
+  tfmsgs check config.pb --gpus 2 --run-options run.pbtxt --json
+"""
 
 
 def check(
@@ -30,13 +39,6 @@ def check(
     input_format: InputFormat = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the settings that TensorFlow would reject, abort on or ignore.
-
-    \b
-    Examples:
-      tfmsgs check config.pbtxt
-      tfmsgs check config.pb --gpus 2 --run-options run.pbtxt --json
-    """
     require_one_standard_input(*files, run_options)
     options = read_message(run_options, RunOptions, None) if run_options else None
     status, rows = 0, []

@@ -26,6 +26,16 @@ from tfconfig_msgs.codec._internal import (
 )
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
+HELP = """Build, edit or convert a message. A config's findings go to standard error.
+
+\b
+Examples:
+  tfmsgs convert --set gpu_options.allow_growth=true --to c
+  tfmsgs convert config.pb --set 'device_count[GPU]=0' -o config.pbtxt
+  tfmsgs convert --type RunOptions --set trace_level=FULL_TRACE --to hex
+  echo '{0x32, 0x02, 0x20, 0x01}' | tfmsgs convert -
+"""
+
 
 def convert(
     file: Annotated[
@@ -53,15 +63,6 @@ def convert(
         str, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")
     ] = STANDARD,
 ) -> None:
-    """Build, edit or convert a message. A config's findings go to standard error.
-
-    \b
-    Examples:
-      tfmsgs convert --set gpu_options.allow_growth=true --to c
-      tfmsgs convert config.pb --set 'device_count[GPU]=0' -o config.pbtxt
-      tfmsgs convert --type RunOptions --set trace_level=FULL_TRACE --to hex
-      echo '{0x32, 0x02, 0x20, 0x01}' | tfmsgs convert -
-    """
     format = to or ("text" if output == STANDARD else format_of(output))
     message_type = message_class(type_name)
     decoded = None if file is None else read_decoded(file, message_type, input_format)

@@ -15,8 +15,17 @@ from tfconfig_msgs.cli._arguments import (
     read_message,
     require_one_standard_input,
 )
-from tfconfig_msgs.cli._output import FOUND, print_json, say
+from tfconfig_msgs.cli._output import print_json, say
+from tfconfig_msgs.cli._process import FOUND
 from tfconfig_msgs.codec._internal import message_class
+
+HELP = """Compare two messages field by field.
+
+\b
+Examples:
+  tfmsgs diff config.pb config.pbtxt
+  tfmsgs diff --type RunOptions a.json b.hex --json
+"""
 
 
 def diff(
@@ -26,13 +35,6 @@ def diff(
     input_format: InputFormat = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare two messages field by field.
-
-    \b
-    Examples:
-      tfmsgs diff config.pb config.pbtxt
-      tfmsgs diff --type RunOptions a.json b.hex --json
-    """
     require_one_standard_input(old, new)
     message_type = message_class(type_name)
     changes = compare.diff(*(read_message(file, message_type, input_format) for file in (old, new)))

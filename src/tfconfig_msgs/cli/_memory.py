@@ -16,6 +16,15 @@ from tfconfig_msgs.memory._internal import Profiler, plot_profile
 
 _COUNTS = ["untracked_allocations", "untracked_bytes", "unmatched_frees", "bad_lines"]
 
+HELP = """Find the peak of a memory log, and the tensors that made it.
+
+\b
+Examples:
+  TF_CPP_VMODULE=log_memory=2 python train.py 2> train.log
+  tfmsgs memory train.log
+  tfmsgs memory train.log.gz --allocator GPU_0_bfc --top 20 --plot memory.png
+"""
+
 
 def memory(
     log: Annotated[
@@ -28,14 +37,6 @@ def memory(
     as_json: AsJson = False,
     plot: Plot = None,
 ) -> None:
-    """Find the peak of a memory log, and the tensors that made it.
-
-    \b
-    Examples:
-      TF_CPP_VMODULE=log_memory=2 python train.py 2> train.log
-      tfmsgs memory train.log
-      tfmsgs memory train.log.gz --allocator GPU_0_bfc --top 20 --plot memory.png
-    """
     if plot:  # First, so that a missing extra does not show only after minutes.
         plot_format(plot)
     with opened(log) as stream:

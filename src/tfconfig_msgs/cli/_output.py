@@ -1,5 +1,6 @@
 """Prints. Whatever comes from a user's file passes through `printable`, and never as markup."""
 
+import errno
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,6 @@ from rich.text import Text
 from tfconfig_msgs._support.progress import Advance, unreported
 from tfconfig_msgs._support.wording import printable
 
-FOUND, BAD_INPUT = 1, 2
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 Part = str | tuple[str, str]  # Text, or text and its style.
 
@@ -42,7 +42,9 @@ def warn(notes: Iterable[str]) -> None:
 
 def fail(error: Exception) -> None:
     text = str(error) or "out of memory"
-    if isinstance(error, OSError) and error.strerror:
+    if isinstance(error, OSError) and error.errno == errno.EBADF:
+        text = f"{error.filename or 'standard output'} is closed"
+    elif isinstance(error, OSError) and error.strerror:
         text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     say(("error: ", SEVERITY_STYLES["error"]), text, stderr=True)
 

@@ -38,6 +38,16 @@ Files = Annotated[
 ]
 
 
+STEPS_HELP = """Show where the time of a traced step went.
+
+\b
+Examples:
+  tfmsgs steps run_metadata.pb
+  tfmsgs steps step*.pb --by scope --top 5 --plot steps.png
+  tfmsgs steps new.pb --against old.pb
+"""
+
+
 def steps(
     files: Files,
     by: Annotated[str, typer.Option(metavar="op|node|scope", help="What a row adds up.")] = "op",
@@ -49,14 +59,6 @@ def steps(
     as_json: AsJson = False,
     plot: Plot = None,
 ) -> None:
-    """Show where the time of a traced step went.
-
-    \b
-    Examples:
-      tfmsgs steps run_metadata.pb
-      tfmsgs steps step*.pb --by scope --top 5 --plot steps.png
-      tfmsgs steps new.pb --against old.pb
-    """
     if by not in get_args(Grouping):
         raise ValueError(f"--by takes op, node or scope, not {by!r}")
     require_one_standard_input(*files, against)
@@ -74,6 +76,15 @@ def steps(
     (print_json if as_json else _print_report)(report)
 
 
+TRACE_HELP = """Write a trace for Perfetto or chrome://tracing. Several steps are laid end to end.
+
+\b
+Examples:
+  tfmsgs trace run_metadata.pb -o trace.json
+  tfmsgs trace step*.pb -o trace.json.gz
+"""
+
+
 def trace(
     files: Files,
     output: Annotated[
@@ -81,13 +92,6 @@ def trace(
     ],
     input_format: InputFormat = None,
 ) -> None:
-    """Write a trace for Perfetto or chrome://tracing. Several steps are laid end to end.
-
-    \b
-    Examples:
-      tfmsgs trace run_metadata.pb -o trace.json
-      tfmsgs trace step*.pb -o trace.json.gz
-    """
     require_one_standard_input(*files)
     if any(is_same_file(output, file) for file in files):
         raise ValueError(f"{output} is also an input, and would be lost")

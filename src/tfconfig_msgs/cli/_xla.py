@@ -12,6 +12,16 @@ import typer
 from tfconfig_msgs.cli._output import say
 from tfconfig_msgs.xla._internal import Limits, serving
 
+HELP = """Serve xla.XlaService on jaxlib's CPU client, on loopback only.
+
+The first line of standard output is the address. Ctrl-C or SIGTERM stops the server.
+
+\b
+Examples:
+  tfmsgs xla-serve --port 0
+  tfmsgs xla-serve --port 8470 --deadline 600
+"""
+
 
 def serve(
     port: Annotated[
@@ -28,15 +38,6 @@ def serve(
         int, typer.Option(min=1, metavar="N", help="The most data and executables held at once.")
     ] = Limits.stored_mib,
 ) -> None:
-    """Serve xla.XlaService on jaxlib's CPU client, on loopback only.
-
-    The first line of standard output is the address. Ctrl-C or SIGTERM stops the server.
-
-    \b
-    Examples:
-      tfmsgs xla-serve --port 0
-      tfmsgs xla-serve --port 8470 --deadline 600
-    """
     if sys.version_info < (3, 11) or os.name != "posix":
         raise ValueError("xla-serve needs Python 3.11 or later, on Linux or macOS")
     for number in signal.SIGINT, signal.SIGTERM:
