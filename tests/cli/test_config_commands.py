@@ -89,7 +89,7 @@ def test_binary_is_never_written_to_a_terminal():
 
 
 def test_check():
-    Path("good.pbtxt").write_text("")
+    Path("good.pbtxt").write_text("placement_period: 1")
     Path("bad.pbtxt").write_text("intra_op_parallelism_threads: -1")
     Path("run.pbtxt").write_text("inter_op_thread_pool: 1")
     assert tfmsgs("check", "good.pbtxt").returncode == 0

@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from tfconfig_msgs import checks
-from tfconfig_msgs.cli._arguments import (
-    AsJson,
-    InputFormat,
+from tfconfig_msgs.cli._arguments import AsJson, InputFormat
+from tfconfig_msgs.cli._files import (
     label,
     read_message,
     require_one_standard_input,

@@ -8,10 +8,8 @@ import typer
 from google.protobuf.message import Message
 
 from tfconfig_msgs import compare
-from tfconfig_msgs.cli._arguments import (
-    AsJson,
-    InputFormat,
-    TypeName,
+from tfconfig_msgs.cli._arguments import AsJson, InputFormat, TypeName
+from tfconfig_msgs.cli._files import (
     read_message,
     require_one_standard_input,
 )

@@ -7,9 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
-from tfconfig_msgs._support.plots import plot_format
 from tfconfig_msgs._support.wording import did_you_mean, quoted
-from tfconfig_msgs.cli._arguments import AsJson, Plot, Top, opened
+from tfconfig_msgs.cli._arguments import AsJson, Plot, Top
+from tfconfig_msgs.cli._files import (
+    opened,
+    require_plot,
+)
 from tfconfig_msgs.cli._output import print_json, print_table, progress, say, warn
 from tfconfig_msgs.memory import Allocator, Buffer, Profile
 from tfconfig_msgs.memory._internal import Profiler, plot_profile
@@ -37,8 +40,7 @@ def memory(
     as_json: AsJson = False,
     plot: Plot = None,
 ) -> None:
-    if plot:  # First, so that a missing extra does not show only after minutes.
-        plot_format(plot)
+    require_plot(plot, [log])
     with opened(log) as stream:
         size = 0 if log.endswith(".gz") else os.fstat(stream.fileno()).st_size
         with progress("Reading the log", size) as advance:

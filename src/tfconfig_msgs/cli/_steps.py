@@ -5,16 +5,16 @@ from typing import Annotated, Any, cast, get_args
 
 import typer
 
-from tfconfig_msgs.cli._arguments import (
-    AsJson,
-    InputFormat,
-    Plot,
-    Top,
+from tfconfig_msgs._support.files import would_replace_contents
+from tfconfig_msgs.cli._arguments import AsJson, InputFormat, Plot, Top
+from tfconfig_msgs.cli._files import (
+    STANDARD,
     created,
-    is_same_file,
     label,
     opened,
+    require_no_input,
     require_one_standard_input,
+    require_plot,
 )
 from tfconfig_msgs.cli._output import print_json, print_table, progress, say, warn
 from tfconfig_msgs.codec._internal import Format, format_of, read_all
@@ -26,6 +26,7 @@ from tfconfig_msgs.steps._internal import (
     compare,
     decode_stats,
     entry_count,
+    is_worth_keeping,
     plot_summary,
     read_steps,
     summarize_steps,
@@ -62,6 +63,7 @@ def steps(
     if by not in get_args(Grouping):
         raise ValueError(f"--by takes op, node or scope, not {by!r}")
     require_one_standard_input(*files, against)
+    require_plot(plot, [*files, against])
     summary = _summarize(files, input_format, cast(Grouping, by))
     report = _report(summary, len(files), by, top)
     shifts = None
@@ -93,8 +95,11 @@ def trace(
     input_format: InputFormat = None,
 ) -> None:
     require_one_standard_input(*files)
-    if any(is_same_file(output, file) for file in files):
-        raise ValueError(f"{output} is also an input, and would be lost")
+    require_no_input(output, files)
+    if output != STANDARD and would_replace_contents(output) and is_worth_keeping(output):
+        raise ValueError(
+            f"{output} holds a message, and would be lost; is the output's name missing after -o?"
+        )
     stats = _load(files, input_format)
     work = 3 * sum(map(entry_count, stats))  # Reading, slices, arrows.
     with progress("Writing the trace", work) as advance, created(output) as stream:

@@ -13,6 +13,8 @@ from tfconfig_msgs.codec._text import DEBUG_MARKER, STRING
 Reading = Format | Literal["source", "numbers"]
 
 _CODE = re.compile(rf"({NO_COMMENT})|#.*|//.*|(\S)")
+# Strings are passed over, as is the `//` that base64 can hold.
+_COMMENT = re.compile(rf"{STRING}|(#.*|(?<!\S)// .*)")
 _JSON = re.compile(r"""\{\s*(?:["']?\w+["']?\s*:(?!:)|"[^"\n]*"\s*:|\}\s*\Z)""")
 _FIELD = re.compile(r"[A-Za-z_][\w.]*\s*(?::(?![=:])|[{=]|<(?!\w+>)|#)")
 _FIRST_WORD = re.compile(r"\w*")
@@ -26,6 +28,14 @@ def _start(text: str) -> str:
     """The beginning of the text, from the first character that is no blank or comment."""
     first = next((match.start() for match in _CODE.finditer(text) if match.lastindex), len(text))
     return text[first : first + 500]
+
+
+def has_only_comments(text: str) -> bool:
+    return not _start(text)
+
+
+def comments_in(text: str) -> list[str]:
+    return [match[1].rstrip() for match in _COMMENT.finditer(text) if match[1]]
 
 
 def is_serving(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from tfconfig_msgs.codec._editing import edit
 from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
-from tfconfig_msgs.codec._message_types import message_class
+from tfconfig_msgs.codec._message_types import holds_message, message_class
 from tfconfig_msgs.codec._reading import Decoded, decode, read_all
 from tfconfig_msgs.codec._writing import encode, file_contents
 
@@ -15,6 +15,7 @@ __all__ = [
     "encode",
     "file_contents",
     "format_of",
+    "holds_message",
     "message_class",
     "read_all",
 ]

@@ -1,13 +1,21 @@
-"""Finds a message class by its name."""
+"""Finds the type of a message: by its name, or in a file."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from tfconfig_msgs import pb
 from tfconfig_msgs._runtime.reflect import MessageType
+from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.wording import did_you_mean, quoted
+from tfconfig_msgs.codec._errors import DecodeError
+from tfconfig_msgs.codec._formats import format_of
+from tfconfig_msgs.codec._reading import decode, read_all
+
+_USUAL_TYPES = "RunMetadata", "StepStats", "ConfigProto", "RunOptions", "GraphDef"
 
 
 def message_class(name: str) -> type[Message]:
@@ -21,6 +29,20 @@ def message_class(name: str) -> type[Message]:
             known.append(cls.__qualname__)
     name = name.removeprefix("tensorflow.")
     raise ValueError(f"there is no message type {quoted(name)}{did_you_mean(name, known)}")
+
+
+def holds_message(path: PathLike) -> bool:
+    """True if the name or the content is that of a message, of whatever type."""
+    by_extension = format_of(path)
+    if by_extension not in (None, "json"):  # JSON has too many other uses to go by the name.
+        return True
+    for name in _USUAL_TYPES:
+        with Path(path).open("rb") as stream, suppress(DecodeError):
+            decoded = decode(read_all(stream), message_class(name), None)
+            # Binary of another type still parses, as unknown fields.
+            if decoded.reading == "binary" or (decoded.message.ListFields() and not decoded.notes):
+                return True
+    return False
 
 
 def _classes(descriptors: Iterable[MessageType]) -> Iterator[type[Message]]:

@@ -12,7 +12,13 @@ from tfconfig_msgs._runtime.paths import unknown_fields_in
 from tfconfig_msgs._support.files import DAMAGED_GZIP, unzipped
 from tfconfig_msgs._support.wording import printable
 from tfconfig_msgs.codec._binary import CONTROL_BYTE, M, exact_parse, parse_binary
-from tfconfig_msgs.codec._detect import Reading, is_serving, readings
+from tfconfig_msgs.codec._detect import (
+    Reading,
+    comments_in,
+    has_only_comments,
+    is_serving,
+    readings,
+)
 from tfconfig_msgs.codec._digits import base64_bytes, hex_bytes
 from tfconfig_msgs.codec._errors import MIB, DecodeError, require_size
 from tfconfig_msgs.codec._formats import Format, require_format
@@ -27,6 +33,16 @@ class Decoded(Generic[M]):
     message: M
     notes: list[str]
     reading: Reading
+    data: bytes | str
+
+    def is_blank(self) -> bool:
+        """True if the input had only blanks and comments, where `{}` is an empty message."""
+        if self.reading == "binary" or self.message.ListFields():
+            return not self.data
+        return has_only_comments(_text(self.data))
+
+    def comments(self) -> list[str]:
+        return [] if self.reading in ("binary", "json") else comments_in(_text(self.data))
 
 
 def read_all(stream: IO[bytes]) -> bytes:
@@ -87,7 +103,7 @@ def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
     if isinstance(data, bytes):
         message = exact_parse(data, message_type)
         if message is not None and message.SerializePartialToString() == data:
-            outcomes["binary"] = Decoded(message, [], "binary")
+            outcomes["binary"] = Decoded(message, [], "binary", data)
 
     clean = {
         k: found for k, found in outcomes.items() if isinstance(found, Decoded) and not found.notes
@@ -110,16 +126,16 @@ def _differ(messages: list[M]) -> bool:
 def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> Decoded[M]:
     notes: list[str] = []
     if reading == "text":
-        return Decoded(parse_text(_text(data), message_type), notes, reading)
+        return Decoded(parse_text(_text(data), message_type), notes, reading, data)
     if reading == "json":
-        return Decoded(parse_json(_text(data), message_type), notes, reading)
+        return Decoded(parse_json(_text(data), message_type), notes, reading, data)
     if reading == "serving":
-        return Decoded(parse_serving(_text(data), message_type, notes), notes, reading)
+        return Decoded(parse_serving(_text(data), message_type, notes), notes, reading, data)
     message = parse_binary(_wire_bytes(reading, data, notes), message_type)
     if unknown := unknown_fields_note(message):
         name = message_type.__qualname__
         notes.append(f"unknown fields: {unknown}; is it a {name}, or from a newer TensorFlow?")
-    return Decoded(message, notes, reading)
+    return Decoded(message, notes, reading, data)
 
 
 def _wire_bytes(reading: Reading, data: bytes | str, notes: list[str]) -> bytes:

@@ -22,7 +22,7 @@ def decode_stats(
             continue
         message = decoded.message
         stats = message.step_stats if isinstance(message, RunMetadata) else cast(StepStats, message)
-        readings.append(Decoded(stats, decoded.notes, decoded.reading))
+        readings.append(Decoded(stats, decoded.notes, decoded.reading, data))
         if entry_count(stats) and not decoded.notes:
             return readings[-1]
     if with_entries := [reading for reading in readings if entry_count(reading.message)]:

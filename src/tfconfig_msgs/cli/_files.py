@@ -1,0 +1,92 @@
+"""The files that arguments name, where `-` is standard input or output."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, TypeVar, cast
+
+from google.protobuf.message import Message
+
+from tfconfig_msgs._support import files
+from tfconfig_msgs._support.plots import plot_format
+from tfconfig_msgs.cli._output import warn
+from tfconfig_msgs.codec import DecodeError
+from tfconfig_msgs.codec._internal import Decoded, Format, decode, format_of, read_all
+
+_M = TypeVar("_M", bound=Message)
+
+STANDARD = "-"
+
+
+def label(path: str) -> str:
+    return "standard input" if path == STANDARD else path
+
+
+def require_one_standard_input(*paths: str | None) -> None:
+    if paths.count(STANDARD) > 1:
+        raise ValueError("standard input can be read only once")
+
+
+def is_stream(path: str) -> bool:
+    """True for standard input under any name, and for a pipe such as `<(command)`."""
+    return path == STANDARD or files.open_descriptor(path) is not None or Path(path).is_fifo()
+
+
+def is_replaced(output: str) -> bool:
+    """False for an output that the shell has opened, such as `-` or /dev/stdout."""
+    return output != STANDARD and files.open_descriptor(output) is None
+
+
+def is_input(output: str, inputs: Iterable[str | None]) -> bool:
+    """True if the output is one of the input files, under whatever name or redirection."""
+    written = sys.stdout.fileno() if output == STANDARD else output
+    read = (sys.stdin.fileno() if path == STANDARD else path for path in inputs if path)
+    return any(files.is_same_file(written, one) for one in read)
+
+
+def require_no_input(output: str | None, inputs: Iterable[str | None]) -> None:
+    if output and is_input(output, inputs):
+        name = "standard output" if output == STANDARD else output
+        raise ValueError(f"{name} is also an input, and would be lost")
+
+
+def require_plot(plot: str | None, inputs: Iterable[str | None]) -> None:
+    """Refuses a plot that cannot be drawn now, and not after minutes of reading."""
+    if plot:
+        require_no_input(plot, inputs)
+        plot_format(plot)
+
+
+@contextmanager
+def opened(path: str) -> Iterator[IO[bytes]]:
+    """The file or standard input. Errors in reading it get its name."""
+    try:
+        if path == STANDARD:
+            yield sys.stdin.buffer
+        else:
+            with Path(path).open("rb") as stream:
+                yield stream
+    except DecodeError as error:
+        raise DecodeError(f"{label(path)}: {error}") from None
+    except OSError as error:
+        error.filename = error.filename or label(path)
+        raise
+
+
+def created(path: str) -> AbstractContextManager[IO[bytes]]:
+    """The file, to be replaced atomically, or standard output."""
+    return nullcontext(sys.stdout.buffer) if path == STANDARD else files.writing(path)
+
+
+def read_message(path: str, message_type: type[_M], format: str | None) -> _M:
+    return read_decoded(path, message_type, format).message
+
+
+def read_decoded(path: str, message_type: type[_M], format: str | None) -> Decoded[_M]:
+    with opened(path) as stream:
+        decoded = decode(read_all(stream), message_type, cast(Format, format), format_of(path))
+    warn(f"{label(path)}: {note}" for note in decoded.notes)
+    if decoded.is_blank():
+        warn([f"{label(path)} holds no message, so it is read as an empty one"])
+    return decoded

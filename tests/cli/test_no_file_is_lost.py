@@ -1,0 +1,151 @@
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import DATA, in_shell
+from support.logs import allocate
+from support.traces import real
+from tfconfig_msgs import ConfigProto, RunOptions, dump, loads, steps
+
+MLP = DATA / "steps/tf2.22-mlp.pb"
+CONFIG = ConfigProto(placement_period=1)
+
+
+def contents():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+def refused(line):
+    """The error of a line that must exit with 2 and change no file."""
+    before = contents()
+    done = in_shell(line)
+    assert (done.returncode, contents()) == (2, before), done.stderr
+    return done.stderr
+
+
+def test_standard_output_by_name_is_appended_to():
+    Path("log").write_text("earlier\n")
+    in_shell("tfmsgs convert --set placement_period=1 --to hex -o /dev/stdout >> log")
+    assert Path("log").read_text() == "earlier\n1801\n"
+
+
+def test_a_pattern_in_place_of_the_outputs_name():
+    shutil.copy(MLP, "step1.pb")
+    shutil.copy(MLP, "step2.pb")
+    assert "step1.pb holds a message" in refused("tfmsgs trace -o step?.pb")
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "format"),
+    [
+        ("old", real(MLP.name), "binary"),
+        ("old.gz", real(MLP.name).step_stats, "text"),
+        ("old.json", real(MLP.name), "json"),
+        ("old.json", RunOptions(timeout_in_ms=1), "json"),
+        ("old.cfg", CONFIG, "serving"),
+    ],
+)
+def test_a_trace_replaces_no_message_whatever_its_name(name, message, format):
+    dump(message, name, format)
+    assert "holds a message" in refused(f"tfmsgs trace {MLP} -o {name}")
+
+
+@pytest.mark.parametrize(
+    ("name", "old"),
+    [("t.pb", None), ("t.gz", None), ("t.pb", ""), ("t.json", "{}"), ("t", "to do")],
+)
+def test_a_trace_replaces_an_earlier_trace_or_a_placeholder(name, old):
+    if old is None:
+        steps.write_trace(name, real("tf2.22-while.pb"))
+    else:
+        Path(name).write_text(old)
+    assert in_shell(f"tfmsgs trace {MLP} -o {name}").returncode == 0
+    with (gzip.open if name.endswith(".gz") else open)(name) as stream:
+        assert sum(event["ph"] == "X" for event in json.load(stream)["traceEvents"]) == 37
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "trace - -o s.pb < s.pb",
+        "trace s.pb -o hard-link.png",
+        "trace s.pb -o - >> s.pb",
+        "trace s.pb -o /dev/stdout >> s.pb",
+        "steps s.pb --plot link.png",
+        "steps - --plot link.png < s.pb",
+        f"steps {MLP} --against link.png --plot link.png",
+        "memory log.svg --plot ./log.svg",
+        "convert --type RunMetadata s.pb >> s.pb",
+    ],
+)
+def test_an_output_is_no_input_under_any_name(line):
+    shutil.copy(MLP, "s.pb")
+    Path("link.png").symlink_to("s.pb")
+    Path("hard-link.png").hardlink_to("s.pb")
+    Path("log.svg").write_text(allocate(1, 1))
+    assert "is also an input" in refused(f"tfmsgs {line}")
+
+
+def test_a_device_may_be_both_input_and_output():
+    assert in_shell("tfmsgs convert - --to text -o /dev/null < /dev/null").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "false | tfmsgs convert - -o keep.pb",
+        "echo | tfmsgs convert - --unset gpu_options -o keep.pb",
+        "false | tfmsgs convert /dev/stdin -o keep.pb",
+    ],
+)
+def test_an_empty_pipe_replaces_nothing(line):
+    dump(CONFIG, "keep.pb")
+    assert "is empty and nothing is set, so keep.pb is left" in refused(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "written"),
+    [
+        ("false | tfmsgs convert - --set placement_period=2 -o keep.pb", "keep.pb", b"\x18\x02"),
+        ("false | tfmsgs convert - -o new.pb", "new.pb", b""),
+        ("false | tfmsgs convert - -o empty.pb", "empty.pb", b""),
+        ("tfmsgs convert empty.pb -o keep.pb", "keep.pb", b""),
+        ("echo '# cut' | tfmsgs check -", "keep.pb", b"\x18\x01"),
+    ],
+)
+def test_elsewhere_input_without_a_message_gets_a_warning(line, name, written):
+    dump(CONFIG, "keep.pb")
+    Path("empty.pb").touch()
+    done = in_shell(line)
+    assert (done.returncode, contents()[name]) == (0, written)
+    assert "holds no message" in done.stderr
+
+
+def test_an_empty_message_is_still_a_message():
+    dump(CONFIG, "keep.pb")
+    done = in_shell("echo '{}' | tfmsgs convert - -o keep.pb")
+    assert (done.returncode, done.stderr, contents()) == (0, "", {"keep.pb": b""})
+    assert loads(b"", ConfigProto) == ConfigProto()  # A FormatWarning would be an error here.
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "warns"),
+    [
+        ("placement_period: 1  # why", "c -o c", True),
+        ("# why\n1801", "- -o c < c", True),
+        ("placement_period: 1  # why", "c -o other.pbtxt", False),
+        (
+            'device_filters: "/job:a" experimental { collective_group_leader: "# why" }',
+            "c -o c",
+            False,
+        ),
+    ],
+)
+def test_editing_in_place_tells_of_lost_comments(text, arguments, warns):
+    Path("c").write_text(text)
+    done = in_shell(f"tfmsgs convert --set placement_period=2 {arguments}")
+    warning = "warning: c loses its comments, of which the first is `# why`\n"
+    assert (done.returncode, done.stderr) == (0, warning if warns else "")
