@@ -71,7 +71,8 @@ def _value_key(field: Field, value: Any) -> object:
     if field.message_type:
         return sort_key(value)
     if field.enum_type:
-        return value not in field.enum_type.values_by_number, value
+        is_unnamed = value not in field.enum_type.values_by_number
+        return is_unnamed, value
     if isinstance(value, float):
         return (True, 0.0) if math.isnan(value) else (False, value)
     return value
@@ -100,47 +101,58 @@ def diff(old: _M, new: _M) -> list[Change]:
 
 def _message_changes(path: str, old: Any, new: Any) -> Iterator[Change]:
     """One of the messages may be None."""
-    if old is None or new is None:
-        present = new if old is None else old
-        if not present.ByteSize():
-            empty = type(present)()
-            yield Change(path, *(None if side is None else empty for side in (old, new)))
-    else:
-        present = old
-    for field in present.DESCRIPTOR.fields:
-        before, after = _held(old, field, new), _held(new, field, old)
+    if old is None and not new.ByteSize():
+        yield Change(path, None, type(new)())
+    elif new is None and not old.ByteSize():
+        yield Change(path, type(old)(), None)
+    descriptor = new.DESCRIPTOR if old is None else old.DESCRIPTOR
+    for field in descriptor.fields:
         here = paths.child(path, field.name)
-        if not is_repeated(field):
-            yield from _value_changes(here, field, before, after)
-            continue
-        before, after = (dict(v if is_map(field) else enumerate(v)) for v in (before, after))
-        for key in sorted({*before, *after}):
-            values = before.get(key), after.get(key)
-            yield from _value_changes(paths.item(here, key), element_field(field), *values)
+        if is_repeated(field):
+            before, after = _elements(old, field), _elements(new, field)
+            for key in sorted({*before, *after}):
+                values = before.get(key), after.get(key)
+                yield from _value_changes(paths.item(here, key), element_field(field), *values)
+        else:
+            values = _value(old, field, new is not None), _value(new, field, old is not None)
+            yield from _value_changes(here, field, *values)
     before, after = _unknown_by_number(old), _unknown_by_number(new)
     for number in sorted({*before, *after}):
         if before.get(number) != after.get(number):
             yield Change(paths.unknown(path, number), before.get(number), after.get(number))
 
 
-def _held(message: Any, field: Field, other: Any) -> Any:
-    """The field's value, or None where there is none to compare with `other`."""
+def _elements(message: Any, field: Field) -> dict[Any, Any]:
+    """A map's values by key, or a list's by index."""
     if message is None:
-        return () if is_repeated(field) else None
+        return {}
+    container = getattr(message, field.name)
+    return dict(container if is_map(field) else enumerate(container))
+
+
+def _value(message: Any, field: Field, with_default: bool) -> Any:
+    """A singular field's value, or None where it is absent."""
+    if message is None:
+        return None
     value = getattr(message, field.name)
     if field.has_presence:
         return value if message.HasField(field.name) else None
-    return None if other is None and not is_repeated(field) and not value else value
+    return value if value or with_default else None
 
 
 def _value_changes(path: str, field: Field, old: Any, new: Any) -> Iterator[Change]:
     if old is None and new is None:
         return
+    both = old is not None and new is not None
     if field.message_type:
-        if old is None or new is None or _bytes(old) != _bytes(new):
+        if not both or _bytes(old) != _bytes(new):
             yield from _message_changes(path, old, new)
-    elif old is None or new is None or _value_key(field, old) != _value_key(field, new):
-        yield Change(path, *(None if v is None else plain_value(field, v) for v in (old, new)))
+    elif not both or _value_key(field, old) != _value_key(field, new):
+        yield Change(path, _plain_or_none(field, old), _plain_or_none(field, new))
+
+
+def _plain_or_none(field: Field, value: Any) -> Any:
+    return None if value is None else plain_value(field, value)
 
 
 def _bytes(message: Message) -> bytes:
@@ -148,7 +160,9 @@ def _bytes(message: Message) -> bytes:
 
 
 def _unknown_by_number(message: Message | None) -> dict[int, tuple[int | bytes, ...]]:
+    if message is None:
+        return {}
     found: dict[int, list[int | bytes]] = {}
-    for number, _, value in () if message is None else unknown_fields(message):
+    for number, _, value in unknown_fields(message):
         found.setdefault(number, []).append(value)
     return {number: tuple(values) for number, values in found.items()}

@@ -22,7 +22,7 @@ from tfconfig_msgs._runtime.reflect import (
 Function = Callable[[Any], Any]
 
 
-class Step:
+class Accessor:
     """A singular field, and the base of the other steps.
 
     Reading is compiled, so a step gives its part of the source: `parent` is the expression for
@@ -56,10 +56,10 @@ class Step:
         """Source for the message in which the next step goes on."""
         return self.reading(parent, me)
 
-    def at(self, key: object) -> "Step | None":
+    def at(self, key: object) -> "Accessor | None":
         return None
 
-    def each(self) -> "Step | None":
+    def each(self) -> "Accessor | None":
         return None
 
     def read(self, parent: Message) -> Any:
@@ -92,7 +92,7 @@ class Step:
         place.SetInParent()
 
 
-class Maybe(Step):
+class Maybe(Accessor):
     """A field that can be absent, which reads as None."""
 
     def reading(self, parent: str, me: str) -> str:
@@ -111,7 +111,7 @@ class Maybe(Step):
             super().write(parent, value)
 
 
-class Repeated(Step):
+class Repeated(Accessor):
     """A whole repeated field, as a list or a tuple."""
 
     def __init__(self, field: Field, sequence: Callable[[Iterable[Any]], object]) -> None:
@@ -125,10 +125,10 @@ class Repeated(Step):
     def reading(self, parent: str, me: str) -> str:
         return f"{me}.sequence({self.attribute(parent)})"
 
-    def at(self, key: object) -> Step | None:
+    def at(self, key: object) -> Accessor | None:
         return Index(self.field, key) if isinstance(key, int) else None
 
-    def each(self) -> Step:
+    def each(self) -> Accessor:
         return Each(self.field)
 
     def read(self, parent: Message) -> Any:
@@ -147,7 +147,7 @@ class Repeated(Step):
                 self.fill(container.add(), item)
 
 
-class Index(Step):
+class Index(Accessor):
     """One element of a repeated field."""
 
     def __init__(self, field: Field, key: object) -> None:
@@ -173,7 +173,7 @@ class Index(Step):
             self.fill(present, value)
 
 
-class Map(Step):
+class Map(Accessor):
     """A whole map field, as a dict in key order."""
 
     @property
@@ -183,11 +183,11 @@ class Map(Step):
     def reading(self, parent: str, me: str) -> str:
         return f"{me}.read({parent})"
 
-    def at(self, key: object) -> Step | None:
+    def at(self, key: object) -> Accessor | None:
         key_type = type(self.field.message_type.fields_by_name["key"].default_value)
         return Key(self.field, key) if isinstance(key, key_type) else None
 
-    def each(self) -> Step:
+    def each(self) -> Accessor:
         return EachValue(self.field)
 
     def read(self, parent: Message) -> Any:
@@ -229,7 +229,7 @@ class Key(Index):
             del container[self.key]
 
 
-class Each(Step):
+class Each(Accessor):
     """Every element of a repeated field."""
 
     many = True
@@ -268,7 +268,7 @@ class EachValue(Each):
         return [container[key] for key in sorted(container)]
 
 
-def step_named(owner: type[Message], name: str) -> Step | None:
+def accessor_named(owner: type[Message], name: str) -> Accessor | None:
     """The step for the lens of that name on a message class, if there is one."""
     field = _fields_by_lens(owner.DESCRIPTOR).get(name.removeprefix(MAYBE).removeprefix(VEC))
     if field is None:
@@ -279,12 +279,12 @@ def step_named(owner: type[Message], name: str) -> Step | None:
         return Repeated(field, tuple) if is_repeated(field) and not is_map(field) else None
     if is_repeated(field):
         return Map(field) if is_map(field) else Repeated(field, list)
-    return Step(field)
+    return Accessor(field)
 
 
 def lens_names(owner: type[Message]) -> list[str]:
     names = (p + name for name in _fields_by_lens(owner.DESCRIPTOR) for p in ("", MAYBE, VEC))
-    return [name for name in names if step_named(owner, name)]
+    return [name for name in names if accessor_named(owner, name)]
 
 
 @cache
@@ -306,7 +306,7 @@ def _clear(parent: Message, name: str) -> None:
     parent.ClearField(name)
 
 
-def _store(step: Step, container: Any, key: object, value: object) -> None:
+def _store(step: Accessor, container: Any, key: object, value: object) -> None:
     if step.element_class is None:
         container[key] = value
     else:

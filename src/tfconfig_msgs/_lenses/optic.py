@@ -7,7 +7,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._lenses.accessors import Step, lens_names, step_named
+from tfconfig_msgs._lenses.accessors import Accessor, accessor_named, lens_names
 from tfconfig_msgs._lenses.routes import Reader, Route, Routes, compile_parents, compile_reader
 from tfconfig_msgs._lenses.update import Update
 from tfconfig_msgs._runtime.mismatch import mismatch
@@ -24,7 +24,7 @@ class Optic:
         self._own_spelling = spelling
         self._find_routes = find_routes
         self._is_many = many
-        self._known_writers: dict[type[Message], tuple[Reader, Step]] = {}
+        self._known_writers: dict[type[Message], tuple[Reader, Accessor]] = {}
 
     @property
     def _all_routes(self) -> Routes:
@@ -47,7 +47,7 @@ class Optic:
         self.__class__ = type("Lens", (type(self),), members)
         return MethodType(read, self)
 
-    def _compile_writer(self, message: Message) -> tuple[Reader, Step]:
+    def _compile_writer(self, message: Message) -> tuple[Reader, Accessor]:
         if (route := self._all_routes.get(type(message))) is None:
             raise self._wrong_owner(message)
         writer = self._known_writers[type(message)] = compile_parents(route), route[-1]
@@ -63,7 +63,7 @@ class Optic:
         if not isinstance(other, Optic):
             raise TypeError(f"`then` takes a lens or a traversal, not {type(other).__name__}")
 
-        def onward(last: Step) -> Route | None:
+        def onward(last: Accessor) -> Route | None:
             route = other._all_routes.get(last.target) if last.target else None
             return (last, *route) if route else None
 
@@ -101,7 +101,7 @@ class Optic:
         return sorted(names)
 
     def _derive_optic(
-        self, suffix: str, new_ending: Callable[[Step], Route | None], many: bool = False
+        self, suffix: str, new_ending: Callable[[Accessor], Route | None], many: bool = False
     ) -> "Optic | None":
         """The optic whose routes have their last step replaced; owners that cannot, drop out."""
         routes = {
@@ -162,12 +162,12 @@ class _Write(Update[Any]):
         return f"<update {self._optic._own_spelling}.{self._verb}({self._argument!r})>"
 
 
-def _replacing(step: Step | None) -> Route | None:
+def _replacing(step: Accessor | None) -> Route | None:
     return (step,) if step else None
 
 
-def _following(last: Step, name: str) -> Route | None:
-    step = step_named(last.target, name) if last.target else None
+def _following(last: Accessor, name: str) -> Route | None:
+    step = accessor_named(last.target, name) if last.target else None
     return (last, step) if step else None
 
 
@@ -179,4 +179,4 @@ def make_lens(name: str, *owners: type[Message]) -> Optic:
 
 @cache
 def _first_steps(name: str, owners: tuple[type[Message], ...]) -> Routes:
-    return {owner: (step,) for owner in owners if (step := step_named(owner, name))}
+    return {owner: (step,) for owner in owners if (step := accessor_named(owner, name))}

@@ -10,9 +10,9 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._lenses.accessors import Step
+from tfconfig_msgs._lenses.accessors import Accessor
 
-Route = tuple[Step, ...]
+Route = tuple[Accessor, ...]
 Routes = Mapping[type[Message], Route]
 Reader = Callable[[Any], Any]
 Method = Callable[[Any, Any], Any]

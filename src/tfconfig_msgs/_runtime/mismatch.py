@@ -14,6 +14,6 @@ def mismatch(expected: Iterable[type[Message]], found: object) -> str:
         if (name := full_name.partition(".")[2]) in names:
             advice = f"convert it with from_tensorflow(message, {name})"
             return f"{text}another library's {full_name}: {advice}"
-    return text + (
-        f"the class {found.__name__}" if isinstance(found, type) else type(found).__qualname__
-    )
+    if isinstance(found, type):
+        return f"{text}the class {found.__name__}"
+    return text + type(found).__qualname__

@@ -37,7 +37,7 @@ def walk(message: Message, path: str = "") -> Iterator[tuple[str, Message]]:
 
 def unknown_fields_in(message: Message) -> Iterator[str]:
     """The path of each unknown field, at any depth."""
-    # Walking a large trace takes seconds; this test, in protobuf's own code, does not.
+    # Walking a large trace takes seconds, so protobuf first tells whether there is any.
     known = type(message)()
     known.CopyFrom(message)
     known.DiscardUnknownFields()

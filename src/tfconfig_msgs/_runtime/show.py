@@ -15,7 +15,7 @@ from tfconfig_msgs._runtime.reflect import Field, enum_name, is_map, is_repeated
 from tfconfig_msgs._runtime.unknown import END_GROUP, START_GROUP, unknown_fields
 
 # How deep unknown bytes are tried as messages: each level parses them again.
-_GUESSED_DEPTH = 100
+_MAX_UNKNOWN_DEPTH = 100
 
 
 @public("tfconfig_msgs")
@@ -29,8 +29,10 @@ def plain_value(field: Field, value: Any) -> Any:
     if field.enum_type:
         return enum_name(field, value) or value
     if field.type == field.TYPE_FLOAT:
-        shortened = (float(f"{value:.{digits}g}") for digits in range(1, 10))
-        return next((short for short in shortened if array("f", [short])[0] == value), value)
+        for digits in range(1, 10):
+            rounded = float(f"{value:.{digits}g}")
+            if array("f", [rounded])[0] == value:
+                return rounded
     return value
 
 
@@ -50,9 +52,12 @@ def _fields(message: Message, depth: int = 0) -> Iterator[str]:
     for number, wire_type, data in unknown_fields(message):
         if isinstance(data, bytes):
             yield _unknown_bytes(number, data, depth)
+        elif wire_type == START_GROUP:
+            yield f"{number}: start_group"
+        elif wire_type == END_GROUP:
+            yield f"{number}: end_group"
         else:
-            word = {START_GROUP: "start_group", END_GROUP: "end_group"}.get(wire_type, data)
-            yield f"{number}: {word}"
+            yield f"{number}: {data}"
 
 
 def _field(field: Field, value: Any) -> str:
@@ -71,7 +76,7 @@ def _field(field: Field, value: Any) -> str:
 
 def _unknown_bytes(number: int, data: bytes, depth: int) -> str:
     try:
-        if depth < _GUESSED_DEPTH:
+        if depth < _MAX_UNKNOWN_DEPTH:
             return _braced(str(number), _fields(Empty.FromString(data), depth + 1))
     except DecodeError:
         pass
@@ -87,9 +92,13 @@ def _quoted(data: bytes) -> str:
 
 
 def _float(value: float) -> str:
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if math.isnan(value):
+        return "NaN"
+    if math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
     if value == 0 or 0.1 <= abs(value) < 1e7:
         return repr(value)
     mantissa, exponent = f"{Decimal(repr(value)).normalize():e}".split("e")
-    return f"{mantissa if '.' in mantissa else mantissa + '.0'}e{int(exponent)}"
+    if "." not in mantissa:
+        mantissa += ".0"
+    return f"{mantissa}e{int(exponent)}"

@@ -21,9 +21,9 @@ def quoted(text: str) -> str:
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` is probably a slip for."""
-    by_folded = {_folded(choice): choice for choice in choices}
-    matches = get_close_matches(_folded(shortened(word, 100)), by_folded, n=1, cutoff=0.7)
-    return by_folded[matches[0]] if matches else None
+    by_spelling = {_normalized(choice): choice for choice in choices}
+    matches = get_close_matches(_normalized(shortened(word, 100)), by_spelling, n=1, cutoff=0.7)
+    return by_spelling[matches[0]] if matches else None
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
@@ -31,5 +31,5 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f"; did you mean `{match}`?" if match else ""
 
 
-def _folded(word: str) -> str:
+def _normalized(word: str) -> str:
     return word.replace("_", "").lower()

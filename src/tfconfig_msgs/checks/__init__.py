@@ -39,11 +39,11 @@ def check(
     if gpus is not None and gpus < 0:
         raise ValueError(f"gpus must be 0 or more, not {gpus}")
     findings = [
-        Finding(rule.severity, rule.name, path, f"{_sentence(matter)} {rule.effect} {rule.fix}")
+        Finding(rule.severity, rule.name, path, f"{_sentence(problem)} {rule.effect} {rule.fix}")
         for rule in RULES
-        for path, matter in rule.find(subject)
+        for path, problem in rule.find(subject)
     ]
-    return sorted(findings, key=lambda finding: finding.severity)
+    return sorted(findings, key=lambda finding: finding.severity != "error")
 
 
 def _sentence(text: str) -> str:

@@ -21,14 +21,16 @@ class VisibleDevice(NamedTuple):
 def filtered_type(name: str) -> str | None:
     """The device type that a filter names, "" if it names none, or None if it is no device name."""
     if local := _LOCAL_NAME.fullmatch(name):
-        return local["type"] if _fits(local["id"]) else None
+        return local["type"] if _fits_uint64(local["id"]) else None
+    if name == "/":
+        return ""
     before, *parts = name.split("/")
     if before:
         return None
     device_type = ""
-    for text in [] if name == "/" else parts:
+    for text in parts:
         part = _PART.fullmatch(text)
-        if part is None or not _fits(part["number"] or part["id"] or ""):
+        if part is None or not _fits_uint64(part["number"] or part["id"] or ""):
             return None
         device_type = (part["legacy"] or "").upper() or part["type"] or device_type
     return device_type.strip("*")
@@ -42,6 +44,6 @@ def visible_device(entry: str) -> VisibleDevice | None:
     return VisibleDevice("GPU" if match["type"] is None else match["type"], int(match["id"]))
 
 
-def _fits(number: str) -> bool:
+def _fits_uint64(number: str) -> bool:
     digits = number.strip("*").lstrip("0")
     return len(digits) <= 20 and int(digits or 0) < 2**64

@@ -7,7 +7,7 @@ from typing import Literal
 from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions
 
 Severity = Literal["error", "warning"]
-Hits = Iterator[tuple[str, str]]  # A field's path, and what is the matter with it.
+Hits = Iterator[tuple[str, str]]  # A field's path, and what is wrong with it.
 
 
 @dataclass(frozen=True)

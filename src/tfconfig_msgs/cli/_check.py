@@ -50,7 +50,8 @@ def check(
             fail(error)
             status = BAD_INPUT
             continue
-        status = max(status, FOUND if findings else 0)
+        if findings and status != BAD_INPUT:
+            status = FOUND
         rows += [{"file": file, **asdict(finding)} for finding in findings]
         if not as_json:
             for finding in findings:

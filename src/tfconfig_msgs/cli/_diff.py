@@ -37,7 +37,7 @@ def diff(
     message_type = message_class(type_name)
     changes = compare.diff(*(read_message(file, message_type, input_format) for file in (old, new)))
     if as_json:
-        rows = [{"path": c.path, "old": _plain(c.old), "new": _plain(c.new)} for c in changes]
+        rows = [{"path": c.path, "old": _for_json(c.old), "new": _for_json(c.new)} for c in changes]
         print_json({"changes": rows})
     else:
         for change in changes:
@@ -46,16 +46,18 @@ def diff(
     raise typer.Exit(FOUND if changes else 0)
 
 
-def _plain(value: object) -> object:
+def _for_json(value: object) -> object:
     """A value that JSON can hold."""
     if isinstance(value, Message):
         return {}
     if isinstance(value, tuple):
-        return [_plain(item) for item in value]
+        return [_for_json(item) for item in value]
     if isinstance(value, bytes):
         return f"0x{value.hex()}"
-    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)  # "NaN", "Infinity" or "-Infinity", as a string.
+    return value
 
 
 def _shown(value: object) -> str:
-    return "(absent)" if value is None else json.dumps(_plain(value), ensure_ascii=False)
+    return "(absent)" if value is None else json.dumps(_for_json(value), ensure_ascii=False)

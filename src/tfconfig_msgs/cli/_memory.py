@@ -1,5 +1,6 @@
 """tfmsgs memory"""
 
+import math
 import os
 from dataclasses import asdict, replace
 from itertools import islice
@@ -85,7 +86,7 @@ def _print_profile(profile: Profile, top: int) -> None:
         step = "" if allocator.peak_step is None else f", in step {allocator.peak_step}"
         say(
             (f"{name}: peak {allocator.peak_bytes:,} bytes", "bold"),
-            " (a lower bound)" * profile.is_lower_bound,
+            " (a lower bound)" if profile.is_lower_bound else "",
             f" at line {allocator.peak_line:,}{step}",
         )
         if profile.is_lower_bound:
@@ -114,7 +115,7 @@ def _print_allocator(allocator: Allocator, top: int) -> None:
         ),
     )
     if steps := list(allocator.after_step.items()):
-        stride = -(-len(steps) // top)
+        stride = math.ceil(len(steps) / top)
         shown = steps[(len(steps) - 1) % stride :: stride]  # Evenly spaced, with the last.
         print_table(
             [">live bytes", "after step"], ([f"{size:,}", str(step)] for step, size in shown)

@@ -75,7 +75,10 @@ def steps(
     if plot:
         plot_summary(plot, summary, top, shifts)
     warn(report["warnings"])
-    (print_json if as_json else _print_report)(report)
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
 
 
 TRACE_HELP = """Write a trace for Perfetto or chrome://tracing. Several steps are laid end to end.
@@ -156,8 +159,8 @@ def _print_report(report: dict[str, Any]) -> None:
     totals = ", ".join(f"{kind} {us:,.3f} us" for kind, us in report["total_us"].items() if us)
     say(
         (f"Span {report['span_us']:,.3f} us", "bold"),
-        f" in {count} steps" * (count > 1),
-        f"; {totals}" * bool(totals),
+        f" in {count} steps" if count > 1 else "",
+        f"; {totals}" if totals else "",
     )
     print_table(
         ["device", ">busy us", ">of span"],
@@ -167,13 +170,13 @@ def _print_report(report: dict[str, Any]) -> None:
         [report["by"], "kind", "device", ">count", ">total us", ">mean us", ">of kind"],
         (
             [
-                *(
-                    row["name"],
-                    row["kind"],
-                    row["device"].removeprefix(_LOCAL),
-                    f"{row['count']:,}",
-                ),
-                *(f"{row['total_us']:,.3f}", f"{row['mean_us']:,.3f}", f"{row['share']:.1%}"),
+                row["name"],
+                row["kind"],
+                row["device"].removeprefix(_LOCAL),
+                f"{row['count']:,}",
+                f"{row['total_us']:,.3f}",
+                f"{row['mean_us']:,.3f}",
+                f"{row['share']:.1%}",
             ]
             for row in report["rows"]
         ),
@@ -190,8 +193,12 @@ def _print_report(report: dict[str, Any]) -> None:
             [report["by"], "kind", ">before us", ">now us", ">change us", ""],
             (
                 [
-                    *(c["name"], c["kind"], f"{c['before_us']:,.3f}", f"{c['after_us']:,.3f}"),
-                    *(f"{c['change_us']:+,.3f}", "slower" if c["change_us"] > 0 else "faster"),
+                    c["name"],
+                    c["kind"],
+                    f"{c['before_us']:,.3f}",
+                    f"{c['after_us']:,.3f}",
+                    f"{c['change_us']:+,.3f}",
+                    "slower" if c["change_us"] > 0 else "faster",
                 ]
                 for c in against["changes"]
             ),

@@ -9,7 +9,7 @@ from tfconfig_msgs._runtime.paths import unknown_fields_in
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
 
 M = TypeVar("M", bound=protobuf.Message)
-# The pure-Python backend lets the last two through.
+# On bad input the pure-Python backend also raises the last two.
 _MALFORMED = (protobuf.DecodeError, UnicodeDecodeError, RecursionError)
 CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _LARGEST_DIAGNOSED = 1 << 20

@@ -44,7 +44,7 @@ def edit(message: Message, assignments: Iterable[str], removals: Iterable[str]) 
             segments, rest = _parse_path(message, assignment)
             if not rest.startswith("="):
                 raise DecodeError("expected path=value")
-            _set(message, segments, rest[1:].strip(), again=segments in assigned)
+            _set(message, segments, rest[1:].strip(), extends=segments in assigned)
             assigned.append(segments)
         except DecodeError as error:
             problem = _POSITION.sub("", str(error), count=1)
@@ -68,7 +68,8 @@ def _parse_path(root: Message, text: str) -> tuple[list[_Segment], str]:
         if not text.startswith(".", match.end()):
             return segments, text[match.end() :]
         if is_repeated(field) and match[2] is None:
-            raise DecodeError(f"say which, as in {field.name}[{'KEY' if is_map(field) else 0}]")
+            example = "KEY" if is_map(field) else 0
+            raise DecodeError(f"say which, as in {field.name}[{example}]")
         owner = element_field(field).message_type
         if owner is None:
             raise DecodeError(f"{field.name} has no fields")
@@ -104,8 +105,9 @@ def _as_list_text(field: Field, value: str) -> str:
     if not value.startswith("["):
         return f"[{_as_text(field, value)}]"
     if field.cpp_type == field.CPPTYPE_STRING and re.fullmatch(r"""\[[^"']*\]""", value):
-        parts = [part.strip() for part in value[1:-1].split(",")]
-        return f"[{', '.join(_as_text(field, part) for part in parts if parts != [''])}]"
+        inside = value[1:-1].strip()
+        parts = inside.split(",") if inside else []
+        return f"[{', '.join(_as_text(field, part.strip()) for part in parts)}]"
     return value
 
 
@@ -120,7 +122,7 @@ def _parsed(field: Field, text: str) -> Any:
     return getattr(scratch, field.name)
 
 
-def _set(message: Any, segments: list[_Segment], value: str, again: bool) -> None:
+def _set(message: Any, segments: list[_Segment], value: str, extends: bool) -> None:
     *parents, last = segments
     for segment in parents:
         message = _enter(message, segment)
@@ -128,7 +130,7 @@ def _set(message: Any, segments: list[_Segment], value: str, again: bool) -> Non
     field, place = last.field, getattr(message, last.field.name)
     if is_repeated(field) and last.key is None:
         items = _parsed(field, _as_list_text(field, value))
-        if not again:  # Naming a list a second time adds to it.
+        if not extends:  # Naming a list a second time adds to it.
             message.ClearField(field.name)
         getattr(message, field.name).MergeFrom(items)
         return

@@ -25,6 +25,7 @@ _EMPTY_C = 'static const unsigned char {name}[] = "";\nenum {{ {name}_len = size
 _LARGEST_JAVA_ARRAY = 8000
 _LARGE_JAVA = 'byte[] {name} = java.util.Base64.getDecoder().decode(String.join("",\n    {items}));'
 _LARGEST_DESCRIBED = 1000
+_BYTES_A_ROW = 12
 
 
 def format_literal(message: Message, data: bytes, language: Language) -> str:
@@ -35,13 +36,20 @@ def format_literal(message: Message, data: bytes, language: Language) -> str:
         chunks = _chunks(base64.b64encode(data).decode(), 60_000)  # A constant's limit is 65,535.
         items = ",\n    ".join(f'"{"".join(chunk)}"' for chunk in chunks)
     else:
-        cast = "(byte) " if language == "java" else ""
-        elements = [f"{cast if byte > 127 else ''}0x{byte:02x}" for byte in data]
-        rows = [", ".join(row) for row in _chunks(elements, 12)]
-        indent = "\t" if language == "go" else "    "
-        items = "".join(rows) if len(rows) < 2 else "\n" + "".join(f"{indent}{r},\n" for r in rows)
+        items = _elements(data, language)
     declaration = template.format(name=name, NAME=name.upper(), items=items)
     return "\n".join([*_comment(message, len(data), language), declaration, ""])
+
+
+def _elements(data: bytes, language: Language) -> str:
+    elements = []
+    for byte in data:
+        needs_cast = language == "java" and byte > 127  # Its bytes are signed.
+        elements.append(f"(byte) 0x{byte:02x}" if needs_cast else f"0x{byte:02x}")
+    if len(elements) <= _BYTES_A_ROW:
+        return ", ".join(elements)
+    indent = "\t" if language == "go" else "    "
+    return "\n" + "".join(f"{indent}{', '.join(row)},\n" for row in _chunks(elements, _BYTES_A_ROW))
 
 
 def _comment(message: Message, size: int, language: Language) -> list[str]:
@@ -50,7 +58,8 @@ def _comment(message: Message, size: int, language: Language) -> list[str]:
         # Text format is ASCII with every line break and backslash escaped, so it stays a comment.
         # It starts on the third line, as Python would obey a `coding:` on the first two.
         lines += ["", *format_text(message).splitlines()]
-    return [f"{'#' if language == 'python' else '//'} {line}".rstrip() for line in lines]
+    marker = "#" if language == "python" else "//"
+    return [f"{marker} {line}".rstrip() for line in lines]
 
 
 def _chunks(items: Sequence[str], size: int) -> list[Sequence[str]]:

@@ -27,6 +27,8 @@ from tfconfig_msgs.codec._literal_reader import literal_bytes
 from tfconfig_msgs.codec._serving import parse_serving
 from tfconfig_msgs.codec._text import parse_text
 
+_MOST_UNKNOWN_NAMED = 10
+
 
 @dataclass(frozen=True)
 class Decoded(Generic[M]):
@@ -88,8 +90,10 @@ def decode(
 
 def unknown_fields_note(message: Message) -> str:
     """The first unknown fields by path, or nothing."""
-    paths = list(islice(unknown_fields_in(message), 11))
-    return printable(", ".join(paths[:10]) + (", ..." if paths[10:] else ""))
+    paths = list(islice(unknown_fields_in(message), _MOST_UNKNOWN_NAMED + 1))
+    if len(paths) > _MOST_UNKNOWN_NAMED:
+        paths[-1] = "..."
+    return printable(", ".join(paths))
 
 
 def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:

@@ -85,7 +85,8 @@ class _Parser:
                     self._skip(",")
             else:
                 found.append(self._value(name, colon))
-            _ = self._skip(",") or self._skip(";")
+            if self._token in (",", ";"):
+                self._take()
         return found
 
     def _value(self, name: str, after_colon: bool) -> _Field:
@@ -111,7 +112,10 @@ class _Parser:
         return taken
 
     def _skip(self, token: str) -> bool:
-        return self._token == token and bool(self._take())
+        if self._token != token:
+            return False
+        self._take()
+        return True
 
     def _expected(self, what: str) -> DecodeError:
         found = quoted(self._token) if self._token else "the end"

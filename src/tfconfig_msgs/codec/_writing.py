@@ -35,4 +35,6 @@ def encode(message: Message, format: Format, notes: list[str]) -> bytes | str:
 def file_contents(encoded: bytes | str) -> bytes:
     if isinstance(encoded, bytes):
         return encoded
-    return (encoded.removesuffix("\n") + "\n").encode() if encoded else b""
+    if encoded and not encoded.endswith("\n"):
+        encoded += "\n"
+    return encoded.encode()

@@ -40,8 +40,8 @@ def pool_name_clash(s: Subject) -> Hits:
     for index, pool in enumerate(s.config.session_inter_op_thread_pool):
         size = sizes.setdefault(pool.global_name, pool.num_threads)
         if pool.global_name and size != pool.num_threads:
-            matter = f"{quoted(pool.global_name)} already has {size} threads"
-            yield f"{_POOLS}[{index}].global_name", matter
+            problem = f"{quoted(pool.global_name)} already has {size} threads"
+            yield f"{_POOLS}[{index}].global_name", problem
 
 
 @rule(

@@ -35,7 +35,7 @@ def virtual_devices_with_fraction(s: Subject) -> Hits:
 def virtual_devices_count(s: Subject) -> Hits:
     count = len(_entries(s))
     allowed = s.config.device_count.get("GPU", -1)
-    listed = sum(number != -1 for number in visible_ids(s))
+    listed = len([number for number in visible_ids(s) if number != -1])
     if not count:
         return
     if 0 <= allowed < count:
@@ -54,7 +54,7 @@ def virtual_devices_count(s: Subject) -> Hits:
     fix="Give one ordinal for each memory_limit_mb in every entry, or none at all.",
 )
 def virtual_device_ordinals(s: Subject) -> Hits:
-    yield from _uneven(s, "device_ordinal")
+    yield from _length_mismatches(s, "device_ordinal")
 
 
 @rule(
@@ -64,22 +64,22 @@ def virtual_device_ordinals(s: Subject) -> Hits:
     fix="Give one priority for each memory_limit_mb in every entry, or none at all.",
 )
 def virtual_device_priorities(s: Subject) -> Hits:
-    yield from _uneven(s, "priority")
+    yield from _length_mismatches(s, "priority")
 
 
-def _uneven(s: Subject, name: str) -> Iterator[tuple[str, str]]:
+def _length_mismatches(s: Subject, name: str) -> Iterator[tuple[str, str]]:
     entries = _entries(s)
-    in_first = bool(entries and getattr(entries[0][1], name))
+    first_has_it = bool(entries and getattr(entries[0][1], name))
     for path, entry in entries:
         length, limits = len(getattr(entry, name)), len(entry.memory_limit_mb)
-        if length and not in_first:
+        if length and not first_has_it:
             yield f"{path}.{name}", "It is set here, but not in the first entry"
-        elif in_first and length != limits:
+        elif first_has_it and length != limits:
             yield (
                 f"{path}.{name}",
                 f"Its length is {length}, but that of memory_limit_mb is {limits}",
             )
-        elif in_first and not length and name == "device_ordinal":
+        elif first_has_it and not length and name == "device_ordinal":
             yield f"{path}.{name}", "It is set in the first entry, but not here"
 
 
