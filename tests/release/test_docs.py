@@ -29,7 +29,11 @@ def test_examples(page, tmp_path, monkeypatch):
                 hlo.twice_x_plus_y(np.float32(0)).SerializeToString()
             )
         # CI itself runs the `sh` commands, and tests/peers/tensorflow what imports TensorFlow.
-        run_examples(b for b in blocks(text) if b[0] != "sh" and "import tensorflow" not in b[1])
+        run_examples(
+            b
+            for b in blocks(text)
+            if b[0] not in ("sh", "text") and "import tensorflow" not in b[1]
+        )
 
 
 def test_the_quickstart(tmp_path):
