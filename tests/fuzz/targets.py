@@ -20,7 +20,7 @@ from tfconfig_msgs import (
     steps,
     xla,
 )
-from tfconfig_msgs._support.progress import unreported
+from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec._editing import edit
 from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
@@ -67,7 +67,7 @@ def labels(data):
             all_end_rel_micros=len(name) % 2,
         )
     trace = io.BytesIO()
-    write_steps(trace, read_steps([stats], unreported), unreported)
+    write_steps(trace, read_steps([stats], ignore_progress), ignore_progress)
     slices = sum(event["ph"] == "X" for event in json.loads(trace.getvalue())["traceEvents"])
     assert slices == sum(row.count for row in steps.summarize(stats).ops) > 0
 

@@ -5,5 +5,5 @@ from collections.abc import Callable
 Advance = Callable[[int], None]  # Takes the amount of work done since the last call.
 
 
-def unreported(amount: int) -> None:
-    """The progress that nobody watches."""
+def ignore_progress(amount: int) -> None:
+    """An `Advance` that does nothing, for callers that show no progress."""

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from tfconfig_msgs._support.progress import Advance, unreported
+from tfconfig_msgs._support.progress import Advance, ignore_progress
 from tfconfig_msgs._support.wording import printable
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
@@ -72,7 +72,7 @@ def progress(description: str, total: int = 0) -> Iterator[Advance]:
     """A bar on standard error, if that is a terminal, which goes away. 0 is an unknown total."""
     console = _console(stderr=True)
     if not console.is_terminal:
-        yield unreported
+        yield ignore_progress
         return
     columns = TextColumn(description), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:

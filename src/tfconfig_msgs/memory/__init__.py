@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 
-from tfconfig_msgs._support.progress import unreported
+from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.memory._lines import Source
 from tfconfig_msgs.memory._profiler import Profiler
@@ -37,4 +37,4 @@ def profile(path: Source) -> Profile:
 
     Raises ValueError if the log has no records at all.
     """
-    return Profiler().profile(path, unreported)
+    return Profiler().profile(path, ignore_progress)

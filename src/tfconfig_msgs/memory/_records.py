@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs._support.progress import unreported
+from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.memory._groups import LogMessage, build
 from tfconfig_msgs.memory._lines import Complain, Source, batches
 from tfconfig_msgs.memory._times import time_before
@@ -29,7 +29,7 @@ class Record(NamedTuple):
 
 
 def records(source: Source, complain: Complain) -> Iterator[Record]:
-    for first, lines in batches(source, complain, unreported):
+    for first, lines in batches(source, complain, ignore_progress):
         for number, line in enumerate(lines, first):
             if (label := find_label(line)) is None:
                 continue

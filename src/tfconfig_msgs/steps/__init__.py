@@ -3,7 +3,7 @@
 import warnings
 
 from tfconfig_msgs._support.files import PathLike, writing
-from tfconfig_msgs._support.progress import unreported
+from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.steps._events import Stats, checked_steps, read_steps
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
@@ -17,7 +17,7 @@ def summarize(*stats: Stats) -> Summary:
 
     Raises ValueError if there are no entries at all.
     """
-    return summarize_steps(read_steps(checked_steps(stats), unreported))
+    return summarize_steps(read_steps(checked_steps(stats), ignore_progress))
 
 
 def write_trace(path: PathLike, *stats: Stats) -> None:
@@ -25,7 +25,7 @@ def write_trace(path: PathLike, *stats: Stats) -> None:
 
     Raises ValueError if there are no entries at all. Suspect times give a `FormatWarning`.
     """
-    steps = read_steps(checked_steps(stats), unreported)
+    steps = read_steps(checked_steps(stats), ignore_progress)
     with writing(path) as stream:
-        for note in write_steps(stream, steps, unreported):
+        for note in write_steps(stream, steps, ignore_progress):
             warnings.warn(note, FormatWarning, stacklevel=2)
