@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 from support.logs import LOGS, TRUTH, allocate, free, log, record
 from support.schema import messages
 from tfconfig_msgs import FormatWarning, MemoryLogStep, MemoryLogTensorDeallocation, memory
-from tfconfig_msgs.memory._groups import build, groups_of
-from tfconfig_msgs.memory._usual import PATTERNS
+from tfconfig_msgs.memory._fast_parser import MATCHERS, to_captures, to_message
 from tfconfig_msgs.pb import log_memory_pb2
 
 CLASSES = [
@@ -90,15 +89,14 @@ def test_the_fast_path_gives_what_text_format_gives():
     @given(bodies())
     def compare(case):
         kind, body = case
-        match = PATTERNS[kind.encode()](f"{{ {body}}}".encode(), 0)
+        match = MATCHERS[kind.encode()](f"{{ {body}}}".encode(), 0)
         taken[kind, bool(match)] += 1
         if match:
             expected = text_format.Parse(body, getattr(log_memory_pb2, f"MemoryLog{kind}")())
             assert (
-                build(kind.encode(), match.groups()).SerializeToString()
-                == expected.SerializeToString()
+                to_message(kind.encode(), match).SerializeToString() == expected.SerializeToString()
             )
-            assert build(*groups_of(expected)) == expected
+            assert to_message(*to_captures(expected)) == expected
 
     compare()
     assert len(taken) == 12 and min(taken.values()) > 10

@@ -6,7 +6,7 @@ from functools import lru_cache
 from operator import attrgetter
 
 from tfconfig_msgs.memory._curve import Curve
-from tfconfig_msgs.memory._groups import sizes_of
+from tfconfig_msgs.memory._fast_parser import parse_shape
 from tfconfig_msgs.memory._results import Allocator, Buffer
 
 # Its number in the order of allocation, bytes, line, kernel, dtype, and the text of the shape.
@@ -108,4 +108,4 @@ _text = lru_cache(maxsize=4096)(bytes.decode)
 
 @lru_cache(maxsize=4096)
 def _shape(text: bytes | None) -> tuple[int, ...] | None:
-    return None if text is None else sizes_of(text)
+    return None if text is None else parse_shape(text)

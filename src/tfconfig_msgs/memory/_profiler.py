@@ -1,18 +1,16 @@
-"""Pairs a log's allocations with their frees. It builds no message for a usual record."""
+"""Pairs a log's allocations with their frees. Only the slow parser's records become messages."""
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
 
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.memory._account import Account
-from tfconfig_msgs.memory._groups import groups_of
+from tfconfig_msgs.memory._fast_parser import MATCHERS, Captures, find_label, to_captures
 from tfconfig_msgs.memory._lines import Source, batches
 from tfconfig_msgs.memory._records import BAD_LINES_KEPT
 from tfconfig_msgs.memory._results import Profile
-from tfconfig_msgs.memory._unusual import records_in
-from tfconfig_msgs.memory._usual import PATTERNS, find_label
+from tfconfig_msgs.memory._slow_parser import records_in
 
 NO_RECORDS = (
     "there are no __LOG_MEMORY__ records; run the program with TF_CPP_VMODULE=log_memory=2 and "
@@ -37,13 +35,13 @@ class Profiler:
         self._newest_start: tuple[int, int] | None = None
 
     def profile(self, source: Source, advance: Advance) -> Profile:
-        take: dict[bytes, Callable[[int, tuple[Any, ...]], None]] = {
-            b"TensorAllocation": self._tensor_allocation,
-            b"TensorDeallocation": self._free,
-            b"TensorOutput": self._output,
-            b"RawAllocation": self._raw_allocation,
-            b"RawDeallocation": self._raw_free,
-            b"Step": lambda line, fields: self._enter_step(fields[0], line),
+        handlers: dict[bytes, Callable[[int, Captures], None]] = {
+            b"Step": self._on_step,
+            b"TensorAllocation": self._on_tensor_allocation,
+            b"TensorDeallocation": self._on_deallocation,
+            b"TensorOutput": self._on_tensor_output,
+            b"RawAllocation": self._on_raw_allocation,
+            b"RawDeallocation": self._on_raw_deallocation,
         }
         last_record = 0
         for first, lines in batches(source, self._complain, advance):
@@ -51,69 +49,71 @@ class Profiler:
                 if (label := find_label(line)) is None:
                     continue
                 last_record = number
-                pattern = PATTERNS.get(kind := label[1])
-                if pattern and (usual := pattern(line, label.end())):
-                    take[kind](number, usual.groups())
+                kind = label[1]
+                matcher = MATCHERS.get(kind)
+                if matcher and (captures := matcher(line, label.end())):
+                    handlers[kind](number, captures)
                     continue
                 for _, outcome in records_in(line):
                     if isinstance(outcome, str):
                         self._complain(number, outcome)
                     else:
-                        kind, fields = groups_of(outcome)
-                        take[kind](number, fields)
+                        kind, captures = to_captures(outcome)
+                        handlers[kind](number, captures)
         if not last_record and not self._bad_lines:
             raise ValueError(NO_RECORDS)
         return self._result(last_record)
 
-    def _tensor_allocation(self, line: int, fields: tuple[Any, ...]) -> None:
-        step, kernel, dtype, shape, requested, allocated, allocator, key, _, _ = fields
-        if step != self._step_text:
-            self._enter_step(step, line)
-        self._allocate(line, allocator, key, allocated or requested, kernel, dtype, shape)
+    def _on_step(self, line: int, record: Captures) -> None:
+        self._enter_step(record["step_id"], line)
 
-    def _raw_allocation(self, line: int, fields: tuple[Any, ...]) -> None:
-        step, operation, size, _, key, allocator = fields
-        self._enter_step(step, line)
-        self._allocate(line, allocator, key, size, operation, None, None)
+    def _on_tensor_allocation(self, line: int, record: Captures) -> None:
+        if (step := record["step_id"]) != self._step_text:
+            self._enter_step(step, line)
+        size = record["allocated_bytes"] or record["requested_bytes"]
+        self._allocate(line, record, size, record["kernel_name"], record["dtype"], record["shape"])
+
+    def _on_raw_allocation(self, line: int, record: Captures) -> None:
+        self._enter_step(record["step_id"], line)
+        self._allocate(line, record, record["num_bytes"], record["operation"], None, None)
 
     def _allocate(
         self,
         line: int,
-        allocator: bytes | None,
-        key: bytes | None,
-        digits: bytes | None,
+        record: Captures,
+        size_text: bytes | None,
         kernel: bytes | None,
         dtype: bytes | None,
         shape: bytes | None,
     ) -> None:
-        size = int(digits) if digits else 0
+        size = int(size_text) if size_text else 0
+        allocation_id = record["allocation_id"]
         if size < 0:
             self._complain(line, "the record is damaged: its size is negative")
-        elif key is None:
+        elif allocation_id is None:
             self._untracked_allocations += 1
             self._untracked_bytes += size
         else:
-            account = self._accounts[allocator or None]
-            account.allocate(key, size, line, self._step, kernel or b"", dtype, shape)
+            account = self._accounts[record["allocator_name"] or None]
+            account.allocate(allocation_id, size, line, self._step, kernel or b"", dtype, shape)
 
-    def _free(self, line: int, fields: tuple[Any, ...]) -> None:
-        key, allocator = fields
-        if key is not None:
-            account = self._accounts.get(allocator or None)
-            if account is None or not account.free(key, line):
+    def _on_deallocation(self, line: int, record: Captures) -> None:
+        allocation_id = record["allocation_id"]
+        if allocation_id is not None:
+            account = self._accounts.get(record["allocator_name"] or None)
+            if account is None or not account.free(allocation_id, line):
                 self._unmatched_frees += 1
 
-    def _raw_free(self, line: int, fields: tuple[Any, ...]) -> None:
-        _, _, key, allocator, deferred = fields
-        if not deferred:  # The real one follows.
-            self._free(line, (key, allocator))
+    def _on_raw_deallocation(self, line: int, record: Captures) -> None:
+        if not record["deferred"]:  # A deferred one is logged again when it happens.
+            self._on_deallocation(line, record)
 
-    def _output(self, line: int, fields: tuple[Any, ...]) -> None:
-        step, kernel, _, _, _, _, _, allocator, key, _, _ = fields
-        if step != self._step_text:
+    def _on_tensor_output(self, line: int, record: Captures) -> None:
+        if (step := record["step_id"]) != self._step_text:
             self._enter_step(step, line)
-        if key and kernel and (account := self._accounts.get(allocator)):
-            account.credit(key, kernel)
+        allocation_id, kernel = record["allocation_id"], record["kernel_name"]
+        if allocation_id and kernel and (account := self._accounts.get(record["allocator_name"])):
+            account.credit(allocation_id, kernel)
 
     def _enter_step(self, text: bytes | None, line: int) -> None:
         """A step begins with its first record, and lasts until the next one begins."""

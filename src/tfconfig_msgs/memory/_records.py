@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._support.progress import ignore_progress
-from tfconfig_msgs.memory._groups import LogMessage, build
+from tfconfig_msgs.memory._fast_parser import MATCHERS, find_label, to_message
+from tfconfig_msgs.memory._layouts import LogMessage
 from tfconfig_msgs.memory._lines import Complain, Source, batches
+from tfconfig_msgs.memory._slow_parser import records_in
 from tfconfig_msgs.memory._times import time_before
-from tfconfig_msgs.memory._unusual import records_in
-from tfconfig_msgs.memory._usual import PATTERNS, find_label
 
 BAD_LINES_KEPT = 20
 
@@ -33,9 +33,10 @@ def records(source: Source, complain: Complain) -> Iterator[Record]:
         for number, line in enumerate(lines, first):
             if (label := find_label(line)) is None:
                 continue
-            pattern = PATTERNS.get(kind := label[1])
-            if pattern and (usual := pattern(line, label.end())):
-                yield Record(build(kind, usual.groups()), number, time_before(line, label.start()))
+            kind = label[1]
+            matcher = MATCHERS.get(kind)
+            if matcher and (captures := matcher(line, label.end())):
+                yield Record(to_message(kind, captures), number, time_before(line, label.start()))
                 continue
             previous = 0
             for offset, outcome in records_in(line):

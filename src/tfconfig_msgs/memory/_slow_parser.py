@@ -1,4 +1,4 @@
-"""The slow path: finds where each record of a line ends, and gives it to `text_format`."""
+"""Reads what the fast parser does not: finds each record's end, and calls `text_format`."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from google.protobuf import text_format
 
 from tfconfig_msgs._support.wording import printable, shortened
-from tfconfig_msgs.memory._groups import DTYPES, LogMessage
+from tfconfig_msgs.memory._layouts import DTYPES, LogMessage
 from tfconfig_msgs.memory._lines import LABEL, MAX_RECORD, TOO_LONG
 from tfconfig_msgs.pb import log_memory_pb2 as log
 
