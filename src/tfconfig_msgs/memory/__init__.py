@@ -7,7 +7,7 @@ from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.memory._lines import Source
 from tfconfig_msgs.memory._profiler import Profiler
-from tfconfig_msgs.memory._records import BAD_LINES_KEPT, Record, records
+from tfconfig_msgs.memory._records import MAX_WARNINGS, Record, records
 from tfconfig_msgs.memory._results import Allocator, Buffer, Profile
 
 __all__ = ["Allocator", "Buffer", "Profile", "Record", "profile", "read"]
@@ -19,17 +19,18 @@ def read(path: Source) -> Iterator[Record]:
     Each of the first 20 cut or damaged records gives a `FormatWarning` with its line, and a last
     warning counts the rest.
     """
-    bad = 0
+    bad_records = 0
 
-    def complain(line: int, problem: str) -> None:
-        nonlocal bad
-        bad += 1
-        if bad <= BAD_LINES_KEPT:
+    def warn(line: int, problem: str) -> None:
+        nonlocal bad_records
+        bad_records += 1
+        if bad_records <= MAX_WARNINGS:
             warnings.warn(f"line {line}: {problem}", FormatWarning, stacklevel=4)
 
-    yield from records(path, complain)
-    if bad > BAD_LINES_KEPT:
-        warnings.warn(f"{bad - BAD_LINES_KEPT} more records are bad", FormatWarning, stacklevel=2)
+    yield from records(path, warn)
+    if bad_records > MAX_WARNINGS:
+        rest = bad_records - MAX_WARNINGS
+        warnings.warn(f"{rest} more records are bad", FormatWarning, stacklevel=2)
 
 
 def profile(path: Source) -> Profile:

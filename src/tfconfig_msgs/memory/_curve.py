@@ -1,46 +1,67 @@
 """Live bytes along the log, in a bounded number of points that keep every extreme."""
 
-from itertools import groupby
+from dataclasses import dataclass
 
 Point = tuple[int, int, int]  # A line, and the least and most live bytes until the next point.
-_MOST_BUCKETS = 2000
+_MAX_BUCKETS = 2000
+
+
+@dataclass(slots=True)
+class _Bucket:
+    """The lowest, highest and last live bytes in a range of lines."""
+
+    first_line: int
+    low: int
+    high: int
+    last: int
 
 
 class Curve:
     def __init__(self) -> None:
-        # First line, least, most and last value of each stretch of `_width` lines with a change.
-        self._buckets: list[list[int]] = []
-        self._width = 1
-        self._bucket: list[int] = []
+        self._buckets: list[_Bucket] = []  # Only for ranges in which the live bytes changed.
+        self._width = 1  # Lines in a bucket.
+        self._bucket = _Bucket(0, 0, 0, 0)  # The newest; the first `add` replaces this one.
         self._bucket_end = 0
 
     def add(self, line: int, live: int) -> None:
         if line >= self._bucket_end:
             self._begin_bucket(line, live)
         bucket = self._bucket
-        bucket[3] = live
-        if live < bucket[1]:
-            bucket[1] = live
-        elif live > bucket[2]:
-            bucket[2] = live
+        bucket.last = live
+        if live < bucket.low:
+            bucket.low = live
+        elif live > bucket.high:
+            bucket.high = live
 
     def points(self, last_line: int) -> list[Point]:
         points = []
-        starts = [bucket[0] for bucket in self._buckets[1:]] + [last_line + self._width]
-        for (start, least, most, last), following in zip(self._buckets, starts, strict=True):
-            points.append((start, least, most))
-            if start + self._width < following:
-                points.append((start + self._width, last, last))
-        return [*points, (max(last_line, points[-1][0]), *points[-1][1:])]
+        next_starts = [bucket.first_line for bucket in self._buckets[1:]]
+        next_starts.append(last_line + self._width)
+        for bucket, next_start in zip(self._buckets, next_starts, strict=True):
+            points.append((bucket.first_line, bucket.low, bucket.high))
+            end = bucket.first_line + self._width
+            if end < next_start:  # The curve is flat until the next bucket.
+                points.append((end, bucket.last, bucket.last))
+        line, low, high = points[-1]
+        return [*points, (max(last_line, line), low, high)]
 
     def _begin_bucket(self, line: int, live: int) -> None:
-        self._buckets.append([line - line % self._width, live, live, live])
-        while len(self._buckets) > _MOST_BUCKETS:
-            self._width *= 2
-            merged = []
-            for index, group in groupby(self._buckets, lambda bucket: bucket[0] // self._width):
-                _, least, most, last = zip(*group, strict=True)
-                merged.append([index * self._width, min(least), max(most), last[-1]])
-            self._buckets = merged
+        self._buckets.append(_Bucket(line - line % self._width, live, live, live))
+        while len(self._buckets) > _MAX_BUCKETS:
+            self._double_width()
         self._bucket = self._buckets[-1]
-        self._bucket_end = self._bucket[0] + self._width
+        self._bucket_end = self._bucket.first_line + self._width
+
+    def _double_width(self) -> None:
+        self._width *= 2
+        merged: list[_Bucket] = []
+        for bucket in self._buckets:
+            bucket.first_line -= bucket.first_line % self._width
+            if merged and merged[-1].first_line == bucket.first_line:
+                previous = merged[-1]
+                previous.low = min(previous.low, bucket.low)
+                previous.high = max(previous.high, bucket.high)
+                previous.last = bucket.last
+            else:
+                merged.append(bucket)
+        self._buckets = merged

@@ -19,7 +19,7 @@ class Captures(Protocol):
 
 
 # Finds the first label of a line. Its group is the kind of record, such as `TensorOutput`.
-find_label = re.compile(LABEL + rb"(?: MemoryLog(\w{4,18}) |)").search
+find_label = re.compile(LABEL + rb"(?: MemoryLog([^ ]{4,18}) |)").search
 # By kind. Each takes the line, and the offset at which the label ends.
 MATCHERS: dict[bytes, Callable[[bytes, int], Captures | None]] = {
     kind: re.compile(layout.pattern().encode()).match for kind, layout in LAYOUTS.items()

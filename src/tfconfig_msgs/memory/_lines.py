@@ -12,7 +12,7 @@ from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike, unzipped
 from tfconfig_msgs._support.progress import Advance
 
 Source = PathLike | IO[bytes] | IO[str]
-Complain = Callable[[int, str], None]  # Takes a line's number, and what is wrong with it.
+OnError = Callable[[int, str], None]  # Takes a line's number, and what is wrong with it.
 
 LABEL = b"__LOG_MEMORY__"
 MAX_RECORD = 1 << 20
@@ -28,15 +28,15 @@ def _reader(source: Source) -> Iterator[Callable[[int], bytes | str]]:
             yield read
         return
     if isinstance(source, io.TextIOWrapper):
-        with suppress(io.UnsupportedOperation):  # Too late, once reading has begun.
+        with suppress(io.UnsupportedOperation):  # Raised if reading has already begun.
             source.reconfigure(errors="surrogateescape")
     contents = source if isinstance(source, gzip.GzipFile) else unzipped(cast(IO[bytes], source))
     # Unlike `read`, `read1` hands over what precedes the damage in a gzip file.
     yield getattr(contents, "read1", contents.read)
 
 
-def batches(
-    source: Source, complain: Complain, advance: Advance
+def line_batches(
+    source: Source, on_error: OnError, advance: Advance
 ) -> Iterator[tuple[int, list[bytes]]]:
     """Lists of lines, each with the number of its first. Progress is in bytes."""
     number, partial, skipping = 1, b"", False
@@ -45,7 +45,7 @@ def batches(
             try:
                 chunk = read(_CHUNK)
             except DAMAGED_GZIP as error:
-                complain(number, f"the gzip data is damaged, so the log ends here: {error}")
+                on_error(number, f"the gzip data is damaged, so the log ends here: {error}")
                 return
             if not chunk:
                 break
@@ -60,9 +60,16 @@ def batches(
                 skipping = False
             if len(partial) > MAX_RECORD + MAX_PREFIX:
                 # A progress bar can fill megabytes before a record starts on its line.
-                start = partial.find(LABEL)
-                partial = partial[max((len(partial) if start < 0 else start) - MAX_PREFIX, 0) :]
+                partial = _trim_prefix(partial)
                 if len(partial) > MAX_RECORD + MAX_PREFIX:
-                    complain(number, TOO_LONG)
+                    on_error(number, TOO_LONG)
                     partial, skipping = b"", True
     yield number, [partial]
+
+
+def _trim_prefix(partial_line: bytes) -> bytes:
+    """Keeps MAX_PREFIX bytes before the label, or before the end if no label has come yet."""
+    start = partial_line.find(LABEL)
+    if start < 0:
+        start = len(partial_line)
+    return partial_line[max(start - MAX_PREFIX, 0) :]

@@ -7,21 +7,24 @@ from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs.memory._curve import Point
 from tfconfig_msgs.memory._results import Profile
 
-_MOST_ALLOCATORS = 8
-_MOST_STEP_MARKS = 14
-_MOST_POINTS, _BANDS = 900, 250
+_MAX_ALLOCATORS = 8
+_MAX_STEP_MARKS = 14
+_MAX_LABEL_WIDTH = 8  # In characters, with a space.
+_MAX_POINTS, _BANDS = 900, 250
 
 
 def plot_profile(path: PathLike, profile: Profile) -> None:
-    ranked = sorted(profile.allocators.items(), key=lambda item: -item[1].peak_bytes)
-    if not ranked:
+    allocators = profile.allocators
+    if not allocators:
         raise ValueError("there is nothing to plot: no allocation has an id")
-    ranked = ranked[:_MOST_ALLOCATORS]
-    marks = _spread_out(profile._step_starts, ranked[0][1]._curve[-1][0] / _MOST_STEP_MARKS)
-    with figure_in(path, 9, 0.8 + 2.6 * len(ranked)) as figure:
-        panels = figure.subplots(len(ranked), squeeze=False, sharex=True)[:, 0]
-        for axes, (name, allocator) in zip(panels, ranked, strict=True):
-            lines, lows, highs = zip(*_legible(allocator._curve), strict=True)
+    names = sorted(allocators, key=lambda name: -allocators[name].peak_bytes)[:_MAX_ALLOCATORS]
+    last_line, _, _ = allocators[names[0]]._curve[-1]
+    marks = _spread_out(profile._step_starts, last_line / _MAX_STEP_MARKS)
+    with figure_in(path, 9, 0.8 + 2.6 * len(names)) as figure:
+        panels = figure.subplots(len(names), squeeze=False, sharex=True)[:, 0]
+        for axes, name in zip(panels, names, strict=True):
+            allocator = allocators[name]
+            lines, lows, highs = zip(*_downsampled(allocator._curve), strict=True)
             # A long log has many records at each point, so it shows as the band that they span.
             axes.fill_between(lines, highs, step="post", color="C0", alpha=0.3, linewidth=0)
             axes.fill_between(lines, lows, step="post", color="C0", alpha=0.3, linewidth=0)
@@ -29,7 +32,9 @@ def plot_profile(path: PathLike, profile: Profile) -> None:
             axes.plot(allocator.peak_line, allocator.peak_bytes, "v", color="C3", clip_on=False)
             for line, _ in marks:
                 axes.axvline(line, color="0.5", linewidth=0.6, linestyle=":")
-            peak = f"{'at least ' * profile.is_lower_bound}{allocator.peak_bytes:,} bytes"
+            peak = f"{allocator.peak_bytes:,} bytes"
+            if profile.is_lower_bound:
+                peak = f"at least {peak}"
             title = f"{caption(name)}: peak of {peak} at line {allocator.peak_line:,}"
             axes.set_title(title, loc="left")
             axes.set(ylabel="live bytes", ylim=(0, 1.1 * allocator.peak_bytes or 1))
@@ -39,30 +44,45 @@ def plot_profile(path: PathLike, profile: Profile) -> None:
         panels[-1].set_xlabel("line of the log")
         if marks:
             steps = panels[0].secondary_xaxis("top")
-            # The id of a tf.function call is a long random number.
-            ids = [
-                str(step) if abs(step) < 10**7 else f"..{abs(step) % 10**4:04}" for _, step in marks
-            ]
-            steps.set_xticks([line for line, _ in marks], ids, fontsize=7)
+            labels = [_step_label(step) for _, step in marks]
+            steps.set_xticks([line for line, _ in marks], labels, fontsize=7)
             steps.set_xlabel("step", fontsize=7, loc="right")
 
 
-def _legible(curve: list[Point]) -> list[Point]:
-    """With more points than pixels a curve is only ink, so then it becomes bands of a few."""
-    if len(curve) <= _MOST_POINTS:
+def _step_label(step: int) -> str:
+    """The id of a tf.function call is a long random number, so only its end is shown: `..0417`."""
+    if abs(step) < 10**7:
+        return str(step)
+    return f"..{abs(step) % 10**4:04}"
+
+
+def _downsampled(curve: list[Point]) -> list[Point]:
+    """Merges neighbouring points into bands, if there are more points than pixels."""
+    if len(curve) <= _MAX_POINTS:
         return curve
-    width = (curve[-1][0] - curve[0][0]) // _BANDS + 1
+    first_line, _, _ = curve[0]
+    last_line, _, _ = curve[-1]
+    width = (last_line - first_line) // _BANDS + 1
+
+    def band_number(point: Point) -> int:
+        line, _, _ = point
+        return line // width
+
     bands = []
-    for _, group in groupby(curve, lambda point: point[0] // width):
+    for _, group in groupby(curve, band_number):
         lines, lows, highs = zip(*group, strict=True)
         bands.append((lines[0], min(lows), max(highs)))
-    return [*bands, (curve[-1][0], *bands[-1][1:])]
+    _, low, high = bands[-1]
+    return [*bands, (last_line, low, high)]
 
 
 def _spread_out(starts: list[tuple[int, int]], lines_apart: float) -> list[tuple[int, int]]:
     """The steps whose labels do not run into each other. A short label needs less room."""
     marks: list[tuple[int, int]] = []
+    previous_line = 0
     for line, step in starts:
-        if not marks or line - marks[-1][0] >= lines_apart * min(len(str(step)) + 1, 8) / 8:
+        label_width = min(len(str(step)) + 1, _MAX_LABEL_WIDTH)
+        if not marks or line - previous_line >= lines_apart * label_width / _MAX_LABEL_WIDTH:
             marks.append((line, step))
+            previous_line = line
     return marks

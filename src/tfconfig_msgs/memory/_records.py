@@ -8,11 +8,11 @@ from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.memory._fast_parser import MATCHERS, find_label, to_message
 from tfconfig_msgs.memory._layouts import LogMessage
-from tfconfig_msgs.memory._lines import Complain, Source, batches
+from tfconfig_msgs.memory._lines import OnError, Source, line_batches
 from tfconfig_msgs.memory._slow_parser import records_in
 from tfconfig_msgs.memory._times import time_before
 
-BAD_LINES_KEPT = 20
+MAX_WARNINGS = 20  # Further bad lines are only counted.
 
 
 @public("tfconfig_msgs.memory")
@@ -28,8 +28,8 @@ class Record(NamedTuple):
     time: datetime | None
 
 
-def records(source: Source, complain: Complain) -> Iterator[Record]:
-    for first, lines in batches(source, complain, ignore_progress):
+def records(source: Source, on_error: OnError) -> Iterator[Record]:
+    for first, lines in line_batches(source, on_error, ignore_progress):
         for number, line in enumerate(lines, first):
             if (label := find_label(line)) is None:
                 continue
@@ -41,7 +41,7 @@ def records(source: Source, complain: Complain) -> Iterator[Record]:
             previous = 0
             for offset, outcome in records_in(line):
                 if isinstance(outcome, str):
-                    complain(number, outcome)
+                    on_error(number, outcome)
                 else:
                     yield Record(outcome, number, time_before(line, offset, previous))
                 previous = offset

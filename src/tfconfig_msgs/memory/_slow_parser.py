@@ -13,7 +13,7 @@ from tfconfig_msgs.pb import log_memory_pb2 as log
 _HEAD = re.compile(LABEL + rb"\s+(\w+)\s*\{\s*(?:goo\.gle/\w+)?")
 _TOKEN = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|dtype: DT_\w+|' + LABEL + rb'|[{}"\\# ]')
 _TYPES = {name.encode(): getattr(log, name) for name in log.DESCRIPTOR.message_types_by_name}
-_CUT = "the record is cut short or damaged"
+_CUT_SHORT = "the record is cut short or damaged"
 _MAX_DEPTH = 100
 
 
@@ -36,15 +36,16 @@ def records_in(line: bytes) -> Iterator[tuple[int, LogMessage | str]]:
 def _parse(line: bytes, start: int) -> tuple[LogMessage, int]:
     head = _HEAD.match(line, start)
     if head is None:
-        raise ValueError(_CUT)
-    if head[1] not in _TYPES:
-        raise ValueError(f"{shortened(head[1].decode())} is no MemoryLog type")
+        raise ValueError(_CUT_SHORT)
+    type_name = head[1]
+    if type_name not in _TYPES:
+        raise ValueError(f"{shortened(type_name.decode())} is no MemoryLog type")
     body, end = _body(line, head.end())
     following = line.find(LABEL, end)
     rest = line[end : following if following >= 0 else None]
     if rest.count(b"}") > rest.count(b"{"):
         raise ValueError("the record's braces do not match")
-    message: LogMessage = _TYPES[head[1]]()
+    message: LogMessage = _TYPES[type_name]()
     try:
         # A later TensorFlow may add fields.
         text_format.Parse(body.decode(), message, allow_unknown_field=True)
@@ -60,7 +61,10 @@ def _body(line: bytes, start: int) -> tuple[bytes, int]:
     depth, copied = 1, start
     for token in _TOKEN.finditer(line, start):
         text = token[0]
-        depth += (text == b"{") - (text == b"}")
+        if text == b"{":
+            depth += 1
+        elif text == b"}":
+            depth -= 1
         if token.end() - start > MAX_RECORD:
             raise ValueError(TOO_LONG)
         if text == b"\\":
@@ -72,8 +76,9 @@ def _body(line: bytes, start: int) -> tuple[bytes, int]:
         if not depth:
             return b"\n".join([*pieces, line[copied : token.start()]]), token.end()
         # Blanks become line breaks, as text_format copies the line for each value that it skips.
-        # An element type of a later TensorFlow is left out.
-        if text == b" " or (text.startswith(b"dtype") and text[7:] not in DTYPES):
+        # A dtype that only a later TensorFlow has is left out.
+        unknown_dtype = text.startswith(b"dtype") and text.removeprefix(b"dtype: ") not in DTYPES
+        if text == b" " or unknown_dtype:
             pieces.append(line[copied : token.start()])
             copied = token.end()
-    raise ValueError(_CUT)
+    raise ValueError(_CUT_SHORT)
