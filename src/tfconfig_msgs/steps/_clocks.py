@@ -6,31 +6,33 @@ from itertools import chain
 from operator import itemgetter
 from typing import TypeVar, cast
 
-from tfconfig_msgs.steps._model import Allocation, Event
+from tfconfig_msgs.steps._model import DURATION, START, TIME, Allocation, Event
 
-_Timed = TypeVar("_Timed", Event, Allocation)
+_Timed = TypeVar("_Timed", Event, Allocation)  # Both begin with their time.
 # No step idles this long, so what lies further apart was timed from different origins.
 _LONGEST_GAP = 3600 * 10**9
 
 
 def busy_intervals(events: Iterable[Event], gap: int = 0) -> list[tuple[int, int]]:
-    """Start and end of each run of events, given by start, that has no pause longer than `gap`."""
+    """Merges events, sorted by start, into (start, end) intervals. A pause over `gap` ends one."""
     intervals = []
     iterator = iter(events)
     first = next(iterator)
-    start, end = first[0], first[0] + first[1]
+    start, end = first[START], first[START] + first[DURATION]
     for event in iterator:
-        time = event[0]
-        if time > end + gap:
+        time = event[START]
+        if time - end > gap:
             intervals.append((start, end))
             start = time
-        if (finish := time + event[1]) > end:
+        if (finish := time + event[DURATION]) > end:
             end = finish
     return [*intervals, (start, end)]
 
 
 def in_order(tracks: list[list[Event]]) -> Iterable[Event]:
-    return tracks[0] if len(tracks) == 1 else sorted(chain(*tracks), key=itemgetter(0))
+    if len(tracks) == 1:
+        return tracks[0]
+    return sorted(chain(*tracks), key=itemgetter(START))
 
 
 class Clocks:
@@ -47,7 +49,7 @@ class Clocks:
         """The items, by time, with each group moved to the origin."""
         moved = []
         for time, *rest in items:
-            # An allocation's time is cut to microseconds, so it can precede its group a little.
+            # An allocation's time is in whole microseconds, so it can precede its group a little.
             group = max(bisect_right(self._starts, time + 1000) - 1, 0)
             moved.append(cast(_Timed, (time - self._starts[group] + self.origin, *rest)))
-        return sorted(moved, key=itemgetter(0))
+        return sorted(moved, key=itemgetter(TIME))

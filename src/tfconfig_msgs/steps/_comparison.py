@@ -19,13 +19,14 @@ class Shift:
 
 
 def compare(before: Summary, after: Summary, steps_after: int) -> list[Shift]:
-    """The largest changes first. `before` is one step, and `after` counts by its mean."""
+    """The largest changes first. `before` is one step, and `after` is averaged over its steps."""
     old, new = _nanoseconds(before), _nanoseconds(after)
     shifts = []
-    for key in sorted({*old, *new}):
-        mean = round(new[key] / steps_after)
-        if mean != old[key]:
-            shifts.append(Shift(*key, old[key] / 1000, mean / 1000, (mean - old[key]) / 1000))
+    for name, kind in sorted({*old, *new}):
+        before_ns = old[name, kind]
+        after_ns = round(new[name, kind] / steps_after)
+        if change_ns := after_ns - before_ns:
+            shifts.append(Shift(name, kind, before_ns / 1000, after_ns / 1000, change_ns / 1000))
     return sorted(shifts, key=lambda shift: -abs(shift.change_us))
 
 

@@ -2,12 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from operator import itemgetter
 
-from tfconfig_msgs.steps._model import Track
+from tfconfig_msgs.steps._model import DURATION, NODE, OP, START, Track
 
-Run = tuple[int, int]  # An execution: its track, and its position among the track's events.
+Execution = tuple[int, int]  # The number of its track, and its position among that track's events.
 # Producer, consumer, the input as the label spells it, and whether no other pairing fits the times.
-Arrow = tuple[Run, Run, str, bool]
+Arrow = tuple[Execution, Execution, str, bool]
+_Output = tuple[int, Execution, str]  # When it was ready, its producer, and the input's name.
+_ready_time = itemgetter(0)
 
 _SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
 _MERGES = frozenset({"Merge", "RefMerge", "_XlaMerge"})
@@ -15,9 +18,9 @@ _MERGES = frozenset({"Merge", "RefMerge", "_XlaMerge"})
 
 def arrows(tracks: list[Track]) -> Iterator[Arrow]:
     """Only arrows whose producer has ended when their consumer starts."""
-    graph = _Executions(tracks)
-    for number, by_node in graph.by_track.items():
-        events = tracks[number].events
+    executions = _Executions(tracks)
+    for track, by_node in executions.by_track.items():
+        events = tracks[track].events
         for positions in by_node.values():
             first = positions if isinstance(positions, int) else positions[0]
             start, _, _, op, inputs, _ = events[first]
@@ -26,24 +29,26 @@ def arrows(tracks: list[Track]) -> Iterator[Arrow]:
             names = dict.fromkeys(inputs.split(", "))
             if isinstance(positions, int) and op not in _MERGES:
                 for name in names:
-                    # The usual case, spelt out for speed: both ran once, on one device.
+                    # A fast path for the common case: both nodes ran once, on one device.
                     source = by_node.get(name.removeprefix("^"))
-                    if isinstance(source, int) and (event := events[source])[3] not in _SWITCHES:
-                        if event[0] + event[1] <= start:
-                            yield (number, source), (number, first), name, True
+                    if isinstance(source, int) and (event := events[source])[OP] not in _SWITCHES:
+                        if event[START] + event[DURATION] <= start:
+                            yield (track, source), (track, first), name, True
                     else:
-                        yield from graph.join(number, [first], [name])
+                        yield from executions.pair(track, [first], [name])
                 continue
-            runs = [positions] if isinstance(positions, int) else positions
-            # A Merge takes whichever one of its data inputs is ready.
-            either = [name for name in names if op in _MERGES and not name.startswith("^")]
-            yield from graph.join(number, runs, either)
+            consumers = [positions] if isinstance(positions, int) else positions
+            if op in _MERGES:  # A Merge takes whichever one of its data inputs is ready.
+                data_inputs = [name for name in names if not name.startswith("^")]
+                yield from executions.pair(track, consumers, data_inputs)
             for name in names:
                 if op not in _MERGES or name.startswith("^"):
-                    yield from graph.join(number, runs, [name])
+                    yield from executions.pair(track, consumers, [name])
 
 
 class _Executions:
+    """The positions of each node's events, on each of the executor's tracks."""
+
     def __init__(self, tracks: list[Track]) -> None:
         self._tracks = tracks
         # A list only for the nodes that ran more than once: most do not, and lists cost memory.
@@ -52,39 +57,48 @@ class _Executions:
             if track.kind == "executor":
                 by_node = self.by_track[number] = {}
                 for position, event in enumerate(track.events):
-                    known = by_node.setdefault(event[2], position)
+                    known = by_node.setdefault(event[NODE], position)
                     if isinstance(known, list):
                         known.append(position)
                     elif known != position:
-                        by_node[event[2]] = [known, position]
-        self._repeated: dict[tuple[int, str], list[tuple[int, Run, str]]] = {}
+                        by_node[event[NODE]] = [known, position]
+        self._cached_outputs: dict[tuple[int, str], list[_Output]] = {}
 
-    def join(self, track: int, consumers: list[int], names: list[str]) -> Iterator[Arrow]:
-        """Pairs a node's executions with those that made the tensor, or one of these tensors."""
+    def pair(self, track: int, consumers: list[int], names: list[str]) -> Iterator[Arrow]:
+        """Pairs a node's executions with those that produced the input, or one of these inputs."""
         if len(names) == 1:
-            made = self._made(track, names[0])
+            outputs = self._outputs(track, names[0])
         else:
-            made = sorted(output for name in names for output in self._made(track, name))
+            outputs = sorted(output for name in names for output in self._outputs(track, name))
         events = self._tracks[track].events
-        # A Merge's first input may have no entry, and then all the others come one iteration later.
-        skipped = len(names) > 1 and len(made) == len(consumers) - 1
-        in_pairs = len(made) == len(consumers) - skipped
+        one_to_one = len(outputs) == len(consumers)
+        first_output = 0
+        if len(names) > 1 and len(outputs) == len(consumers) - 1:
+            # A Merge's first input has no entry, so its second execution takes output 0.
+            one_to_one, first_output = True, -1
         ready_before = 0
-        for iteration, position in enumerate(consumers, -skipped):
-            ready = bisect_right(made, events[position][0], key=lambda output: output[0])
-            # Iterations overlap, so the latest output is often a later iteration's. Where each
-            # output is used once, they pair in order. Otherwise one output serves many.
-            chosen = iteration if in_pairs else ready - 1
-            # No entry says its iteration. It is certain only where a single output was waiting.
-            certain = (ready_before, ready) == (chosen, chosen + 1) if in_pairs else ready == 1
-            if 0 <= chosen < ready and made[chosen][1] != (track, position):
-                yield made[chosen][1], (track, position), made[chosen][2], certain
+        for next_output, position in enumerate(consumers, first_output):
+            ready = bisect_right(outputs, events[position][START], key=_ready_time)
+            # Entries do not name their iteration, so a pair is certain only where a single output
+            # was waiting.
+            if one_to_one:
+                # In order: iterations overlap, so the latest output is often a later iteration's.
+                chosen = next_output
+                certain = ready_before == chosen and ready == chosen + 1
+            else:  # One output serves many executions.
+                chosen = ready - 1
+                certain = ready == 1
+            if 0 <= chosen < ready:
+                _, producer, name = outputs[chosen]
+                consumer = track, position
+                if producer != consumer:
+                    yield producer, consumer, name, certain
             ready_before = ready
 
-    def _made(self, track: int, name: str) -> list[tuple[int, Run, str]]:
-        """The end of each execution that made the tensor, in order."""
-        if (known := self._repeated.get((track, name))) is not None:
-            return known
+    def _outputs(self, track: int, name: str) -> list[_Output]:
+        """Each time that the input of this name was produced, in order."""
+        if (cached := self._cached_outputs.get((track, name))) is not None:
+            return cached
         node, _, slot = name.removeprefix("^").partition(":")
         # `a/_1` without an entry of its own receives `a` from another device.
         sender, _, suffix = node.rpartition("/_")
@@ -94,23 +108,25 @@ class _Executions:
         if found is None:
             return []
         number, positions = found
-        home = self._tracks[number]
-        made = []
+        producer_track = self._tracks[number]
+        outputs = []
         for position in positions:
-            start, duration, producer, op, _, entry = home.events[position]
+            start, duration, producer, op, _, entry = producer_track.events[position]
             if op in _SWITCHES and producer != node and len(positions) > 1:
-                break  # The name of a received tensor does not say which side it is.
+                break  # A received tensor's name does not say which output of the Switch it is.
             if op in _SWITCHES and producer == node and not name.startswith("^"):
-                live = [str(output.slot) for output in home.entries[entry].output]
-                if live and (slot or "0") not in live:
+                # A Switch's entry lists only the output of the branch that it took.
+                taken = [str(output.slot) for output in producer_track.entries[entry].output]
+                if taken and (slot or "0") not in taken:
                     continue
-            made.append((start + duration, (number, position), name))
-        made.sort()
+            outputs.append((start + duration, (number, position), name))
+        outputs.sort()
         if len(positions) > 1:
-            self._repeated[track, name] = made
-        return made
+            self._cached_outputs[track, name] = outputs
+        return outputs
 
     def _find(self, track: int, node: str) -> tuple[int, list[int]] | None:
+        """The track on which the node ran, preferably this one, and its positions there."""
         for number in track, *self.by_track:
             if (positions := self.by_track[number].get(node)) is not None:
                 return number, [positions] if isinstance(positions, int) else positions

@@ -1,4 +1,4 @@
-"""The one reading of a StepStats, which the summary and the trace share."""
+"""Reads a StepStats into events, for both the summary and the trace."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
 from tfconfig_msgs.steps._clocks import Clocks
-from tfconfig_msgs.steps._model import Allocation, Event, Step, Track
+from tfconfig_msgs.steps._model import DURATION, START, TIME, Allocation, Event, Step, Track
 from tfconfig_msgs.steps._names import Kind, Place, executor_op, place_of, tracer_op
 from tfconfig_msgs.steps._repeats import drop_repeats
 
@@ -21,7 +21,8 @@ NO_ENTRIES = (
     "trace_level=RunOptions.FULL_TRACE), run_metadata=metadata), and save that metadata"
 )
 _COLLECTOR_LIMIT = 1 << 20
-# Small: objects that live long bring on full garbage collections, which visit every event.
+# Entries fetched at a time. With more, their wrapper objects live long enough to trigger full
+# garbage collections, which visit every event.
 _CHUNK = 100
 
 
@@ -65,7 +66,8 @@ def _read_step(stats: StepStats, advance: Advance) -> Step:
         place = place_of(device.device)
         by_kind = _read_entries(place, _numbered(device.node_stats, advance), allocations)
         names = dict(device.thread_names)
-        tracks += [Track(place, kind, e, device.node_stats, names) for kind, e in by_kind.items()]
+        for kind, events in by_kind.items():
+            tracks.append(Track(place, kind, events, device.node_stats, names))
     drop_repeats(tracks)
     tracks = [track for track in tracks if track.events]
 
@@ -75,7 +77,7 @@ def _read_step(stats: StepStats, advance: Advance) -> Step:
     if entry_count(stats) >= _COLLECTOR_LIMIT:
         warnings.append("TensorFlow stops collecting at 2^20 entries, so the end may be missing")
     for track in tracks:
-        track.events.sort(key=itemgetter(0))
+        track.events.sort(key=itemgetter(START))
     clocks = Clocks([track.events for track in tracks])
     if clocks.disagree:
         warnings.append(
@@ -94,10 +96,13 @@ def _read_entries(
     allocations: defaultdict[tuple[str, str], list[Allocation]],
 ) -> dict[Kind, list[Event]]:
     events: list[Event] = []
-    copies = events if place.kind != "kernel" else []
+    copies = events
+    by_kind = {place.kind: events}
+    if place.kind == "kernel":  # A stream also runs copies, which get a track of their own.
+        copies = by_kind["copy"] = []
     is_executor = place.kind == "executor"
     task = place.device.rpartition("/")[0]
-    traced = cache(tracer_op)  # Kernels repeat.
+    cached_tracer_op = cache(tracer_op)  # The same kernels run many times.
     for position, entry in entries:
         if start := entry.all_start_nanos:
             duration = entry.all_end_rel_nanos or entry.all_end_rel_micros * 1000
@@ -107,20 +112,24 @@ def _read_entries(
             node = entry.node_name
             op, inputs = executor_op(node, entry.timeline_label)
             events.append((start, duration, node, intern(op), inputs, position))
-            for use in entry.memory[:]:
+            for use in entry.memory[:]:  # A slice is faster to iterate than the field itself.
                 records = allocations[task, use.allocator_name]
                 for record in use.allocation_records[:]:
                     records.append((record.alloc_micros * 1000, record.alloc_bytes))
         else:
-            node, op, is_copy = traced(entry.node_name, entry.timeline_label)
-            (copies if is_copy else events).append((start, duration, node, op, "", position))
-    return {place.kind: events} if copies is events else {"kernel": events, "copy": copies}
+            node, op, is_copy = cached_tracer_op(entry.node_name, entry.timeline_label)
+            destination = copies if is_copy else events
+            destination.append((start, duration, node, op, "", position))
+    return by_kind
 
 
 def _clamp_durations(tracks: list[Track]) -> list[str]:
-    backwards = [track for track in tracks if min(map(itemgetter(1), track.events)) < 0]
+    backwards = [track for track in tracks if min(map(itemgetter(DURATION), track.events)) < 0]
     for track in backwards:
-        track.events = [(event[0], max(event[1], 0), *event[2:]) for event in track.events]
+        track.events = [
+            (start, max(duration, 0), node, op, inputs, entry)
+            for start, duration, node, op, inputs, entry in track.events
+        ]
     return ["some entries end before they start, and count as 0"] if backwards else []
 
 
@@ -130,7 +139,7 @@ def _by_allocator(
     """Devices of one process share an allocator of one name; different tasks do not."""
     several_tasks = len({task for task, _ in allocations}) > 1
     return {
-        f"{task} {name}" if several_tasks else name: sorted(records, key=itemgetter(0))
+        f"{task} {name}" if several_tasks else name: sorted(records, key=itemgetter(TIME))
         for (task, name), records in allocations.items()
         if records
     }

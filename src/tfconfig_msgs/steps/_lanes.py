@@ -2,29 +2,33 @@
 
 from collections import defaultdict
 from heapq import heappop, heappush
+from typing import Final
 
 from tfconfig_msgs.steps._model import Track
 
 Lane = tuple[int | None, int]  # The real thread, where there is one, and a number from 0.
+_END: Final = 0  # Of a busy lane, which is kept as (end, lane).
 
 
 def lanes_of(track: Track) -> list[Lane]:
     """Each event's lane: the first of its thread that is free."""
     # The executor's thread ids are all 0, or lane numbers that TensorFlow's Timeline left there.
     has_threads = track.kind == "host" or (track.kind == "executor" and bool(track.thread_names))
-    pools: defaultdict[int | None, tuple[list[Lane], list[tuple[int, Lane]]]]
-    pools = defaultdict(lambda: ([], []))
+    # For each thread, two heaps: the free lanes, and the busy ones.
+    heaps: defaultdict[int | None, tuple[list[Lane], list[tuple[int, Lane]]]]
+    heaps = defaultdict(lambda: ([], []))
     thread, lanes = None, []
-    free, taken = pools[thread]
+    free, busy = heaps[thread]
     for start, duration, _, _, _, position in track.events:
         if has_threads:
             thread = track.entries[position].thread_id
-            free, taken = pools[thread]
-        while taken and taken[0][0] <= start:
-            heappush(free, heappop(taken)[1])
-        lane = heappop(free) if free else (thread, len(taken))
-        # An instant holds its lane for a nanosecond, so that an arrow's end means one slice.
-        heappush(taken, (start + (duration or 1), lane))
+            free, busy = heaps[thread]
+        while busy and busy[0][_END] <= start:
+            _, lane = heappop(busy)
+            heappush(free, lane)
+        lane = heappop(free) if free else (thread, len(busy))
+        # An event without duration takes a nanosecond, or an arrow to it could match two slices.
+        heappush(busy, (start + (duration or 1), lane))
         lanes.append(lane)
     return lanes
 

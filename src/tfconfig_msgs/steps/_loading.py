@@ -12,8 +12,8 @@ from tfconfig_msgs.steps._events import NO_ENTRIES, entry_count
 def decode_stats(
     data: bytes, format: Format | None, by_extension: Format | None
 ) -> Decoded[StepStats]:
-    """The reading that has entries, without suspicion if there is one."""
-    readings, errors = [], []
+    """Decodes as each type, and takes the result that has entries, preferably without notes."""
+    candidates, errors = [], []
     for message_type in RunMetadata, StepStats:
         try:
             decoded = decode(data, message_type, format, by_extension)
@@ -22,11 +22,11 @@ def decode_stats(
             continue
         message = decoded.message
         stats = message.step_stats if isinstance(message, RunMetadata) else cast(StepStats, message)
-        readings.append(Decoded(stats, decoded.notes, decoded.reading, data))
+        candidates.append(Decoded(stats, decoded.notes, decoded.reading, data))
         if entry_count(stats) and not decoded.notes:
-            return readings[-1]
-    if with_entries := [reading for reading in readings if entry_count(reading.message)]:
+            return candidates[-1]
+    if with_entries := [one for one in candidates if entry_count(one.message)]:
         return with_entries[0]
-    if any(not reading.notes for reading in readings):
+    if any(not one.notes for one in candidates):
         raise DecodeError(NO_ENTRIES)
     raise DecodeError("; ".join(["this is no trace", *errors]))

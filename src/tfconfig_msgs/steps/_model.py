@@ -2,14 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Final
 
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats
 from tfconfig_msgs.steps._names import Kind, Place
 
-# Start and duration in nanoseconds, node, op, the text of the inputs, and the entry's position.
-# A plain tuple of these costs a third of a named one, and the garbage collector skips it.
+# Events and allocations are plain tuples: one costs a third of a named tuple, and the garbage
+# collector skips it. Unpack them, or index them with these constants. Times are in nanoseconds.
 Event = tuple[int, int, str, str, str, int]
-Allocation = tuple[int, int]  # Time in nanoseconds, and signed bytes.
+START: Final = 0
+DURATION: Final = 1
+NODE: Final = 2
+OP: Final = 3
+INPUTS: Final = 4  # As in the label: `a, b:1, ^c`.
+ENTRY: Final = 5  # The index in `Track.entries`.
+
+Allocation = tuple[int, int]
+TIME: Final = 0
+BYTES: Final = 1  # Negative for a release.
 
 
 @dataclass
@@ -25,7 +35,7 @@ class Track:
 
 @dataclass
 class Step:
-    """Times are the input's: `origin` is the earliest, and `span` leads to the latest end."""
+    """`origin` is the earliest start on the input's clock, and `span` the time to the last end."""
 
     tracks: list[Track]
     allocations: dict[str, list[Allocation]]  # By allocator, in order of time.

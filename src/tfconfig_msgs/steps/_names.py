@@ -10,7 +10,7 @@ _TRACER_TRACK = re.compile(
 )
 _COPY = re.compile(r"MEMCPY\w*|Memcpy[HDAP](?:to|2)[HDAP]\w*")
 # `node:Op`, and not the `ns::name` of C++.
-_NODE_AND_OP = re.compile(r"([^\s:]+):([A-Za-z_]\w*)(?=$|[\s:#])")
+_NODE_AND_OP = re.compile(r"(?P<node>[^\s:]+):(?P<op>[A-Za-z_]\w*)(?=$|[\s:#])")
 
 
 class Place(NamedTuple):
@@ -38,26 +38,28 @@ def place_of(name: str) -> Place:
 
 def executor_op(node: str, label: str) -> tuple[str, str]:
     """The op, and the text of the inputs, from `[allocator 1MB] node = Op(a, b:1, ^c)`."""
-    op, bracket, inputs = (label.partition(node + " = ")[2] or label.partition(" = ")[2]).partition(
-        "("
-    )
+    call = label.partition(f"{node} = ")[2] or label.partition(" = ")[2]
+    op, bracket, inputs = call.partition("(")
     if bracket:
         return op, inputs[:-1]
-    return tracer_op(node, "")[1], ""
+    _, op, _ = tracer_op(node, "")
+    return op, ""
 
 
 def tracer_op(name: str, label: str) -> tuple[str, str, bool]:
     """The node, the op, and whether it is a copy. An entry that names no op is its own op."""
     annotation = label.partition("@@")[2] if "#" in label else ""
-    named = _NODE_AND_OP.match(annotation) or _NODE_AND_OP.match(name)
+    match = _NODE_AND_OP.match(annotation) or _NODE_AND_OP.match(name)
     before, _, last = name.rpartition(":")
     if _COPY.fullmatch(last):
-        named = named or _NODE_AND_OP.match(label)
-        return named[1] if named else before or name, last, True
-    if named is None and (in_label := _NODE_AND_OP.match(label)) and in_label[1] == name:
-        named = in_label
-    if named:
-        return named[1], named[2], False
-    if name == "unknown" and label.split():  # The owner is unknown, but the kernel has a name.
+        match = match or _NODE_AND_OP.match(label)
+        if match:
+            return match["node"], last, True
+        return before or name, last, True
+    if match is None and (in_label := _NODE_AND_OP.match(label)) and in_label["node"] == name:
+        match = in_label
+    if match:
+        return match["node"], match["op"], False
+    if name == "unknown" and label.split():  # The node is unknown, but the kernel has a name.
         return name, label.split()[0], False
     return name, name, False

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.steps._clocks import busy_intervals, in_order
-from tfconfig_msgs.steps._model import Event, Step
+from tfconfig_msgs.steps._model import BYTES, DURATION, NODE, OP, Event, Step
 from tfconfig_msgs.steps._names import Kind
 
 Grouping = Literal["op", "node", "scope"]
@@ -17,13 +17,13 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 def _scope(event: Event) -> str:
-    scope, slash, _ = event[2].partition("/")
+    scope, slash, _ = event[NODE].partition("/")
     return scope if slash else "(no scope)"
 
 
 _GROUP_NAME: dict[Grouping, Callable[[Event], str]] = {
-    "op": itemgetter(3),
-    "node": itemgetter(2),
+    "op": itemgetter(OP),
+    "node": itemgetter(NODE),
     "scope": _scope,
 }
 
@@ -63,11 +63,17 @@ class Summary:
         return sum(round(row.total_us * 1000) for row in self.ops if row.kind == kind) / 1000
 
 
+@dataclass(slots=True)
+class _Total:
+    count: int = 0
+    nanoseconds: int = 0
+
+
 def summarize_steps(steps: Iterable[Step], by: Grouping = "op") -> Summary:
     """With another grouping, `op` holds the name of the node or scope."""
     name_of = _GROUP_NAME[by]
-    durations: defaultdict[tuple[Kind, str], defaultdict[str, list[int]]]
-    durations = defaultdict(lambda: defaultdict(lambda: [0, 0]))
+    totals: defaultdict[tuple[Kind, str], defaultdict[str, _Total]]
+    totals = defaultdict(lambda: defaultdict(_Total))
     span, warnings = 0, []
     busy: Counter[str] = Counter()
     peaks: dict[str, int] = {}
@@ -77,20 +83,20 @@ def summarize_steps(steps: Iterable[Step], by: Grouping = "op") -> Summary:
         by_device = defaultdict(list)
         for track in step.tracks:
             by_device[track.place.device].append(track.events)
-            sums = durations[track.kind, track.place.device]
+            by_name = totals[track.kind, track.place.device]
             for event in track.events:
-                count_and_total = sums[name_of(event)]
-                count_and_total[0] += 1
-                count_and_total[1] += event[1]
+                total = by_name[name_of(event)]
+                total.count += 1
+                total.nanoseconds += event[DURATION]
         for device, tracks in by_device.items():
             busy[device] += sum(end - start for start, end in busy_intervals(in_order(tracks)))
         for allocator, records in step.allocations.items():
-            peak = max(accumulate(map(itemgetter(1), records)))
+            peak = max(accumulate(map(itemgetter(BYTES), records)))
             peaks[allocator] = max(peaks.get(allocator, 0), peak)
     rows = [
-        OpTime(name, kind, device, count, total / 1000)
-        for (kind, device), sums in durations.items()
-        for name, (count, total) in sums.items()
+        OpTime(name, kind, device, total.count, total.nanoseconds / 1000)
+        for (kind, device), by_name in totals.items()
+        for name, total in by_name.items()
     ]
     rows.sort(key=lambda row: (-row.total_us, row.op, row.kind, row.device))
     busy_us = {device: busy[device] / 1000 for device in sorted(busy)}
