@@ -109,7 +109,7 @@ def _as_function(value: object) -> NameAttrList:
     return NameAttrList(name=value) if isinstance(value, str) else value
 
 
-# For each type of attr: its field of AttrValue, and what makes that from an argument.
+# For each type of attr: its field of AttrValue, and the function that converts an argument.
 _KINDS: dict[str, tuple[str, Any]] = {
     "bool": ("b", as_bool),
     "float": ("f", as_float),
@@ -122,8 +122,8 @@ _KINDS: dict[str, tuple[str, Any]] = {
 
 
 @contextmanager
-def naming(op: str, argument: str) -> Iterator[None]:
-    """Puts the op and the argument in front of an error."""
+def argument_errors(op: str, argument: str) -> Iterator[None]:
+    """Prefixes an error raised in the block, as in `Const, argument value: ...`."""
     try:
         yield
     except (TypeError, ValueError, OverflowError) as error:

@@ -1,17 +1,24 @@
-"""Adds one op to a graph, as its OpDef describes it. Every function of `ops` ends here."""
+"""Adds one op to a graph, as its OpDef describes it. Every function of `ops` calls this."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.op_def_pb2 import OpDef, OpList
-from tfconfig_msgs.tpu._attrs import DType, as_list, attr_value, dtype_name, naming, require_minimum
+from tfconfig_msgs.tpu._attrs import (
+    DType,
+    argument_errors,
+    as_list,
+    attr_value,
+    dtype_name,
+    require_minimum,
+)
 from tfconfig_msgs.tpu._graph import Graph, Node, Tensor
 from tfconfig_msgs.tpu._op_defs import SERIALIZED
 
 OP_DEFS = {op.name: op for op in OpList.FromString(SERIALIZED).op}
 _MAX_OUTPUTS = 1 << 20
-_REFERENCE_OFFSET = 100  # DT_FLOAT_REF is DT_FLOAT + 100, and serves as one.
+_REFERENCE_OFFSET = 100  # DT_FLOAT_REF is DT_FLOAT + 100, and is accepted as a DT_FLOAT.
 
 
 class Added(NamedTuple):
@@ -27,7 +34,7 @@ def add_op(op_name: str, name: str | None, graph: Graph | None, /, **arguments: 
     if graph is not None and not isinstance(graph, Graph):
         raise TypeError(f"{op_name}, argument graph: expected a Graph, got {type(graph).__name__}")
     for argument in op.input_arg:
-        with naming(op_name, argument.name):
+        with argument_errors(op_name, argument.name):
             tensors = _tensors(argument, arguments[argument.name])
             for tensor in tensors:
                 graph = graph or tensor.node.graph
@@ -40,7 +47,7 @@ def add_op(op_name: str, name: str | None, graph: Graph | None, /, **arguments: 
 
     for key, definition in definitions.items():
         if key not in attrs:
-            with naming(op_name, key):
+            with argument_errors(op_name, key):
                 attrs[key] = attr_value(definition, arguments[key])
                 if definition.type == "func" and attrs[key].func.name not in graph._functions:
                     raise ValueError(
@@ -68,25 +75,30 @@ def _infer(
 ) -> None:
     """Sets the attrs that an input implies, which must agree with those of earlier inputs."""
     dtypes = [tensor.dtype % _REFERENCE_OFFSET for tensor in tensors]
-    if count := argument.number_attr:
-        require_minimum(definitions[count], len(tensors), is_length=True)
-        if (expected := attrs.setdefault(count, AttrValue(i=len(tensors))).i) != len(tensors):
+    if count_attr := argument.number_attr:
+        require_minimum(definitions[count_attr], len(tensors), is_length=True)
+        expected = attrs.setdefault(count_attr, AttrValue(i=len(tensors))).i
+        if expected != len(tensors):
             raise ValueError(f"its length is {len(tensors)}, but an earlier list's is {expected}")
-    if listed := argument.type_list_attr:
-        attrs[listed] = attr_value(definitions[listed], dtypes)
+    if list_attr := argument.type_list_attr:
+        attrs[list_attr] = attr_value(definitions[list_attr], dtypes)
         return
     for dtype in dtypes:
         wanted = argument.type
-        if shared := argument.type_attr:
-            wanted = attrs.setdefault(shared, attr_value(definitions[shared], dtype)).type
+        if type_attr := argument.type_attr:
+            wanted = attrs.setdefault(type_attr, attr_value(definitions[type_attr], dtype)).type
         if dtype != wanted:
             raise TypeError(f"expected {dtype_name(wanted)}, got {dtype_name(dtype)}")
 
 
 def _require_consistent(op_name: str, attrs: Mapping[str, AttrValue]) -> None:
     """The rules that are not in the OpDefs."""
-    if "table_name" in attrs and (attrs["table_id"].i >= 0) == bool(attrs["table_name"].s):
-        raise ValueError(f"{op_name}: give exactly one of the arguments table_id and table_name")
+    if "table_name" in attrs:
+        has_id, has_name = attrs["table_id"].i >= 0, bool(attrs["table_name"].s)
+        if has_id == has_name:
+            raise ValueError(
+                f"{op_name}: give exactly one of the arguments table_id and table_name"
+            )
     if "shapes" in attrs:
         shapes, tensors = len(attrs["shapes"].list.shape), len(attrs["dtypes"].list.type)
         if shapes != tensors:
@@ -101,4 +113,5 @@ def _output_dtypes(
     count = attrs[output.number_attr].i if output.number_attr else 1
     if count > _MAX_OUTPUTS:
         raise ValueError(f"{op_name}, argument {output.number_attr}: the limit is {_MAX_OUTPUTS}")
-    return [attrs[output.type_attr].type if output.type_attr else output.type] * count
+    dtype = attrs[output.type_attr].type if output.type_attr else output.type
+    return [dtype] * count

@@ -31,7 +31,7 @@ _STORAGE: dict[DType, tuple[str, Callable[[Any], object]]] = {
 
 def tensor_proto(value: Nested, dtype: DType | None) -> TensorProto:
     shape, elements = _flattened(value)
-    dtype = dtype or _inferred(elements)
+    dtype = dtype or _infer_dtype(elements)
     if dtype not in _STORAGE:
         raise TypeError(f"a constant is one of {', '.join(map(dtype_name, _STORAGE))}")
     field, convert = _STORAGE[dtype]
@@ -57,13 +57,13 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 
-def _inferred(elements: list[Any]) -> DType:
-    """As `tf.constant` does."""
+def _infer_dtype(elements: list[Any]) -> DType:
+    """The dtype that `tf.constant` would choose."""
     if not elements or any(isinstance(element, float) for element in elements):
         return types.DT_FLOAT
     if isinstance(elements[0], bool):
         return types.DT_BOOL
     if isinstance(elements[0], str | bytes):
         return types.DT_STRING
-    small = all(-(2**31) <= as_integer(element) < 2**31 for element in elements)
-    return types.DT_INT32 if small else types.DT_INT64
+    fits_int32 = all(-(2**31) <= as_integer(element) < 2**31 for element in elements)
+    return types.DT_INT32 if fits_int32 else types.DT_INT64

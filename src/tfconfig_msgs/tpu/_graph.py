@@ -12,16 +12,25 @@ from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.graph_pb2 import GraphDef
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
-from tfconfig_msgs.tpu._attrs import DType, Shape, as_bytes, as_dtype, as_shape, dtype_name, naming
+from tfconfig_msgs.tpu._attrs import (
+    DType,
+    Shape,
+    argument_errors,
+    as_bytes,
+    as_dtype,
+    as_shape,
+    dtype_name,
+)
 from tfconfig_msgs.tpu._constants import Nested, tensor_proto
 
 _NODE_NAME = re.compile(r"[A-Za-z0-9.][\w./-]*(?:>[A-Za-z0-9.][\w./-]*)*(?<!/)", re.ASCII)
 _TENSOR_NAME = re.compile(r"([^:]+)(?::([0-9]{1,9}))?")
-# That of TensorFlow 1.15. Without one, TensorFlow reads a scalar placeholder as of unknown rank.
+# TensorFlow 1.15's GraphDef version. Without a version, TensorFlow takes a scalar placeholder to
+# have an unknown rank.
 _PRODUCER_VERSION = 134
 
 
-def _is_source(node: NodeDef) -> bool:
+def _has_known_dtype(node: NodeDef) -> bool:
     return node.op in ("Placeholder", "Const") and "dtype" in node.attr
 
 
@@ -73,10 +82,11 @@ class Graph:
             self._definition.versions.producer = _PRODUCER_VERSION
         # The dtypes of each node's outputs, where they are known without its OpDef.
         self._nodes: dict[str, Sequence[DType] | None] = {
-            node.name: [node.attr["dtype"].type] if _is_source(node) else None
+            node.name: [node.attr["dtype"].type] if _has_known_dtype(node) else None
             for node in self._definition.node
         }
         self._functions = {f.signature.name for f in self._definition.library.function}
+        # For each name in use, in lower case: the next suffix to try.
         self._uses = dict.fromkeys(map(str.lower, self._nodes), 1)
 
     def __getstate__(self) -> dict[str, object]:
@@ -89,9 +99,9 @@ class Graph:
 
     def placeholder(self, name: str, dtype: DType, shape: Shape = None) -> Tensor:
         """Adds a value to be fed. A shape of None has an unknown rank, and `()` is a scalar."""
-        with naming("Placeholder", "dtype"):
+        with argument_errors("Placeholder", "dtype"):
             attrs = {"dtype": AttrValue(type=as_dtype(dtype))}
-        with naming("Placeholder", "shape"):
+        with argument_errors("Placeholder", "shape"):
             attrs["shape"] = AttrValue(shape=as_shape(shape))
         return Tensor(self._add("Placeholder", name, [], attrs, [dtype]), 0, dtype)
 
@@ -99,7 +109,7 @@ class Graph:
         self, value: Nested, dtype: DType | None = None, *, name: str | None = None
     ) -> Tensor:
         """Adds a small constant: a bool, number or string, or nested lists of them."""
-        with naming("Const", "value"):
+        with argument_errors("Const", "value"):
             tensor = tensor_proto(value, dtype)
         attrs = {"dtype": AttrValue(type=tensor.dtype), "value": AttrValue(tensor=tensor)}
         return Tensor(self._add("Const", name, [], attrs, [tensor.dtype]), 0, tensor.dtype)
@@ -115,10 +125,11 @@ class Graph:
         match = _TENSOR_NAME.fullmatch(name)
         if match is None:
             raise ValueError(f"{name!r} is no tensor's name, such as 'x:0'")
-        tensor = Tensor(self.node(match[1]), int(match[2] or 0), as_dtype(dtype))
-        if (dtypes := self._nodes[match[1]]) is not None:
+        node_name, index = match.groups()
+        tensor = Tensor(self.node(node_name), int(index or 0), as_dtype(dtype))
+        if (dtypes := self._nodes[node_name]) is not None:
             if tensor.index >= len(dtypes):
-                raise ValueError(f"{match[1]} has no output {tensor.index}")
+                raise ValueError(f"{node_name} has no output {tensor.index}")
             if (actual := dtypes[tensor.index]) != dtype:
                 raise TypeError(f"{name} is {dtype_name(actual)}, not {dtype_name(dtype)}")
         return tensor
@@ -168,12 +179,12 @@ class Graph:
         node.input.extend(f"^{n}" for n in sorted(set(self._scope.control_inputs) - implied))
         if self._scope.cluster is not None:
             node.attr["_tpu_replicate"].s = self._scope.cluster
-        node.name = self._unique(name)
+        node.name = self._unique_name(name)
         self._definition.node.append(node)
         self._nodes[node.name] = outputs
         return Node(self, node.name)
 
-    def _unique(self, name: str) -> str:
+    def _unique_name(self, name: str) -> str:
         """As TensorFlow does it: `a`, `a_1`, `a_2`, with no regard to case."""
         key = name.lower()
         suffix = self._uses.get(key, 0)
@@ -182,6 +193,6 @@ class Graph:
             return name
         while f"{key}_{suffix}" in self._uses:
             suffix += 1
-        self._uses[key] = suffix + 1  # No later name can be free below this one.
+        self._uses[key] = suffix + 1  # All lower suffixes are taken.
         self._uses[f"{key}_{suffix}"] = 1
         return f"{name}_{suffix}"

@@ -1,4 +1,4 @@
-"""The usual round of XlaService calls, in one."""
+"""Runs a computation on an XlaService: transfers, compiles, executes and fetches."""
 
 from contextlib import suppress
 
@@ -40,7 +40,8 @@ class Client:
         """
         if not isinstance(computation, HloModuleProto):
             computation = HloModuleProto.FromString(bytes(memoryview(computation)))
-        compilation, handles = xla.CompileRequest(computation=computation), []
+        compilation = xla.CompileRequest(computation=computation)
+        handles = []
         try:
             for argument in arguments:
                 transfer = xla.TransferToServerRequest(literal=to_literal(argument))

@@ -18,7 +18,7 @@ Value: TypeAlias = "NDArray[Any] | tuple[Value, ...]"
 ValueLike: TypeAlias = "ArrayLike | tuple[ValueLike, ...]"
 
 _ELEMENT_TYPES = {element.dtype: element_type for element_type, element in ELEMENTS.items()}
-# On the wire these are little-endian arrays, so they are copied whole and never pass as floats.
+# On the wire these are little-endian arrays, so their bytes are copied with no Python floats.
 _PACKED = {"f32s", "f64s", "c64s", "c128s"}
 _CHUNK = 1 << 16
 _MAX_BYTES = 2**31 - 2**10  # protobuf's limit for a message, less room for the shape.
@@ -40,10 +40,15 @@ def from_literal(literal: LiteralProto) -> Value:
         raise TypeError(mismatch([LiteralProto], literal))
     _shapes.validate(literal.shape)
     shape = literal.shape
-    own = "tuple_literals" if shape.element_type == TUPLE else ELEMENTS[shape.element_type].field
+    if shape.element_type == TUPLE:
+        data_field = "tuple_literals"
+    else:
+        data_field = ELEMENTS[shape.element_type].field
     for field, _ in literal.ListFields():
-        if field.name not in ("shape", own):
-            raise ValueError(f"a literal of {describe(shape)} has data in {field.name}, not {own}")
+        if field.name not in ("shape", data_field):
+            raise ValueError(
+                f"a literal of {describe(shape)} has data in {field.name}, not {data_field}"
+            )
     if shape.element_type != TUPLE:
         return _array(literal)
     parts = literal.tuple_literals
@@ -104,7 +109,8 @@ def _array(literal: LiteralProto) -> NDArray[Any]:
         _require_count(shape, len(stored), count * dtype.itemsize, "bytes")
         flat = np.frombuffer(stored, dtype)
     else:
-        _require_count(shape, len(stored), count * (2 if dtype.kind == "c" else 1), "numbers")
+        numbers_per_element = 2 if dtype.kind == "c" else 1  # Complex: real and imaginary.
+        _require_count(shape, len(stored), count * numbers_per_element, "numbers")
         if field in _PACKED and count:
             flat = np.frombuffer(_packed_bytes(literal, field), dtype)
         else:
@@ -116,12 +122,16 @@ def _array(literal: LiteralProto) -> NDArray[Any]:
 
 def _packed_bytes(literal: LiteralProto, field: str) -> bytes:
     number = LiteralProto.DESCRIPTOR.fields_by_name[field].number
+    # Parsed as Empty, every field is unknown, and so keeps its raw bytes.
     fields = unknown_fields(Empty.FromString(literal.SerializeToString()))
     return next(f.value for f in fields if f.number == number and isinstance(f.value, bytes))
 
 
 def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+    """Seven bits a byte, lowest first. The top bit says that more bytes follow."""
+    if number < 0x80:
+        return bytes([number])
+    return bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
 
 
 def _require_count(shape: ShapeProto, found: int, expected: int, unit: str) -> None:

@@ -77,8 +77,8 @@ def describe(shape: ShapeProto) -> str:
 
 def require_match(what: str, actual: ShapeProto, expected: ShapeProto) -> None:
     if describe(actual) != describe(expected):
-        texts = (shortened(describe(shape), 200) for shape in (actual, expected))
-        raise ValueError("{} is {}, where {} is expected".format(what, *texts))
+        found, wanted = shortened(describe(actual), 200), shortened(describe(expected), 200)
+        raise ValueError(f"{what} is {found}, where {wanted} is expected")
 
 
 def leaves(shape: ShapeProto) -> Iterator[ShapeProto]:
@@ -91,7 +91,8 @@ def leaves(shape: ShapeProto) -> Iterator[ShapeProto]:
 
 def byte_size(shape: ShapeProto) -> int:
     return sum(
-        math.prod(a.dimensions) * ELEMENTS[a.element_type].dtype.itemsize for a in leaves(shape)
+        math.prod(leaf.dimensions) * ELEMENTS[leaf.element_type].dtype.itemsize
+        for leaf in leaves(shape)
     )
 
 

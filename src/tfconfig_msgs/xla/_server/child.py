@@ -23,7 +23,7 @@ def _compiled(module: bytes) -> Any:
     return client.compile_and_load(code, client.devices()[:1], options)
 
 
-def _do(job: Job) -> Done | Failed:
+def _run_job(job: Job) -> Done | Failed:
     executable = _compiled(job.module)
     if job.arguments is None:
         costs = executable.cost_analysis()
@@ -47,7 +47,7 @@ def main() -> None:
     threading.Thread(target=_exit_with_server, daemon=True).start()
     jax.devices()
     connection: Connection[Any, Any] = Connection(int(sys.argv[1]))
-    answer: Done | Failed = Done([])  # The first says that this process is ready.
+    answer: Done | Failed = Done([])  # The first answer only says that this process is ready.
     while True:
         try:
             connection.send(answer)
@@ -55,7 +55,7 @@ def main() -> None:
         except (EOFError, OSError):
             return
         try:
-            answer = _do(job)
+            answer = _run_job(job)
         except Exception as error:  # jaxlib raises many kinds, all of them about the module.
             exhausted = isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error)
             answer = Failed(f"jaxlib refused the computation: {error}", exhausted)

@@ -1,4 +1,4 @@
-"""The server's limits. They stand apart so that the command can show them without any extra."""
+"""The server's limits. The command imports this file even where no extra is installed."""
 
 from dataclasses import dataclass
 

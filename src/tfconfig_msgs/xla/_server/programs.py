@@ -14,7 +14,7 @@ from tfconfig_msgs.xla.pb.hlo_pb2 import HloModuleProto
 from tfconfig_msgs.xla.pb.xla_data_pb2 import TUPLE, ShapeProto
 from tfconfig_msgs.xla.pb.xla_pb2 import ExecutionOptions
 
-# They wait for a peer that this server cannot be.
+# These would wait for a host or another device, which this server does not provide.
 _UNSUPPORTED = {"infeed", "outfeed", "send", "send-done", "recv", "recv-done"}
 
 
@@ -60,15 +60,18 @@ def program_of(module: HloModuleProto, options: ExecutionOptions) -> Program:
 
 
 def _require_signature(module: HloModuleProto) -> None:
-    """jaxlib goes by the entry computation, and would read the bytes of any argument as its own."""
+    """The declared parameters must be those of the entry computation.
+
+    jaxlib uses only the latter, and would reinterpret the bytes of an argument of another shape.
+    """
     entries = [c for c in module.computations if c.id == module.entry_computation_id]
     if len(entries) != 1:
         raise ValueError("entry_computation_id must name one of the computations")
     parameters = [i for i in entries[0].instructions if i.opcode == "parameter"]
     parameters.sort(key=lambda instruction: instruction.parameter_number)
-    own = ShapeProto(element_type=TUPLE, tuple_shapes=[p.shape for p in parameters])
+    actual = ShapeProto(element_type=TUPLE, tuple_shapes=[p.shape for p in parameters])
     declared = ShapeProto(element_type=TUPLE, tuple_shapes=module.host_program_shape.parameters)
-    _shapes.require_match("the parameter list of host_program_shape", declared, own)
+    _shapes.require_match("the parameter list of host_program_shape", declared, actual)
 
 
 def flattened(value: Value) -> Iterator[NDArray[Any]]:

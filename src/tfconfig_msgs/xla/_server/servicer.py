@@ -72,7 +72,7 @@ class JaxlibServicer(XlaServiceServicer):
     ) -> xla.TransferToServerResponse:
         _require_device(request.device_handle)
         datum = Datum(from_literal(request.literal), deepcopy(request.literal.shape))
-        return xla.TransferToServerResponse(data=self._keep([datum])[0])
+        return xla.TransferToServerResponse(data=self._store_data([datum])[0])
 
     @_rpc
     def TransferToClient(
@@ -128,13 +128,13 @@ class JaxlibServicer(XlaServiceServicer):
         program = program_of(request.computation, request.execution_options)
         if request.input_shape_with_layout:
             program.require_arguments(request.input_shape_with_layout)
-        self._workers.do(Job(program.module), deadline)
+        self._workers.run(Job(program.module), deadline)
         return xla.CompileResponse(handle=ExecutionHandle(handle=self._store.add_program(program)))
 
     @_rpc
     def Execute(self, request: xla.ExecuteRequest, deadline: Deadline) -> xla.ExecuteResponse:
         result = self._run(self._store.program(request.handle.handle), request.arguments, deadline)
-        return xla.ExecuteResponse(output=self._keep([result])[0])
+        return xla.ExecuteResponse(output=self._store_data([result])[0])
 
     @_rpc
     def ExecuteGraphParallel(
@@ -148,7 +148,8 @@ class JaxlibServicer(XlaServiceServicer):
                 (program_of(graph.computation, graph.execution_options), graph.arguments)
             )
         self._store.require_room(program.result for program, _ in programs)
-        outputs = self._keep([self._run(*program, deadline) for program in programs])
+        results = [self._run(program, arguments, deadline) for program, arguments in programs]
+        outputs = self._store_data(results)
         return xla.ExecuteParallelResponse(
             responses=[xla.ExecuteResponse(output=o) for o in outputs]
         )
@@ -163,7 +164,8 @@ class JaxlibServicer(XlaServiceServicer):
             _shapes.validate(program.result)
         self._require_sendable(program.result)
         response = xla.ComputeConstantResponse()
-        fill_literal(response.literal, *self._run(program, [], deadline))
+        value, shape = self._run(program, [], deadline)
+        fill_literal(response.literal, value, shape)
         return response
 
     @_rpc
@@ -171,7 +173,7 @@ class JaxlibServicer(XlaServiceServicer):
         self, request: xla.ComputationGraphStatsRequest, deadline: Deadline
     ) -> xla.ComputationStatsResponse:
         program = program_of(request.computation, xla.ExecutionOptions())
-        done = self._workers.do(Job(program.module), deadline)
+        done = self._workers.run(Job(program.module), deadline)
         stats = ComputationStats(flop_count=done.flops, transcendental_count=done.transcendentals)
         return xla.ComputationStatsResponse(stats=stats)
 
@@ -182,16 +184,18 @@ class JaxlibServicer(XlaServiceServicer):
         program.require_arguments([argument.shape for argument in arguments])
         self._store.require_room([program.result])
         arrays = [array for argument in arguments for array in flattened(argument.value)]
-        done = self._workers.do(Job(program.module, arrays, self._store.limit), deadline)
+        done = self._workers.run(Job(program.module, arrays, self._store.limit), deadline)
         return Datum(nested(iter(done.results), program.result), program.result)
 
     def _elements(self, handle: GlobalDataHandle) -> list[GlobalDataHandle]:
         value, shape = self._store.datum(handle.handle)
         if not isinstance(value, tuple):
             raise ValueError(f"the data is {_shapes.describe(shape)}, not a tuple")
-        return self._keep([Datum(*part) for part in zip(value, shape.tuple_shapes, strict=True)])
+        return self._store_data(
+            [Datum(*part) for part in zip(value, shape.tuple_shapes, strict=True)]
+        )
 
-    def _keep(self, data: Sequence[Datum]) -> list[GlobalDataHandle]:
+    def _store_data(self, data: Sequence[Datum]) -> list[GlobalDataHandle]:
         return [GlobalDataHandle(handle=handle) for handle in self._store.add_data(data)]
 
     def _require_sendable(self, shape: ShapeProto) -> None:

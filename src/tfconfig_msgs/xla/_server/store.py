@@ -22,10 +22,9 @@ class Datum(NamedTuple):
 
 
 def _cost(shape: ShapeProto) -> int:
-    is_tuple = shape.element_type == TUPLE
-    return _OVERHEAD + (
-        sum(map(_cost, shape.tuple_shapes)) if is_tuple else _shapes.byte_size(shape)
-    )
+    if shape.element_type == TUPLE:
+        return _OVERHEAD + sum(map(_cost, shape.tuple_shapes))
+    return _OVERHEAD + _shapes.byte_size(shape)
 
 
 class Store:
@@ -44,7 +43,7 @@ class Store:
     def add_data(self, data: Sequence[Datum]) -> list[int]:
         """Stores all of them, or none."""
         with self._lock:
-            self._used += self._require_bytes(sum(_cost(datum.shape) for datum in data))
+            self._reserve(sum(_cost(datum.shape) for datum in data))
             added = {next(self._handles): datum for datum in data}
             self._data |= added
             return list(added)
@@ -74,7 +73,7 @@ class Store:
         """No method frees an executable, so equal ones share a handle."""
         with self._lock:
             if program.digest not in self._handle_by_digest:
-                self._used += self._require_bytes(len(program.module) + _OVERHEAD)
+                self._reserve(len(program.module) + _OVERHEAD)
                 handle = self._handle_by_digest[program.digest] = next(self._handles)
                 self._programs[handle] = program
             return self._handle_by_digest[program.digest]
@@ -84,11 +83,14 @@ class Store:
             raise _unknown("executable", handle)
         return self._programs[handle]
 
-    def _require_bytes(self, size: int) -> int:
+    def _reserve(self, size: int) -> None:
+        self._require_bytes(size)
+        self._used += size
+
+    def _require_bytes(self, size: int) -> None:
         if self._used + size > self.limit:
             details = f"{size} more bytes do not fit: {self._used} of {self.limit} are stored"
             raise Refusal(StatusCode.RESOURCE_EXHAUSTED, details)
-        return size
 
 
 def _unknown(what: str, handle: int) -> Refusal:

@@ -16,20 +16,21 @@ from grpc import StatusCode
 from tfconfig_msgs.xla._server.jobs import Done, Failed, Job
 from tfconfig_msgs.xla._server.refusal import Refusal
 
-_CHILDREN = 4  # At most. More than one starts only when requests overlap.
+_MAX_CHILDREN = 4  # More than one starts only when requests overlap.
 _POLL_SECONDS = 0.05
-_JAX_SETTINGS = {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_X64": "1"}  # Or 64-bit values are narrowed.
+# Without JAX_ENABLE_X64, jax narrows 64-bit values to 32 bits.
+_JAX_SETTINGS = {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_X64": "1"}
 
 
 class Deadline:
-    def __init__(self, seconds: float, is_wanted: Callable[[], bool] = lambda: True) -> None:
+    def __init__(self, seconds: float, is_active: Callable[[], bool] = lambda: True) -> None:
         self._seconds = seconds
         self._end = time.monotonic() + seconds
-        self._is_wanted = is_wanted
+        self._is_active = is_active
 
     def check(self) -> None:
         """Raises once the time is up, or the client has gone."""
-        if time.monotonic() > self._end or not self._is_wanted():
+        if time.monotonic() > self._end or not self._is_active():
             details = f"the computation did not end in time; this server allows {self._seconds:g} s"
             raise Refusal(StatusCode.DEADLINE_EXCEEDED, details)
 
@@ -55,7 +56,7 @@ class _Child:
             self._receive(deadline)
             self._is_ready = True
 
-    def do(self, job: Job, deadline: Deadline) -> Done | Failed:
+    def run(self, job: Job, deadline: Deadline) -> Done | Failed:
         self._connection.send(job)
         return self._receive(deadline)
 
@@ -73,21 +74,22 @@ class _Child:
 class Workers:
     def __init__(self) -> None:
         # Last in, first out: the child that was just used has the executables compiled.
+        # None stands for a child that is not started yet.
         self._idle: LifoQueue[_Child | None] = LifoQueue()
-        for _ in range(_CHILDREN):
+        for _ in range(_MAX_CHILDREN):
             self._idle.put(None)
         self._alive: set[_Child] = set()
         self._lock = threading.Lock()
         self._closed = False
 
     def start(self, deadline: Deadline) -> None:
-        """Waits for the first child, so that a jax that does not work shows at once."""
+        """Waits for the first child, so that a broken jax is reported at start-up."""
         self._idle.put(self._ready_child(deadline))
 
-    def do(self, job: Job, deadline: Deadline) -> Done:
+    def run(self, job: Job, deadline: Deadline) -> Done:
         child = self._ready_child(deadline)
         try:
-            answer = child.do(job, deadline)
+            answer = child.run(job, deadline)
         except BaseException as error:
             self._retire(child)
             if isinstance(error, EOFError | OSError):
@@ -95,12 +97,9 @@ class Workers:
             raise
         self._idle.put(child)
         if isinstance(answer, Failed):
-            code = (
-                StatusCode.RESOURCE_EXHAUSTED
-                if answer.out_of_memory
-                else StatusCode.INVALID_ARGUMENT
-            )
-            raise Refusal(code, answer.details)
+            if answer.out_of_memory:
+                raise Refusal(StatusCode.RESOURCE_EXHAUSTED, answer.details)
+            raise Refusal(StatusCode.INVALID_ARGUMENT, answer.details)
         return answer
 
     def close(self) -> None:
