@@ -1,12 +1,14 @@
-"""Generates the messages, lenses and their stubs from protos/. Needs no network."""
+"""The command that runs scripts/codegen."""
 
 import argparse
 import sys
 from importlib.util import find_spec
 
+_DESCRIPTION = "Generates the messages, lenses and their stubs from protos/. Needs no network."
+
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=_DESCRIPTION)
     parser.add_argument("--check", action="store_true", help="only report what is out of date")
     check = parser.parse_args().check
     if not all(map(find_spec, ["grpc_tools", "mypy_protobuf", "tomli"])):

@@ -51,8 +51,8 @@ class Definition(NamedTuple):
     full_name: str
     node: Node
     parent: Container
-    member_list: str
-    source_path: tuple[int, ...]
+    member_list: str  # The parent's field that lists the node, such as `nested_type`.
+    source_path: tuple[int, ...]  # Its key in the file's `source_code_info`.
 
 
 def compile_protos(directory: Path) -> list[FileDescriptorProto]:
@@ -80,9 +80,9 @@ def definitions(file: FileDescriptorProto) -> Iterator[Definition]:
 
     def inside(parent: Container, prefix: str, path: tuple[int, ...]) -> Iterator[Definition]:
         for member_list in _MEMBER_LISTS:
-            if listed := parent.DESCRIPTOR.fields_by_name.get(member_list):
+            if list_field := parent.DESCRIPTOR.fields_by_name.get(member_list):
                 for index, node in enumerate(getattr(parent, member_list)):
-                    here = (*path, listed.number, index)
+                    here = (*path, list_field.number, index)
                     yield Definition(prefix + node.name, node, parent, member_list, here)
                     if isinstance(node, Container):
                         yield from inside(node, f"{prefix}{node.name}.", here)
@@ -103,21 +103,30 @@ def comments(file: FileDescriptorProto) -> dict[str, str]:
     }
 
 
-def essence(file: FileDescriptorProto) -> FileDescriptorProto:
+def normalized(file: FileDescriptorProto) -> FileDescriptorProto:
     """The file as a `_pb2` module embeds it: no source positions, no implied JSON names."""
-    bare = FileDescriptorProto()
-    bare.CopyFrom(file)
-    bare.ClearField("source_code_info")
-    for definition in definitions(bare):
+    copy = FileDescriptorProto()
+    copy.CopyFrom(file)
+    copy.ClearField("source_code_info")
+    for definition in definitions(copy):
         node = definition.node
-        if isinstance(node, FieldDescriptorProto):
-            first, *rest = node.name.split("_")
-            if node.json_name == first + "".join(piece[:1].upper() + piece[1:] for piece in rest):
-                node.ClearField("json_name")
-    return bare
+        if isinstance(node, FieldDescriptorProto) and node.json_name == _json_name(node.name):
+            node.ClearField("json_name")
+    return copy
 
 
-def imported_closure(
+def _json_name(field_name: str) -> str:
+    """protoc's default: `allow_growth` is `allowGrowth`."""
+    first, *rest = field_name.split("_")
+    return first + "".join(piece[:1].upper() + piece[1:] for piece in rest)
+
+
+def type_name(field: FieldDescriptorProto) -> str:
+    """The full name of the field's message or enum. Empty for a scalar."""
+    return field.type_name.removeprefix(".")
+
+
+def with_imports(
     roots: list[str], files: dict[str, FileDescriptorProto]
 ) -> list[FileDescriptorProto]:
     """The roots and all that they import, each after its imports."""

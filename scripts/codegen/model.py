@@ -8,10 +8,10 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 @dataclass(frozen=True, order=True)
 class Type:
-    """A Python type: a builtin, or a message or an enum's value in the module of that stem."""
+    """A Python type, such as `int`, `GPUOptions.Experimental` or `DataType.ValueType`."""
 
     name: str
-    module: str = ""
+    module: str = ""  # The stem of its module. Empty for a builtin.
     is_message: bool = False
 
 
@@ -67,11 +67,12 @@ class Module:
 
     stem: str
     file: FileDescriptorProto | None  # None where only moved names are left of the file.
-    reexports: tuple[FileDescriptorProto, ...]  # Files of this name that only import it publicly.
-    imports: tuple[str, ...]
-    borrowed: tuple[Type, ...]  # Top-level names that moved away, or are publicly imported.
+    # Files of the same stem that hold only an `import public` of `file`.
+    forwarding_files: tuple[FileDescriptorProto, ...]
+    imports: tuple[str, ...]  # The stems of the files that `file` imports.
+    reexports: tuple[Type, ...]  # Top-level names that moved away, or are publicly imported.
     messages: tuple[MessageModel, ...]  # Defined here, nested ones too.
-    lens_owners: tuple[MessageModel, ...]  # Served by the module's lenses.
+    lens_owners: tuple[MessageModel, ...]  # Those, and the messages that moved away.
     services: tuple[Service, ...]
 
 

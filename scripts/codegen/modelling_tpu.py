@@ -37,11 +37,17 @@ def build_tpu_ops(protos: Path, files: list[FileDescriptorProto]) -> TpuOps:
 
 def _parameters(op: Any) -> tuple[Parameter, ...]:
     """In TensorFlow's order: inputs, attrs without a default, attrs with one."""
-    inferred = {
-        n for arg in op.input_arg for n in (arg.type_attr, arg.number_attr, arg.type_list_attr)
-    }
-    attrs = [Parameter(a.name, a.type, _default(a)) for a in op.attr if a.name not in inferred]
-    return (*map(_tensor, op.input_arg), *sorted(attrs, key=lambda attr: attr.default is not None))
+    inferred = set()  # Attrs that follow from the inputs, so callers do not pass them.
+    for argument in op.input_arg:
+        inferred |= {argument.type_attr, argument.number_attr, argument.type_list_attr}
+    attrs = [
+        Parameter(attr.name, attr.type, _default(attr))
+        for attr in op.attr
+        if attr.name not in inferred
+    ]
+    required = [attr for attr in attrs if attr.default is None]
+    optional = [attr for attr in attrs if attr.default is not None]
+    return (*map(_tensor, op.input_arg), *required, *optional)
 
 
 def _tensor(argument: Any) -> Parameter:
@@ -50,12 +56,15 @@ def _tensor(argument: Any) -> Parameter:
 
 
 def _default(attr: Any) -> str | None:
+    """The attr's default as Python source. `kind` is a field of tensorflow.AttrValue."""
     kind = attr.default_value.WhichOneof("value")
     if kind is None:
         return None
     value = getattr(attr.default_value, kind)
-    if kind in ("b", "f", "i", "s"):
-        return repr(value.decode() if kind == "s" else value)
+    if kind == "s":
+        return repr(value.decode())
+    if kind in ("b", "f", "i"):
+        return repr(value)
     if kind in ("list", "shape") and not value.ByteSize():
         return "()"
     raise SchemaError(f"modelling_tpu.py cannot write the default of the attr {attr.name} yet")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from codegen.descriptors import compile_protos, imported_closure
+from codegen.descriptors import compile_protos, with_imports
 from codegen.modelling import build_package
 from codegen.modelling_tpu import build_tpu_ops
 from codegen.project import read_kept
@@ -25,8 +25,8 @@ def generate(protos: Path) -> Files:
     xla_roots = [name for name in files if name.startswith(_XLA_FOLDER)]
     core_roots = [name for name in files if not name.startswith((_XLA_FOLDER, "google/protobuf/"))]
     kept = read_kept(protos)
-    core = build_package("tfconfig_msgs", imported_closure(core_roots, files), kept)
-    xla = build_package("tfconfig_msgs.xla", imported_closure(xla_roots, files), kept)
+    core = build_package("tfconfig_msgs", with_imports(core_roots, files), kept)
+    xla = build_package("tfconfig_msgs.xla", with_imports(xla_roots, files), kept)
 
     code = render_top_level(core) | render_lenses(core) | render_lens_stubs(core)
     for package in core, xla:

@@ -18,11 +18,12 @@ operators.
 def render_haskell_names(package: Package) -> Files:
     lines = [_INTRODUCTION]
     for module in sorted(package.modules, key=lambda module: module.stem):
-        if haskell := _HASKELL_MODULES.get(module.stem):
-            lines += [f"## {haskell}: `tfconfig_msgs.fields.{module.stem}`", ""]
+        if haskell_module := _HASKELL_MODULES.get(module.stem):
+            lines += [f"## {haskell_module}: `tfconfig_msgs.fields.{module.stem}`", ""]
             lines += ["| Haskell | Python | Messages |", "|---|---|---|"]
             for name, owners in lenses_by_name(module).items():
-                spelt, messages = name.replace("_", "'"), ", ".join(owner.name for owner in owners)
-                lines.append(f"| `{spelt}` | `{name}` | {messages} |")
+                haskell_name = name.replace("_", "'")
+                messages = ", ".join(owner.name for owner in owners)
+                lines.append(f"| `{haskell_name}` | `{name}` | {messages} |")
             lines.append("")
     return {"docs/haskell-names.md": "\n".join(lines)}

@@ -11,13 +11,14 @@ A name whose type depends on its owner gets a class of its own, with overloads.
 """
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from codegen.model import FieldLens, Focus, MessageModel, Module, Package, Shape, Type
 from codegen.render_lenses import lenses_by_name, pb_import
 from codegen.source import Files, docstring, dunder_all, indented, python_file
 
 LENS, TRAVERSAL = "Lens", "Traversal"
-Reach = dict[Type, Focus]  # What a lens reaches from each of its owners.
+FocusByOwner = dict[Type, Focus]  # An owner is a message that has the lens's field.
 
 _IMPORTS = [
     # The overloads of `set` overlap on purpose: see `_setters`.
@@ -38,7 +39,7 @@ _VARIABLES = [
     '_A = _t.TypeVar("_A")',
     '_B = _t.TypeVar("_B")',
 ]
-_ARGUMENT = {LENS: "_Gets", TRAVERSAL: "_Collects"}
+_THEN_ARGUMENT = {LENS: "_Gets", TRAVERSAL: "_Collects"}
 _SHAPES = {
     Shape.PLAIN: "{element}",
     Shape.MAYBE: "{element} | None",
@@ -46,6 +47,21 @@ _SHAPES = {
     Shape.TUPLE: "_py.tuple[{element}, ...]",
     Shape.DICT: "_py.dict[{key}, {element}]",
 }
+# A type checker takes a bool or an enum value for an int, and an int for a float.
+_NUMERIC_RANKS = {"bool": 1, "int": 2, "float": 3}
+_NOT_NUMERIC = 0
+
+
+class _Indexing(NamedTuple):
+    """What a container's `at` takes, and what it reaches."""
+
+    key: Type
+    focus: Focus
+
+
+class _Signature(NamedTuple):
+    parameter: str
+    result: str
 
 
 def render_lens_stubs(package: Package) -> Files:
@@ -103,12 +119,11 @@ class _Stub:
 
     def _optic(self, source: str, focus: Focus, kind: str) -> str:
         """The type of a lens or traversal from `source` to `focus`."""
-        if inner := _element(focus):
-            key, at = inner
-            one = self._optic(source, at, kind)
-            every = self._optic(source, Focus(Shape.PLAIN, focus.element), TRAVERSAL)
-            whole = self._value(focus)
-            return f"_Container{kind}[{source}, {whole}, {self._type(key)}, {one}, {every}]"
+        if indexing := _indexing(focus):
+            key = self._type(indexing.key)
+            at = self._optic(source, indexing.focus, kind)
+            each = self._optic(source, Focus(Shape.PLAIN, focus.element), TRAVERSAL)
+            return f"_Container{kind}[{source}, {self._value(focus)}, {key}, {at}, {each}]"
         base = self._chain_name(focus.element, kind) if focus.element.is_message else f"_{kind}"
         return f"{base}[{source}, {self._value(focus)}]"
 
@@ -125,106 +140,126 @@ class _Stub:
         return [heading, *indented(body or ["..."])]
 
     def _attribute(self, name: str, owners: dict[Type, FieldLens], kind: str) -> list[str]:
-        reach = {owner: lens.focus for owner, lens in owners.items()}
-        return [f"{name}: {self._reaching(reach, kind)}", *docstring(_comment(owners))]
+        foci = {owner: lens.focus for owner, lens in owners.items()}
+        return [f"{name}: {self._lens_type(foci, kind)}", *docstring(_comment(owners))]
 
-    def _reaching(self, reach: Reach, kind: str) -> str:
-        """The type of a lens with these owners."""
-        if len(foci := set(reach.values())) == 1:
-            return self._optic(self._union(reach), foci.pop(), kind)
-        identity = (frozenset(reach.items()), kind)
-        if identity not in self._overloaded_names:
-            name = self._overloaded_names[identity] = f"_By_Owner{len(self._overloaded_names)}"
-            body = [*self._methods(reach, kind), *self._followers(reach, kind)]
+    def _lens_type(self, foci: FocusByOwner, kind: str) -> str:
+        """The type of a lens with these owners: a class of its own if their foci differ."""
+        distinct = set(foci.values())
+        if len(distinct) == 1:
+            return self._optic(self._union(foci), distinct.pop(), kind)
+        key = (frozenset(foci.items()), kind)
+        if key not in self._overloaded_names:
+            # Named before its body is rendered, as a recursive message leads back here.
+            name = f"_By_Owner{len(self._overloaded_names)}"
+            self._overloaded_names[key] = name
+            body = [*self._methods(foci, kind), *self._chained_members(foci, kind)]
             self._overloaded_classes.append([f"class {name}:", *indented(body)])
-        return self._overloaded_names[identity]
+        return self._overloaded_names[key]
 
-    def _methods(self, reach: Reach, kind: str) -> Iterator[str]:
-        groups = {f: [o for o in reach if reach[o] == f] for f in reach.values()}
-        cases = [(self._union(owners), self._value(focus)) for focus, owners in groups.items()]
+    def _methods(self, foci: FocusByOwner, kind: str) -> Iterator[str]:
+        """Each method has an overload for each distinct focus."""
+        sources = {
+            focus: self._union(owner for owner in foci if foci[owner] == focus)
+            for focus in foci.values()
+        }
+        get, collect, modify = [], [], []
+        for focus, source in sources.items():
+            value = self._value(focus)
+            get.append(_Signature(f"message: {source}", value))
+            collect.append(_Signature(f"message: {source}", f"_py.list[{value}]"))
+            function = f"_abc.Callable[[{value}], {value}]"
+            modify.append(_Signature(f"function: {function}", f"_Update[{source}]"))
         if kind == LENS:
-            yield from _overloads("get", [(f"message: {s}", a) for s, a in cases])
-        yield from _overloads("collect", [(f"message: {s}", f"_py.list[{a}]") for s, a in cases])
-        yield from _overloads("set", self._setters(reach))
-        yield from _overloads(
-            "modify", [(f"function: _abc.Callable[[{a}], {a}]", f"_Update[{s}]") for s, a in cases]
-        )
-        yield from _overloads(
-            "then",
-            [
-                (
-                    f"other: {_ARGUMENT[other]}[{self._onward(focus)}, _B]",
-                    f"_{other}[{self._union(owners)}, _B]",
-                )
-                for other in dict.fromkeys([kind, TRAVERSAL])
-                for focus, owners in groups.items()
-            ],
-        )
+            yield from _overloads("get", get)
+        yield from _overloads("collect", collect)
+        yield from _overloads("set", self._setters(foci))
+        yield from _overloads("modify", modify)
+        yield from _overloads("then", self._compositions(sources, kind))
 
-    def _onward(self, focus: Focus) -> str:
+    def _compositions(self, sources: dict[Focus, str], kind: str) -> list[_Signature]:
+        """`then` gives a lens only where both sides are lenses."""
+        result_kinds = [LENS, TRAVERSAL] if kind == LENS else [TRAVERSAL]
+        signatures = []
+        for result_kind in result_kinds:
+            for focus, source in sources.items():
+                other = f"{_THEN_ARGUMENT[result_kind]}[{self._present_value(focus)}, _B]"
+                signatures.append(_Signature(f"other: {other}", f"_{result_kind}[{source}, _B]"))
+        return signatures
+
+    def _present_value(self, focus: Focus) -> str:
+        """The focus's type without `| None`."""
         return self._type(focus.element) if focus.shape is Shape.MAYBE else self._value(focus)
 
-    def _setters(self, reach: Reach) -> list[tuple[str, str]]:
+    def _setters(self, foci: FocusByOwner) -> list[_Signature]:
         """The first overload that fits wins, so each names every owner that takes its value."""
-        cases = []
-        if clearable := [owner for owner, focus in reach.items() if focus.shape is Shape.MAYBE]:
-            cases.append(("value: None", f"_Update[{self._union(clearable)}]"))
-        for focus in sorted(dict.fromkeys(reach.values()), key=_numeric_width):
-            owners = [owner for owner, other in reach.items() if _accepts(other, focus)]
-            cases.append((f"value: {self._value(focus)}", f"_Update[{self._union(owners)}]"))
-        return cases
+        signatures = []
+        if clearable := [owner for owner, focus in foci.items() if focus.shape is Shape.MAYBE]:
+            signatures.append(_Signature("value: None", f"_Update[{self._union(clearable)}]"))
+        for focus in sorted(dict.fromkeys(foci.values()), key=_numeric_rank):
+            owners = self._union(owner for owner in foci if _accepts(foci[owner], focus))
+            signatures.append(_Signature(f"value: {self._value(focus)}", f"_Update[{owners}]"))
+        return signatures
 
-    def _followers(self, reach: Reach, kind: str) -> Iterator[str]:
+    def _chained_members(self, foci: FocusByOwner, kind: str) -> Iterator[str]:
+        """What can follow the lens: `at` and `each` of containers, and the fields of messages."""
         by_name: dict[str, dict[Type, FieldLens]] = {}
-        by_key: dict[Type, Reach] = {}
-        elements: Reach = {}
-        for owner, focus in reach.items():
-            if inner := _element(focus):
-                by_key.setdefault(inner[0], {})[owner] = inner[1]
+        by_key: dict[Type, FocusByOwner] = {}
+        elements: FocusByOwner = {}
+        for owner, focus in foci.items():
+            if indexing := _indexing(focus):
+                by_key.setdefault(indexing.key, {})[owner] = indexing.focus
                 elements[owner] = Focus(Shape.PLAIN, focus.element)
             elif focus.element.is_message:
                 for lens in self._messages[focus.element].lenses:
                     by_name.setdefault(lens.name, {})[owner] = lens
         if elements:
-            cases = [
-                (f"key: {self._type(k)}", self._reaching(at, kind)) for k, at in by_key.items()
+            signatures = [
+                _Signature(f"key: {self._type(key)}", self._lens_type(indexed, kind))
+                for key, indexed in by_key.items()
             ]
-            yield from _overloads("at", cases)
-            yield f"each: {self._reaching(elements, TRAVERSAL)}"
+            yield from _overloads("at", signatures)
+            yield f"each: {self._lens_type(elements, TRAVERSAL)}"
         for name, owners in by_name.items():
             yield from self._attribute(name, owners, kind)
 
 
-def _element(focus: Focus) -> tuple[Type, Focus] | None:
-    """For a container, the key that `at` takes and what it reaches."""
+def _indexing(focus: Focus) -> _Indexing | None:
+    """`None` where the focus is not a container."""
     if focus.key:
-        return focus.key, Focus(Shape.MAYBE, focus.element)
+        return _Indexing(focus.key, Focus(Shape.MAYBE, focus.element))
     if focus.shape in (Shape.LIST, Shape.TUPLE):
-        return Type("int"), Focus(Shape.PLAIN, focus.element)
+        return _Indexing(Type("int"), Focus(Shape.PLAIN, focus.element))
     return None
 
 
-def _numeric_width(focus: Focus) -> int:
-    """To a type checker a bool or an enum value is an int, and an int is a float. Else 0."""
-    if _element(focus) or focus.element.is_message:
-        return 0
-    return (
-        1 if focus.element.module else {"bool": 1, "int": 2, "float": 3}.get(focus.element.name, 0)
-    )
+def _numeric_rank(focus: Focus) -> int:
+    if _indexing(focus) or focus.element.is_message:
+        return _NOT_NUMERIC
+    is_enum = bool(focus.element.module)
+    if is_enum:
+        return _NUMERIC_RANKS["bool"]
+    return _NUMERIC_RANKS.get(focus.element.name, _NOT_NUMERIC)
 
 
 def _accepts(field: Focus, value: Focus) -> bool:
+    """Whether a type checker lets a value of the one type be set in a field of the other."""
+    if field == value:
+        return True
+    if _indexing(field) or _indexing(value):
+        return False
     if field.shape is Shape.PLAIN and value.shape is Shape.MAYBE:
         return False
-    same = field.element == value.element and not _element(field) and not _element(value)
-    return field == value or same or 0 < _numeric_width(value) < _numeric_width(field)
+    if field.element == value.element:
+        return True
+    return _numeric_rank(value) != _NOT_NUMERIC and _numeric_rank(value) < _numeric_rank(field)
 
 
-def _overloads(name: str, cases: list[tuple[str, str]]) -> Iterator[str]:
-    for parameter, result in cases:
-        if len(cases) > 1:
+def _overloads(name: str, signatures: list[_Signature]) -> Iterator[str]:
+    for signature in signatures:
+        if len(signatures) > 1:
             yield "@_t.overload"
-        yield f"def {name}(self, {parameter}, /) -> {result}: ..."
+        yield f"def {name}(self, {signature.parameter}, /) -> {signature.result}: ..."
 
 
 def _comment(owners: dict[Type, FieldLens]) -> str:

@@ -16,15 +16,16 @@ _OPTIONS = {
     # Otherwise a servicer that overrides only some methods is abstract.
     "generate_concrete_servicer_stubs": True,
 }
-_GRPC_VERSIONS = re.compile(r"(?:GRPC_\w*VERSION: str\n)+")  # Only grpc's own plugin defines them.
+# Constants that grpc's own plugin defines and render_services.py does not.
+_GRPC_VERSIONS = re.compile(r"(?:GRPC_\w*VERSION: str\n)+")
 _METHOD_NAMES = '''FULL_METHOD_NAMES: _abc.Mapping[str, str]
 """The path under which gRPC calls each method, by the method's name."""
 '''
-_OWN_HEADER = re.compile(r'\A""".*?"""\n\n', re.DOTALL)
+_MYPY_PROTOBUF_HEADER = re.compile(r'\A""".*?"""\n\n', re.DOTALL)
 _MESSAGE_DESCRIPTOR = re.compile(r"^( +)DESCRIPTOR: _descriptor\.Descriptor\n", re.MULTILINE)
-# At run time `Update.__rand__` does the work. Declared here, the result has the message's own
-# type even where the update serves several.
-_AND = r"\g<0>\1def __and__(self, update: _Update[_Self], /) -> _Self: ...\n"
+# `message & update` runs `Update.__rand__`. The stubs declare `__and__` on each message instead, so
+# that the result has the message's type even where the update fits several types.
+_WITH_AND_METHOD = r"\g<0>\1def __and__(self, update: _Update[_Self], /) -> _Self: ...\n"
 _AND_IMPORTS = [
     "from tfconfig_msgs.lens import Update as _Update",
     "from typing_extensions import Self as _Self",
@@ -36,16 +37,17 @@ def render_message_stubs(package: Package) -> Files:
     descriptors = Descriptors(_request(package))
     generate_mypy_stubs(descriptors, response, **_OPTIONS)
     generate_mypy_grpc_stubs(descriptors, response, **_OPTIONS, grpc_type=GRPCType.BOTH)
-    bodies = {file.name: _OWN_HEADER.sub("", file.content) for file in response.file}
+    bodies = {file.name: _MYPY_PROTOBUF_HEADER.sub("", file.content) for file in response.file}
     files = {}
     for module in package.modules:
         path = f"{package.directory}/pb/{module.stem}_pb2.pyi"
-        body, messages = _MESSAGE_DESCRIPTOR.subn(_AND, bodies.get(path, ""))
-        borrowed = [
+        body, message_count = _MESSAGE_DESCRIPTOR.subn(_WITH_AND_METHOD, bodies.get(path, ""))
+        imports = [
             f"from {package.name}.pb.{found.module}_pb2 import {found.name} as {found.name}"
-            for found in module.borrowed
+            for found in module.reexports
         ]
-        files[path] = python_file(borrowed, _AND_IMPORTS if messages else [], body.splitlines())
+        and_imports = _AND_IMPORTS if message_count else []
+        files[path] = python_file(imports, and_imports, body.splitlines())
         if module.services:
             path = path.replace("_pb2.pyi", "_pb2_grpc.pyi")
             files[path] = python_file([_GRPC_VERSIONS.sub(_METHOD_NAMES, bodies[path]).rstrip()])

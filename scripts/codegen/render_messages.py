@@ -1,6 +1,6 @@
 """Renders the `pb` modules, which take their contents from the package's private pool."""
 
-from codegen.descriptors import essence
+from codegen.descriptors import normalized
 from codegen.model import Module, Package
 from codegen.source import (
     Files,
@@ -29,46 +29,45 @@ def render_messages(package: Package) -> Files:
 
 def render_top_level(package: Package) -> Files:
     """The table from which the package's own `__init__` offers messages."""
-    homes = {
-        message.type.name: f".pb.{module.stem}_pb2"
-        for module in package.modules
-        for message in module.messages
-        if "." not in message.type.name
-        and (module.stem in _TOP_LEVEL_MODULES or message.type.name in _TOP_LEVEL_MESSAGES)
-    }
+    stem_by_name = {}
     for module in package.modules:
-        if module.stem in _TOP_LEVEL_MODULES:
-            homes |= {moved.name: f".pb.{moved.module}_pb2" for moved in module.borrowed}
-    ordered = sorted(homes.items())
+        offered_whole = module.stem in _TOP_LEVEL_MODULES
+        for message in module.messages:
+            name = message.type.name
+            if name in _TOP_LEVEL_MESSAGES or (offered_whole and "." not in name):
+                stem_by_name[name] = module.stem
+        if offered_whole:
+            stem_by_name |= {found.name: found.module for found in module.reexports}
+    ordered = sorted(stem_by_name.items())
+    rows = [f'"{name}": ".pb.{stem}_pb2",' for name, stem in ordered]
     path = f"{package.directory}/pb/_top_level"
     return {
-        f"{path}.py": python_file(
-            ["HOMES = {", *(f'    "{name}": "{home}",' for name, home in ordered), "}"]
-        ),
+        f"{path}.py": python_file(["MODULE_BY_MESSAGE = {", *indented(rows), "}"]),
         f"{path}.pyi": python_file(
-            f"from {package.name}{home} import {name} as {name}" for name, home in ordered
+            f"from {package.name}.pb.{stem}_pb2 import {name} as {name}" for name, stem in ordered
         ),
     }
 
 
-def _borrowed(module: Module) -> list[str]:
-    """On first use, since the file that a name has moved to may import this one."""
-    homes = ", ".join(f'"{found.name}": "..{found.module}_pb2"' for found in module.borrowed)
-    lines = [
+def _reexports(module: Module) -> list[str]:
+    """They load on first use, since the file that a name has moved to may import this one."""
+    if not module.reexports:
+        return []
+    table = ", ".join(f'"{found.name}": "..{found.module}_pb2"' for found in module.reexports)
+    return [
         "from tfconfig_msgs._runtime.lazy import lazy_names as _lazy_names",
-        f"__getattr__, __dir__ = _lazy_names(__name__, {{{homes}}})",
+        f"__getattr__, __dir__ = _lazy_names(__name__, {{{table}}})",
     ]
-    return lines if homes else []
 
 
 def _module(package: Package, module: Module) -> str:
     if module.file is None:
-        return python_file(docstring("Names that have moved."), _borrowed(module))
+        return python_file(docstring("Names that have moved."), _reexports(module))
     return python_file(
         docstring(f"The messages of {module.file.name}."),
         [f"from {package.name}.pb._descriptors import POOL as _POOL"],
         [f'globals().update(_POOL.contents("{module.stem}_pb2"))'],
-        _borrowed(module),
+        _reexports(module),
     )
 
 
@@ -77,8 +76,8 @@ def _descriptors(package: Package) -> str:
     for module in package.modules:
         if module.file is not None:
             literals = []
-            for file in module.file, *module.reexports:
-                literals += bytes_literal(essence(file).SerializeToString(deterministic=True))
+            for file in module.file, *module.forwarding_files:
+                literals += bytes_literal(normalized(file).SerializeToString(deterministic=True))
                 literals[-1] += ","
             imports = ", ".join(f'"{stem}_pb2"' for stem in module.imports)
             entries += [f'"{module.stem}_pb2": ([{imports}], [', *indented(literals), "]),"]

@@ -1,4 +1,7 @@
-"""Renders each service's stub, servicer and registration. grpc's own plugin pins the runtime."""
+"""Renders each service's stub, servicer and registration.
+
+grpc's own plugin is not used, because its output refuses a grpcio older than the plugin.
+"""
 
 from codegen.model import Method, Package, Service, Type
 from codegen.render_lenses import pb_import
@@ -10,14 +13,13 @@ def render_services(package: Package) -> Files:
     for module in package.modules:
         if module.services:
             methods = [method for service in module.services for method in service.methods]
-            stems = sorted(
-                {t.module for method in methods for t in (method.request, method.response)}
-            )
+            stems = {method.request.module for method in methods}
+            stems |= {method.response.module for method in methods}
             files[f"{package.directory}/pb/{module.stem}_pb2_grpc.py"] = python_file(
                 docstring(f"The gRPC bindings of {module.stem}.proto."),
                 ["from types import MappingProxyType as _MappingProxyType"],
                 ["import grpc as _grpc"],
-                [pb_import(package, stem) for stem in stems],
+                [pb_import(package, stem) for stem in sorted(stems)],
                 _method_table(module.services),
                 *(block for service in module.services for block in _service(service)),
             )
@@ -25,7 +27,11 @@ def render_services(package: Package) -> Files:
 
 
 def _method_table(services: tuple[Service, ...]) -> list[str]:
-    rows = [f'"{m.name}": "/{s.full_name}/{m.name}",' for s in services for m in s.methods]
+    rows = [
+        f'"{method.name}": "/{service.full_name}/{method.name}",'
+        for service in services
+        for method in service.methods
+    ]
     return ["FULL_METHOD_NAMES = _MappingProxyType({", *indented(rows), "})"]
 
 

@@ -18,7 +18,7 @@ _ANNOTATIONS = {
     "tensor": "Tensor",
     "type": "DType",
 }
-_REMOVED = "\n\nTensorFlow has removed this op, so recent releases cannot import it.\n"
+_REMOVED_NOTE = "\n\nTensorFlow has removed this op, so recent releases cannot import it.\n"
 
 
 def render_tpu_ops(ops: TpuOps) -> Files:
@@ -39,7 +39,9 @@ def render_tpu_ops(ops: TpuOps) -> Files:
 
 
 def _definitions(builder: Builder) -> list[list[str]]:
-    outputs, blocks = builder.outputs, []
+    """The function, after a class for its result if the op has several outputs."""
+    outputs = builder.outputs
+    blocks = []
     if not outputs:
         result, value = "Node", "added.node"
     elif len(outputs) > 1:
@@ -60,8 +62,11 @@ def _definitions(builder: Builder) -> list[list[str]]:
         f'"{builder.op}", name, graph',
         *(f"{p.name}={p.name}" for p in builder.parameters),
     ]
+    doc = builder.doc
+    if builder.removed:
+        doc += _REMOVED_NOTE
     body = [
-        *docstring(builder.doc + _REMOVED * builder.removed),
+        *docstring(doc),
         "added = add_op(",
         *indented(f"{argument}," for argument in arguments),
         ")",
@@ -74,8 +79,8 @@ def _definitions(builder: Builder) -> list[list[str]]:
 def _parameter(parameter: Parameter) -> str:
     element = parameter.kind.removeprefix("list(").removesuffix(")")
     annotation = _ANNOTATIONS.get(element, element)
-    if element != parameter.kind:
+    if parameter.kind.startswith("list("):
         annotation = f"Sequence[{annotation}]"
-    return f"{parameter.name}: {annotation}" + (
-        f" = {parameter.default}" if parameter.default else ""
-    )
+    if parameter.default is None:
+        return f"{parameter.name}: {annotation}"
+    return f"{parameter.name}: {annotation} = {parameter.default}"

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
-from codegen.descriptors import essence
+from codegen.descriptors import normalized
 from codegen.project import SchemaError
 
 _LIBRARY = "tensorflow/libtensorflow_framework.so.2"
@@ -72,6 +72,6 @@ def _with_imports(
             copies = {file.SerializeToString() for file in candidates(name) if file.name == name}
             if len(copies) != 1:
                 raise SchemaError(f"the wheel holds {len(copies)} versions of {name}, not one")
-            files[name] = essence(FileDescriptorProto.FromString(copies.pop()))
+            files[name] = normalized(FileDescriptorProto.FromString(copies.pop()))
             wanted += files[name].dependency
     return list(files.values())

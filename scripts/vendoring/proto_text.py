@@ -13,6 +13,8 @@ from google.protobuf.descriptor_pb2 import (
 from google.protobuf.message import Message
 from google.protobuf.text_encoding import CEscape
 
+from codegen.descriptors import type_name
+
 MARK = "// Rendered by scripts/vendor.py"
 Block = list[str]
 
@@ -33,10 +35,7 @@ class ProtoText:
             [f"{MARK} from {origin}; see NOTICE.", "// Comments on definitions survive a new run."],
             [f'syntax = "{file.syntax or "proto2"}";'],
             [f"package {file.package};"] if file.package else [],
-            [
-                f'import {"public " if index in file.public_dependency else ""}"{name}";'
-                for index, name in enumerate(file.dependency)
-            ],
+            _imports(file),
             _option_statements(file.options),
             *(self._enum(enum, file.package) for enum in file.enum_type),
             *(self._message(message, file.package) for message in file.message_type),
@@ -73,7 +72,11 @@ class ProtoText:
         return self._braced("message", name, blocks)
 
     def _members(self, message: DescriptorProto, scope: str) -> Iterator[Block]:
-        """Nested messages and fields. A map declares its entry type, so it keeps that place."""
+        """Nested messages and fields, in an order that compiles back to the same `nested_type`.
+
+        A map field adds its entry message to that list, so the nested messages that follow the
+        entry there have to be written after the field.
+        """
         nested = list(message.nested_type)
 
         def messages_before_next_map() -> Iterator[Block]:
@@ -83,14 +86,15 @@ class ProtoText:
         yield from messages_before_next_map()
         for oneof, fields in groupby(message.field, _oneof_index):
             if oneof is not None:
-                cases = [
-                    line for f in fields for line in self._field(f, self._type(f, scope), scope)
-                ]
+                cases = []
+                for field in fields:
+                    cases += self._field(field, self._type(field, scope), scope)
                 yield self._braced("oneof", f"{scope}.{message.oneof_decl[oneof].name}", [cases])
                 continue
             lines = []
             for field in fields:
-                if nested and field.type_name.endswith(f"{scope}.{nested[0].name}"):
+                is_map = bool(nested) and field.type_name.endswith(f"{scope}.{nested[0].name}")
+                if is_map:
                     key, value = (self._type(part, scope) for part in nested.pop(0).field)
                     lines += self._field(field, f"map<{key}, {value}>", scope)
                     if following := _spaced(messages_before_next_map()):
@@ -121,19 +125,30 @@ class ProtoText:
         """The shortest name that means the field's type inside `scope`."""
         if not field.type_name:
             return field.Type.Name(field.type).removeprefix("TYPE_").lower()
-        target = field.type_name[1:].split(".")
-        outer = scope.lstrip(".").split(".")
-        for cut in reversed(range(len(target))):
-            hidden = any(
-                ".".join([*outer[:depth], target[cut]]) in self._types
-                for depth in range(cut + 1, len(outer) + 1)
-            )
-            if outer[:cut] == target[:cut] and not hidden:
-                return ".".join(target[cut:])
+        type_parts = type_name(field).split(".")
+        scope_parts = scope.lstrip(".").split(".")
+        for omitted in reversed(range(len(type_parts))):
+            prefix, short_name = type_parts[:omitted], type_parts[omitted:]
+            if scope_parts[:omitted] != prefix:
+                continue
+            # protoc looks a name's first part up from the innermost scope outwards.
+            inner_scopes = [scope_parts[:n] for n in range(omitted + 1, len(scope_parts) + 1)]
+            shadows = {".".join([*inner, short_name[0]]) for inner in inner_scopes}
+            if shadows.isdisjoint(self._types):
+                return ".".join(short_name)
         return field.type_name
 
 
+def _imports(file: FileDescriptorProto) -> Block:
+    lines = []
+    for index, name in enumerate(file.dependency):
+        keyword = "import public" if index in file.public_dependency else "import"
+        lines.append(f'{keyword} "{name}";')
+    return lines
+
+
 def _oneof_index(field: FieldDescriptorProto) -> int | None:
+    """`None` outside a oneof, and in the one that protoc makes up for an `optional` field."""
     declared = field.HasField("oneof_index") and not field.proto3_optional
     return field.oneof_index if declared else None
 
@@ -141,8 +156,9 @@ def _oneof_index(field: FieldDescriptorProto) -> int | None:
 def _default(field: FieldDescriptorProto) -> str:
     if field.type == field.TYPE_STRING:
         return f'"{CEscape(field.default_value.encode(), as_utf8=False)}"'
-    # The default of a bytes field is stored escaped.
-    return f'"{field.default_value}"' if field.type == field.TYPE_BYTES else field.default_value
+    if field.type == field.TYPE_BYTES:
+        return f'"{field.default_value}"'  # Stored escaped already.
+    return field.default_value
 
 
 def _options(options: Message) -> list[str]:
@@ -160,10 +176,17 @@ def _bracketed(options: list[str]) -> str:
 
 
 def _reserved(ranges: list[tuple[int, int]], names: Iterable[str]) -> Block:
+    """Each range is its first and its last number."""
     numbers = [str(first) if first == last else f"{first} to {last}" for first, last in ranges]
     lines = [f"reserved {', '.join(numbers)};"] if numbers else []
     return lines + [f'reserved "{name}";' for name in names]
 
 
 def _spaced(blocks: Iterable[Block]) -> Block:
-    return [line for block in blocks if block for line in ("", *block)][1:]
+    """The blocks that are not empty, with a blank line between them."""
+    lines: Block = []
+    for block in blocks:
+        if lines and block:
+            lines.append("")
+        lines += block
+    return lines

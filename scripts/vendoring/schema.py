@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from google.protobuf.descriptor_pb2 import DescriptorProto, EnumDescriptorProto, FileDescriptorProto
 
-from codegen.descriptors import comments, compile_protos, essence
+from codegen.descriptors import comments, compile_protos, normalized
 from codegen.project import SchemaError, read_kept
 from vendoring import compatibility
 from vendoring.proto_text import MARK, ProtoText
@@ -25,7 +25,7 @@ def render_schema(protos: Path, by_origin: Mapping[str, list[FileDescriptorProto
     """The text of every file, with the comments and the kept names that `protos` has now."""
     present = [file for file in compile_protos(protos) if _is_vendored(protos / file.name)]
     known_comments = {name: text for file in present for name, text in comments(file).items()}
-    old = [essence(file) for file in present]
+    old = [normalized(file) for file in present]
     origins = {file.name: origin for origin, files in by_origin.items() for file in files}
     new = list({file.name: file for files in by_origin.values() for file in files}.values())
 
@@ -67,7 +67,7 @@ def _require_same_descriptors(
     with tempfile.TemporaryDirectory() as scratch:
         trial = Path(shutil.copytree(protos, Path(scratch, "protos")))
         write_texts(trial, texts)
-        compiled = {file.name: essence(file) for file in compile_protos(trial)}
+        compiled = {file.name: normalized(file) for file in compile_protos(trial)}
     for file in expected:
         if compiled[file.name] != file:
             raise SchemaError(f"{file.name} uses something that proto_text.py cannot render yet")

@@ -31,13 +31,13 @@ if TYPE_CHECKING:
     from tfconfig_msgs.pb._top_level import *  # noqa: F403
 else:
     from tfconfig_msgs._runtime.lazy import lazy_names as _lazy_names
-    from tfconfig_msgs.pb._top_level import HOMES as _MESSAGE_HOMES
+    from tfconfig_msgs.pb._top_level import MODULE_BY_MESSAGE as _MODULE_BY_MESSAGE
 
     # Pickles of earlier releases name modules that have since moved.
     __path__.append(f"{__path__[0]}/_legacy")  # noqa: F405
 
-    _HOMES = {
-        **_MESSAGE_HOMES,
+    _MODULE_BY_NAME = {
+        **_MODULE_BY_MESSAGE,
         **dict.fromkeys(["Lens", "Traversal"], ".lens"),
         **dict.fromkeys(["Update", "updated"], "._lenses.update"),
         **dict.fromkeys(["Change", "diff", "show", "sort_key"], ".compare"),
@@ -46,7 +46,7 @@ else:
         **dict.fromkeys(["dump", "dumps", "load", "loads"], ".codec"),
         **dict.fromkeys(["Finding", "check"], ".checks"),
     }
-    __all__ = sorted(_HOMES)
+    __all__ = sorted(_MODULE_BY_NAME)
     __getattr__, __dir__ = _lazy_names(
-        __name__, _HOMES, ["fields", "memory", "pb", "steps", "tpu", "xla"]
+        __name__, _MODULE_BY_NAME, ["fields", "memory", "pb", "steps", "tpu", "xla"]
     )

@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from codegen.descriptors import comments, compile_protos, essence
+from codegen.descriptors import comments, compile_protos, normalized
 from codegen.project import SchemaError
 from vendoring import extract, wheels
 from vendoring.schema import render_schema, write_texts
@@ -28,7 +28,7 @@ def upstream(tmp_path_factory):
             (folder / f"{stem}.proto").write_text(
                 text if text.startswith("syntax") else HEAD + text
             )
-        return [essence(file) for file in compile_protos(folder)]
+        return [normalized(file) for file in compile_protos(folder)]
 
     return descriptors
 
@@ -58,7 +58,7 @@ def test_the_text_compiles_to_the_same_descriptors(protos, upstream, vendor):
         }""",
     }
     vendor(**texts)
-    assert [essence(file) for file in compile_protos(protos)] == upstream(**texts)
+    assert [normalized(file) for file in compile_protos(protos)] == upstream(**texts)
 
 
 def test_what_it_cannot_render_stops_it(vendor):

@@ -6,18 +6,18 @@ from importlib import import_module
 
 
 def lazy_names(
-    package: str, homes: Mapping[str, str], submodules: Iterable[str] = ()
+    package: str, module_by_name: Mapping[str, str], submodules: Iterable[str] = ()
 ) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """A module's `__getattr__` and `__dir__`. `homes` gives each name's module, as `.lens`."""
+    """A module's `__getattr__` and `__dir__`, given a table such as `{"Lens": ".lens"}`."""
     namespace = vars(sys.modules[package])
-    modules = frozenset(submodules)
+    submodule_names = frozenset(submodules)
 
     def load(name: str) -> object:
-        if name in modules:
+        if name in submodule_names:
             return import_module(f"{package}.{name}")
-        if name not in homes:
+        if name not in module_by_name:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        namespace[name] = getattr(import_module(homes[name], package), name)
+        namespace[name] = getattr(import_module(module_by_name[name], package), name)
         return namespace[name]
 
-    return load, lambda: sorted({*namespace, *homes, *modules})
+    return load, lambda: sorted({*namespace, *module_by_name, *submodule_names})

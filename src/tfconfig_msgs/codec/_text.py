@@ -15,7 +15,7 @@ from tfconfig_msgs.codec._hints import no_such_field, no_such_value
 STRING = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?"""
 # TensorFlow 2.21 and later print this before a message's text, to stop it being parsed.
 DEBUG_MARKER = re.compile(r"\A\s*goo\.gle/\w+")
-_BRACES = re.compile(rf"([{{<])|([}}>])|#.*|{STRING}")
+_BRACES = re.compile(rf"(?P<open>[{{<])|(?P<close>[}}>])|#.*|{STRING}")
 _NO_FIELD = re.compile(r'Message type "([\w.]+)" has no field named "(\w*)"')
 _NO_VALUE = re.compile(r'Enum type "([\w.]+)" has no value named (.*)\.$')
 _SYNTAX_HINTS = {
@@ -45,7 +45,10 @@ def parse_text(text: str, message_type: type[M]) -> M:
 def require_depth(text: str) -> None:
     depth = 0
     for token in _BRACES.finditer(text):
-        depth += bool(token[1]) - bool(token[2])
+        if token["open"]:
+            depth += 1
+        elif token["close"]:
+            depth -= 1
         if depth > MAX_DEPTH:
             raise error_at(text, token.start(), TOO_DEEP)
 

@@ -30,11 +30,18 @@ else:
     from tfconfig_msgs._runtime.lazy import lazy_names as _lazy_names
     from tfconfig_msgs._support.extras import require as _require
 
-    _HOMES = {name: ".pb.xla_service_pb2_grpc" for name in __all__ if name != "pb"}
-    _HOMES |= {"Client": "._client", "from_literal": "._literals", "to_literal": "._literals"}
-    _load, __dir__ = _lazy_names(__name__, _HOMES, ["pb"])
+    _MODULE_BY_NAME = {
+        "Client": "._client",
+        "from_literal": "._literals",
+        "to_literal": "._literals",
+        "FULL_METHOD_NAMES": ".pb.xla_service_pb2_grpc",
+        "XlaServiceServicer": ".pb.xla_service_pb2_grpc",
+        "XlaServiceStub": ".pb.xla_service_pb2_grpc",
+        "add_XlaServiceServicer_to_server": ".pb.xla_service_pb2_grpc",
+    }
+    _load, __dir__ = _lazy_names(__name__, _MODULE_BY_NAME, ["pb"])
 
     def __getattr__(name):
-        if name in _HOMES:
+        if name in _MODULE_BY_NAME:
             _require("xla", "grpc", "numpy", "ml_dtypes")
         return _load(name)
