@@ -1,7 +1,13 @@
-"""Renders the `pb` modules, which take their contents from the package's private pool."""
+"""Renders the `pb` modules, which take their contents from the package's private pool.
+
+The serialized descriptors of config.proto and its imports are all in `_descriptors.py`, so that
+`ConfigProto` costs two imports and not one for each file. Every other module carries its own, and
+costs nothing until it is imported.
+"""
 
 from codegen.descriptors import normalized
 from codegen.model import Module, Package
+from codegen.render_lenses import pb_import
 from codegen.source import (
     Files,
     bytes_literal,
@@ -14,12 +20,14 @@ from codegen.source import (
 # What `from tfconfig_msgs import ...` offers: these modules whole, and single messages.
 _TOP_LEVEL_MODULES = ("config", "step_stats", "log_memory")
 _TOP_LEVEL_MESSAGES = ("RewriterConfig", "RPCOptions")
+_START_UP_MODULE = "config"
 
 
 def render_messages(package: Package) -> Files:
     directory = f"{package.directory}/pb"
-    files = {f"{directory}/{m.stem}_pb2.py": _module(package, m) for m in package.modules}
-    files[f"{directory}/_descriptors.py"] = _descriptors(package)
+    bundled = _bundled_stems(package)
+    files = {f"{directory}/{m.stem}_pb2.py": _module(package, m, bundled) for m in package.modules}
+    files[f"{directory}/_descriptors.py"] = _descriptors(package, bundled)
     return files | lazy_package(
         directory,
         "The messages, in a module for each .proto file.",
@@ -60,29 +68,50 @@ def _reexports(module: Module) -> list[str]:
     ]
 
 
-def _module(package: Package, module: Module) -> str:
+def _bundled_stems(package: Package) -> set[str]:
+    """The modules whose descriptors are in `_descriptors.py`."""
+    stems = {_START_UP_MODULE}
+    for module in reversed(package.modules):  # So each comes before its imports.
+        if module.stem in stems:
+            stems.update(module.imports)
+    return stems
+
+
+def _module(package: Package, module: Module, bundled: set[str]) -> str:
     if module.file is None:
         return python_file(docstring("Names that have moved."), _reexports(module))
+    imports = [pb_import(package, stem) for stem in module.imports if stem not in bundled]
+    own_descriptors = []
+    if module.stem not in bundled:
+        own_descriptors = ["_POOL.add({", *indented(_pool_entry(module)), "})"]
     return python_file(
         docstring(f"The messages of {module.file.name}."),
-        [f"from {package.name}.pb._descriptors import POOL as _POOL"],
+        [*imports, f"from {package.name}.pb._descriptors import POOL as _POOL"],
+        own_descriptors,
         [f'globals().update(_POOL.contents("{module.stem}_pb2"))'],
         _reexports(module),
     )
 
 
-def _descriptors(package: Package) -> str:
+def _descriptors(package: Package, bundled: set[str]) -> str:
     entries = []
     for module in package.modules:
-        if module.file is not None:
-            literals = []
-            for file in module.file, *module.forwarding_files:
-                literals += bytes_literal(normalized(file).SerializeToString(deterministic=True))
-                literals[-1] += ","
-            imports = ", ".join(f'"{stem}_pb2"' for stem in module.imports)
-            entries += [f'"{module.stem}_pb2": ([{imports}], [', *indented(literals), "]),"]
+        if module.stem in bundled:
+            entries += _pool_entry(module)
     return python_file(
-        docstring("The serialized descriptors, in the pool that builds their classes."),
+        docstring("The package's pool, with the descriptors that no module carries itself."),
         ["from tfconfig_msgs._runtime.pool import PrivatePool"],
         [f'POOL = PrivatePool("{package.name}.pb", {{', *indented(entries), "})"],
     )
+
+
+def _pool_entry(module: Module) -> list[str]:
+    """`"graph_pb2": (["node_def_pb2", ...], [b"..."]),`"""
+    if module.file is None:
+        return []
+    literals = []
+    for file in module.file, *module.forwarding_files:
+        literals += bytes_literal(normalized(file).SerializeToString(deterministic=True))
+        literals[-1] += ","
+    imports = ", ".join(f'"{stem}_pb2"' for stem in module.imports)
+    return [f'"{module.stem}_pb2": ([{imports}], [', *indented(literals), "]),"]

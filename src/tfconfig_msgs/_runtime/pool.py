@@ -12,7 +12,8 @@ from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-# For each module: the modules that it imports, and its serialized file with any re-exports of it.
+# For each module: the modules that it imports, and its serialized file followed by any files that
+# only forward to that one.
 Files = dict[str, tuple[list[str], list[bytes]]]
 
 
@@ -26,6 +27,11 @@ class PrivatePool:
         self._built: dict[str, tuple[FileDescriptor, dict[str, type[Message]]]] = {}
         # Different modules may be imported at once, and the pure-Python pool has no lock.
         self._lock = threading.Lock()
+
+    def add(self, files: Files) -> None:
+        """Takes the files of a module that carries its own, after those of its imports."""
+        with self._lock:
+            self._files.update(files)
 
     def contents(self, module: str) -> dict[str, object]:
         """A module's messages, enums, enum values and `DESCRIPTOR`."""
@@ -44,13 +50,11 @@ class PrivatePool:
             for imported in imports:
                 self._build(imported)
             descriptor, *_ = [self._pool.AddSerializedFile(file) for file in files]
-            self._built[module] = (
-                descriptor,
-                {
-                    name: _message_class(message, f"{self._package}.{module}", name)
-                    for name, message in descriptor.message_types_by_name.items()
-                },
-            )
+            classes = {
+                name: _message_class(message, f"{self._package}.{module}", name)
+                for name, message in descriptor.message_types_by_name.items()
+            }
+            self._built[module] = descriptor, classes
         return self._built[module]
 
 

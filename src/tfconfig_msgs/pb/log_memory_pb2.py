@@ -3,4 +3,23 @@
 
 from tfconfig_msgs.pb._descriptors import POOL as _POOL
 
+_POOL.add({
+    "log_memory_pb2": (["tensor_description_pb2"], [
+        b'\n*tensorflow/core/framework/log_memory.proto\x12\ntensorflow\x1a2tensor'
+        b'flow/core/framework/tensor_description.proto"0\n\rMemoryLogStep\x12\x0f\n'
+        b'\x07step_id\x18\x01 \x01(\x03\x12\x0e\n\x06handle\x18\x02 \x01(\t"p\n\x19MemoryLogTensorAllocation\x12\x0f\n\x07s'
+        b'tep_id\x18\x01 \x01(\x03\x12\x13\n\x0bkernel_name\x18\x02 \x01(\t\x12-\n\x06tensor\x18\x03 \x01(\x0b2\x1d.tensorflow.T'
+        b'ensorDescription"L\n\x1bMemoryLogTensorDeallocation\x12\x15\n\rallocation_id'
+        b'\x18\x01 \x01(\x03\x12\x16\n\x0eallocator_name\x18\x02 \x01(\t"{\n\x15MemoryLogTensorOutput\x12\x0f\n\x07step_'
+        b'id\x18\x01 \x01(\x03\x12\x13\n\x0bkernel_name\x18\x02 \x01(\t\x12\r\n\x05index\x18\x03 \x01(\x05\x12-\n\x06tensor\x18\x04 \x01(\x0b2\x1d.t'
+        b'ensorflow.TensorDescription"\x8b\x01\n\x16MemoryLogRawAllocation\x12\x0f\n\x07step_i'
+        b'd\x18\x01 \x01(\x03\x12\x11\n\toperation\x18\x02 \x01(\t\x12\x11\n\tnum_bytes\x18\x03 \x01(\x03\x12\x0b\n\x03ptr\x18\x04 \x01(\x04\x12\x15\n\ral'
+        b'location_id\x18\x05 \x01(\x03\x12\x16\n\x0eallocator_name\x18\x06 \x01(\t"\x7f\n\x18MemoryLogRawDealloc'
+        b'ation\x12\x0f\n\x07step_id\x18\x01 \x01(\x03\x12\x11\n\toperation\x18\x02 \x01(\t\x12\x15\n\rallocation_id\x18\x03 \x01(\x03'
+        b'\x12\x16\n\x0eallocator_name\x18\x04 \x01(\t\x12\x10\n\x08deferred\x18\x05 \x01(\x08B\x83\x01\n\x18org.tensorflow.fr'
+        b'ameworkB\x0fLogMemoryProtosP\x01ZQgithub.com/tensorflow/tensorflow/ten'
+        b'sorflow/go/core/framework/log_memory_go_proto\xf8\x01\x01b\x06proto3',
+    ]),
+})
+
 globals().update(_POOL.contents("log_memory_pb2"))

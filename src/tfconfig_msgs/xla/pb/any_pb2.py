@@ -3,4 +3,13 @@
 
 from tfconfig_msgs.xla.pb._descriptors import POOL as _POOL
 
+_POOL.add({
+    "any_pb2": ([], [
+        b'\n\x19google/protobuf/any.proto\x12\x0fgoogle.protobuf"&\n\x03Any\x12\x10\n\x08type_url\x18'
+        b'\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0cBv\n\x13com.google.protobufB\x08AnyProtoP\x01Z,google.'
+        b'golang.org/protobuf/types/known/anypb\xa2\x02\x03GPB\xaa\x02\x1eGoogle.Protobuf.We'
+        b'llKnownTypesb\x06proto3',
+    ]),
+})
+
 globals().update(_POOL.contents("any_pb2"))
