@@ -1,6 +1,8 @@
 """Converts to and from TensorFlow's own classes, which live in another descriptor pool."""
 
+from collections.abc import Iterator
 from importlib import import_module
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from google.protobuf import descriptor_pool
@@ -10,25 +12,21 @@ from google.protobuf.message_factory import GetMessageClass
 __all__ = ["from_tensorflow", "to_tensorflow"]
 
 _M = TypeVar("_M", bound=Message)
-# With their imports these define the whole schema, wherever a release keeps each file.
-_TENSORFLOW_MODULES = [
-    "tensorflow.core.protobuf.config_pb2",
-    "tensorflow.core.framework.log_memory_pb2",
-]
 
 
 def to_tensorflow(message: Message) -> Any:
     """A copy of `message` in TensorFlow's own class. This imports TensorFlow."""
     if not _is_ours(type(message)):
         raise TypeError(f"expected a message of tfconfig_msgs, got {_described(message)}")
-    for module in _TENSORFLOW_MODULES:
-        import_module(module)
     name = message.DESCRIPTOR.full_name
-    try:
-        descriptor = descriptor_pool.Default().FindMessageTypeByName(name)
-    except KeyError:
-        raise TypeError(f"the installed TensorFlow has no {name}") from None
-    return GetMessageClass(descriptor).FromString(message.SerializePartialToString())
+    for module in _tensorflow_modules(message.DESCRIPTOR.file.name):
+        import_module(module)
+        try:
+            descriptor = descriptor_pool.Default().FindMessageTypeByName(name)
+        except KeyError:
+            continue
+        return GetMessageClass(descriptor).FromString(message.SerializePartialToString())
+    raise TypeError(f"the installed TensorFlow has no {name}")
 
 
 def from_tensorflow(message: Message, message_type: type[_M]) -> _M:
@@ -40,6 +38,17 @@ def from_tensorflow(message: Message, message_type: type[_M]) -> _M:
     if not isinstance(message, Message) or message.DESCRIPTOR.full_name not in accepted:
         raise TypeError(f"expected a {name}, got {_described(message)}")
     return message_type.FromString(message.SerializePartialToString())
+
+
+def _tensorflow_modules(proto_path: str) -> Iterator[str]:
+    """The modules that may define that file's messages in the installed TensorFlow."""
+    yield "tensorflow"  # It imports most of its schema.
+    # The others are found by their file name, as releases move them: xplane_pb2.py has been under
+    # core/profiler and under tsl/profiler.
+    file_name = f"{PurePosixPath(proto_path).stem}_pb2.py"
+    folder = Path(str(import_module("tensorflow").__file__)).parent
+    for path in sorted(folder.rglob(file_name)):
+        yield ".".join(["tensorflow", *path.relative_to(folder).with_suffix("").parts])
 
 
 def _is_ours(cls: object) -> bool:
