@@ -5,6 +5,8 @@ import sys
 from importlib.util import find_spec
 
 _DESCRIPTION = "Generates the messages, lenses and their stubs from protos/. Needs no network."
+# What writing does about each difference that `--check` reports.
+_ACTIONS = {"missing": "added", "changed": "updated", "extra": "removed"}
 
 
 def main() -> None:
@@ -23,7 +25,8 @@ def main() -> None:
     except (SchemaError, OSError) as error:
         sys.exit(str(error))
     for name, state in found.items():
-        print(f"{state}: {name}")
+        label = state if check else _ACTIONS[state]
+        print(f"{label}: {name}")
     if check and found:
         sys.exit("The generated files are out of date: run scripts/gen.py.")
 

@@ -1,51 +1,60 @@
-"""Renders protos/ from the wheels that protos/wheels.toml pins. Run scripts/gen.py afterwards."""
+"""The command that runs scripts/vendoring."""
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from codegen.project import PROTOS, ROOT, SchemaError
 from vendoring import extract, op_defs, wheels
+from vendoring.heading import origin_of
 from vendoring.schema import render_schema, write_texts
 
-CORE_FILES = [
-    "tensorflow/core/protobuf/config.proto",
-    "tensorflow/core/framework/step_stats.proto",
-    "tensorflow/core/framework/log_memory.proto",
-]
-XLA_FILES = ["tensorflow/compiler/xla/xla.proto"]
+_DESCRIPTION = "Renders protos/ from the wheels that protos/wheels.toml pins."
+# How to read the files of each section of wheels.toml.
+_EXTRACTORS = {"core": extract.from_python_modules, "xla": extract.from_shared_library}
 
 
-def vendor(cache: Path) -> None:
+def vendor(cache: Path, refresh: bool) -> None:
+    """Reads only the wheels that protos/ is behind, unless `refresh` is set."""
     pins = wheels.read_pins(PROTOS)
-    wheel = {name: wheels.fetch(pin, cache) for name, pin in pins.items()}
-    origin = {name: f"tensorflow-cpu {pin.version}" for name, pin in pins.items()}
-    schema = render_schema(
-        PROTOS,
-        {
-            origin["core"]: extract.from_python_modules(wheel["core"], CORE_FILES),
-            origin["xla"]: extract.from_shared_library(wheel["xla"], XLA_FILES),
-        },
-    )
-    ops = op_defs.render_op_defs(
-        PROTOS,
-        op_defs.registered_ops(wheel["core"]),
-        op_defs.embedded_ops(wheel["removed_ops"]),
-        (origin["core"], origin["removed_ops"]),
-    )
-    write_texts(PROTOS, {**schema.texts, **ops})
+    fetch = partial(wheels.fetch, cache=cache)
+    by_origin: dict[str, list[FileDescriptorProto]] = {}
+    current_roots = []
+    for section, extractor in _EXTRACTORS.items():
+        pin = pins[section]
+        is_current = all(origin_of(PROTOS / root) == pin.origin for root in pin.roots)
+        if is_current and not refresh:
+            current_roots += pin.roots
+        else:
+            by_origin.setdefault(pin.origin, []).extend(extractor(fetch(pin), pin.roots))
+    schema = render_schema(PROTOS, by_origin, current_roots)
+
+    texts = dict(schema.texts)
+    if refresh or not op_defs.are_current(PROTOS, pins["core"]):
+        texts.update(op_defs.render_op_defs(PROTOS, pins["core"], pins["removed_ops"], fetch))
+    if not texts:
+        print("protos/ is up to date. --refresh renders it from the wheels all the same.")
+        return
+    write_texts(PROTOS, texts)
     for name in schema.added:
         print(f"added {name}")
     print(f"{len(schema.added)} names added. Comment them in protos/, then run scripts/gen.py.")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=_DESCRIPTION)
     parser.add_argument(
         "--wheels", type=Path, default=ROOT / ".cache/wheels", help="where the wheels are kept"
     )
+    parser.add_argument(
+        "--refresh", action="store_true", help="also render the files that are up to date"
+    )
+    arguments = parser.parse_args()
     try:
-        vendor(parser.parse_args().wheels)
+        vendor(arguments.wheels, arguments.refresh)
     except (SchemaError, OSError) as error:
         sys.exit(str(error))
 

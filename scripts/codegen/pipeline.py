@@ -5,7 +5,7 @@ from pathlib import Path
 from codegen.descriptors import compile_protos, with_imports
 from codegen.modelling import build_package
 from codegen.modelling_tpu import build_tpu_ops
-from codegen.project import read_kept
+from codegen.project import WELL_KNOWN_FOLDER, read_kept
 from codegen.render_haskell_names import render_haskell_names
 from codegen.render_lens_stubs import render_lens_stubs
 from codegen.render_lenses import render_lenses
@@ -16,6 +16,7 @@ from codegen.render_tpu_ops import render_tpu_ops
 from codegen.source import Files
 
 # XLA's files come from another release than the rest, so they get a pool of their own.
+# A well-known file goes into each pool that imports it.
 _XLA_FOLDER = "tensorflow/compiler/xla/"
 
 
@@ -23,7 +24,7 @@ def generate(protos: Path) -> Files:
     """The contents of every generated file, by its path in the project."""
     files = {file.name: file for file in compile_protos(protos)}
     xla_roots = [name for name in files if name.startswith(_XLA_FOLDER)]
-    core_roots = [name for name in files if not name.startswith((_XLA_FOLDER, "google/protobuf/"))]
+    core_roots = [name for name in files if not name.startswith((_XLA_FOLDER, WELL_KNOWN_FOLDER))]
     kept = read_kept(protos)
     core = build_package("tfconfig_msgs", with_imports(core_roots, files), kept)
     xla = build_package("tfconfig_msgs.xla", with_imports(xla_roots, files), kept)

@@ -8,6 +8,7 @@ import tomli
 ROOT = Path(__file__).resolve().parents[2]
 PROTOS = ROOT / "protos"
 TPU_OPS, REMOVED_TPU_OPS = "tpu/ops.pbtxt", "tpu/removed_ops.pbtxt"
+WELL_KNOWN_FOLDER = "google/protobuf/"  # Protobuf's own files, such as any.proto.
 
 
 class SchemaError(Exception):

@@ -3,14 +3,15 @@
 import ast
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
 from codegen.descriptors import normalized
-from codegen.project import SchemaError
+from codegen.project import WELL_KNOWN_FOLDER, SchemaError
 
 _LIBRARY = "tensorflow/libtensorflow_framework.so.2"
 _SYNTAX_FIELD = re.compile(rb"\x62\x06proto[23]")
@@ -22,35 +23,46 @@ def from_python_modules(wheel: Path, roots: list[str]) -> list[FileDescriptorPro
     with ZipFile(wheel) as archive:
 
         def candidates(name: str) -> Iterator[FileDescriptorProto]:
-            # A module's path need not be its file's: xla/ lies under tensorflow/compiler/.
-            ending = "/" + name.removesuffix(".proto") + "_pb2.py"
-            for member in archive.namelist():
-                if f"/{member}".endswith(ending):
-                    for data in bytes_arguments(archive.read(member), "AddSerializedFile"):
-                        yield FileDescriptorProto.FromString(data)
+            # The modules of these files are in the protobuf package, not in the wheel.
+            if name.startswith(WELL_KNOWN_FOLDER):
+                return _in_library(archive.read(_LIBRARY), name)
+            return _in_modules(archive, name)
 
-        return _with_imports(roots, candidates)
+        return _with_imports(wheel, roots, candidates)
 
 
 def from_shared_library(wheel: Path, roots: list[str]) -> list[FileDescriptorProto]:
     """The roots and their imports, from the C++ library: some files have no `_pb2` module."""
     with ZipFile(wheel) as archive:
         library = archive.read(_LIBRARY)
+    return _with_imports(wheel, roots, partial(_in_library, library))
 
-    def candidates(name: str) -> Iterator[FileDescriptorProto]:
-        # A descriptor starts with its name and ends with its syntax.
-        for start in re.finditer(re.escape(b"\n%c%b" % (len(name), name.encode())), library):
-            window = library[start.start() : start.start() + _LONGEST_DESCRIPTOR]
-            if end := _SYNTAX_FIELD.search(window):
-                data = window[: end.end()]
-                try:
-                    file = FileDescriptorProto.FromString(data)
-                except DecodeError:
-                    continue
-                if file.package and file.SerializeToString() == data:
-                    yield file
 
-    return _with_imports(roots, candidates)
+def _in_modules(archive: ZipFile, name: str) -> Iterator[FileDescriptorProto]:
+    """The files of the modules with that file's stem.
+
+    Their folders differ: `xla/a.proto` is in `tensorflow/compiler/xla/a_pb2.py`.
+    """
+    module = f"{PurePosixPath(name).stem}_pb2.py"
+    for member in archive.namelist():
+        if member.rpartition("/")[2] == module:
+            for data in bytes_arguments(archive.read(member), "AddSerializedFile"):
+                yield FileDescriptorProto.FromString(data)
+
+
+def _in_library(library: bytes, name: str) -> Iterator[FileDescriptorProto]:
+    """A serialized descriptor starts with its `name` field and ends with its `syntax` field."""
+    name_field = FileDescriptorProto(name=name).SerializeToString()
+    for start in re.finditer(re.escape(name_field), library):
+        window = library[start.start() : start.start() + _LONGEST_DESCRIPTOR]
+        if end := _SYNTAX_FIELD.search(window):
+            data = window[: end.end()]
+            try:
+                file = FileDescriptorProto.FromString(data)
+            except DecodeError:
+                continue
+            if file.package and file.SerializeToString() == data:
+                yield file
 
 
 def bytes_arguments(source: bytes, function: str) -> Iterator[bytes]:
@@ -63,15 +75,27 @@ def bytes_arguments(source: bytes, function: str) -> Iterator[bytes]:
 
 
 def _with_imports(
-    roots: list[str], candidates: Callable[[str], Iterator[FileDescriptorProto]]
+    wheel: Path, roots: list[str], candidates: Callable[[str], Iterator[FileDescriptorProto]]
 ) -> list[FileDescriptorProto]:
     files: dict[str, FileDescriptorProto] = {}
-    wanted = list(roots)
-    for name in wanted:
+    pending = list(roots)
+    while pending:
+        name = pending.pop(0)
         if name not in files:
-            copies = {file.SerializeToString() for file in candidates(name) if file.name == name}
-            if len(copies) != 1:
-                raise SchemaError(f"the wheel holds {len(copies)} versions of {name}, not one")
-            files[name] = normalized(FileDescriptorProto.FromString(copies.pop()))
-            wanted += files[name].dependency
+            files[name] = normalized(_file_named(wheel, name, list(candidates(name))))
+            pending += files[name].dependency
     return list(files.values())
+
+
+def _file_named(
+    wheel: Path, name: str, candidates: list[FileDescriptorProto]
+) -> FileDescriptorProto:
+    copies = [file for file in candidates if file.name == name]
+    if not copies:
+        problem = f"{wheel.name} has no {name}"
+        if candidates:
+            problem += f"; did you mean {' or '.join(file.name for file in candidates)}?"
+        raise SchemaError(problem)
+    if any(copy != copies[0] for copy in copies):
+        raise SchemaError(f"{wheel.name} holds differing versions of {name}")
+    return copies[0]

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -13,7 +14,8 @@ from codegen.descriptors import compile_protos, message_class
 from codegen.modelling_tpu import read_op_list
 from codegen.project import REMOVED_TPU_OPS, TPU_OPS, SchemaError, read_tpu_functions
 from vendoring.extract import bytes_arguments
-from vendoring.proto_text import MARK
+from vendoring.heading import heading, origin_of
+from vendoring.wheels import Pin
 
 # Since 2.0 the definitions are only in the C++ registry, so the library has to be loaded.
 _PRINT_REGISTRY = """
@@ -46,45 +48,72 @@ def embedded_ops(wheel: Path) -> bytes:
         return next(bytes_arguments(archive.read(_OLD_MODULE), "_InitOpDefLibrary"))
 
 
+def are_current(protos: Path, core: Pin) -> bool:
+    """Whether the files of OpDefs are from the pinned release, and hold just the wanted ops."""
+    if origin_of(protos / TPU_OPS) != core.origin:
+        return False
+    return set(_vendored_ops(protos, _op_list_class(protos))) == set(_wanted_ops(protos))
+
+
 def render_op_defs(
-    protos: Path, current: bytes, old: bytes, origins: tuple[str, str]
+    protos: Path, core: Pin, old: Pin, fetch: Callable[[Pin], Path]
 ) -> dict[str, str]:
     """The two files of OpDefs: those that TensorFlow has, and those that it has removed."""
-    op_list = message_class(compile_protos(protos), "tensorflow.OpList")
-    registered, former = (
-        {op.name: op for op in op_list.FromString(data).op} for data in (current, old)
-    )
-    # What a new release drops or changes is compared with, or taken from, the files so far.
-    before = {
-        op.name: op
-        for name in (TPU_OPS, REMOVED_TPU_OPS)
-        if (protos / name).exists()
-        for op in read_op_list(protos / name, op_list).op
-    }
-    have, removed = op_list(), op_list()
-    for function in read_tpu_functions(protos).values():
-        name = function["op"]
+    op_list = _op_list_class(protos)
+    wanted = _wanted_ops(protos)
+    vendored = _vendored_ops(protos, op_list)
+    registered = _by_name(op_list.FromString(registered_ops(fetch(core))))
+    # An op that TensorFlow has removed keeps its vendored definition, if it has one.
+    former = vendored
+    if any(name not in registered and name not in vendored for name in wanted):
+        former = _by_name(op_list.FromString(embedded_ops(fetch(old)))) | vendored
+
+    current, removed = op_list(), op_list()
+    for name in wanted:
         if name in registered:
-            _require_compatible(before.get(name), registered[name])
-            have.op.append(registered[name])
-        elif name in before or name in former:
-            removed.op.append(before.get(name) or former[name])
+            if name in vendored:
+                _require_compatible(vendored[name], registered[name])
+            current.op.append(registered[name])
+        elif name in former:
+            removed.op.append(former[name])
         else:
             raise SchemaError(f"no pinned wheel has the op {name}")
-    heading = MARK.replace("//", "#") + " from {}; see NOTICE.\n# {}\n\n"
     return {
-        TPU_OPS: heading.format(origins[0], "A tensorflow.OpList.")
-        + text_format.MessageToString(have),
-        REMOVED_TPU_OPS: heading.format(
-            origins[1], "A tensorflow.OpList of ops that TensorFlow has removed."
-        )
-        + text_format.MessageToString(removed),
+        TPU_OPS: _text(current, core, "A tensorflow.OpList."),
+        REMOVED_TPU_OPS: _text(
+            removed, old, "A tensorflow.OpList of ops that TensorFlow has removed."
+        ),
     }
+
+
+def _op_list_class(protos: Path) -> Any:
+    return message_class(compile_protos(protos), "tensorflow.OpList")
+
+
+def _wanted_ops(protos: Path) -> list[str]:
+    return [function["op"] for function in read_tpu_functions(protos).values()]
+
+
+def _vendored_ops(protos: Path, op_list: Any) -> dict[str, Any]:
+    ops = {}
+    for path in protos / TPU_OPS, protos / REMOVED_TPU_OPS:
+        if path.exists():
+            ops.update(_by_name(read_op_list(path, op_list)))
+    return ops
+
+
+def _by_name(ops: Any) -> dict[str, Any]:
+    return {op.name: op for op in ops.op}
+
+
+def _text(ops: Any, pin: Pin, summary: str) -> str:
+    return f"# {heading(pin.origin)}\n# {summary}\n\n{text_format.MessageToString(ops)}"
 
 
 def _require_compatible(old: Any, new: Any) -> None:
     """Arguments are passed by position, so a release may only add some at the end."""
-    for part in ("input_arg", "output_arg", "attr") if old else ():
-        were, are = ([item.name for item in getattr(op, part)] for op in (old, new))
-        if are[: len(were)] != were:
-            raise SchemaError(f"{old.name} has changed its {part} from {were} to {are}")
+    for part in "input_arg", "output_arg", "attr":
+        old_names = [item.name for item in getattr(old, part)]
+        new_names = [item.name for item in getattr(new, part)]
+        if new_names[: len(old_names)] != old_names:
+            raise SchemaError(f"{old.name} has changed its {part} from {old_names} to {new_names}")

@@ -14,8 +14,8 @@ from google.protobuf.message import Message
 from google.protobuf.text_encoding import CEscape
 
 from codegen.descriptors import type_name
+from vendoring.heading import heading
 
-MARK = "// Rendered by scripts/vendor.py"
 Block = list[str]
 
 
@@ -32,7 +32,7 @@ class ProtoText:
     def render(self, origin: str) -> str:
         file = self._file
         blocks = [
-            [f"{MARK} from {origin}; see NOTICE.", "// Comments on definitions survive a new run."],
+            [f"// {heading(origin)}", "// Comments on definitions survive a new run."],
             [f'syntax = "{file.syntax or "proto2"}";'],
             [f"package {file.package};"] if file.package else [],
             _imports(file),

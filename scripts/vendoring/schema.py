@@ -2,16 +2,17 @@
 
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from google.protobuf.descriptor_pb2 import DescriptorProto, EnumDescriptorProto, FileDescriptorProto
 
-from codegen.descriptors import comments, compile_protos, normalized
-from codegen.project import SchemaError, read_kept
+from codegen.descriptors import comments, compile_protos, normalized, with_imports
+from codegen.project import WELL_KNOWN_FOLDER, SchemaError, read_kept
 from vendoring import compatibility
-from vendoring.proto_text import MARK, ProtoText
+from vendoring.heading import origin_of
+from vendoring.proto_text import ProtoText
 
 
 class Rendered(NamedTuple):
@@ -21,13 +22,23 @@ class Rendered(NamedTuple):
     added: list[str]
 
 
-def render_schema(protos: Path, by_origin: Mapping[str, list[FileDescriptorProto]]) -> Rendered:
-    """The text of every file, with the comments and the kept names that `protos` has now."""
-    present = [file for file in compile_protos(protos) if _is_vendored(protos / file.name)]
-    known_comments = {name: text for file in present for name, text in comments(file).items()}
-    old = [normalized(file) for file in present]
+def render_schema(
+    protos: Path,
+    by_origin: Mapping[str, list[FileDescriptorProto]],
+    current_roots: Sequence[str] = (),
+) -> Rendered:
+    """The text of the files, with the comments and the kept names that `protos` has now.
+
+    `current_roots` and their imports are up to date in `protos`, and stay as they are.
+    """
+    compiled = {file.name: file for file in compile_protos(protos)}
+    vendored = [file for file in compiled.values() if origin_of(protos / file.name)]
+    known_comments = {name: text for file in vendored for name, text in comments(file).items()}
+    old = [normalized(file) for file in vendored]
+    current = [normalized(file) for file in with_imports(list(current_roots), compiled)]
+    extracted = [file for files in by_origin.values() for file in files]
     origins = {file.name: origin for origin, files in by_origin.items() for file in files}
-    new = list({file.name: file for files in by_origin.values() for file in files}.values())
+    new = _merged(current + extracted)
 
     kept = read_kept(protos)
     compatibility.restore_kept(old, new, kept)
@@ -42,6 +53,8 @@ def render_schema(protos: Path, by_origin: Mapping[str, list[FileDescriptorProto
     for file in new:
         origin = origins.get(file.name, "an earlier tensorflow-cpu")
         texts[file.name] = ProtoText(file, types, known_comments).render(origin)
+    for file in current:
+        del texts[file.name]
     _require_same_descriptors(protos, texts, new)
     return Rendered(texts, compatibility.added(old, new))
 
@@ -56,8 +69,15 @@ def write_texts(protos: Path, texts: Mapping[str, str | None]) -> None:
             path.write_bytes(text.encode())
 
 
-def _is_vendored(path: Path) -> bool:
-    return path.exists() and MARK in path.read_text("utf-8-sig")
+def _merged(files: list[FileDescriptorProto]) -> list[FileDescriptorProto]:
+    """The first file of each name: protos/ has one copy of a file that two wheels give."""
+    by_name: dict[str, FileDescriptorProto] = {}
+    for file in files:
+        first = by_name.setdefault(file.name, file)
+        # Releases of a well-known file differ only in options for other languages.
+        if first != file and not file.name.startswith(WELL_KNOWN_FOLDER):
+            raise SchemaError(f"two wheels give different versions of {file.name}")
+    return list(by_name.values())
 
 
 def _require_same_descriptors(

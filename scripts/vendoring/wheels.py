@@ -3,7 +3,7 @@
 import hashlib
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import tomli
@@ -12,6 +12,7 @@ from codegen.project import SchemaError
 
 # pip takes only the tags that it is given, so every glibc that a wheel may ask for is listed.
 _PLATFORMS = ["manylinux2010_x86_64", *(f"manylinux_2_{minor}_x86_64" for minor in range(17, 43))]
+_SECTIONS = ("core", "xla", "removed_ops")
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,32 @@ class Pin:
     version: str
     python: str
     sha256: str
+    roots: list[str] = field(default_factory=list)
+
+    @property
+    def origin(self) -> str:
+        """How the heading of a vendored file names the wheel."""
+        return f"tensorflow-cpu {self.version}"
 
 
 def read_pins(protos: Path) -> dict[str, Pin]:
     try:
         entries = tomli.loads((protos / "wheels.toml").read_text("utf-8-sig"))
-        return {name: Pin(**entry) for name, entry in entries.items()}
+        pins = {name: Pin(**entry) for name, entry in entries.items()}
     except (tomli.TOMLDecodeError, TypeError) as error:
         raise SchemaError(f"wheels.toml: {error}") from None
+    if set(pins) != set(_SECTIONS):
+        raise SchemaError(f"wheels.toml: the sections must be {', '.join(_SECTIONS)}")
+    for name, pin in pins.items():
+        if not isinstance(pin.roots, list) or not all(map(_is_proto_name, pin.roots)):
+            raise SchemaError(f"wheels.toml: `roots` of [{name}] must be a list of .proto files")
+    if pins["removed_ops"].roots:
+        raise SchemaError("wheels.toml: [removed_ops] gives only ops, and takes no `roots`")
+    return pins
+
+
+def _is_proto_name(root: object) -> bool:
+    return isinstance(root, str) and root.endswith(".proto")
 
 
 def fetch(pin: Pin, cache: Path) -> Path:

@@ -17,6 +17,16 @@ def test_committed_files_are_current():
     assert run(sys.executable, ROOT / "scripts/gen.py", "--check") == ""
 
 
+def test_no_script_needs_an_assert_or_a_docstring():
+    """`python -OO` drops both."""
+    scripts = [*ROOT.glob("scripts/*/*.py"), ROOT / "scripts/gen.py", ROOT / "scripts/vendor.py"]
+    assert len(scripts) > 20
+    for path in scripts:
+        source = path.read_text()
+        assert "__doc__" not in source, path
+        assert not any(isinstance(node, ast.Assert) for node in ast.walk(ast.parse(source))), path
+
+
 def test_check_finds_changed_missing_and_extra_files(checkout):
     expected = checkout.package_files()
     package = checkout.root / "src/tfconfig_msgs"
@@ -31,7 +41,13 @@ def test_check_finds_changed_missing_and_extra_files(checkout):
         "extra: src/tfconfig_msgs/pb/stray.py",
     ]
     assert checkout.package_files() != expected
-    assert checkout.gen().returncode == 0
+    written = checkout.gen()
+    assert written.returncode == 0
+    assert written.stdout.splitlines() == [
+        "updated: src/tfconfig_msgs/fields/config.py",
+        "added: src/tfconfig_msgs/pb/graph_pb2.pyi",
+        "removed: src/tfconfig_msgs/pb/stray.py",
+    ]
     assert checkout.package_files() == expected
 
 

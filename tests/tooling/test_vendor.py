@@ -1,13 +1,17 @@
 """Moving to a new TensorFlow, played with small schemas."""
 
 import hashlib
+import shutil
+from dataclasses import replace
 from zipfile import ZipFile
 
 import pytest
+from google.protobuf import text_format
 
 from codegen.descriptors import comments, compile_protos, normalized
-from codegen.project import SchemaError
-from vendoring import extract, wheels
+from codegen.project import PROTOS, SchemaError
+from tfconfig_msgs.pb.op_def_pb2 import OpList
+from vendoring import extract, op_defs, wheels
 from vendoring.schema import render_schema, write_texts
 
 HEAD = 'syntax = "proto3"; package t; '
@@ -133,3 +137,49 @@ def test_descriptors_come_out_of_a_wheel_that_matches_its_pin(tmp_path, upstream
     assert extract.from_shared_library(wheel, ["b.proto"]) == files[::-1]
     with pytest.raises(SchemaError, match=digest):
         wheels.fetch(wheels.Pin("9.0", "3.11", "0" * 64), tmp_path)
+
+
+def test_two_wheels_may_share_a_file_only_if_they_agree(protos, upstream):
+    one, other = upstream(a="message A {}"), upstream(a="message A { int32 x = 1; }")
+    assert render_schema(protos, {"one": one, "other": one}).added == ["t.A"]
+    with pytest.raises(SchemaError, match=r"different versions of a\.proto"):
+        render_schema(protos, {"one": one, "other": other})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("[xla]", "[xl]", "the sections must be core, xla, removed_ops"),
+        ('xla/xla.proto"', 'xla/xla_pb2.py"', r"`roots` of \[xla\] must be a list of .proto files"),
+        ("[removed_ops]", '[removed_ops]\nroots = ["a.proto"]', "takes no `roots`"),
+        ("roots =", "root =", "unexpected keyword argument 'root'"),
+    ],
+)
+def test_slips_in_the_pins_are_named(protos, old, new, problem):
+    (protos / "wheels.toml").write_text((PROTOS / "wheels.toml").read_text().replace(old, new))
+    with pytest.raises(SchemaError, match=problem):
+        wheels.read_pins(protos)
+
+
+def test_ops_are_read_only_from_the_wheels_that_they_need(tmp_path, monkeypatch):
+    protos = shutil.copytree(PROTOS, tmp_path / "protos")
+    pins = wheels.read_pins(protos)
+    registry = text_format.Parse((protos / "tpu/ops.pbtxt").read_text(), OpList())
+    monkeypatch.setattr(op_defs, "registered_ops", lambda _: registry.SerializeToString())
+    former = OpList(op=[{"name": "Former"}])
+    monkeypatch.setattr(op_defs, "embedded_ops", lambda _: former.SerializeToString())
+
+    assert op_defs.are_current(protos, pins["core"])
+    assert not op_defs.are_current(protos, replace(pins["core"], version="9.0"))
+    fetched = []
+    texts = op_defs.render_op_defs(protos, pins["core"], pins["removed_ops"], fetched.append)
+    assert fetched == [pins["core"]]
+    assert texts["tpu/removed_ops.pbtxt"] == (protos / "tpu/removed_ops.pbtxt").read_text()
+
+    with (protos / "tpu/functions.toml").open("a") as functions:
+        functions.write('[former]\nop = "Former"\ndoc = ""\n')
+    assert not op_defs.are_current(protos, pins["core"])
+    fetched = []
+    texts = op_defs.render_op_defs(protos, pins["core"], pins["removed_ops"], fetched.append)
+    assert fetched == [pins["core"], pins["removed_ops"]]
+    assert 'name: "Former"' in texts["tpu/removed_ops.pbtxt"]
