@@ -180,9 +180,12 @@ class _Stub:
     def _compositions(self, sources: dict[Focus, str], kind: str) -> list[_Signature]:
         """`then` gives a lens only where both sides are lenses."""
         result_kinds = [LENS, TRAVERSAL] if kind == LENS else [TRAVERSAL]
+        # What reads a float also reads an int, so an int's overload would hide a later float's.
+        widest_first = sorted(sources, key=lambda focus: _element_rank(focus.element), reverse=True)
         signatures = []
         for result_kind in result_kinds:
-            for focus, source in sources.items():
+            for focus in widest_first:
+                source = sources[focus]
                 other = f"{_THEN_ARGUMENT[result_kind]}[{self._present_value(focus)}, _B]"
                 signatures.append(_Signature(f"other: {other}", f"_{result_kind}[{source}, _B]"))
         return signatures
@@ -234,12 +237,16 @@ def _indexing(focus: Focus) -> _Indexing | None:
 
 
 def _numeric_rank(focus: Focus) -> int:
-    if _indexing(focus) or focus.element.is_message:
+    return _NOT_NUMERIC if _indexing(focus) else _element_rank(focus.element)
+
+
+def _element_rank(element: Type) -> int:
+    if element.is_message:
         return _NOT_NUMERIC
-    is_enum = bool(focus.element.module)
+    is_enum = bool(element.module)
     if is_enum:
         return _NUMERIC_RANKS["bool"]
-    return _NUMERIC_RANKS.get(focus.element.name, _NOT_NUMERIC)
+    return _NUMERIC_RANKS.get(element.name, _NOT_NUMERIC)
 
 
 def _accepts(field: Focus, value: Focus) -> bool:

@@ -114,7 +114,9 @@ AWKWARD = {
       float size = 18; Tree link = 19;
     }
     message Leaf { int32 size = 1; Ring link = 2; }
-    message Ring { Leaf link = 1; }""",
+    message Ring { Leaf link = 1; }
+    message Ints { repeated int64 value = 1; }
+    message Floats { repeated float value = 1; }""",
     "old.proto": """syntax = "proto2"; package t;
     enum Color { RED = 5; BLUE = 1; }
     message Old { required int32 id = 1; optional string label = 2 [default = "none"]; optional Color color = 3; }""",
@@ -160,6 +162,7 @@ def test_awkward_schemas_run_and_type_check(checkout):
         "--strict",
         "--follow-imports=silent",
         "use.py",
+        "tfconfig_msgs/fields/new.pyi",
         cwd=checkout.root / "src",
     )
 
