@@ -86,6 +86,8 @@ def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
 def tensorflow(session: nox.Session, release: str) -> None:
     """Run the tests against real TensorFlow."""
     session.install("-e", ".[cli]", f"tensorflow-cpu=={release}", "tensorboard", *groups("test"))
+    if release == PINNED_TENSORFLOW:  # For the test that vendors one more file from it.
+        session.install(*groups("generate"))
     session.run("pytest", "-q", "tests/peers/tensorflow", *session.posargs)
 
 
