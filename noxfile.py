@@ -131,6 +131,14 @@ def fuzz(session: nox.Session) -> None:
 
 
 @nox.session
+def mutate(session: nox.Session) -> None:
+    """Run the tests on a sample of mutants: `mutate -- --area steps --seed 1`."""
+    # Pinned: the script calls its functions, and a seed picks among its mutants.
+    session.install("-e", ".[plot]", "cosmic-ray==8.9.0", *groups("test"))
+    session.run("python", "scripts/mutate.py", *session.posargs)
+
+
+@nox.session
 def rules(session: nox.Session) -> None:
     """Write docs/rules.md from the rules of `check`."""
     session.install("-e", ".")
