@@ -112,6 +112,16 @@ def test_map_values():
         node & N.attr.each.set(None)
 
 
+def test_a_map_is_read_and_modified_in_key_order():
+    # Enough keys that protobuf's own order, which varies, is never the sorted one.
+    config = ConfigProto(device_count={key: ord(key) for key in "qwertyuiopasdfghjklzxcvbnm"})
+    codes, seen = list(range(ord("a"), ord("z") + 1)), []
+    assert list(C.deviceCount.get(config).items()) == [(chr(code), code) for code in codes]
+    assert C.deviceCount.each.collect(config) == codes
+    assert config & C.deviceCount.each.modify(lambda code: seen.append(code) or code) == config
+    assert seen == codes
+
+
 def test_indices():
     config = ConfigProto(device_filters=["a", "b"])
     assert C.deviceFilters.at(-1).get(config) == "b"
@@ -147,6 +157,24 @@ def test_then():
         C.gpuOptions.then(C.numThreads)
 
 
+@pytest.mark.parametrize(
+    "devices",
+    [C.stepStats.then(S.devStats.each.device), C.stepStats.devStats.each.then(S.device)],
+    ids=["lens then traversal", "traversal then lens"],
+)
+def test_then_with_a_traversal_gives_a_traversal(devices):
+    assert devices.collect(RunMetadata(step_stats=two_devices())) == ["a", "b"]
+    assert repr(devices) == "<traversal stepStats.devStats.each.device>"
+    with pytest.raises(AttributeError, match="collect"):
+        devices.get(RunMetadata())
+
+
+def test_then_with_two_lenses_gives_a_lens():
+    growth = C.gpuOptions.then(C.allowGrowth)
+    assert growth.get(ConfigProto(gpu_options={"allow_growth": True})) is True
+    assert repr(growth) == "<lens gpuOptions.allowGrowth>"
+
+
 def test_clearing_an_inactive_case_keeps_the_oneof():
     assert AttrValue(i=3) & A.maybe_s.set(None) == AttrValue(i=3)
     assert AttrValue(i=3) & A.type.set(1) == AttrValue(type=1)
@@ -170,6 +198,13 @@ def test_an_update_can_be_used_twice():
     updates = C.deviceFilters.set(filters), C.deviceFilters.set(iter(["a"]))
     filters.clear()
     assert [(ConfigProto() & update).device_filters for update in updates * 2] == [["a"]] * 4
+
+
+def test_an_update_does_not_follow_later_changes_to_a_dict():
+    counts = {"GPU": 1}
+    update = C.deviceCount.set(counts)
+    counts.update(GPU=2, CPU=2)
+    assert ConfigProto() & update == ConfigProto(device_count={"GPU": 1})
 
 
 def test_modify_may_return_a_part_of_its_argument():

@@ -1,9 +1,21 @@
 import copy
 from dataclasses import FrozenInstanceError
+from itertools import permutations
 
 import pytest
 
-from support.traces import CPU, GPU, PUBLIC_GPU_TRACE, TRUTH, entry, gpu_step, op, real, step
+from support.traces import (
+    CPU,
+    GPU,
+    PUBLIC_GPU_TRACE,
+    TRUTH,
+    allocating,
+    entry,
+    gpu_step,
+    op,
+    real,
+    step,
+)
 from tfconfig_msgs import ConfigProto, RunMetadata, StepStats, load, steps
 
 KERNEL = entry("conv1/Conv2D:Conv2D", 110, 40)
@@ -126,6 +138,29 @@ def test_overlaps_count_once_and_spans_add_up():
     summary = steps.summarize(first, step({CPU: [op("a = A()", 9_000_000, 1)]}), StepStats())
     assert (summary.span_us, summary.busy_us, summary.ops[0].count) == (41, {CPU: 26}, 4)
     assert summary.warnings == ["step 3: it has no entries"]
+
+
+@pytest.mark.parametrize("peaks", list(permutations([30, 50, 70])))
+def test_the_peak_of_several_steps_is_the_largest(peaks):
+    # Each step leaves 20 bytes allocated, which the next does not start from.
+    stats = [step({CPU: [allocating((10, peak), (11, 20 - peak))]}) for peak in peaks]
+    assert steps.summarize(*stats).peak_bytes == {"cpu": 70}
+
+
+def test_devices_of_one_task_share_an_allocator():
+    tracks = {CPU: [allocating((10, 100), (13, -100))], GPU: [allocating((11, 30), (12, -30))]}
+    assert steps.summarize(step(tracks)).peak_bytes == {"cpu": 130}
+
+
+def test_each_task_has_allocators_of_its_own():
+    first, second = "/job:worker/replica:0/task:0", "/job:worker/replica:0/task:1"
+    tracks = {
+        f"{second}/device:CPU:0": [allocating((11, 30))],
+        f"{first}/device:CPU:0": [allocating((10, 100))],
+        f"{first}/device:CPU:1": [allocating((12, 5))],
+    }
+    peaks = steps.summarize(step(tracks)).peak_bytes
+    assert list(peaks.items()) == [(f"{first} cpu", 105), (f"{second} cpu", 30)]
 
 
 def test_the_input_is_not_changed(tmp_path):

@@ -30,6 +30,13 @@ def op(label, start, duration, **fields):
     return entry(label.partition(" = ")[0], start, duration, label, **fields)
 
 
+def allocating(*records, start=10, duration=5):
+    """An op with records of the allocator `cpu`, each a time and signed bytes."""
+    listed = [{"alloc_micros": time, "alloc_bytes": size} for time, size in records]
+    memory = [{"allocator_name": "cpu", "allocation_records": listed}]
+    return op("a = A()", start, duration, memory=memory)
+
+
 def step(devices):
     return StepStats(
         dev_stats=[{"device": name, "node_stats": entries} for name, entries in devices.items()]
