@@ -24,7 +24,15 @@ ROOT = Path(__file__).resolve().parents[1]
 # A folder of the package, and the folder of its tests.
 AREAS = {"_lenses": "core", "checks": "checks", "steps": "steps", "memory": "memory"}
 MEMORY_LIMIT = 4 * 2**30  # A mutant may fill a list for ever.
-PROPERTY_TESTS_LAST = """
+# Property tests are slow, so they run last, and a failing example is not made smaller.
+CONFTEST = """
+import pytest
+from hypothesis import Phase, settings
+
+settings.register_profile("unshrunk", phases=[Phase.explicit, Phase.generate])
+settings.load_profile("unshrunk")
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("hypothesis") is not None)
 """
@@ -97,7 +105,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as copy:
         left_out = shutil.ignore_patterns(".*", "__pycache__")
         shutil.copytree(ROOT, copy, ignore=left_out, dirs_exist_ok=True)
-        Path(copy, "conftest.py").write_text(PROPERTY_TESTS_LAST)
+        Path(copy, "conftest.py").write_text(CONFTEST)
         os.chdir(copy)
         os.environ["PYTHONPATH"] = str(Path(copy, "src"))
         shares = [
