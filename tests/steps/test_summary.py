@@ -19,6 +19,7 @@ from support.traces import (
 from tfconfig_msgs import ConfigProto, RunMetadata, StepStats, load, steps
 
 KERNEL = entry("conv1/Conv2D:Conv2D", 110, 40)
+HOUR = 3600 * 10**6
 
 
 def totals(summary):
@@ -62,6 +63,11 @@ def test_a_kernel_counts_once(gpu, streams):
     launch = {GPU: [op("conv1/Conv2D = Conv2D(x)", 100, 3)]}
     stats = step(launch | {f"{gpu}/stream:{stream}": [KERNEL] for stream in streams})
     assert totals(steps.summarize(stats)) == {"executor": 3, "kernel": 40}
+
+
+def test_equal_kernels_that_only_stream_all_has_all_count():
+    tracks = {"/gpu:0/stream:1": [KERNEL], "/gpu:0/stream:all": [KERNEL] * 4}
+    assert totals(steps.summarize(step(tracks))) == {"kernel": 160}
 
 
 def test_equal_kernels_on_two_streams_or_two_gpus_both_count():
@@ -128,9 +134,20 @@ def test_clocks_that_disagree():
     assert "clocks disagree" in summary.warnings[0]
 
 
+@pytest.mark.parametrize(("gap", "span", "warnings"), [(HOUR, HOUR + 25, 0), (HOUR + 1, 20, 1)])
+def test_clocks_disagree_only_beyond_an_hour(gap, span, warnings):
+    summary = steps.summarize(step({CPU: [op("a = A()", 10, 20), op("b = A()", 30 + gap, 5)]}))
+    assert (summary.span_us, len(summary.warnings)) == (span, warnings)
+
+
+def test_a_kind_may_be_read_from_a_file():
+    assert steps.summarize(gpu_step()).total_us(b"kernel".decode()) == 40
+
+
 def test_negative_durations_are_told():
     summary = steps.summarize(step({CPU: [op("a = A()", 10, -5), op("b = A()", 10, 2)]}))
     assert (summary.total_us("executor"), len(summary.warnings)) == (2, 1)
+    assert summary.ops == [steps.OpTime("A", "executor", CPU, 2, 2)]
 
 
 def test_overlaps_count_once_and_spans_add_up():

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from support import HOSTILE
-from support.traces import CPU, GPU, TRUTH, entry, gpu_step, op, real, step
+from support.traces import CPU, GPU, TRUTH, allocating, entry, gpu_step, op, real, step
 from tfconfig_msgs import FormatWarning, steps
 
 
@@ -108,6 +108,21 @@ def test_an_arrow_is_a_guess_where_several_outputs_were_waiting(trace, starts, c
     assert [event["cat"] for event in trace(step({CPU: entries})).phase("s")] == categories
 
 
+def test_a_merge_whose_first_input_has_no_entry_is_fed_one_iteration_later(trace):
+    merges = [op("m = Merge(enter, next)", t, 1) for t in (10, 20, 30)]
+    written = trace(step({CPU: merges + [op("next = NextIteration()", t, 1) for t in (15, 25)]}))
+    assert written.joined() == {("next", 0, "m", 1), ("next", 1, "m", 2)}
+    assert [event["cat"] for event in written.phase("s")] == ["data", "data"]
+
+
+@pytest.mark.parametrize("device", [CPU, GPU])
+@pytest.mark.parametrize(("start", "arrows"), [(14, 0), (15, 1), (16, 1)])
+def test_an_arrow_needs_its_producer_to_have_ended(trace, device, start, arrows):
+    tracks = {CPU: [op("a = A()", 10, 5)]}
+    tracks.setdefault(device, []).append(op("b = B(a)", start, 1))
+    assert len(trace(step(tracks)).arrows()) == arrows
+
+
 def test_no_arrow_leaves_a_repeated_switch_whose_side_is_unknown(trace):
     switches = [op("s = Switch()", t, 1, output=[{"slot": slot}]) for t, slot in ((10, 1), (12, 0))]
     assert trace(step({CPU: switches, GPU: [op("t = A(s/_3)", 20, 1)]})).joined() == set()
@@ -151,6 +166,41 @@ def test_gpu_tracks_and_thread_names(trace):
         "thread 6",
     } <= set(written.names("thread_name"))
     assert HOSTILE in [s["name"] for s in written.slices]
+
+
+@pytest.mark.parametrize(
+    ("names", "lanes"),
+    [
+        ({}, ["ops (lane 1)", "ops (lane 2)"]),
+        ({5: "main"}, ["main", "thread 6"]),
+        ({5: "worker", 6: "worker"}, ["worker", "worker"]),
+    ],
+)
+def test_the_executors_threads_count_only_where_it_names_some(trace, names, lanes):
+    stats = step({CPU: [op("a = A()", 10, 5, thread_id=5), op("b = A()", 12, 5, thread_id=6)]})
+    stats.dev_stats[0].thread_names.update(names)
+    written = trace(stats)
+    assert written.names("thread_name") == lanes
+    assert len(written.lanes) == 2
+
+
+def test_a_counter_follows_its_records_and_stays_inside_its_step(trace):
+    stats = step({CPU: [allocating((9, 1), (12, 10), (14, -1), (99, -10), start=10, duration=5)]})
+    written = trace(stats, stats)
+    first, second = (event["ts"] for event in written.slices)
+    assert (first, second) == (0, pytest.approx(5, abs=0.01))
+    assert [(event["ts"], event["args"]["bytes"]) for event in written.phase("C")] == [
+        (pytest.approx(start + time), live)
+        for start in (first, second)
+        for time, live in [(0, 1), (2, 11), (4, 10), (5, 0)]
+    ]
+
+
+def test_each_task_has_counters_of_its_own(trace):
+    tasks = {"/job:ps/task:0": 100, "/job:ps/task:1": 30}
+    stats = step({f"{task}/cpu:0": [allocating((10, size))] for task, size in tasks.items()})
+    counters = {event["name"]: event["args"]["bytes"] for event in trace(stats).phase("C")}
+    assert counters == {"/job:ps/task:0 cpu": 100, "/job:ps/task:1 cpu": 30}
 
 
 def test_back_to_back_entries_share_a_lane(trace):
