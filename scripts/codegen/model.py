@@ -38,6 +38,7 @@ class Focus:
 class FieldLens:
     name: str
     focus: Focus
+    field: str  # Its full name.
     comment: str
 
 

@@ -157,19 +157,20 @@ class _Schema:
             raise SchemaError(
                 f"{owner}.{field.name} would be the lens {name}, which Python refuses"
             )
-        comment = self._comments.get(f"{owner}.{field.name}", "")
+        full_name = f"{owner}.{field.name}"
+        comment = self._comments.get(full_name, "")
         element = self._element(field)
         entry = self._nodes.get(type_name(field))
         if isinstance(entry, DescriptorProto) and entry.options.map_entry:
             key, value = map(self._element, entry.field)
-            yield FieldLens(name, Focus(Shape.DICT, value, key), comment)
+            yield FieldLens(name, Focus(Shape.DICT, value, key), full_name, comment)
         elif field.label == field.LABEL_REPEATED:
-            yield FieldLens(name, Focus(Shape.LIST, element), comment)
-            yield FieldLens(VEC + name, Focus(Shape.TUPLE, element), comment)
+            yield FieldLens(name, Focus(Shape.LIST, element), full_name, comment)
+            yield FieldLens(VEC + name, Focus(Shape.TUPLE, element), full_name, comment)
         else:
-            yield FieldLens(name, Focus(Shape.PLAIN, element), comment)
+            yield FieldLens(name, Focus(Shape.PLAIN, element), full_name, comment)
             if self._can_be_absent(owner, field):
-                yield FieldLens(MAYBE + name, Focus(Shape.MAYBE, element), comment)
+                yield FieldLens(MAYBE + name, Focus(Shape.MAYBE, element), full_name, comment)
 
     def _can_be_absent(self, owner: str, field: FieldDescriptorProto) -> bool:
         if field.label == field.LABEL_REQUIRED or self._is_map_entry(owner):

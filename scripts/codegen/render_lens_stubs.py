@@ -3,6 +3,7 @@
 Each message gets two classes, whose attributes are the lenses that can follow it:
 
     class _GPUOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+        def where(self, predicate: ...) -> _GPUOptions_Traversal[_S, _A]: ...
         allowGrowth: _Lens[_S, bool]
     class _GPUOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         allowGrowth: _Traversal[_S, bool]
@@ -32,7 +33,8 @@ _IMPORTS = [
     "from tfconfig_msgs.lens import Lens as _Lens",
     "from tfconfig_msgs.lens import Traversal as _Traversal",
     "from tfconfig_msgs.lens import Update as _Update",
-    "from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets",
+    "from tfconfig_msgs.lens import _Collects, _Gets",
+    "from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal",
 ]
 _VARIABLES = [
     '_S = _t.TypeVar("_S", contravariant=True)',
@@ -120,15 +122,22 @@ class _Stub:
     def _optic(self, source: str, focus: Focus, kind: str) -> str:
         """The type of a lens or traversal from `source` to `focus`."""
         if indexing := _indexing(focus):
-            key = self._type(indexing.key)
-            at = self._optic(source, indexing.focus, kind)
-            each = self._optic(source, Focus(Shape.PLAIN, focus.element), TRAVERSAL)
-            return f"_Container{kind}[{source}, {self._value(focus)}, {key}, {at}, {each}]"
+            parameters = [source, self._value(focus), self._type(focus.key or focus.element)]
+            if kind == LENS:
+                parameters.append(self._optic(source, indexing.focus, LENS))
+            if focus.key:
+                parameters.append(self._optic(source, indexing.focus, TRAVERSAL))
+            parameters.append(self._optic(source, Focus(Shape.PLAIN, focus.element), TRAVERSAL))
+            return f"_{'Map' if focus.key else 'List'}{kind}[{', '.join(parameters)}]"
         base = self._chain_name(focus.element, kind) if focus.element.is_message else f"_{kind}"
         return f"{base}[{source}, {self._value(focus)}]"
 
     def _chain_class(self, message: MessageModel, kind: str) -> list[str]:
-        body = []
+        filtered = f"{self._chain_name(message.type, TRAVERSAL)}[_S, _A]"
+        body = [
+            f"def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> {filtered}:",
+            *indented(docstring("The traversal of those messages for which `predicate` is true.")),
+        ]
         for lens in message.lenses:
             body += [
                 f"{lens.name}: {self._optic('_S', lens.focus, kind)}",
@@ -137,7 +146,7 @@ class _Stub:
         heading = (
             f"class {self._chain_name(message.type, kind)}(_{kind}[_S, _A], metaclass=_ABCMeta):"
         )
-        return [heading, *indented(body or ["..."])]
+        return [heading, *indented(body)]
 
     def _attribute(self, name: str, owners: dict[Type, FieldLens], kind: str) -> list[str]:
         foci = {owner: lens.focus for owner, lens in owners.items()}
@@ -163,28 +172,35 @@ class _Stub:
             focus: self._union(owner for owner in foci if foci[owner] == focus)
             for focus in foci.values()
         }
-        get, collect, modify = [], [], []
+        get, collect, modify, where, append = [], [], [], [], []
         for focus, source in sources.items():
             value = self._value(focus)
             get.append(_Signature(f"message: {source}", value))
             collect.append(_Signature(f"message: {source}", f"_py.list[{value}]"))
             function = f"_abc.Callable[[{value}], {value}]"
             modify.append(_Signature(f"function: {function}", f"_Update[{source}]"))
+            if focus.shape in (Shape.LIST, Shape.TUPLE):
+                element = self._type(focus.element)
+                append.append(_Signature(f"*values: {element}", f"_Update[{source}]"))
+        for focus in _widest_first(sources):
+            predicate = f"_abc.Callable[[{self._value(focus)}], _py.object]"
+            filtered = self._optic(sources[focus], focus, TRAVERSAL)
+            where.append(_Signature(f"predicate: {predicate}", filtered))
         if kind == LENS:
             yield from _overloads("get", get)
         yield from _overloads("collect", collect)
         yield from _overloads("set", self._setters(foci))
         yield from _overloads("modify", modify)
+        yield from _overloads("where", where)
+        yield from _overloads("append", append)
         yield from _overloads("then", self._compositions(sources, kind))
 
     def _compositions(self, sources: dict[Focus, str], kind: str) -> list[_Signature]:
         """`then` gives a lens only where both sides are lenses."""
         result_kinds = [LENS, TRAVERSAL] if kind == LENS else [TRAVERSAL]
-        # What reads a float also reads an int, so an int's overload would hide a later float's.
-        widest_first = sorted(sources, key=lambda focus: _element_rank(focus.element), reverse=True)
         signatures = []
         for result_kind in result_kinds:
-            for focus in widest_first:
+            for focus in _widest_first(sources):
                 source = sources[focus]
                 other = f"{_THEN_ARGUMENT[result_kind]}[{self._present_value(focus)}, _B]"
                 signatures.append(_Signature(f"other: {other}", f"_{result_kind}[{source}, _B]"))
@@ -236,6 +252,11 @@ def _indexing(focus: Focus) -> _Indexing | None:
     return None
 
 
+def _widest_first(foci: Iterable[Focus]) -> list[Focus]:
+    """What reads a float also reads an int, so an int's overload would hide a later float's."""
+    return sorted(foci, key=lambda focus: _element_rank(focus.element), reverse=True)
+
+
 def _numeric_rank(focus: Focus) -> int:
     return _NOT_NUMERIC if _indexing(focus) else _element_rank(focus.element)
 
@@ -266,7 +287,10 @@ def _overloads(name: str, signatures: list[_Signature]) -> Iterator[str]:
     for signature in signatures:
         if len(signatures) > 1:
             yield "@_t.overload"
-        yield f"def {name}(self, {signature.parameter}, /) -> {signature.result}: ..."
+        parameters = signature.parameter
+        if not parameters.startswith("*"):
+            parameters += ", /"
+        yield f"def {name}(self, {parameters}) -> {signature.result}: ..."
 
 
 def _comment(owners: dict[Type, FieldLens]) -> str:

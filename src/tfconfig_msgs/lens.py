@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol, TypeVar, overload
 
+from tfconfig_msgs._lenses.optic import _restore_lens as _restore_lens  # Pickles name it here.
 from tfconfig_msgs._lenses.update import Update, updated
 
 __all__ = ["Lens", "Traversal", "Update", "updated"]
@@ -14,6 +15,8 @@ _T = TypeVar("_T")
 _A = TypeVar("_A")
 _B = TypeVar("_B")
 _Key = TypeVar("_Key", contravariant=True)
+_Element = TypeVar("_Element", contravariant=True)
+_Some = TypeVar("_Some", covariant=True)
 _One = TypeVar("_One", covariant=True)
 _Every = TypeVar("_Every", covariant=True)
 
@@ -39,6 +42,9 @@ class Traversal(Protocol[_S, _A]):
 
     def modify(self, function: Callable[[_A], _A], /) -> Update[_S]:
         """An update that replaces each value reached with `function(value)`."""
+
+    def where(self, predicate: Callable[[_A], object], /) -> "Traversal[_S, _A]":
+        """The traversal of those values for which `predicate` is true."""
 
     @overload
     def then(
@@ -68,10 +74,9 @@ class Lens(Traversal[_S, _A], Protocol[_S, _A]):
         """The lens, or traversal, that goes through this lens and then through `other`."""
 
 
-# The generated stubs give these two types to the lenses on lists and maps.
-class _ContainerTraversal(Traversal[_S, _A], Protocol[_S, _A, _Key, _One, _Every]):
-    """Reaches lists, tuples or dicts."""
-
+# The generated stubs give the following types to the lenses on lists and maps. `at` gives `_One`,
+# or `_Some` after `each` or `where`; `each` gives `_Every`.
+class _Container(Protocol[_Key, _One, _Every]):
     def at(self, key: _Key, /) -> _One:
         """One element. A list raises IndexError past its end; a map has None for no key."""
 
@@ -80,9 +85,48 @@ class _ContainerTraversal(Traversal[_S, _A], Protocol[_S, _A, _Key, _One, _Every
         """Every element of a list, or every value of a map in key order."""
 
 
-class _ContainerLens(
-    Lens[_S, _A],
-    _ContainerTraversal[_S, _A, _Key, _One, _Every],
-    Protocol[_S, _A, _Key, _One, _Every],
+class _Appends(Protocol[_S, _Element]):
+    def append(self, *values: _Element) -> Update[_S]:
+        """An update that adds copies of the values at the end of the list."""
+
+
+class _ListTraversal(
+    Traversal[_S, _A],
+    _Container[int, _Every, _Every],
+    _Appends[_S, _Element],
+    Protocol[_S, _A, _Element, _Every],
 ):
-    """Reaches one list, tuple or dict."""
+    def where(
+        self, predicate: Callable[[_A], object], /
+    ) -> "_ListTraversal[_S, _A, _Element, _Every]":
+        """The traversal of those lists for which `predicate` is true."""
+
+
+class _ListLens(
+    Lens[_S, _A],
+    _Container[int, _One, _Every],
+    _Appends[_S, _Element],
+    Protocol[_S, _A, _Element, _One, _Every],
+):
+    def where(
+        self, predicate: Callable[[_A], object], /
+    ) -> _ListTraversal[_S, _A, _Element, _Every]:
+        """The traversal of the list, if `predicate` is true of it."""
+
+
+class _MapTraversal(
+    Traversal[_S, _A], _Container[_Key, _Some, _Every], Protocol[_S, _A, _Key, _Some, _Every]
+):
+    def where(
+        self, predicate: Callable[[_A], object], /
+    ) -> "_MapTraversal[_S, _A, _Key, _Some, _Every]":
+        """The traversal of those maps for which `predicate` is true."""
+
+
+class _MapLens(
+    Lens[_S, _A], _Container[_Key, _One, _Every], Protocol[_S, _A, _Key, _One, _Some, _Every]
+):
+    def where(
+        self, predicate: Callable[[_A], object], /
+    ) -> _MapTraversal[_S, _A, _Key, _Some, _Every]:
+        """The traversal of the map, if `predicate` is true of it."""

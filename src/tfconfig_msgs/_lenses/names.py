@@ -2,7 +2,7 @@
 
 import keyword
 
-METHODS = frozenset({"at", "collect", "each", "get", "modify", "set", "then"})
+METHODS = frozenset({"append", "at", "collect", "each", "get", "modify", "set", "then", "where"})
 MAYBE = "maybe_"
 VEC = "vec_"
 

@@ -1,182 +1,275 @@
-"""The objects in `tfconfig_msgs.fields`: a route for each message class that a name serves."""
+"""Lenses and traversals as objects.
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
+Each path has a class of its own, which holds what was compiled for it. An object adds only the
+keys of its `at`s and the predicates of its `where`s, so making one is cheap.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from operator import methodcaller
 from types import MethodType
-from typing import Any
+from typing import Any, ClassVar, NoReturn
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._lenses.accessors import Accessor, accessor_named, lens_names
-from tfconfig_msgs._lenses.routes import Reader, Route, Routes, compile_parents, compile_reader
-from tfconfig_msgs._lenses.update import Update
-from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._lenses.accessors import Accessor, Container, Repeated, is_list_like
+from tfconfig_msgs._lenses.routes import (
+    Method,
+    Owner,
+    Routes,
+    Steps,
+    compile_places,
+    compile_reader,
+    lens_names,
+    possible_names,
+    route_of,
+)
+from tfconfig_msgs._lenses.update import Update, detached
+from tfconfig_msgs._runtime.foreign import adopted
+from tfconfig_msgs._runtime.public import public
+
+_SCALARS = frozenset({bool, int, float, str, bytes, type(None)})
+_MOST_KNOWN_KEYS = 256  # For each path. The lens of any further key is made anew at each call.
 
 
 class Optic:
-    """A `Lens`, or a `Traversal` once it has passed through `each`."""
+    """A `Lens`, or a `Traversal` once it has passed through `each` or `where`."""
 
-    # Python calls fastest a method of an object that has neither a dict nor a `__getattr__`.
-    # These names have an underscore inside, as no lens's name has.
-    __slots__ = ("_find_routes", "_is_many", "_known_writers", "_own_spelling")
+    # The private names have an underscore inside, as no lens's name has.
+    __slots__ = ("_own_arguments",)
+    _own_arguments: tuple[Any, ...]
+    _own_steps: ClassVar[Steps]
+    _own_routes: ClassVar[Routes]
+    _after_at: ClassVar[dict[type, type["Optic"]]]  # By the type of the key.
+    _known_keys: ClassVar[dict[object, "Optic"]]  # Where a key is the only argument.
+    _after_then: ClassVar[dict[type, "Optic"]]  # By the other's class, where neither has arguments.
+    _known_writers: ClassVar[dict[type, tuple[Method, Accessor]]]  # By the message's class.
 
-    def __init__(self, spelling: str, find_routes: Callable[[], Routes], many: bool) -> None:
-        self._own_spelling = spelling
-        self._find_routes = find_routes
-        self._is_many = many
-        self._known_writers: dict[type[Message], tuple[Reader, Accessor]] = {}
-
+    # Each of these three properties replaces itself, in the path's class, on first use.
     @property
-    def _all_routes(self) -> Routes:
-        return self._find_routes()
-
-    @property
-    def get(self) -> Reader:
-        if self._is_many:
+    def get(self) -> Callable[[Any], Any]:
+        if self._is_traversal():
             raise AttributeError(f"{self} can reach many values, so it has `collect`, not `get`")
-        return self._compile_method("get", as_list=False)
+        return self._compile_reader("get", as_list=False)
 
     @property
-    def collect(self) -> Reader:
-        return self._compile_method("collect", as_list=True)
+    def collect(self) -> Callable[[Any], Any]:
+        return self._compile_reader("collect", as_list=True)
 
-    def _compile_method(self, name: str, as_list: bool) -> Reader:
-        """Replaces the property with a method, in a class that is this object's alone."""
-        read = compile_reader(self._all_routes, as_list, self._wrong_owner)
-        members = {name: read, "__slots__": (), "__doc__": Optic.__doc__}
-        self.__class__ = type("Lens", (type(self),), members)
-        return MethodType(read, self)
-
-    def _compile_writer(self, message: Message) -> tuple[Reader, Accessor]:
-        if (route := self._all_routes.get(type(message))) is None:
-            raise self._wrong_owner(message)
-        writer = self._known_writers[type(message)] = compile_parents(route), route[-1]
-        return writer
+    @property
+    def each(self) -> "Optic":
+        return self._follow_step("each")
 
     def at(self, key: object, /) -> "Optic":
-        found = self._derive_optic(f".at({key!r})", lambda last: _replacing(last.at(key)))
-        if found is None:
-            raise TypeError(f"{self} is no list or map that {key!r} can index")
-        return found
+        cls = self._after_at.get(type(key)) or self._class_after_at(key)
+        optic = cls._known_keys.get(key)
+        if optic is None:
+            optic = _instance(cls, (*self._own_arguments, key))
+            if len(cls._known_keys) < _MOST_KNOWN_KEYS and not self._own_arguments:
+                cls._known_keys[key] = optic
+        return optic
+
+    def where(self, predicate: Callable[[Any], object], /) -> "Optic":
+        _require_function("where", predicate)
+        cls = _class_of((*self._own_steps, "where"), *self._own_routes)
+        return _instance(cls, (*self._own_arguments, predicate))
 
     def then(self, other: "Optic", /) -> "Optic":
-        if not isinstance(other, Optic):
-            raise TypeError(f"`then` takes a lens or a traversal, not {type(other).__name__}")
-
-        def onward(last: Accessor) -> Route | None:
-            route = other._all_routes.get(last.target) if last.target else None
-            return (last, *route) if route else None
-
-        found = self._derive_optic(f".{other._own_spelling}", onward, other._is_many)
-        if found is None:
-            owners = " or ".join(owner.__qualname__ for owner in other._all_routes)
-            raise TypeError(f"{other} is for {owners}, which is not what {self} reaches")
-        return found
+        return self._after_then.get(type(other)) or self._join_with(other)
 
     def set(self, value: object, /) -> Update[Any]:
-        # An update can be used again, and does not follow later changes to a container.
-        if not isinstance(value, _SCALARS):
-            if isinstance(value, list | Iterator):
-                value = list(value)
-            elif isinstance(value, Mapping):
-                value = dict(value)
-        return _Write(self, "set", value)
+        if type(value) not in _SCALARS:
+            value = self._snapshot_of(value)
+        return Update(((self, "set", value),))
 
     def modify(self, function: Callable[[Any], object], /) -> Update[Any]:
-        if not callable(function):
-            raise TypeError(f"`modify` takes a function, not {type(function).__name__}")
-        return _Write(self, "modify", function)
+        _require_function("modify", function)
+        return Update(((self, "modify", function),))
 
-    def __repr__(self) -> str:
-        return f"<{'traversal' if self._is_many else 'lens'} {self._own_spelling}>"
+    def append(self, *values: object) -> Update[Any]:
+        owners = self._owners_reaching(lambda last: isinstance(last, Repeated))
+        if not owners:
+            raise TypeError(f"{self} is no list, so nothing can be appended to it")
+        lists = _instance(_class_of(self._own_steps, *owners), self._own_arguments)
+        return Update(((lists, "append", tuple(map(detached, values))),))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Optic):
+            return NotImplemented
+        return self._full_path() == other._full_path()
+
+    def __hash__(self) -> int:
+        return hash(self._full_path())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _restore_lens, (tuple(self._own_routes), self._own_steps, self._own_arguments)
 
     def __deepcopy__(self, memo: object) -> "Optic":
         return self
 
-    def __dir__(self) -> list[str]:
-        names = {"collect", "modify", "set", "then"} | (set() if self._is_many else {"get"})
-        for *_, last in self._all_routes.values():
-            names.update(lens_names(last.target) if last.target else ())
-            names.update(("at", "each") if last.each() else ())
-        return sorted(names)
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        from tfconfig_msgs._lenses.explaining import cannot_assign
 
-    def _derive_optic(
-        self, suffix: str, new_ending: Callable[[Accessor], Route | None], many: bool = False
-    ) -> "Optic | None":
-        """The optic whose routes have their last step replaced; owners that cannot, drop out."""
-        routes = {
-            owner: route[:-1] + ending
-            for owner, route in self._all_routes.items()
-            if (ending := new_ending(route[-1]))
-        }
-        if not routes:
-            return None
-        goes_on = any(route[-1].target or route[-1].each() for route in routes.values())
-        return (Chain if goes_on else Optic)(
-            self._own_spelling + suffix, lambda: routes, many or self._is_many
+        raise AttributeError(
+            cannot_assign(f"{self._own_spelling()}.", name, value, self._next_names())
         )
 
-    def _wrong_owner(self, message: object) -> TypeError:
-        return TypeError(f"{self._own_spelling}: {mismatch(self._all_routes, message)}")
-
-
-class Chain(Optic):
-    """A `Lens` or `Traversal`. Each one that can follow it is made on first use."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        if name == "get":
-            return super().get  # Raises again the error that led here.
-        if name == "each":
-            found = self._derive_optic(".each", lambda last: _replacing(last.each()), many=True)
-        else:
-            found = self._derive_optic(f".{name}", lambda last: _following(last, name))
-        if found is None:
-            raise AttributeError(f"{self} has no attribute {name!r}", name=name, obj=self)
-        vars(self)[name] = found
-        return found
-
-
-_SCALARS = (int, str, float)
-
-
-class _Write(Update[Any]):
-    __slots__ = ("_argument", "_optic", "_verb")
-
-    def __init__(self, optic: Optic, verb: str, argument: Any) -> None:
-        self._optic = optic
-        self._verb = verb
-        self._argument = argument
-
-    def _apply(self, message: Any) -> None:
-        optic = self._optic
-        parents, step = optic._known_writers.get(type(message)) or optic._compile_writer(message)
-        for parent in parents(message):
-            if self._verb == "set":
-                step.set(parent, self._argument)
-            else:
-                step.modify(parent, self._argument)
+    def __delattr__(self, name: str) -> NoReturn:
+        self.__setattr__(name, None)
 
     def __repr__(self) -> str:
-        return f"<update {self._optic._own_spelling}.{self._verb}({self._argument!r})>"
+        return f"<{type(self).__name__.lower()} {self._own_spelling()}>"
+
+    def __dir__(self) -> list[str]:
+        names = {"collect", "modify", "set", "then", "where", *self._next_names()}
+        if not self._is_traversal():
+            names.add("get")
+        if self._owners_reaching(lambda last: isinstance(last, Container)):
+            names.update(["at", "each"])
+        if self._owners_reaching(lambda last: isinstance(last, Repeated)):
+            names.add("append")
+        return sorted(names)
+
+    def _full_path(self) -> tuple[object, ...]:
+        return frozenset(self._own_routes), self._own_steps, self._own_arguments
+
+    def _is_traversal(self) -> bool:
+        return type(self).__name__ == "Traversal"
+
+    def _own_spelling(self) -> str:
+        arguments = iter(self._own_arguments)
+        return ".".join(
+            f"{step}({next(arguments)!r})" if step in ("at", "where") else step
+            for step in self._own_steps
+        )
+
+    def _help_text(self) -> str:
+        from tfconfig_msgs._lenses.explaining import help_text
+
+        return help_text(self._own_steps, self._own_arguments, self._own_routes, dir(self))
+
+    def _next_names(self) -> list[str]:
+        targets = [route[-1].target for route in self._own_routes.values()]
+        return [name for target in targets if target for name in lens_names(target)]
+
+    def _owners_reaching(self, fits: Callable[[Accessor], bool]) -> list[Owner]:
+        return [owner for owner, route in self._own_routes.items() if fits(route[-1])]
+
+    def _follow_step(self, step: str) -> "Optic":
+        steps = (*self._own_steps, step)
+        owners = [owner for owner in self._own_routes if route_of(owner, steps)]
+        if not owners:
+            from tfconfig_msgs._lenses.explaining import no_such_lens
+
+            raise AttributeError(no_such_lens(str(self), step, self._next_names()))
+        cls = _class_of(steps, *owners)
+        following = _instance(cls, self._own_arguments)
+        if self._own_arguments:
+            setattr(type(self), step, property(lambda self: _instance(cls, self._own_arguments)))
+        else:
+            setattr(type(self), step, following)
+        return following
+
+    def _class_after_at(self, key: object) -> type["Optic"]:
+        owners = self._owners_reaching(
+            lambda last: isinstance(last, Container) and isinstance(key, last.key_type)
+        )
+        if not owners:
+            raise TypeError(f"{self} is no list or map that {key!r} can index")
+        cls = self._after_at[type(key)] = _class_of((*self._own_steps, "at"), *owners)
+        return cls
+
+    def _join_with(self, other: object) -> "Optic":
+        if not isinstance(other, Optic):
+            raise TypeError(f"`then` takes a lens or a traversal, not {type(other).__name__}")
+        cls = _joined_class(self.__class__, other.__class__)  # type: ignore[arg-type]  # Classes do hash.
+        if cls is None:
+            names = " or ".join(owner.__qualname__ for owner in other._own_routes)
+            raise TypeError(f"{other} is for {names}, which is not what {self} reaches")
+        joined = _instance(cls, self._own_arguments + other._own_arguments)
+        if not joined._own_arguments:
+            self._after_then[type(other)] = joined
+        return joined
+
+    def _compile_reader(self, name: str, as_list: bool) -> Callable[[Any], Any]:
+        read = compile_reader(self._own_steps, self._own_routes, as_list)
+        read.__name__ = name  # A bound method pickles by its name.
+        setattr(type(self), name, read)
+        return MethodType(read, self)
+
+    def _compile_writer(self, message: Message) -> tuple[Method, Accessor]:
+        route = self._own_routes[type(message)]
+        writer = self._known_writers[type(message)] = (
+            compile_places(self._own_steps, route),
+            route[-1],
+        )
+        return writer
+
+    def _as_owner(self, message: object) -> Any:
+        """The message in one of the classes that the lens starts from."""
+        try:
+            return adopted(message, *self._own_routes)
+        except TypeError as error:
+            raise TypeError(f"{self._own_spelling()}: {error}") from None
+
+    def _snapshot_of(self, value: Any) -> object:
+        """The value as it is now, whatever happens to the original."""
+        if isinstance(value, Mapping):
+            return {key: detached(element) for key, element in value.items()}
+        if is_list_like(value) and self._owners_reaching(lambda last: isinstance(last, Repeated)):
+            return [detached(element) for element in value]
+        return detached(value)
 
 
-def _replacing(step: Accessor | None) -> Route | None:
-    return (step,) if step else None
+_set_arguments = vars(Optic)["_own_arguments"].__set__
 
 
-def _following(last: Accessor, name: str) -> Route | None:
-    step = accessor_named(last.target, name) if last.target else None
-    return (last, step) if step else None
+def root_lens(name: str, *owners: Owner) -> Optic:
+    return _instance(_class_of((name,), *owners), ())
 
 
-def make_lens(name: str, *owners: type[Message]) -> Optic:
-    """The lens of that name for all of `owners`. It does no work until it is used."""
-    # Messages are not hashable, but their classes are, which mypy does not tell apart.
-    return Chain(name, partial(_first_steps, name, owners), False)  # type: ignore[arg-type]
+@public("tfconfig_msgs.lens")
+def _restore_lens(owners: tuple[Owner, ...], steps: Steps, arguments: tuple[Any, ...]) -> Optic:
+    """Stored pickles call this, so its parameters must stay."""
+    return _instance(_class_of(steps, *owners), arguments)
+
+
+def _instance(cls: type[Optic], arguments: tuple[Any, ...]) -> Optic:
+    optic = cls()
+    _set_arguments(optic, arguments)
+    return optic
 
 
 @cache
-def _first_steps(name: str, owners: tuple[type[Message], ...]) -> Routes:
-    return {owner: (step,) for owner in owners if (step := accessor_named(owner, name))}
+def _class_of(steps: Steps, *owners: Owner) -> type[Optic]:
+    routes = {owner: route_of(owner, steps) for owner in owners}
+    name = "Traversal" if "each" in steps or "where" in steps else "Lens"
+    members: dict[str, object] = {
+        "__slots__": (),
+        "__module__": "tfconfig_msgs",
+        "__doc__": property(Optic._help_text),
+        "_own_steps": steps,
+        "_own_routes": routes,
+        "_after_at": {},
+        "_known_keys": {},
+        "_after_then": {},
+        "_known_writers": {},
+    }
+    # Not a `__getattr__`, which would slow every call of a method.
+    for route in routes.values():
+        if target := route[-1].target:
+            for step in possible_names(target):
+                members[step] = property(methodcaller("_follow_step", step))
+    return type(name, (Optic,), members)
+
+
+@cache
+def _joined_class(first: Any, second: Any) -> type[Optic] | None:
+    routes = first._own_routes.items()
+    owners = [owner for owner, route in routes if route[-1].target in second._own_routes]
+    return _class_of(first._own_steps + second._own_steps, *owners) if owners else None
+
+
+def _require_function(verb: str, function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"`{verb}` takes a function, not {type(function).__name__}")

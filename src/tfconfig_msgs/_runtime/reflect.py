@@ -1,9 +1,12 @@
 """Questions about descriptors, answered alike on every protobuf release."""
 
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+_M = TypeVar("_M", bound=Message)
 
 # Each backend and release has descriptor classes of its own, with no common base.
 MessageType = Any
@@ -48,3 +51,14 @@ def name_or_number(enum: Any, number: int) -> str:
     """`DT_FLOAT` for (DataType, 1), or the number for a value that a later release has added."""
     value = enum.DESCRIPTOR.values_by_number.get(number)
     return str(value.name if value else number)
+
+
+def short_name(definition: MessageType) -> str:
+    """A message's or an enum's name without its package, such as `GPUOptions.Experimental`."""
+    return str(definition.full_name).removeprefix(f"{definition.file.package}.")
+
+
+def copy_of(message: _M) -> _M:
+    copy = type(message)()
+    copy.CopyFrom(message)
+    return copy

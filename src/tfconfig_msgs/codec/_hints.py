@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfconfig_msgs._runtime.reflect import MessageType, element_field
+from tfconfig_msgs._runtime.reflect import MessageType, element_field, short_name
 from tfconfig_msgs._support.wording import closest, did_you_mean, quoted
 
 _FORMER_NAMES = {
@@ -18,10 +18,6 @@ _FORMER_NAMES = {
         "`optimizer_options.do_common_subexpression_elimination`, its opposite, so remove it"
     ),
 }
-
-
-def short_name(message: MessageType) -> str:
-    return str(message.full_name).removeprefix(f"{message.file.package}.")
 
 
 def no_such_field(root: MessageType, owner_name: str, name: str) -> str:

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import allocation_description_pb2 as _allocation_description_pb2
 
 __all__ = [
@@ -28,6 +29,8 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _AllocationDescription_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AllocationDescription_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     requestedBytes: _Lens[_S, _py.int]
     allocatedBytes: _Lens[_S, _py.int]
     allocatorName: _Lens[_S, _py.str]
@@ -36,6 +39,8 @@ class _AllocationDescription_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     ptr: _Lens[_S, _py.int]
 
 class _AllocationDescription_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AllocationDescription_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     requestedBytes: _Traversal[_S, _py.int]
     allocatedBytes: _Traversal[_S, _py.int]
     allocatorName: _Traversal[_S, _py.str]

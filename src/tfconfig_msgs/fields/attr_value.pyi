@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import resource_handle as _resource_handle_fields
 from tfconfig_msgs.fields import tensor as _tensor_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
@@ -59,6 +60,8 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _AttrValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     s: _Lens[_S, _py.bytes]
     maybe_s: _Lens[_S, _py.bytes | None]
     i: _Lens[_S, _py.int]
@@ -81,6 +84,8 @@ class _AttrValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     maybe_placeholder: _Lens[_S, _py.str | None]
 
 class _AttrValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     s: _Traversal[_S, _py.bytes]
     maybe_s: _Traversal[_S, _py.bytes | None]
     i: _Traversal[_S, _py.int]
@@ -103,48 +108,56 @@ class _AttrValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     maybe_placeholder: _Traversal[_S, _py.str | None]
 
 class _AttrValue_ListValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    s: _ContainerLens[_S, _py.list[_py.bytes], _py.int, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    vec_s: _ContainerLens[_S, _py.tuple[_py.bytes, ...], _py.int, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    i: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_i: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    f: _ContainerLens[_S, _py.list[_py.float], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_f: _ContainerLens[_S, _py.tuple[_py.float, ...], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    b: _ContainerLens[_S, _py.list[_py.bool], _py.int, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
-    vec_b: _ContainerLens[_S, _py.tuple[_py.bool, ...], _py.int, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
-    type: _ContainerLens[_S, _py.list[_types_pb2.DataType.ValueType], _py.int, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
-    vec_type: _ContainerLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _py.int, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
-    shape: _ContainerLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _py.int, _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
-    vec_shape: _ContainerLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _py.int, _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
-    tensor: _ContainerLens[_S, _py.list[_tensor_pb2.TensorProto], _py.int, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_tensor: _ContainerLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _py.int, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    func: _ContainerLens[_S, _py.list[_attr_value_pb2.NameAttrList], _py.int, _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
-    vec_func: _ContainerLens[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _py.int, _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_ListValue_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    s: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    vec_s: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    i: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_i: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    f: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_f: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    b: _ListLens[_S, _py.list[_py.bool], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    vec_b: _ListLens[_S, _py.tuple[_py.bool, ...], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    type: _ListLens[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    vec_type: _ListLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    shape: _ListLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    vec_shape: _ListLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    tensor: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensor: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    func: _ListLens[_S, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    vec_func: _ListLens[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
 
 class _AttrValue_ListValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    s: _ContainerTraversal[_S, _py.list[_py.bytes], _py.int, _Traversal[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    vec_s: _ContainerTraversal[_S, _py.tuple[_py.bytes, ...], _py.int, _Traversal[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    i: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_i: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    f: _ContainerTraversal[_S, _py.list[_py.float], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_f: _ContainerTraversal[_S, _py.tuple[_py.float, ...], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    b: _ContainerTraversal[_S, _py.list[_py.bool], _py.int, _Traversal[_S, _py.bool], _Traversal[_S, _py.bool]]
-    vec_b: _ContainerTraversal[_S, _py.tuple[_py.bool, ...], _py.int, _Traversal[_S, _py.bool], _Traversal[_S, _py.bool]]
-    type: _ContainerTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _py.int, _Traversal[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
-    vec_type: _ContainerTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _py.int, _Traversal[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
-    shape: _ContainerTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _py.int, _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
-    vec_shape: _ContainerTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _py.int, _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
-    tensor: _ContainerTraversal[_S, _py.list[_tensor_pb2.TensorProto], _py.int, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_tensor: _ContainerTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _py.int, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    func: _ContainerTraversal[_S, _py.list[_attr_value_pb2.NameAttrList], _py.int, _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
-    vec_func: _ContainerTraversal[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _py.int, _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_ListValue_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    s: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
+    vec_s: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    i: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    vec_i: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    f: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    vec_f: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    b: _ListTraversal[_S, _py.list[_py.bool], _py.bool, _Traversal[_S, _py.bool]]
+    vec_b: _ListTraversal[_S, _py.tuple[_py.bool, ...], _py.bool, _Traversal[_S, _py.bool]]
+    type: _ListTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
+    vec_type: _ListTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
+    shape: _ListTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    vec_shape: _ListTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    tensor: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensor: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    func: _ListTraversal[_S, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    vec_func: _ListTraversal[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
 
 class _NameAttrList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NameAttrList_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
-    attr: _ContainerLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
 
 class _NameAttrList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NameAttrList_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
-    attr: _ContainerTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
 
 class _By_Owner0:
     @_t.overload
@@ -163,6 +176,11 @@ class _By_Owner0:
     def modify(self, function: _abc.Callable[[_py.bool], _py.bool], /) -> _Update[_attr_value_pb2.AttrValue]: ...
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_py.bool]], _py.list[_py.bool]], /) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.bool], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _py.bool]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_py.bool]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.bool], _py.bool, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]: ...
+    def append(self, *values: _py.bool) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_py.bool, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
@@ -192,6 +210,11 @@ class _By_Owner1:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_py.float]], _py.list[_py.float]], /) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.float], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _py.float]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_py.float]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.float], _py.float, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]: ...
+    def append(self, *values: _py.float) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
+    @_t.overload
     def then(self, other: _Gets[_py.float, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.list[_py.float], _B], /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _B]: ...
@@ -220,6 +243,11 @@ class _By_Owner2:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_attr_value_pb2.NameAttrList]], _py.list[_attr_value_pb2.NameAttrList]], /) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_attr_value_pb2.NameAttrList], _py.object], /) -> _NameAttrList_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.NameAttrList]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_attr_value_pb2.NameAttrList]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]]: ...
+    def append(self, *values: _attr_value_pb2.NameAttrList) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
+    @_t.overload
     def then(self, other: _Gets[_attr_value_pb2.NameAttrList, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.list[_attr_value_pb2.NameAttrList], _B], /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _B]: ...
@@ -230,7 +258,7 @@ class _By_Owner2:
     def at(self, key: _py.int, /) -> _NameAttrList_Lens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]: ...
     each: _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]
     name: _Lens[_attr_value_pb2.AttrValue, _py.str]
-    attr: _ContainerLens[_attr_value_pb2.AttrValue, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue]]
+    attr: _MapLens[_attr_value_pb2.AttrValue, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue]]
 
 class _By_Owner3:
     @_t.overload
@@ -249,6 +277,11 @@ class _By_Owner3:
     def modify(self, function: _abc.Callable[[_py.int], _py.int], /) -> _Update[_attr_value_pb2.AttrValue]: ...
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_py.int]], _py.list[_py.int]], /) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _py.int]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.int], _py.int, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]: ...
+    def append(self, *values: _py.int) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_py.int, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
@@ -278,6 +311,11 @@ class _By_Owner4:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_py.bytes]], _py.list[_py.bytes]], /) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.bytes], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _py.bytes]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_py.bytes]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.bytes], _py.bytes, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]: ...
+    def append(self, *values: _py.bytes) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
+    @_t.overload
     def then(self, other: _Gets[_py.bytes, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.list[_py.bytes], _B], /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _B]: ...
@@ -306,6 +344,11 @@ class _By_Owner5:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_tensor_shape_pb2.TensorShapeProto]], _py.list[_tensor_shape_pb2.TensorShapeProto]], /) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_tensor_shape_pb2.TensorShapeProto], _py.object], /) -> _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_tensor_shape_pb2.TensorShapeProto]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]]: ...
+    def append(self, *values: _tensor_shape_pb2.TensorShapeProto) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
+    @_t.overload
     def then(self, other: _Gets[_tensor_shape_pb2.TensorShapeProto, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.list[_tensor_shape_pb2.TensorShapeProto], _B], /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _B]: ...
@@ -315,8 +358,8 @@ class _By_Owner5:
     def then(self, other: _Collects[_py.list[_tensor_shape_pb2.TensorShapeProto], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
     def at(self, key: _py.int, /) -> _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]: ...
     each: _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]
-    dim: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _py.int, _tensor_shape_fields._TensorShapeProto_Dim_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
-    vec_dim: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _py.int, _tensor_shape_fields._TensorShapeProto_Dim_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    dim: _ListLens[_attr_value_pb2.AttrValue, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _tensor_shape_fields._TensorShapeProto_Dim_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    vec_dim: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _tensor_shape_fields._TensorShapeProto_Dim_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
     unknownRank: _Lens[_attr_value_pb2.AttrValue, _py.bool]
 
 class _By_Owner6:
@@ -337,6 +380,11 @@ class _By_Owner6:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_tensor_pb2.TensorProto]], _py.list[_tensor_pb2.TensorProto]], /) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_tensor_pb2.TensorProto], _py.object], /) -> _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.TensorProto]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_tensor_pb2.TensorProto]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]]: ...
+    def append(self, *values: _tensor_pb2.TensorProto) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
+    @_t.overload
     def then(self, other: _Gets[_tensor_pb2.TensorProto, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.list[_tensor_pb2.TensorProto], _B], /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _B]: ...
@@ -351,32 +399,32 @@ class _By_Owner6:
     maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto | None]
     versionNumber: _Lens[_attr_value_pb2.AttrValue, _py.int]
     tensorContent: _Lens[_attr_value_pb2.AttrValue, _py.bytes]
-    halfVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    vec_halfVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    floatVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
-    vec_floatVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
-    doubleVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
-    vec_doubleVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
-    intVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    vec_intVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    stringVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.bytes], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
-    vec_stringVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bytes, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
-    scomplexVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
-    vec_scomplexVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
-    int64Val: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    vec_int64Val: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    boolVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.bool], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
-    vec_boolVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bool, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
-    dcomplexVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
-    vec_dcomplexVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
-    resourceHandleVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_resource_handle_pb2.ResourceHandleProto], _py.int, _resource_handle_fields._ResourceHandleProto_Lens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
-    vec_resourceHandleVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _py.int, _resource_handle_fields._ResourceHandleProto_Lens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
-    variantVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_tensor_pb2.VariantTensorDataProto], _py.int, _tensor_fields._VariantTensorDataProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
-    vec_variantVal: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _py.int, _tensor_fields._VariantTensorDataProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
-    uint32Val: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    vec_uint32Val: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    uint64Val: _ContainerLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
-    vec_uint64Val: _ContainerLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    halfVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_halfVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    floatVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    vec_floatVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    doubleVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    vec_doubleVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    intVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_intVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    stringVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.bytes], _py.bytes, _Lens[_attr_value_pb2.AttrValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
+    vec_stringVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_attr_value_pb2.AttrValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
+    scomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    vec_scomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    int64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_int64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    boolVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.bool], _py.bool, _Lens[_attr_value_pb2.AttrValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
+    vec_boolVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bool, ...], _py.bool, _Lens[_attr_value_pb2.AttrValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
+    dcomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    vec_dcomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    resourceHandleVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
+    vec_resourceHandleVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
+    variantVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
+    vec_variantVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
+    uint32Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_uint32Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     float8Val: _Lens[_attr_value_pb2.AttrValue, _py.bytes]
 
 class _By_Owner7:
@@ -397,6 +445,11 @@ class _By_Owner7:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_types_pb2.DataType.ValueType]], _py.list[_types_pb2.DataType.ValueType]], /) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_types_pb2.DataType.ValueType], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _types_pb2.DataType.ValueType]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_types_pb2.DataType.ValueType]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]: ...
+    def append(self, *values: _types_pb2.DataType.ValueType) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
+    @_t.overload
     def then(self, other: _Gets[_types_pb2.DataType.ValueType, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.list[_types_pb2.DataType.ValueType], _B], /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _B]: ...
@@ -407,7 +460,7 @@ class _By_Owner7:
     def at(self, key: _py.int, /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]: ...
     each: _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]
 
-attr: _ContainerLens[_attr_value_pb2.NameAttrList, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue]]
+attr: _MapLens[_attr_value_pb2.NameAttrList, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue]]
 
 b: _By_Owner0
 
@@ -451,18 +504,18 @@ tensor: _By_Owner6
 
 type: _By_Owner7
 
-vec_b: _ContainerLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bool, ...], _py.int, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]
+vec_b: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bool, ...], _py.bool, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]
 
-vec_f: _ContainerLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.float, ...], _py.int, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.float], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]
+vec_f: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.float], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]
 
-vec_func: _ContainerLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_attr_value_pb2.NameAttrList, ...], _py.int, _NameAttrList_Lens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]]
+vec_func: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]]
 
-vec_i: _ContainerLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.int], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]
+vec_i: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.int], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]
 
-vec_s: _ContainerLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bytes, ...], _py.int, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]
+vec_s: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]
 
-vec_shape: _ContainerLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _py.int, _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]]
+vec_shape: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]]
 
-vec_tensor: _ContainerLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_pb2.TensorProto, ...], _py.int, _tensor_fields._TensorProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]]
+vec_tensor: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]]
 
-vec_type: _ContainerLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_types_pb2.DataType.ValueType, ...], _py.int, _Lens[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType], _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]
+vec_type: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType], _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import cluster_pb2 as _cluster_pb2
 
 __all__ = [
@@ -26,25 +27,33 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _JobDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _JobDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
-    tasks: _ContainerLens[_S, _py.dict[_py.int, _py.str], _py.int, _Lens[_S, _py.str | None], _Traversal[_S, _py.str]]
+    tasks: _MapLens[_S, _py.dict[_py.int, _py.str], _py.int, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
 
 class _JobDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _JobDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
-    tasks: _ContainerTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    tasks: _MapTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
 
 class _ClusterDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    job: _ContainerLens[_S, _py.list[_cluster_pb2.JobDef], _py.int, _JobDef_Lens[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
-    vec_job: _ContainerLens[_S, _py.tuple[_cluster_pb2.JobDef, ...], _py.int, _JobDef_Lens[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClusterDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    job: _ListLens[_S, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Lens[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    vec_job: _ListLens[_S, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Lens[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
 
 class _ClusterDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    job: _ContainerTraversal[_S, _py.list[_cluster_pb2.JobDef], _py.int, _JobDef_Traversal[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
-    vec_job: _ContainerTraversal[_S, _py.tuple[_cluster_pb2.JobDef, ...], _py.int, _JobDef_Traversal[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClusterDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    job: _ListTraversal[_S, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    vec_job: _ListTraversal[_S, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
 
-job: _ContainerLens[_cluster_pb2.ClusterDef, _py.list[_cluster_pb2.JobDef], _py.int, _JobDef_Lens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
+job: _ListLens[_cluster_pb2.ClusterDef, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Lens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
 
 name: _Lens[_cluster_pb2.JobDef, _py.str]
 
-tasks: _ContainerLens[_cluster_pb2.JobDef, _py.dict[_py.int, _py.str], _py.int, _Lens[_cluster_pb2.JobDef, _py.str | None], _Traversal[_cluster_pb2.JobDef, _py.str]]
+tasks: _MapLens[_cluster_pb2.JobDef, _py.dict[_py.int, _py.str], _py.int, _Lens[_cluster_pb2.JobDef, _py.str | None], _Traversal[_cluster_pb2.JobDef, _py.str | None], _Traversal[_cluster_pb2.JobDef, _py.str]]
 
-vec_job: _ContainerLens[_cluster_pb2.ClusterDef, _py.tuple[_cluster_pb2.JobDef, ...], _py.int, _JobDef_Lens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
+vec_job: _ListLens[_cluster_pb2.ClusterDef, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Lens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import cluster as _cluster_fields
 from tfconfig_msgs.fields import coordination_config as _coordination_config_fields
 from tfconfig_msgs.fields import cost_graph as _cost_graph_fields
@@ -216,6 +217,8 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _GPUOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     perProcessGpuMemoryFraction: _Lens[_S, _py.float]
     """Share of total GPU memory to use. 0: nearly all that is free; over 1: unified memory."""
     allowGrowth: _Lens[_S, _py.bool]
@@ -238,6 +241,8 @@ class _GPUOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """GPU settings that may change or vanish between releases."""
 
 class _GPUOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     perProcessGpuMemoryFraction: _Traversal[_S, _py.float]
     """Share of total GPU memory to use. 0: nearly all that is free; over 1: unified memory."""
     allowGrowth: _Traversal[_S, _py.bool]
@@ -260,9 +265,11 @@ class _GPUOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """GPU settings that may change or vanish between releases."""
 
 class _GPUOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    virtualDevices: _ContainerLens[_S, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _py.int, _GPUOptions_Experimental_VirtualDevices_Lens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    virtualDevices: _ListLens[_S, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
-    vec_virtualDevices: _ContainerLens[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _py.int, _GPUOptions_Experimental_VirtualDevices_Lens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    vec_virtualDevices: _ListLens[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_S, _py.int]
     """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
@@ -302,9 +309,11 @@ class _GPUOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Which kinds of copy run on the compute stream rather than on their own."""
 
 class _GPUOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    virtualDevices: _ContainerTraversal[_S, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _py.int, _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    virtualDevices: _ListTraversal[_S, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
-    vec_virtualDevices: _ContainerTraversal[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _py.int, _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    vec_virtualDevices: _ListTraversal[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Traversal[_S, _py.int]
     """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
@@ -344,34 +353,40 @@ class _GPUOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
     """Which kinds of copy run on the compute stream rather than on their own."""
 
 class _GPUOptions_Experimental_VirtualDevices_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    memoryLimitMb: _ContainerLens[_S, _py.list[_py.float], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    memoryLimitMb: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
-    vec_memoryLimitMb: _ContainerLens[_S, _py.tuple[_py.float, ...], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_memoryLimitMb: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
-    priority: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    priority: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
-    vec_priority: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_priority: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
-    deviceOrdinal: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    deviceOrdinal: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
-    vec_deviceOrdinal: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_deviceOrdinal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
 
 class _GPUOptions_Experimental_VirtualDevices_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    memoryLimitMb: _ContainerTraversal[_S, _py.list[_py.float], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    memoryLimitMb: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
-    vec_memoryLimitMb: _ContainerTraversal[_S, _py.tuple[_py.float, ...], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_memoryLimitMb: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
-    priority: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    priority: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
     """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
-    vec_priority: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_priority: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
-    deviceOrdinal: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    deviceOrdinal: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
     """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
-    vec_deviceOrdinal: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_deviceOrdinal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
 
 class _GPUOptions_Experimental_StreamMergeOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     mergeHostToDeviceStream: _Lens[_S, _py.bool]
     """Run uploads from the host on the GPU's compute stream."""
     mergeDeviceToHostStream: _Lens[_S, _py.bool]
@@ -380,6 +395,8 @@ class _GPUOptions_Experimental_StreamMergeOptions_Lens(_Lens[_S, _A], metaclass=
     """Run GPU-to-GPU copies on the compute stream."""
 
 class _GPUOptions_Experimental_StreamMergeOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     mergeHostToDeviceStream: _Traversal[_S, _py.bool]
     """Run uploads from the host on the GPU's compute stream."""
     mergeDeviceToHostStream: _Traversal[_S, _py.bool]
@@ -388,6 +405,8 @@ class _GPUOptions_Experimental_StreamMergeOptions_Traversal(_Traversal[_S, _A], 
     """Run GPU-to-GPU copies on the compute stream."""
 
 class _OptimizerOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizerOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     doCommonSubexpressionElimination: _Lens[_S, _py.bool]
     """Merge nodes that compute the same value. Always on at L1, so it matters only at L0."""
     doConstantFolding: _Lens[_S, _py.bool]
@@ -404,6 +423,8 @@ class _OptimizerOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2."""
 
 class _OptimizerOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizerOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     doCommonSubexpressionElimination: _Traversal[_S, _py.bool]
     """Merge nodes that compute the same value. Always on at L1, so it matters only at L0."""
     doConstantFolding: _Traversal[_S, _py.bool]
@@ -420,6 +441,8 @@ class _OptimizerOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2."""
 
 class _GraphOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     enableRecvScheduling: _Lens[_S, _py.bool]
     """No-op. Was meant to hold back Recv nodes with control edges."""
     optimizerOptions: _OptimizerOptions_Lens[_S, _config_pb2.OptimizerOptions]
@@ -444,6 +467,8 @@ class _GraphOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Selects and tunes the passes of Grappler, the main graph optimizer."""
 
 class _GraphOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     enableRecvScheduling: _Traversal[_S, _py.bool]
     """No-op. Was meant to hold back Recv nodes with control edges."""
     optimizerOptions: _OptimizerOptions_Traversal[_S, _config_pb2.OptimizerOptions]
@@ -468,31 +493,41 @@ class _GraphOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Selects and tunes the passes of Grappler, the main graph optimizer."""
 
 class _ThreadPoolOptionProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ThreadPoolOptionProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     numThreads: _Lens[_S, _py.int]
     """Size of the pool; 0 sizes it like the ordinary inter-op pool."""
     globalName: _Lens[_S, _py.str]
     """Sessions giving the same name share one pool and should agree on size. Empty: private."""
 
 class _ThreadPoolOptionProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ThreadPoolOptionProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     numThreads: _Traversal[_S, _py.int]
     """Size of the pool; 0 sizes it like the ordinary inter-op pool."""
     globalName: _Traversal[_S, _py.str]
     """Sessions giving the same name share one pool and should agree on size. Empty: private."""
 
 class _SessionMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SessionMetadata_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     """Free-form label for the session; may be empty."""
     version: _Lens[_S, _py.int]
     """Tells apart sessions of the same name. A negative value fails session creation."""
 
 class _SessionMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SessionMetadata_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     """Free-form label for the session; may be empty."""
     version: _Traversal[_S, _py.int]
     """Tells apart sessions of the same name. A negative value fails session creation."""
 
 class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    deviceCount: _ContainerLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ConfigProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    deviceCount: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
     """Most devices (not cores) per type, as in \"GPU\": 0. Keys in the wrong case are ignored."""
     intraOpParallelismThreads: _Lens[_S, _py.int]
     """Threads for work within one op; 0: automatic. Fixed by the process's first session."""
@@ -500,15 +535,15 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Threads that run separate ops at once; 0: automatic; negative: the calling thread."""
     usePerSessionThreads: _Lens[_S, _py.bool]
     """Deprecated for session_inter_op_thread_pool. Gives the session its own inter-op pool."""
-    sessionInterOpThreadPool: _ContainerLens[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _py.int, _ThreadPoolOptionProto_Lens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
+    sessionInterOpThreadPool: _ListLens[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
     """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
-    vec_sessionInterOpThreadPool: _ContainerLens[_S, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _py.int, _ThreadPoolOptionProto_Lens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
+    vec_sessionInterOpThreadPool: _ListLens[_S, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
     """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
     placementPeriod: _Lens[_S, _py.int]
     """Nominally the steps between fresh device placements. Local sessions ignore it."""
-    deviceFilters: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    deviceFilters: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
-    vec_deviceFilters: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_deviceFilters: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
     gpuOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions]
     """Which GPUs are used and how their memory is managed. Not checked without a GPU."""
@@ -546,7 +581,9 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Session settings that may change or vanish between releases."""
 
 class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    deviceCount: _ContainerTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ConfigProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    deviceCount: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
     """Most devices (not cores) per type, as in \"GPU\": 0. Keys in the wrong case are ignored."""
     intraOpParallelismThreads: _Traversal[_S, _py.int]
     """Threads for work within one op; 0: automatic. Fixed by the process's first session."""
@@ -554,15 +591,15 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Threads that run separate ops at once; 0: automatic; negative: the calling thread."""
     usePerSessionThreads: _Traversal[_S, _py.bool]
     """Deprecated for session_inter_op_thread_pool. Gives the session its own inter-op pool."""
-    sessionInterOpThreadPool: _ContainerTraversal[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _py.int, _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
+    sessionInterOpThreadPool: _ListTraversal[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
     """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
-    vec_sessionInterOpThreadPool: _ContainerTraversal[_S, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _py.int, _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
+    vec_sessionInterOpThreadPool: _ListTraversal[_S, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
     """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
     placementPeriod: _Traversal[_S, _py.int]
     """Nominally the steps between fresh device placements. Local sessions ignore it."""
-    deviceFilters: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    deviceFilters: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
-    vec_deviceFilters: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_deviceFilters: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
     gpuOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions]
     """Which GPUs are used and how their memory is managed. Not checked without a GPU."""
@@ -600,6 +637,8 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Session settings that may change or vanish between releases."""
 
 class _ConfigProto_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ConfigProto_Experimental_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     collectiveGroupLeader: _Lens[_S, _py.str]
     """Task that settles membership of collective groups, as \"/job:worker/replica:0/task:0\"."""
     executorType: _Lens[_S, _py.str]
@@ -670,6 +709,8 @@ class _ConfigProto_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
 
 class _ConfigProto_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ConfigProto_Experimental_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     collectiveGroupLeader: _Traversal[_S, _py.str]
     """Task that settles membership of collective groups, as \"/job:worker/replica:0/task:0\"."""
     executorType: _Traversal[_S, _py.str]
@@ -740,6 +781,8 @@ class _ConfigProto_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta
     """Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
 
 class _RunOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     traceLevel: _Lens[_S, _config_pb2.RunOptions.TraceLevel.ValueType]
     """How much to profile. Any level above NO_TRACE fills RunMetadata.step_stats."""
     timeoutInMs: _Lens[_S, _py.int]
@@ -760,6 +803,8 @@ class _RunOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Per-run settings that may change or vanish between releases."""
 
 class _RunOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     traceLevel: _Traversal[_S, _config_pb2.RunOptions.TraceLevel.ValueType]
     """How much to profile. Any level above NO_TRACE fills RunMetadata.step_stats."""
     timeoutInMs: _Traversal[_S, _py.int]
@@ -780,6 +825,8 @@ class _RunOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Per-run settings that may change or vanish between releases."""
 
 class _RunOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Experimental_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     collectiveGraphKey: _Lens[_S, _py.int]
     """Graphs with one key share step ids, so their collective ops can meet; 0 means none."""
     useRunHandlerPool: _Lens[_S, _py.bool]
@@ -790,6 +837,8 @@ class _RunOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """How this run is treated when use_run_handler_pool is on."""
 
 class _RunOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Experimental_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     collectiveGraphKey: _Traversal[_S, _py.int]
     """Graphs with one key share step ids, so their collective ops can meet; 0 means none."""
     useRunHandlerPool: _Traversal[_S, _py.bool]
@@ -800,14 +849,20 @@ class _RunOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
     """How this run is treated when use_run_handler_pool is on."""
 
 class _RunOptions_Experimental_RunHandlerPoolOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     priority: _Lens[_S, _py.int]
     """Ops of runs with a greater value are served first."""
 
 class _RunOptions_Experimental_RunHandlerPoolOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     priority: _Traversal[_S, _py.int]
     """Ops of runs with a greater value are served first."""
 
 class _RunMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunMetadata_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepStats: _step_stats_fields._StepStats_Lens[_S, _step_stats_pb2.StepStats]
     """Time and memory per node. Filled by tracing, and also by build_cost_model."""
     maybe_stepStats: _step_stats_fields._StepStats_Lens[_S, _step_stats_pb2.StepStats | None]
@@ -816,13 +871,13 @@ class _RunMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
     maybe_costGraph: _cost_graph_fields._CostGraphDef_Lens[_S, _cost_graph_pb2.CostGraphDef | None]
     """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
-    partitionGraphs: _ContainerLens[_S, _py.list[_graph_pb2.GraphDef], _py.int, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    partitionGraphs: _ListLens[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
-    vec_partitionGraphs: _ContainerLens[_S, _py.tuple[_graph_pb2.GraphDef, ...], _py.int, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    vec_partitionGraphs: _ListLens[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
-    functionGraphs: _ContainerLens[_S, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _py.int, _RunMetadata_FunctionGraphs_Lens[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
+    functionGraphs: _ListLens[_S, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Lens[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
     """Graphs of each traced tf.function, before and after optimization."""
-    vec_functionGraphs: _ContainerLens[_S, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _py.int, _RunMetadata_FunctionGraphs_Lens[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
+    vec_functionGraphs: _ListLens[_S, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Lens[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
     """Graphs of each traced tf.function, before and after optimization."""
     sessionMetadata: _SessionMetadata_Lens[_S, _config_pb2.SessionMetadata]
     """Name and version of the session that made the run."""
@@ -830,6 +885,8 @@ class _RunMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Name and version of the session that made the run."""
 
 class _RunMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunMetadata_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepStats: _step_stats_fields._StepStats_Traversal[_S, _step_stats_pb2.StepStats]
     """Time and memory per node. Filled by tracing, and also by build_cost_model."""
     maybe_stepStats: _step_stats_fields._StepStats_Traversal[_S, _step_stats_pb2.StepStats | None]
@@ -838,13 +895,13 @@ class _RunMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
     maybe_costGraph: _cost_graph_fields._CostGraphDef_Traversal[_S, _cost_graph_pb2.CostGraphDef | None]
     """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
-    partitionGraphs: _ContainerTraversal[_S, _py.list[_graph_pb2.GraphDef], _py.int, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    partitionGraphs: _ListTraversal[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
-    vec_partitionGraphs: _ContainerTraversal[_S, _py.tuple[_graph_pb2.GraphDef, ...], _py.int, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    vec_partitionGraphs: _ListTraversal[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
-    functionGraphs: _ContainerTraversal[_S, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _py.int, _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
+    functionGraphs: _ListTraversal[_S, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
     """Graphs of each traced tf.function, before and after optimization."""
-    vec_functionGraphs: _ContainerTraversal[_S, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _py.int, _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
+    vec_functionGraphs: _ListTraversal[_S, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
     """Graphs of each traced tf.function, before and after optimization."""
     sessionMetadata: _SessionMetadata_Traversal[_S, _config_pb2.SessionMetadata]
     """Name and version of the session that made the run."""
@@ -852,9 +909,11 @@ class _RunMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Name and version of the session that made the run."""
 
 class _RunMetadata_FunctionGraphs_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    partitionGraphs: _ContainerLens[_S, _py.list[_graph_pb2.GraphDef], _py.int, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunMetadata_FunctionGraphs_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    partitionGraphs: _ListLens[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The optimized graph, cut into one piece per device."""
-    vec_partitionGraphs: _ContainerLens[_S, _py.tuple[_graph_pb2.GraphDef, ...], _py.int, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    vec_partitionGraphs: _ListLens[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The optimized graph, cut into one piece per device."""
     preOptimizationGraph: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef]
     """The function before any rewriting, and so closest to the user's code."""
@@ -866,9 +925,11 @@ class _RunMetadata_FunctionGraphs_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The function after rewriting; its node names are those seen in step_stats."""
 
 class _RunMetadata_FunctionGraphs_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    partitionGraphs: _ContainerTraversal[_S, _py.list[_graph_pb2.GraphDef], _py.int, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunMetadata_FunctionGraphs_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    partitionGraphs: _ListTraversal[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The optimized graph, cut into one piece per device."""
-    vec_partitionGraphs: _ContainerTraversal[_S, _py.tuple[_graph_pb2.GraphDef, ...], _py.int, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    vec_partitionGraphs: _ListTraversal[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The optimized graph, cut into one piece per device."""
     preOptimizationGraph: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]
     """The function before any rewriting, and so closest to the user's code."""
@@ -880,83 +941,93 @@ class _RunMetadata_FunctionGraphs_Traversal(_Traversal[_S, _A], metaclass=_ABCMe
     """The function after rewriting; its node names are those seen in step_stats."""
 
 class _TensorConnection_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorConnection_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     fromTensor: _Lens[_S, _py.str]
     """Tensor that supplies the value, such as \"a:0\"."""
     toTensor: _Lens[_S, _py.str]
     """Tensor that is replaced: its consumers read from_tensor instead."""
 
 class _TensorConnection_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorConnection_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     fromTensor: _Traversal[_S, _py.str]
     """Tensor that supplies the value, such as \"a:0\"."""
     toTensor: _Traversal[_S, _py.str]
     """Tensor that is replaced: its consumers read from_tensor instead."""
 
 class _CallableOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    feed: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CallableOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    feed: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Names of the tensors that the caller supplies, in argument order."""
-    vec_feed: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_feed: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Names of the tensors that the caller supplies, in argument order."""
-    fetch: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    fetch: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Names of the tensors to return, in result order."""
-    vec_fetch: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_fetch: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Names of the tensors to return, in result order."""
-    target: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    target: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Nodes to execute only for their side effects."""
-    vec_target: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_target: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Nodes to execute only for their side effects."""
     runOptions: _RunOptions_Lens[_S, _config_pb2.RunOptions]
     """Tracing, timeout and threading settings used on every call."""
     maybe_runOptions: _RunOptions_Lens[_S, _config_pb2.RunOptions | None]
     """Tracing, timeout and threading settings used on every call."""
-    tensorConnection: _ContainerLens[_S, _py.list[_config_pb2.TensorConnection], _py.int, _TensorConnection_Lens[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
+    tensorConnection: _ListLens[_S, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_Lens[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
     """Substitutions of one graph tensor for another, for this callable only."""
-    vec_tensorConnection: _ContainerLens[_S, _py.tuple[_config_pb2.TensorConnection, ...], _py.int, _TensorConnection_Lens[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
+    vec_tensorConnection: _ListLens[_S, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_Lens[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
     """Substitutions of one graph tensor for another, for this callable only."""
-    feedDevices: _ContainerLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str]]
+    feedDevices: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
     """Feed name to the full name of the device holding its data. Unlisted: host memory."""
-    fetchDevices: _ContainerLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str]]
+    fetchDevices: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
     """Fetch name to the full name of the device to leave it on. Unlisted: host memory."""
     fetchSkipSync: _Lens[_S, _py.bool]
     """Return GPU fetches without waiting for them; the caller must sync before reading."""
 
 class _CallableOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    feed: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CallableOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    feed: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
     """Names of the tensors that the caller supplies, in argument order."""
-    vec_feed: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_feed: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
     """Names of the tensors that the caller supplies, in argument order."""
-    fetch: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    fetch: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
     """Names of the tensors to return, in result order."""
-    vec_fetch: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_fetch: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
     """Names of the tensors to return, in result order."""
-    target: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    target: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
     """Nodes to execute only for their side effects."""
-    vec_target: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_target: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
     """Nodes to execute only for their side effects."""
     runOptions: _RunOptions_Traversal[_S, _config_pb2.RunOptions]
     """Tracing, timeout and threading settings used on every call."""
     maybe_runOptions: _RunOptions_Traversal[_S, _config_pb2.RunOptions | None]
     """Tracing, timeout and threading settings used on every call."""
-    tensorConnection: _ContainerTraversal[_S, _py.list[_config_pb2.TensorConnection], _py.int, _TensorConnection_Traversal[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
+    tensorConnection: _ListTraversal[_S, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
     """Substitutions of one graph tensor for another, for this callable only."""
-    vec_tensorConnection: _ContainerTraversal[_S, _py.tuple[_config_pb2.TensorConnection, ...], _py.int, _TensorConnection_Traversal[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
+    vec_tensorConnection: _ListTraversal[_S, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
     """Substitutions of one graph tensor for another, for this callable only."""
-    feedDevices: _ContainerTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    feedDevices: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
     """Feed name to the full name of the device holding its data. Unlisted: host memory."""
-    fetchDevices: _ContainerTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    fetchDevices: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
     """Fetch name to the full name of the device to leave it on. Unlisted: host memory."""
     fetchSkipSync: _Traversal[_S, _py.bool]
     """Return GPU fetches without waiting for them; the caller must sync before reading."""
 
 class _BatchingOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BatchingOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     numBatchThreads: _Lens[_S, _py.int]
     """Worker threads, and so the most batches that can run at once."""
     maxBatchSize: _Lens[_S, _py.int]
     """Most examples in a batch. With splitting, it may exceed every allowed batch size."""
     batchTimeoutMicros: _Lens[_S, _py.int]
     """Microseconds that a partly filled batch waits for more requests before it runs."""
-    allowedBatchSizes: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    allowedBatchSizes: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
-    vec_allowedBatchSizes: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_allowedBatchSizes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
     maxEnqueuedBatches: _Lens[_S, _py.int]
     """Queue capacity in batches. New requests are rejected while it is full."""
@@ -968,9 +1039,9 @@ class _BatchingOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Most examples in a low-priority batch. Experimental."""
     lowPriorityBatchTimeoutMicros: _Lens[_S, _py.int]
     """Microseconds that a partly filled low-priority batch waits for more. Experimental."""
-    lowPriorityAllowedBatchSizes: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    lowPriorityAllowedBatchSizes: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Sizes to which low-priority batches are padded. Experimental."""
-    vec_lowPriorityAllowedBatchSizes: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_lowPriorityAllowedBatchSizes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Sizes to which low-priority batches are padded. Experimental."""
     lowPriorityMaxEnqueuedBatches: _Lens[_S, _py.int]
     """Capacity of the low-priority queue in batches; overflow is rejected. Experimental."""
@@ -978,15 +1049,17 @@ class _BatchingOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Threads set aside for warm-up requests; with 0 these share the ordinary threads."""
 
 class _BatchingOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BatchingOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     numBatchThreads: _Traversal[_S, _py.int]
     """Worker threads, and so the most batches that can run at once."""
     maxBatchSize: _Traversal[_S, _py.int]
     """Most examples in a batch. With splitting, it may exceed every allowed batch size."""
     batchTimeoutMicros: _Traversal[_S, _py.int]
     """Microseconds that a partly filled batch waits for more requests before it runs."""
-    allowedBatchSizes: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    allowedBatchSizes: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
     """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
-    vec_allowedBatchSizes: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_allowedBatchSizes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
     maxEnqueuedBatches: _Traversal[_S, _py.int]
     """Queue capacity in batches. New requests are rejected while it is full."""
@@ -998,9 +1071,9 @@ class _BatchingOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Most examples in a low-priority batch. Experimental."""
     lowPriorityBatchTimeoutMicros: _Traversal[_S, _py.int]
     """Microseconds that a partly filled low-priority batch waits for more. Experimental."""
-    lowPriorityAllowedBatchSizes: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    lowPriorityAllowedBatchSizes: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
     """Sizes to which low-priority batches are padded. Experimental."""
-    vec_lowPriorityAllowedBatchSizes: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_lowPriorityAllowedBatchSizes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     """Sizes to which low-priority batches are padded. Experimental."""
     lowPriorityMaxEnqueuedBatches: _Traversal[_S, _py.int]
     """Capacity of the low-priority queue in batches; overflow is rejected. Experimental."""
@@ -1033,6 +1106,12 @@ class _By_Owner0:
     @_t.overload
     def modify(self, function: _abc.Callable[[_config_pb2.RunOptions.Experimental], _config_pb2.RunOptions.Experimental], /) -> _Update[_config_pb2.RunOptions]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.GPUOptions.Experimental], _py.object], /) -> _GPUOptions_Experimental_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.ConfigProto.Experimental], _py.object], /) -> _ConfigProto_Experimental_Traversal[_config_pb2.ConfigProto, _config_pb2.ConfigProto.Experimental]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.RunOptions.Experimental], _py.object], /) -> _RunOptions_Experimental_Traversal[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental]: ...
+    @_t.overload
     def then(self, other: _Gets[_config_pb2.GPUOptions.Experimental, _B], /) -> _Lens[_config_pb2.GPUOptions, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_config_pb2.ConfigProto.Experimental, _B], /) -> _Lens[_config_pb2.ConfigProto, _B]: ...
@@ -1044,9 +1123,9 @@ class _By_Owner0:
     def then(self, other: _Collects[_config_pb2.ConfigProto.Experimental, _B], /) -> _Traversal[_config_pb2.ConfigProto, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_config_pb2.RunOptions.Experimental, _B], /) -> _Traversal[_config_pb2.RunOptions, _B]: ...
-    virtualDevices: _ContainerLens[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _py.int, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
-    vec_virtualDevices: _ContainerLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _py.int, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    vec_virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_config_pb2.GPUOptions, _py.int]
     """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
@@ -1189,6 +1268,12 @@ class _By_Owner1:
     @_t.overload
     def modify(self, function: _abc.Callable[[_config_pb2.RunOptions.Experimental | None], _config_pb2.RunOptions.Experimental | None], /) -> _Update[_config_pb2.RunOptions]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.GPUOptions.Experimental | None], _py.object], /) -> _GPUOptions_Experimental_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental | None]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.ConfigProto.Experimental | None], _py.object], /) -> _ConfigProto_Experimental_Traversal[_config_pb2.ConfigProto, _config_pb2.ConfigProto.Experimental | None]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.RunOptions.Experimental | None], _py.object], /) -> _RunOptions_Experimental_Traversal[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental | None]: ...
+    @_t.overload
     def then(self, other: _Gets[_config_pb2.GPUOptions.Experimental, _B], /) -> _Lens[_config_pb2.GPUOptions, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_config_pb2.ConfigProto.Experimental, _B], /) -> _Lens[_config_pb2.ConfigProto, _B]: ...
@@ -1200,9 +1285,9 @@ class _By_Owner1:
     def then(self, other: _Collects[_config_pb2.ConfigProto.Experimental, _B], /) -> _Traversal[_config_pb2.ConfigProto, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_config_pb2.RunOptions.Experimental, _B], /) -> _Traversal[_config_pb2.RunOptions, _B]: ...
-    virtualDevices: _ContainerLens[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _py.int, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
-    vec_virtualDevices: _ContainerLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _py.int, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    vec_virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_config_pb2.GPUOptions, _py.int]
     """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
@@ -1335,6 +1420,11 @@ class _By_Owner2:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.int], _py.int], /) -> _Update[_config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.int], _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _Traversal[_config_pb2.RunOptions.Experimental.RunHandlerPoolOptions, _py.int]: ...
+    def append(self, *values: _py.int) -> _Update[_config_pb2.GPUOptions.Experimental.VirtualDevices]: ...
+    @_t.overload
     def then(self, other: _Gets[_py.list[_py.int], _B], /) -> _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.int, _B], /) -> _Lens[_config_pb2.RunOptions.Experimental.RunHandlerPoolOptions, _B]: ...
@@ -1363,6 +1453,10 @@ class _By_Owner3:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.str], _py.str], /) -> _Update[_config_pb2.CallableOptions.FeedDevicesEntry | _config_pb2.CallableOptions.FetchDevicesEntry]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _Traversal[_config_pb2.ConfigProto.DeviceCountEntry, _py.int]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.str], _py.object], /) -> _Traversal[_config_pb2.CallableOptions.FeedDevicesEntry | _config_pb2.CallableOptions.FetchDevicesEntry, _py.str]: ...
+    @_t.overload
     def then(self, other: _Gets[_py.int, _B], /) -> _Lens[_config_pb2.ConfigProto.DeviceCountEntry, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.str, _B], /) -> _Lens[_config_pb2.CallableOptions.FeedDevicesEntry | _config_pb2.CallableOptions.FetchDevicesEntry, _B]: ...
@@ -1380,7 +1474,7 @@ allowGrowth: _Lens[_config_pb2.GPUOptions, _py.bool]
 allowSoftPlacement: _Lens[_config_pb2.ConfigProto, _py.bool]
 """Move an op elsewhere, usually to the CPU, when its requested device cannot run it."""
 
-allowedBatchSizes: _ContainerLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
+allowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
 """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
 
 backendServerPort: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
@@ -1437,13 +1531,13 @@ debugOptions: _debug_fields._DebugOptions_Lens[_config_pb2.RunOptions, _debug_pb
 deferredDeletionBytes: _Lens[_config_pb2.GPUOptions, _py.int]
 """Bytes of GPU frees that old releases batched up (0: 8 MiB). Seems unused in 2.22."""
 
-deviceCount: _ContainerLens[_config_pb2.ConfigProto, _py.dict[_py.str, _py.int], _py.str, _Lens[_config_pb2.ConfigProto, _py.int | None], _Traversal[_config_pb2.ConfigProto, _py.int]]
+deviceCount: _MapLens[_config_pb2.ConfigProto, _py.dict[_py.str, _py.int], _py.str, _Lens[_config_pb2.ConfigProto, _py.int | None], _Traversal[_config_pb2.ConfigProto, _py.int | None], _Traversal[_config_pb2.ConfigProto, _py.int]]
 """Most devices (not cores) per type, as in \"GPU\": 0. Keys in the wrong case are ignored."""
 
-deviceFilters: _ContainerLens[_config_pb2.ConfigProto, _py.list[_py.str], _py.int, _Lens[_config_pb2.ConfigProto, _py.str], _Traversal[_config_pb2.ConfigProto, _py.str]]
+deviceFilters: _ListLens[_config_pb2.ConfigProto, _py.list[_py.str], _py.str, _Lens[_config_pb2.ConfigProto, _py.str], _Traversal[_config_pb2.ConfigProto, _py.str]]
 """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
 
-deviceOrdinal: _ContainerLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.int], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
+deviceOrdinal: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.int], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
 """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
 
 disableEagerExecutorStreamingEnqueue: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
@@ -1504,16 +1598,16 @@ ConfigProto: Session settings that may change or vanish between releases.
 
 RunOptions: Per-run settings that may change or vanish between releases."""
 
-feed: _ContainerLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.int, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+feed: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors that the caller supplies, in argument order."""
 
-feedDevices: _ContainerLens[_config_pb2.CallableOptions, _py.dict[_py.str, _py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str]]
+feedDevices: _MapLens[_config_pb2.CallableOptions, _py.dict[_py.str, _py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Feed name to the full name of the device holding its data. Unlisted: host memory."""
 
-fetch: _ContainerLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.int, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+fetch: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors to return, in result order."""
 
-fetchDevices: _ContainerLens[_config_pb2.CallableOptions, _py.dict[_py.str, _py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str]]
+fetchDevices: _MapLens[_config_pb2.CallableOptions, _py.dict[_py.str, _py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Fetch name to the full name of the device to leave it on. Unlisted: host memory."""
 
 fetchSkipSync: _Lens[_config_pb2.CallableOptions, _py.bool]
@@ -1531,7 +1625,7 @@ forceGpuCompatible: _Lens[_config_pb2.GPUOptions, _py.bool]
 fromTensor: _Lens[_config_pb2.TensorConnection, _py.str]
 """Tensor that supplies the value, such as \"a:0\"."""
 
-functionGraphs: _ContainerLens[_config_pb2.RunMetadata, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _py.int, _RunMetadata_FunctionGraphs_Lens[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs]]
+functionGraphs: _ListLens[_config_pb2.RunMetadata, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Lens[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs]]
 """Graphs of each traced tf.function, before and after optimization."""
 
 globalJitLevel: _Lens[_config_pb2.OptimizerOptions, _config_pb2.OptimizerOptions.GlobalJitLevel.ValueType]
@@ -1587,7 +1681,7 @@ key: _Lens[_config_pb2.ConfigProto.DeviceCountEntry | _config_pb2.CallableOption
 logDevicePlacement: _Lens[_config_pb2.ConfigProto, _py.bool]
 """Print the device chosen for each op."""
 
-lowPriorityAllowedBatchSizes: _ContainerLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
+lowPriorityAllowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
 """Sizes to which low-priority batches are padded. Experimental."""
 
 lowPriorityBatchTimeoutMicros: _Lens[_config_pb2.BatchingOptions, _py.int]
@@ -1668,7 +1762,7 @@ maybe_stepStats: _step_stats_fields._StepStats_Lens[_config_pb2.RunMetadata, _st
 maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
 """Which kinds of copy run on the compute stream rather than on their own."""
 
-memoryLimitMb: _ContainerLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.float], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
+memoryLimitMb: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.float], _py.float, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
 """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
 
 mergeDeviceToDeviceStream: _Lens[_config_pb2.GPUOptions.Experimental.StreamMergeOptions, _py.bool]
@@ -1728,7 +1822,7 @@ optimizerOptions: _OptimizerOptions_Lens[_config_pb2.GraphOptions, _config_pb2.O
 outputPartitionGraphs: _Lens[_config_pb2.RunOptions, _py.bool]
 """Return the graph that each device ran, in RunMetadata.partition_graphs."""
 
-partitionGraphs: _ContainerLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _py.list[_graph_pb2.GraphDef], _py.int, _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]]
+partitionGraphs: _ListLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]]
 """RunMetadata: The graph that each device ran, if RunOptions.output_partition_graphs was set.
 
 RunMetadata.FunctionGraphs: The optimized graph, cut into one piece per device."""
@@ -1783,7 +1877,7 @@ runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_conf
 runOptions: _RunOptions_Lens[_config_pb2.CallableOptions, _config_pb2.RunOptions]
 """Tracing, timeout and threading settings used on every call."""
 
-sessionInterOpThreadPool: _ContainerLens[_config_pb2.ConfigProto, _py.list[_config_pb2.ThreadPoolOptionProto], _py.int, _ThreadPoolOptionProto_Lens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
+sessionInterOpThreadPool: _ListLens[_config_pb2.ConfigProto, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
 """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
 
 sessionMetadata: _SessionMetadata_Lens[_config_pb2.ConfigProto.Experimental | _config_pb2.RunMetadata, _config_pb2.SessionMetadata]
@@ -1808,7 +1902,7 @@ streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2
 streamMergeThreshold: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
 """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart."""
 
-target: _ContainerLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.int, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+target: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Nodes to execute only for their side effects."""
 
 targetGpu: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
@@ -1817,7 +1911,7 @@ targetGpu: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 targetTpu: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 """Have TFRT set up TPUs and compile the graph for them."""
 
-tensorConnection: _ContainerLens[_config_pb2.CallableOptions, _py.list[_config_pb2.TensorConnection], _py.int, _TensorConnection_Lens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
+tensorConnection: _ListLens[_config_pb2.CallableOptions, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_Lens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
 """Substitutions of one graph tensor for another, for this callable only."""
 
 tf2xlaDumpDir: _Lens[_config_pb2.ConfigProto.Experimental, _py.str]
@@ -1864,54 +1958,54 @@ useUnifiedMemory: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
 
 value: _By_Owner3
 
-vec_allowedBatchSizes: _ContainerLens[_config_pb2.BatchingOptions, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
+vec_allowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
 """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
 
-vec_deviceFilters: _ContainerLens[_config_pb2.ConfigProto, _py.tuple[_py.str, ...], _py.int, _Lens[_config_pb2.ConfigProto, _py.str], _Traversal[_config_pb2.ConfigProto, _py.str]]
+vec_deviceFilters: _ListLens[_config_pb2.ConfigProto, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.ConfigProto, _py.str], _Traversal[_config_pb2.ConfigProto, _py.str]]
 """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
 
-vec_deviceOrdinal: _ContainerLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
+vec_deviceOrdinal: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
 """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
 
-vec_feed: _ContainerLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.int, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+vec_feed: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors that the caller supplies, in argument order."""
 
-vec_fetch: _ContainerLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.int, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+vec_fetch: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors to return, in result order."""
 
-vec_functionGraphs: _ContainerLens[_config_pb2.RunMetadata, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _py.int, _RunMetadata_FunctionGraphs_Lens[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs]]
+vec_functionGraphs: _ListLens[_config_pb2.RunMetadata, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Lens[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs]]
 """Graphs of each traced tf.function, before and after optimization."""
 
-vec_lowPriorityAllowedBatchSizes: _ContainerLens[_config_pb2.BatchingOptions, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
+vec_lowPriorityAllowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
 """Sizes to which low-priority batches are padded. Experimental."""
 
-vec_memoryLimitMb: _ContainerLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.float, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
+vec_memoryLimitMb: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.float, ...], _py.float, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
 """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
 
-vec_partitionGraphs: _ContainerLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _py.tuple[_graph_pb2.GraphDef, ...], _py.int, _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]]
+vec_partitionGraphs: _ListLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]]
 """RunMetadata: The graph that each device ran, if RunOptions.output_partition_graphs was set.
 
 RunMetadata.FunctionGraphs: The optimized graph, cut into one piece per device."""
 
-vec_priority: _ContainerLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
+vec_priority: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
 """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
 
-vec_sessionInterOpThreadPool: _ContainerLens[_config_pb2.ConfigProto, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _py.int, _ThreadPoolOptionProto_Lens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
+vec_sessionInterOpThreadPool: _ListLens[_config_pb2.ConfigProto, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
 """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
 
-vec_target: _ContainerLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.int, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+vec_target: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Nodes to execute only for their side effects."""
 
-vec_tensorConnection: _ContainerLens[_config_pb2.CallableOptions, _py.tuple[_config_pb2.TensorConnection, ...], _py.int, _TensorConnection_Lens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
+vec_tensorConnection: _ListLens[_config_pb2.CallableOptions, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_Lens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
 """Substitutions of one graph tensor for another, for this callable only."""
 
-vec_virtualDevices: _ContainerLens[_config_pb2.GPUOptions.Experimental, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _py.int, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+vec_virtualDevices: _ListLens[_config_pb2.GPUOptions.Experimental, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
 """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
 
 version: _Lens[_config_pb2.SessionMetadata, _py.int]
 """Tells apart sessions of the same name. A negative value fails session creation."""
 
-virtualDevices: _ContainerLens[_config_pb2.GPUOptions.Experimental, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _py.int, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+virtualDevices: _ListLens[_config_pb2.GPUOptions.Experimental, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
 """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
 
 visibleDeviceList: _Lens[_config_pb2.GPUOptions, _py.str]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import coordination_config_pb2 as _coordination_config_pb2
 
 __all__ = [
@@ -39,43 +40,51 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _CoordinatedJob_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinatedJob_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     numTasks: _Lens[_S, _py.int]
 
 class _CoordinatedJob_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinatedJob_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     numTasks: _Traversal[_S, _py.int]
 
 class _CoordinationServiceConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinationServiceConfig_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     serviceType: _Lens[_S, _py.str]
     serviceLeader: _Lens[_S, _py.str]
     enableHealthCheck: _Lens[_S, _py.bool]
     clusterRegisterTimeoutInMs: _Lens[_S, _py.int]
     clusterRegisterWithBarrier: _Lens[_S, _py.bool]
     heartbeatTimeoutInMs: _Lens[_S, _py.int]
-    coordinatedJobList: _ContainerLens[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _py.int, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
-    vec_coordinatedJobList: _ContainerLens[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _py.int, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    coordinatedJobList: _ListLens[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    vec_coordinatedJobList: _ListLens[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
     shutdownBarrierTimeoutInMs: _Lens[_S, _py.int]
     agentDestructionWithoutShutdown: _Lens[_S, _py.bool]
-    recoverableJobs: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_recoverableJobs: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    recoverableJobs: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_recoverableJobs: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     allowNewIncarnationToReconnect: _Lens[_S, _py.bool]
     forceDisable: _Lens[_S, _py.bool]
     pollForErrorFromServiceAtStartup: _Lens[_S, _py.bool]
 
 class _CoordinationServiceConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinationServiceConfig_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     serviceType: _Traversal[_S, _py.str]
     serviceLeader: _Traversal[_S, _py.str]
     enableHealthCheck: _Traversal[_S, _py.bool]
     clusterRegisterTimeoutInMs: _Traversal[_S, _py.int]
     clusterRegisterWithBarrier: _Traversal[_S, _py.bool]
     heartbeatTimeoutInMs: _Traversal[_S, _py.int]
-    coordinatedJobList: _ContainerTraversal[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _py.int, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
-    vec_coordinatedJobList: _ContainerTraversal[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _py.int, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    coordinatedJobList: _ListTraversal[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    vec_coordinatedJobList: _ListTraversal[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
     shutdownBarrierTimeoutInMs: _Traversal[_S, _py.int]
     agentDestructionWithoutShutdown: _Traversal[_S, _py.bool]
-    recoverableJobs: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_recoverableJobs: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    recoverableJobs: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_recoverableJobs: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
     allowNewIncarnationToReconnect: _Traversal[_S, _py.bool]
     forceDisable: _Traversal[_S, _py.bool]
     pollForErrorFromServiceAtStartup: _Traversal[_S, _py.bool]
@@ -88,7 +97,7 @@ clusterRegisterTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceCo
 
 clusterRegisterWithBarrier: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
 
-coordinatedJobList: _ContainerLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_coordination_config_pb2.CoordinatedJob], _py.int, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
+coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
 
 enableHealthCheck: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
 
@@ -102,7 +111,7 @@ numTasks: _Lens[_coordination_config_pb2.CoordinatedJob, _py.int]
 
 pollForErrorFromServiceAtStartup: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
 
-recoverableJobs: _ContainerLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_py.str], _py.int, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
+recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_py.str], _py.str, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
 
 serviceLeader: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str]
 
@@ -110,6 +119,6 @@ serviceType: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str]
 
 shutdownBarrierTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.int]
 
-vec_coordinatedJobList: _ContainerLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _py.int, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
+vec_coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
 
-vec_recoverableJobs: _ContainerLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_py.str, ...], _py.int, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
+vec_recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.pb import cost_graph_pb2 as _cost_graph_pb2
 from tfconfig_msgs.pb import tensor_shape_pb2 as _tensor_shape_pb2
@@ -56,25 +57,31 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _CostGraphDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    node: _ContainerLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node], _py.int, _CostGraphDef_Node_Lens[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
-    vec_node: _ContainerLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _py.int, _CostGraphDef_Node_Lens[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
-    cost: _ContainerLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _py.int, _CostGraphDef_AggregatedCost_Lens[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
-    vec_cost: _ContainerLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _py.int, _CostGraphDef_AggregatedCost_Lens[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    node: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Lens[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
+    vec_node: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Lens[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
+    cost: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Lens[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+    vec_cost: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Lens[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
 
 class _CostGraphDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    node: _ContainerTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node], _py.int, _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
-    vec_node: _ContainerTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _py.int, _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
-    cost: _ContainerTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _py.int, _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
-    vec_cost: _ContainerTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _py.int, _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    node: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
+    vec_node: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
+    cost: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+    vec_cost: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
 
 class _CostGraphDef_Node_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Node_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     device: _Lens[_S, _py.str]
     id: _Lens[_S, _py.int]
-    inputInfo: _ContainerLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _py.int, _CostGraphDef_Node_InputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
-    vec_inputInfo: _ContainerLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _py.int, _CostGraphDef_Node_InputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
-    outputInfo: _ContainerLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _py.int, _CostGraphDef_Node_OutputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
-    vec_outputInfo: _ContainerLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _py.int, _CostGraphDef_Node_OutputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+    inputInfo: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+    vec_inputInfo: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+    outputInfo: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+    vec_outputInfo: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
     temporaryMemorySize: _Lens[_S, _py.int]
     persistentMemorySize: _Lens[_S, _py.int]
     hostTempMemorySize: _Lens[_S, _py.int]
@@ -84,18 +91,20 @@ class _CostGraphDef_Node_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     computeTime: _Lens[_S, _py.int]
     memoryTime: _Lens[_S, _py.int]
     isFinal: _Lens[_S, _py.bool]
-    controlInput: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_controlInput: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    controlInput: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_controlInput: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     inaccurate: _Lens[_S, _py.bool]
 
 class _CostGraphDef_Node_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Node_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     device: _Traversal[_S, _py.str]
     id: _Traversal[_S, _py.int]
-    inputInfo: _ContainerTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _py.int, _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
-    vec_inputInfo: _ContainerTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _py.int, _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
-    outputInfo: _ContainerTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _py.int, _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
-    vec_outputInfo: _ContainerTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _py.int, _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+    inputInfo: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+    vec_inputInfo: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+    outputInfo: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+    vec_outputInfo: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
     temporaryMemorySize: _Traversal[_S, _py.int]
     persistentMemorySize: _Traversal[_S, _py.int]
     hostTempMemorySize: _Traversal[_S, _py.int]
@@ -105,19 +114,25 @@ class _CostGraphDef_Node_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     computeTime: _Traversal[_S, _py.int]
     memoryTime: _Traversal[_S, _py.int]
     isFinal: _Traversal[_S, _py.bool]
-    controlInput: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_controlInput: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    controlInput: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    vec_controlInput: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     inaccurate: _Traversal[_S, _py.bool]
 
 class _CostGraphDef_Node_InputInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Node_InputInfo_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     precedingNode: _Lens[_S, _py.int]
     precedingPort: _Lens[_S, _py.int]
 
 class _CostGraphDef_Node_InputInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Node_InputInfo_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     precedingNode: _Traversal[_S, _py.int]
     precedingPort: _Traversal[_S, _py.int]
 
 class _CostGraphDef_Node_OutputInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Node_OutputInfo_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     size: _Lens[_S, _py.int]
     aliasInputPort: _Lens[_S, _py.int]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
@@ -125,6 +140,8 @@ class _CostGraphDef_Node_OutputInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
 
 class _CostGraphDef_Node_OutputInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Node_OutputInfo_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     size: _Traversal[_S, _py.int]
     aliasInputPort: _Traversal[_S, _py.int]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
@@ -132,10 +149,14 @@ class _CostGraphDef_Node_OutputInfo_Traversal(_Traversal[_S, _A], metaclass=_ABC
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
 
 class _CostGraphDef_AggregatedCost_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_AggregatedCost_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     cost: _Lens[_S, _py.float]
     dimension: _Lens[_S, _py.str]
 
 class _CostGraphDef_AggregatedCost_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_AggregatedCost_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     cost: _Traversal[_S, _py.float]
     dimension: _Traversal[_S, _py.str]
 
@@ -157,6 +178,11 @@ class _By_Owner0:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.float], _py.float], /) -> _Update[_cost_graph_pb2.CostGraphDef.AggregatedCost]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.float], _py.object], /) -> _Traversal[_cost_graph_pb2.CostGraphDef.AggregatedCost, _py.float]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost]], _py.object], /) -> _ListTraversal[_cost_graph_pb2.CostGraphDef, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]]: ...
+    def append(self, *values: _cost_graph_pb2.CostGraphDef.AggregatedCost) -> _Update[_cost_graph_pb2.CostGraphDef]: ...
+    @_t.overload
     def then(self, other: _Gets[_py.float, _B], /) -> _Lens[_cost_graph_pb2.CostGraphDef.AggregatedCost, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _B], /) -> _Lens[_cost_graph_pb2.CostGraphDef, _B]: ...
@@ -173,7 +199,7 @@ computeCost: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
 computeTime: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
-controlInput: _ContainerLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_py.int], _py.int, _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int], _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]]
+controlInput: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_py.int], _py.int, _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int], _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]]
 
 cost: _By_Owner0
 
@@ -193,7 +219,7 @@ id: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
 inaccurate: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.bool]
 
-inputInfo: _ContainerLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _py.int, _CostGraphDef_Node_InputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+inputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
 
 isFinal: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.bool]
 
@@ -203,9 +229,9 @@ memoryTime: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
 name: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.str]
 
-node: _ContainerLens[_cost_graph_pb2.CostGraphDef, _py.list[_cost_graph_pb2.CostGraphDef.Node], _py.int, _CostGraphDef_Node_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node]]
+node: _ListLens[_cost_graph_pb2.CostGraphDef, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node]]
 
-outputInfo: _ContainerLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _py.int, _CostGraphDef_Node_OutputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+outputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
 
 persistentMemorySize: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
@@ -219,12 +245,12 @@ size: _Lens[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, _py.int]
 
 temporaryMemorySize: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
-vec_controlInput: _ContainerLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_py.int, ...], _py.int, _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int], _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]]
+vec_controlInput: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_py.int, ...], _py.int, _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int], _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]]
 
-vec_cost: _ContainerLens[_cost_graph_pb2.CostGraphDef, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _py.int, _CostGraphDef_AggregatedCost_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+vec_cost: _ListLens[_cost_graph_pb2.CostGraphDef, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
 
-vec_inputInfo: _ContainerLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _py.int, _CostGraphDef_Node_InputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+vec_inputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
 
-vec_node: _ContainerLens[_cost_graph_pb2.CostGraphDef, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _py.int, _CostGraphDef_Node_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node]]
+vec_node: _ListLens[_cost_graph_pb2.CostGraphDef, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node]]
 
-vec_outputInfo: _ContainerLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _py.int, _CostGraphDef_Node_OutputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+vec_outputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]

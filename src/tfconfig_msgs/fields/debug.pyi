@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import debug_pb2 as _debug_pb2
 
 __all__ = [
@@ -41,66 +42,82 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _DebugTensorWatch_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugTensorWatch_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     nodeName: _Lens[_S, _py.str]
     outputSlot: _Lens[_S, _py.int]
-    debugOps: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_debugOps: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    debugUrls: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_debugUrls: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    debugOps: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_debugOps: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    debugUrls: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_debugUrls: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     tolerateDebugOpCreationFailures: _Lens[_S, _py.bool]
 
 class _DebugTensorWatch_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugTensorWatch_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     nodeName: _Traversal[_S, _py.str]
     outputSlot: _Traversal[_S, _py.int]
-    debugOps: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_debugOps: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    debugUrls: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_debugUrls: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    debugOps: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_debugOps: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    debugUrls: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_debugUrls: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
     tolerateDebugOpCreationFailures: _Traversal[_S, _py.bool]
 
 class _DebugOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    debugTensorWatchOpts: _ContainerLens[_S, _py.list[_debug_pb2.DebugTensorWatch], _py.int, _DebugTensorWatch_Lens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
-    vec_debugTensorWatchOpts: _ContainerLens[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _py.int, _DebugTensorWatch_Lens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    debugTensorWatchOpts: _ListLens[_S, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    vec_debugTensorWatchOpts: _ListLens[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
     globalStep: _Lens[_S, _py.int]
     resetDiskByteUsage: _Lens[_S, _py.bool]
 
 class _DebugOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    debugTensorWatchOpts: _ContainerTraversal[_S, _py.list[_debug_pb2.DebugTensorWatch], _py.int, _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
-    vec_debugTensorWatchOpts: _ContainerTraversal[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _py.int, _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    debugTensorWatchOpts: _ListTraversal[_S, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    vec_debugTensorWatchOpts: _ListTraversal[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
     globalStep: _Traversal[_S, _py.int]
     resetDiskByteUsage: _Traversal[_S, _py.bool]
 
 class _DebuggedSourceFile_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedSourceFile_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     host: _Lens[_S, _py.str]
     filePath: _Lens[_S, _py.str]
     lastModified: _Lens[_S, _py.int]
     bytes: _Lens[_S, _py.int]
-    lines: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_lines: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    lines: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_lines: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
 
 class _DebuggedSourceFile_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedSourceFile_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     host: _Traversal[_S, _py.str]
     filePath: _Traversal[_S, _py.str]
     lastModified: _Traversal[_S, _py.int]
     bytes: _Traversal[_S, _py.int]
-    lines: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_lines: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    lines: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_lines: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
 
 class _DebuggedSourceFiles_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    sourceFiles: _ContainerLens[_S, _py.list[_debug_pb2.DebuggedSourceFile], _py.int, _DebuggedSourceFile_Lens[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
-    vec_sourceFiles: _ContainerLens[_S, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _py.int, _DebuggedSourceFile_Lens[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedSourceFiles_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    sourceFiles: _ListLens[_S, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+    vec_sourceFiles: _ListLens[_S, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
 
 class _DebuggedSourceFiles_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    sourceFiles: _ContainerTraversal[_S, _py.list[_debug_pb2.DebuggedSourceFile], _py.int, _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
-    vec_sourceFiles: _ContainerTraversal[_S, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _py.int, _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedSourceFiles_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    sourceFiles: _ListTraversal[_S, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+    vec_sourceFiles: _ListTraversal[_S, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
 
 bytes: _Lens[_debug_pb2.DebuggedSourceFile, _py.int]
 
-debugOps: _ContainerLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.int, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+debugOps: _ListLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
 
-debugTensorWatchOpts: _ContainerLens[_debug_pb2.DebugOptions, _py.list[_debug_pb2.DebugTensorWatch], _py.int, _DebugTensorWatch_Lens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
+debugTensorWatchOpts: _ListLens[_debug_pb2.DebugOptions, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
 
-debugUrls: _ContainerLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.int, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+debugUrls: _ListLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
 
 filePath: _Lens[_debug_pb2.DebuggedSourceFile, _py.str]
 
@@ -110,7 +127,7 @@ host: _Lens[_debug_pb2.DebuggedSourceFile, _py.str]
 
 lastModified: _Lens[_debug_pb2.DebuggedSourceFile, _py.int]
 
-lines: _ContainerLens[_debug_pb2.DebuggedSourceFile, _py.list[_py.str], _py.int, _Lens[_debug_pb2.DebuggedSourceFile, _py.str], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
+lines: _ListLens[_debug_pb2.DebuggedSourceFile, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebuggedSourceFile, _py.str], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
 
 nodeName: _Lens[_debug_pb2.DebugTensorWatch, _py.str]
 
@@ -118,16 +135,16 @@ outputSlot: _Lens[_debug_pb2.DebugTensorWatch, _py.int]
 
 resetDiskByteUsage: _Lens[_debug_pb2.DebugOptions, _py.bool]
 
-sourceFiles: _ContainerLens[_debug_pb2.DebuggedSourceFiles, _py.list[_debug_pb2.DebuggedSourceFile], _py.int, _DebuggedSourceFile_Lens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]
+sourceFiles: _ListLens[_debug_pb2.DebuggedSourceFiles, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]
 
 tolerateDebugOpCreationFailures: _Lens[_debug_pb2.DebugTensorWatch, _py.bool]
 
-vec_debugOps: _ContainerLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.int, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+vec_debugOps: _ListLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
 
-vec_debugTensorWatchOpts: _ContainerLens[_debug_pb2.DebugOptions, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _py.int, _DebugTensorWatch_Lens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
+vec_debugTensorWatchOpts: _ListLens[_debug_pb2.DebugOptions, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
 
-vec_debugUrls: _ContainerLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.int, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+vec_debugUrls: _ListLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
 
-vec_lines: _ContainerLens[_debug_pb2.DebuggedSourceFile, _py.tuple[_py.str, ...], _py.int, _Lens[_debug_pb2.DebuggedSourceFile, _py.str], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
+vec_lines: _ListLens[_debug_pb2.DebuggedSourceFile, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebuggedSourceFile, _py.str], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
 
-vec_sourceFiles: _ContainerLens[_debug_pb2.DebuggedSourceFiles, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _py.int, _DebuggedSourceFile_Lens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]
+vec_sourceFiles: _ListLens[_debug_pb2.DebuggedSourceFiles, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import full_type_pb2 as _full_type_pb2
 
 __all__ = [
@@ -29,24 +30,28 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _FullTypeDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FullTypeDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     typeId: _Lens[_S, _full_type_pb2.FullTypeId.ValueType]
-    args: _ContainerLens[_S, _py.list[_full_type_pb2.FullTypeDef], _py.int, _FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
-    vec_args: _ContainerLens[_S, _py.tuple[_full_type_pb2.FullTypeDef, ...], _py.int, _FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
+    args: _ListLens[_S, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
+    vec_args: _ListLens[_S, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
     s: _Lens[_S, _py.str]
     maybe_s: _Lens[_S, _py.str | None]
     i: _Lens[_S, _py.int]
     maybe_i: _Lens[_S, _py.int | None]
 
 class _FullTypeDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FullTypeDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     typeId: _Traversal[_S, _full_type_pb2.FullTypeId.ValueType]
-    args: _ContainerTraversal[_S, _py.list[_full_type_pb2.FullTypeDef], _py.int, _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
-    vec_args: _ContainerTraversal[_S, _py.tuple[_full_type_pb2.FullTypeDef, ...], _py.int, _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
+    args: _ListTraversal[_S, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
+    vec_args: _ListTraversal[_S, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
     s: _Traversal[_S, _py.str]
     maybe_s: _Traversal[_S, _py.str | None]
     i: _Traversal[_S, _py.int]
     maybe_i: _Traversal[_S, _py.int | None]
 
-args: _ContainerLens[_full_type_pb2.FullTypeDef, _py.list[_full_type_pb2.FullTypeDef], _py.int, _FullTypeDef_Lens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef]]
+args: _ListLens[_full_type_pb2.FullTypeDef, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_Lens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef]]
 
 i: _Lens[_full_type_pb2.FullTypeDef, _py.int]
 
@@ -58,4 +63,4 @@ s: _Lens[_full_type_pb2.FullTypeDef, _py.str]
 
 typeId: _Lens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeId.ValueType]
 
-vec_args: _ContainerLens[_full_type_pb2.FullTypeDef, _py.tuple[_full_type_pb2.FullTypeDef, ...], _py.int, _FullTypeDef_Lens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef]]
+vec_args: _ListLens[_full_type_pb2.FullTypeDef, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_Lens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef]]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import function as _function_fields
 from tfconfig_msgs.fields import graph_debug_info as _graph_debug_info_fields
 from tfconfig_msgs.fields import node_def as _node_def_fields
@@ -39,8 +40,10 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _GraphDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    node: _ContainerLens[_S, _py.list[_node_def_pb2.NodeDef], _py.int, _node_def_fields._NodeDef_Lens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
-    vec_node: _ContainerLens[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _py.int, _node_def_fields._NodeDef_Lens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    node: _ListLens[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    vec_node: _ListLens[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
     versions: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef]
     maybe_versions: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef | None]
     version: _Lens[_S, _py.int]
@@ -50,8 +53,10 @@ class _GraphDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     maybe_debugInfo: _graph_debug_info_fields._GraphDebugInfo_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo | None]
 
 class _GraphDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    node: _ContainerTraversal[_S, _py.list[_node_def_pb2.NodeDef], _py.int, _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
-    vec_node: _ContainerTraversal[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _py.int, _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    node: _ListTraversal[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    vec_node: _ListTraversal[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
     versions: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef]
     maybe_versions: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef | None]
     version: _Traversal[_S, _py.int]
@@ -70,9 +75,9 @@ maybe_library: _function_fields._FunctionDefLibrary_Lens[_graph_pb2.GraphDef, _f
 
 maybe_versions: _versions_fields._VersionDef_Lens[_graph_pb2.GraphDef, _versions_pb2.VersionDef | None]
 
-node: _ContainerLens[_graph_pb2.GraphDef, _py.list[_node_def_pb2.NodeDef], _py.int, _node_def_fields._NodeDef_Lens[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef]]
+node: _ListLens[_graph_pb2.GraphDef, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef]]
 
-vec_node: _ContainerLens[_graph_pb2.GraphDef, _py.tuple[_node_def_pb2.NodeDef, ...], _py.int, _node_def_fields._NodeDef_Lens[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef]]
+vec_node: _ListLens[_graph_pb2.GraphDef, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef]]
 
 version: _Lens[_graph_pb2.GraphDef, _py.int]
 

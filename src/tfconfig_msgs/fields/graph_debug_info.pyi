@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import graph_debug_info_pb2 as _graph_debug_info_pb2
 
 __all__ = [
@@ -42,22 +43,28 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _GraphDebugInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    files: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_files: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    framesById: _ContainerLens[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    tracesById: _ContainerLens[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
-    traces: _ContainerLens[_S, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
-    nameToTraceId: _ContainerLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    files: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_files: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    framesById: _MapLens[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    tracesById: _MapLens[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+    traces: _MapLens[_S, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+    nameToTraceId: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
 
 class _GraphDebugInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    files: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_files: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    framesById: _ContainerTraversal[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    tracesById: _ContainerTraversal[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
-    traces: _ContainerTraversal[_S, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
-    nameToTraceId: _ContainerTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    files: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_files: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    framesById: _MapTraversal[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    tracesById: _MapTraversal[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+    traces: _MapTraversal[_S, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+    nameToTraceId: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
 
 class _GraphDebugInfo_FileLineCol_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_FileLineCol_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     fileIndex: _Lens[_S, _py.int]
     maybe_fileIndex: _Lens[_S, _py.int | None]
     line: _Lens[_S, _py.int]
@@ -70,6 +77,8 @@ class _GraphDebugInfo_FileLineCol_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     maybe_code: _Lens[_S, _py.str | None]
 
 class _GraphDebugInfo_FileLineCol_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_FileLineCol_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     fileIndex: _Traversal[_S, _py.int]
     maybe_fileIndex: _Traversal[_S, _py.int | None]
     line: _Traversal[_S, _py.int]
@@ -82,16 +91,20 @@ class _GraphDebugInfo_FileLineCol_Traversal(_Traversal[_S, _A], metaclass=_ABCMe
     maybe_code: _Traversal[_S, _py.str | None]
 
 class _GraphDebugInfo_StackTrace_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    fileLineCols: _ContainerLens[_S, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    vec_fileLineCols: _ContainerLens[_S, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _py.int, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    frameId: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_frameId: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_StackTrace_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    fileLineCols: _ListLens[_S, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    vec_fileLineCols: _ListLens[_S, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    frameId: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_frameId: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
 
 class _GraphDebugInfo_StackTrace_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    fileLineCols: _ContainerTraversal[_S, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    vec_fileLineCols: _ContainerTraversal[_S, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _py.int, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    frameId: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_frameId: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_StackTrace_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    fileLineCols: _ListTraversal[_S, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    vec_fileLineCols: _ListTraversal[_S, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    frameId: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    vec_frameId: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
 
 code: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str]
 
@@ -99,13 +112,13 @@ col: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int]
 
 fileIndex: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int]
 
-fileLineCols: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+fileLineCols: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
 
-files: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo, _py.list[_py.str], _py.int, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.str], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]]
+files: _ListLens[_graph_debug_info_pb2.GraphDebugInfo, _py.list[_py.str], _py.str, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.str], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]]
 
-frameId: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.list[_py.int], _py.int, _Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int], _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]]
+frameId: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.list[_py.int], _py.int, _Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int], _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]]
 
-framesById: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+framesById: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
 
 func: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str]
 
@@ -121,14 +134,14 @@ maybe_func: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str | No
 
 maybe_line: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int | None]
 
-nameToTraceId: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.str, _py.int], _py.str, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.int | None], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int]]
+nameToTraceId: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.str, _py.int], _py.str, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.int | None], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int | None], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int]]
 
-traces: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+traces: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
 
-tracesById: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+tracesById: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
 
-vec_fileLineCols: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _py.int, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+vec_fileLineCols: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
 
-vec_files: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo, _py.tuple[_py.str, ...], _py.int, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.str], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]]
+vec_files: _ListLens[_graph_debug_info_pb2.GraphDebugInfo, _py.tuple[_py.str, ...], _py.str, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.str], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]]
 
-vec_frameId: _ContainerLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.tuple[_py.int, ...], _py.int, _Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int], _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]]
+vec_frameId: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.tuple[_py.int, ...], _py.int, _Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int], _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor_description as _tensor_description_fields
 from tfconfig_msgs.pb import log_memory_pb2 as _log_memory_pb2
 from tfconfig_msgs.pb import tensor_description_pb2 as _tensor_description_pb2
@@ -36,18 +37,24 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _MemoryLogStep_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogStep_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Lens[_S, _py.int]
     """Number that this run's other records carry; sessions count up from 1."""
     handle: _Lens[_S, _py.str]
     """The run's feeds, fetches and targets as one string, such as \"x:0->loss:0/train/0/;1\"."""
 
 class _MemoryLogStep_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogStep_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Traversal[_S, _py.int]
     """Number that this run's other records carry; sessions count up from 1."""
     handle: _Traversal[_S, _py.str]
     """The run's feeds, fetches and targets as one string, such as \"x:0->loss:0/train/0/;1\"."""
 
 class _MemoryLogTensorAllocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogTensorAllocation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Lens[_S, _py.int]
     """Step that allocated. -1 to -6 are special (-6: unknown); tf.function ids are random."""
     kernelName: _Lens[_S, _py.str]
@@ -58,6 +65,8 @@ class _MemoryLogTensorAllocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Element type and shape, with the buffer's size, allocator and allocation id."""
 
 class _MemoryLogTensorAllocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogTensorAllocation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Traversal[_S, _py.int]
     """Step that allocated. -1 to -6 are special (-6: unknown); tf.function ids are random."""
     kernelName: _Traversal[_S, _py.str]
@@ -68,18 +77,24 @@ class _MemoryLogTensorAllocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMet
     """Element type and shape, with the buffer's size, allocator and allocation id."""
 
 class _MemoryLogTensorDeallocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogTensorDeallocation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     allocationId: _Lens[_S, _py.int]
     """With allocator_name, identifies the allocation being undone; 0 cannot be paired."""
     allocatorName: _Lens[_S, _py.str]
     """Allocator that owned the buffer. Each one numbers its allocations separately."""
 
 class _MemoryLogTensorDeallocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogTensorDeallocation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     allocationId: _Traversal[_S, _py.int]
     """With allocator_name, identifies the allocation being undone; 0 cannot be paired."""
     allocatorName: _Traversal[_S, _py.str]
     """Allocator that owned the buffer. Each one numbers its allocations separately."""
 
 class _MemoryLogTensorOutput_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogTensorOutput_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Lens[_S, _py.int]
     """Step in which the kernel ran; a random negative number for a tf.function call."""
     kernelName: _Lens[_S, _py.str]
@@ -92,6 +107,8 @@ class _MemoryLogTensorOutput_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Element type, shape and buffer of the emitted tensor."""
 
 class _MemoryLogTensorOutput_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogTensorOutput_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Traversal[_S, _py.int]
     """Step in which the kernel ran; a random negative number for a tf.function call."""
     kernelName: _Traversal[_S, _py.str]
@@ -104,6 +121,8 @@ class _MemoryLogTensorOutput_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Element type, shape and buffer of the emitted tensor."""
 
 class _MemoryLogRawAllocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogRawAllocation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Lens[_S, _py.int]
     """Step that allocated, or a special code from -1 to -6 (-3: the C API)."""
     operation: _Lens[_S, _py.str]
@@ -118,6 +137,8 @@ class _MemoryLogRawAllocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Allocator that supplied the block, such as \"cpu\" or \"GPU_0_bfc\"."""
 
 class _MemoryLogRawAllocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogRawAllocation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Traversal[_S, _py.int]
     """Step that allocated, or a special code from -1 to -6 (-3: the C API)."""
     operation: _Traversal[_S, _py.str]
@@ -132,6 +153,8 @@ class _MemoryLogRawAllocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Allocator that supplied the block, such as \"cpu\" or \"GPU_0_bfc\"."""
 
 class _MemoryLogRawDeallocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogRawDeallocation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Lens[_S, _py.int]
     """Step that released the block, or a special code from -1 to -6 (-3: the C API)."""
     operation: _Lens[_S, _py.str]
@@ -144,6 +167,8 @@ class _MemoryLogRawDeallocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Marks a queued GPU release. A second, non-deferred record follows; count only one."""
 
 class _MemoryLogRawDeallocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogRawDeallocation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     stepId: _Traversal[_S, _py.int]
     """Step that released the block, or a special code from -1 to -6 (-3: the C API)."""
     operation: _Traversal[_S, _py.str]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.fields import full_type as _full_type_fields
 from tfconfig_msgs.pb import attr_value_pb2 as _attr_value_pb2
@@ -40,42 +41,50 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _NodeDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     op: _Lens[_S, _py.str]
-    input: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_input: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    input: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_input: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     device: _Lens[_S, _py.str]
-    attr: _ContainerLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
     experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Lens[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo]
     maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Lens[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
     experimentalType: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef]
     maybe_experimentalType: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef | None]
 
 class _NodeDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     op: _Traversal[_S, _py.str]
-    input: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_input: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    input: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_input: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
     device: _Traversal[_S, _py.str]
-    attr: _ContainerTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
     experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Traversal[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo]
     maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Traversal[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
     experimentalType: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]
     maybe_experimentalType: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef | None]
 
 class _NodeDef_ExperimentalDebugInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    originalNodeNames: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_originalNodeNames: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    originalFuncNames: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_originalFuncNames: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeDef_ExperimentalDebugInfo_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    originalNodeNames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_originalNodeNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    originalFuncNames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_originalFuncNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
 
 class _NodeDef_ExperimentalDebugInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    originalNodeNames: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_originalNodeNames: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    originalFuncNames: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_originalFuncNames: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeDef_ExperimentalDebugInfo_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    originalNodeNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_originalNodeNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    originalFuncNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_originalFuncNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
 
-attr: _ContainerLens[_node_def_pb2.NodeDef, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue]]
+attr: _MapLens[_node_def_pb2.NodeDef, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue]]
 
 device: _Lens[_node_def_pb2.NodeDef, _py.str]
 
@@ -83,7 +92,7 @@ experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Lens[_node_def_pb2.NodeDef
 
 experimentalType: _full_type_fields._FullTypeDef_Lens[_node_def_pb2.NodeDef, _full_type_pb2.FullTypeDef]
 
-input: _ContainerLens[_node_def_pb2.NodeDef, _py.list[_py.str], _py.int, _Lens[_node_def_pb2.NodeDef, _py.str], _Traversal[_node_def_pb2.NodeDef, _py.str]]
+input: _ListLens[_node_def_pb2.NodeDef, _py.list[_py.str], _py.str, _Lens[_node_def_pb2.NodeDef, _py.str], _Traversal[_node_def_pb2.NodeDef, _py.str]]
 
 maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Lens[_node_def_pb2.NodeDef, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
 
@@ -93,12 +102,12 @@ name: _Lens[_node_def_pb2.NodeDef, _py.str]
 
 op: _Lens[_node_def_pb2.NodeDef, _py.str]
 
-originalFuncNames: _ContainerLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.list[_py.str], _py.int, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
+originalFuncNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.list[_py.str], _py.str, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
 
-originalNodeNames: _ContainerLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.list[_py.str], _py.int, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
+originalNodeNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.list[_py.str], _py.str, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
 
-vec_input: _ContainerLens[_node_def_pb2.NodeDef, _py.tuple[_py.str, ...], _py.int, _Lens[_node_def_pb2.NodeDef, _py.str], _Traversal[_node_def_pb2.NodeDef, _py.str]]
+vec_input: _ListLens[_node_def_pb2.NodeDef, _py.tuple[_py.str, ...], _py.str, _Lens[_node_def_pb2.NodeDef, _py.str], _Traversal[_node_def_pb2.NodeDef, _py.str]]
 
-vec_originalFuncNames: _ContainerLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.tuple[_py.str, ...], _py.int, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
+vec_originalFuncNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.tuple[_py.str, ...], _py.str, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
 
-vec_originalNodeNames: _ContainerLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.tuple[_py.str, ...], _py.int, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
+vec_originalNodeNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.tuple[_py.str, ...], _py.str, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.fields import full_type as _full_type_fields
 from tfconfig_msgs.fields import resource_handle as _resource_handle_fields
@@ -66,15 +67,17 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _OpDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
-    inputArg: _ContainerLens[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _py.int, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    vec_inputArg: _ContainerLens[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _py.int, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    outputArg: _ContainerLens[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _py.int, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    vec_outputArg: _ContainerLens[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _py.int, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    controlOutput: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_controlOutput: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    attr: _ContainerLens[_S, _py.list[_op_def_pb2.OpDef.AttrDef], _py.int, _OpDef_AttrDef_Lens[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
-    vec_attr: _ContainerLens[_S, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _py.int, _OpDef_AttrDef_Lens[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
+    inputArg: _ListLens[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    vec_inputArg: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    outputArg: _ListLens[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    vec_outputArg: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    controlOutput: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_controlOutput: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    attr: _ListLens[_S, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Lens[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
+    vec_attr: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Lens[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
     deprecation: _OpDeprecation_Lens[_S, _op_def_pb2.OpDeprecation]
     maybe_deprecation: _OpDeprecation_Lens[_S, _op_def_pb2.OpDeprecation | None]
     summary: _Lens[_S, _py.str]
@@ -86,15 +89,17 @@ class _OpDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     isDistributedCommunication: _Lens[_S, _py.bool]
 
 class _OpDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
-    inputArg: _ContainerTraversal[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _py.int, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    vec_inputArg: _ContainerTraversal[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _py.int, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    outputArg: _ContainerTraversal[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _py.int, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    vec_outputArg: _ContainerTraversal[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _py.int, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    controlOutput: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_controlOutput: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    attr: _ContainerTraversal[_S, _py.list[_op_def_pb2.OpDef.AttrDef], _py.int, _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
-    vec_attr: _ContainerTraversal[_S, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _py.int, _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
+    inputArg: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    vec_inputArg: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    outputArg: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    vec_outputArg: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    controlOutput: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_controlOutput: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    attr: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
+    vec_attr: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
     deprecation: _OpDeprecation_Traversal[_S, _op_def_pb2.OpDeprecation]
     maybe_deprecation: _OpDeprecation_Traversal[_S, _op_def_pb2.OpDeprecation | None]
     summary: _Traversal[_S, _py.str]
@@ -106,32 +111,38 @@ class _OpDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     isDistributedCommunication: _Traversal[_S, _py.bool]
 
 class _OpDef_ArgDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_ArgDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     description: _Lens[_S, _py.str]
     type: _Lens[_S, _types_pb2.DataType.ValueType]
     typeAttr: _Lens[_S, _py.str]
     numberAttr: _Lens[_S, _py.str]
     typeListAttr: _Lens[_S, _py.str]
-    handleData: _ContainerLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _py.int, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
-    vec_handleData: _ContainerLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _py.int, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    handleData: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    vec_handleData: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
     isRef: _Lens[_S, _py.bool]
     experimentalFullType: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef]
     maybe_experimentalFullType: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef | None]
 
 class _OpDef_ArgDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_ArgDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     description: _Traversal[_S, _py.str]
     type: _Traversal[_S, _types_pb2.DataType.ValueType]
     typeAttr: _Traversal[_S, _py.str]
     numberAttr: _Traversal[_S, _py.str]
     typeListAttr: _Traversal[_S, _py.str]
-    handleData: _ContainerTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _py.int, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
-    vec_handleData: _ContainerTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _py.int, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    handleData: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    vec_handleData: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
     isRef: _Traversal[_S, _py.bool]
     experimentalFullType: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]
     maybe_experimentalFullType: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef | None]
 
 class _OpDef_AttrDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_AttrDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     type: _Lens[_S, _py.str]
     defaultValue: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue]
@@ -143,6 +154,8 @@ class _OpDef_AttrDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     maybe_allowedValues: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None]
 
 class _OpDef_AttrDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_AttrDef_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     type: _Traversal[_S, _py.str]
     defaultValue: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]
@@ -154,20 +167,28 @@ class _OpDef_AttrDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     maybe_allowedValues: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None]
 
 class _OpDeprecation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDeprecation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     version: _Lens[_S, _py.int]
     explanation: _Lens[_S, _py.str]
 
 class _OpDeprecation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDeprecation_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     version: _Traversal[_S, _py.int]
     explanation: _Traversal[_S, _py.str]
 
 class _OpList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    op: _ContainerLens[_S, _py.list[_op_def_pb2.OpDef], _py.int, _OpDef_Lens[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
-    vec_op: _ContainerLens[_S, _py.tuple[_op_def_pb2.OpDef, ...], _py.int, _OpDef_Lens[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpList_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    op: _ListLens[_S, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_Lens[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+    vec_op: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_Lens[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
 
 class _OpList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    op: _ContainerTraversal[_S, _py.list[_op_def_pb2.OpDef], _py.int, _OpDef_Traversal[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
-    vec_op: _ContainerTraversal[_S, _py.tuple[_op_def_pb2.OpDef, ...], _py.int, _OpDef_Traversal[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpList_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    op: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+    vec_op: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
 
 class _By_Owner0:
     @_t.overload
@@ -187,6 +208,10 @@ class _By_Owner0:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.str], _py.str], /) -> _Update[_op_def_pb2.OpDef.AttrDef]: ...
     @_t.overload
+    def where(self, predicate: _abc.Callable[[_types_pb2.DataType.ValueType], _py.object], /) -> _Traversal[_op_def_pb2.OpDef.ArgDef, _types_pb2.DataType.ValueType]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.str], _py.object], /) -> _Traversal[_op_def_pb2.OpDef.AttrDef, _py.str]: ...
+    @_t.overload
     def then(self, other: _Gets[_types_pb2.DataType.ValueType, _B], /) -> _Lens[_op_def_pb2.OpDef.ArgDef, _B]: ...
     @_t.overload
     def then(self, other: _Gets[_py.str, _B], /) -> _Lens[_op_def_pb2.OpDef.AttrDef, _B]: ...
@@ -199,9 +224,9 @@ allowedValues: _attr_value_fields._AttrValue_Lens[_op_def_pb2.OpDef.AttrDef, _at
 
 allowsUninitializedInput: _Lens[_op_def_pb2.OpDef, _py.bool]
 
-attr: _ContainerLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.AttrDef], _py.int, _OpDef_AttrDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef]]
+attr: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef]]
 
-controlOutput: _ContainerLens[_op_def_pb2.OpDef, _py.list[_py.str], _py.int, _Lens[_op_def_pb2.OpDef, _py.str], _Traversal[_op_def_pb2.OpDef, _py.str]]
+controlOutput: _ListLens[_op_def_pb2.OpDef, _py.list[_py.str], _py.str, _Lens[_op_def_pb2.OpDef, _py.str], _Traversal[_op_def_pb2.OpDef, _py.str]]
 
 defaultValue: _attr_value_fields._AttrValue_Lens[_op_def_pb2.OpDef.AttrDef, _attr_value_pb2.AttrValue]
 
@@ -213,11 +238,11 @@ experimentalFullType: _full_type_fields._FullTypeDef_Lens[_op_def_pb2.OpDef.ArgD
 
 explanation: _Lens[_op_def_pb2.OpDeprecation, _py.str]
 
-handleData: _ContainerLens[_op_def_pb2.OpDef.ArgDef, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _py.int, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+handleData: _ListLens[_op_def_pb2.OpDef.ArgDef, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
 hasMinimum: _Lens[_op_def_pb2.OpDef.AttrDef, _py.bool]
 
-inputArg: _ContainerLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.ArgDef], _py.int, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
+inputArg: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
 
 isAggregate: _Lens[_op_def_pb2.OpDef, _py.bool]
 
@@ -243,9 +268,9 @@ name: _Lens[_op_def_pb2.OpDef | _op_def_pb2.OpDef.ArgDef | _op_def_pb2.OpDef.Att
 
 numberAttr: _Lens[_op_def_pb2.OpDef.ArgDef, _py.str]
 
-op: _ContainerLens[_op_def_pb2.OpList, _py.list[_op_def_pb2.OpDef], _py.int, _OpDef_Lens[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_Traversal[_op_def_pb2.OpList, _op_def_pb2.OpDef]]
+op: _ListLens[_op_def_pb2.OpList, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_Lens[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_Traversal[_op_def_pb2.OpList, _op_def_pb2.OpDef]]
 
-outputArg: _ContainerLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.ArgDef], _py.int, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
+outputArg: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
 
 summary: _Lens[_op_def_pb2.OpDef, _py.str]
 
@@ -255,16 +280,16 @@ typeAttr: _Lens[_op_def_pb2.OpDef.ArgDef, _py.str]
 
 typeListAttr: _Lens[_op_def_pb2.OpDef.ArgDef, _py.str]
 
-vec_attr: _ContainerLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _py.int, _OpDef_AttrDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef]]
+vec_attr: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef]]
 
-vec_controlOutput: _ContainerLens[_op_def_pb2.OpDef, _py.tuple[_py.str, ...], _py.int, _Lens[_op_def_pb2.OpDef, _py.str], _Traversal[_op_def_pb2.OpDef, _py.str]]
+vec_controlOutput: _ListLens[_op_def_pb2.OpDef, _py.tuple[_py.str, ...], _py.str, _Lens[_op_def_pb2.OpDef, _py.str], _Traversal[_op_def_pb2.OpDef, _py.str]]
 
-vec_handleData: _ContainerLens[_op_def_pb2.OpDef.ArgDef, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _py.int, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+vec_handleData: _ListLens[_op_def_pb2.OpDef.ArgDef, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
-vec_inputArg: _ContainerLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _py.int, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
+vec_inputArg: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
 
-vec_op: _ContainerLens[_op_def_pb2.OpList, _py.tuple[_op_def_pb2.OpDef, ...], _py.int, _OpDef_Lens[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_Traversal[_op_def_pb2.OpList, _op_def_pb2.OpDef]]
+vec_op: _ListLens[_op_def_pb2.OpList, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_Lens[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_Traversal[_op_def_pb2.OpList, _op_def_pb2.OpDef]]
 
-vec_outputArg: _ContainerLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _py.int, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
+vec_outputArg: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
 
 version: _Lens[_op_def_pb2.OpDeprecation, _py.int]

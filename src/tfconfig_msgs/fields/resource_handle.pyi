@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.pb import resource_handle_pb2 as _resource_handle_pb2
 from tfconfig_msgs.pb import tensor_shape_pb2 as _tensor_shape_pb2
@@ -35,29 +36,37 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _ResourceHandleProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ResourceHandleProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     device: _Lens[_S, _py.str]
     container: _Lens[_S, _py.str]
     name: _Lens[_S, _py.str]
     hashCode: _Lens[_S, _py.int]
     maybeTypeName: _Lens[_S, _py.str]
-    dtypesAndShapes: _ContainerLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _py.int, _ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
-    vec_dtypesAndShapes: _ContainerLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _py.int, _ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    dtypesAndShapes: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    vec_dtypesAndShapes: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
 class _ResourceHandleProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ResourceHandleProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     device: _Traversal[_S, _py.str]
     container: _Traversal[_S, _py.str]
     name: _Traversal[_S, _py.str]
     hashCode: _Traversal[_S, _py.int]
     maybeTypeName: _Traversal[_S, _py.str]
-    dtypesAndShapes: _ContainerTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _py.int, _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
-    vec_dtypesAndShapes: _ContainerTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _py.int, _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    dtypesAndShapes: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    vec_dtypesAndShapes: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
 class _ResourceHandleProto_DtypeAndShape_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ResourceHandleProto_DtypeAndShape_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
     maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
 
 class _ResourceHandleProto_DtypeAndShape_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ResourceHandleProto_DtypeAndShape_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
     maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
@@ -68,7 +77,7 @@ device: _Lens[_resource_handle_pb2.ResourceHandleProto, _py.str]
 
 dtype: _Lens[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _types_pb2.DataType.ValueType]
 
-dtypesAndShapes: _ContainerLens[_resource_handle_pb2.ResourceHandleProto, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _py.int, _ResourceHandleProto_DtypeAndShape_Lens[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+dtypesAndShapes: _ListLens[_resource_handle_pb2.ResourceHandleProto, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Lens[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
 hashCode: _Lens[_resource_handle_pb2.ResourceHandleProto, _py.int]
 
@@ -80,4 +89,4 @@ name: _Lens[_resource_handle_pb2.ResourceHandleProto, _py.str]
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _tensor_shape_pb2.TensorShapeProto]
 
-vec_dtypesAndShapes: _ContainerLens[_resource_handle_pb2.ResourceHandleProto, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _py.int, _ResourceHandleProto_DtypeAndShape_Lens[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+vec_dtypesAndShapes: _ListLens[_resource_handle_pb2.ResourceHandleProto, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Lens[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]

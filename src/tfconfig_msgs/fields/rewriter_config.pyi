@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.fields import verifier_config as _verifier_config_fields
 from tfconfig_msgs.pb import attr_value_pb2 as _attr_value_pb2
@@ -75,22 +76,32 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _AutoParallelOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AutoParallelOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     enable: _Lens[_S, _py.bool]
     numReplicas: _Lens[_S, _py.int]
 
 class _AutoParallelOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AutoParallelOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     enable: _Traversal[_S, _py.bool]
     numReplicas: _Traversal[_S, _py.int]
 
 class _ScopedAllocatorOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    enableOp: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_enableOp: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ScopedAllocatorOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    enableOp: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_enableOp: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
 
 class _ScopedAllocatorOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    enableOp: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_enableOp: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ScopedAllocatorOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    enableOp: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_enableOp: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
 
 class _RewriterConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     cpuLayoutConversion: _Lens[_S, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
     layoutOptimizer: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     constantFolding: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -126,16 +137,18 @@ class _RewriterConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     failOnOptimizerErrors: _Lens[_S, _py.bool]
     scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_S, _rewriter_config_pb2.ScopedAllocatorOptions]
     maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_S, _rewriter_config_pb2.ScopedAllocatorOptions | None]
-    optimizers: _ContainerLens[_S, _py.list[_py.str], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_optimizers: _ContainerLens[_S, _py.tuple[_py.str, ...], _py.int, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    customOptimizers: _ContainerLens[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _py.int, _RewriterConfig_CustomGraphOptimizer_Lens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
-    vec_customOptimizers: _ContainerLens[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _py.int, _RewriterConfig_CustomGraphOptimizer_Lens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    optimizers: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_optimizers: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    customOptimizers: _ListLens[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    vec_customOptimizers: _ListLens[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
     interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig]
     maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig | None]
     postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig]
     maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig | None]
 
 class _RewriterConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     cpuLayoutConversion: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
     layoutOptimizer: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     constantFolding: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -171,22 +184,26 @@ class _RewriterConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     failOnOptimizerErrors: _Traversal[_S, _py.bool]
     scopedAllocatorOpts: _ScopedAllocatorOptions_Traversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions]
     maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_Traversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions | None]
-    optimizers: _ContainerTraversal[_S, _py.list[_py.str], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_optimizers: _ContainerTraversal[_S, _py.tuple[_py.str, ...], _py.int, _Traversal[_S, _py.str], _Traversal[_S, _py.str]]
-    customOptimizers: _ContainerTraversal[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _py.int, _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
-    vec_customOptimizers: _ContainerTraversal[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _py.int, _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    optimizers: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    vec_optimizers: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    customOptimizers: _ListTraversal[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    vec_customOptimizers: _ListTraversal[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
     interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig]
     maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig | None]
     postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig]
     maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig | None]
 
 class _RewriterConfig_CustomGraphOptimizer_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
-    parameterMap: _ContainerLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    parameterMap: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
 
 class _RewriterConfig_CustomGraphOptimizer_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
-    parameterMap: _ContainerTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    parameterMap: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
 
 arithmeticOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 
@@ -206,7 +223,7 @@ constantFolding: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2
 
 cpuLayoutConversion: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
 
-customOptimizers: _ContainerLens[_rewriter_config_pb2.RewriterConfig, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _py.int, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
 
 debugStripper: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 
@@ -220,7 +237,7 @@ disableTfgOptimizer: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
 
 enable: _Lens[_rewriter_config_pb2.AutoParallelOptions, _py.bool]
 
-enableOp: _ContainerLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.list[_py.str], _py.int, _Lens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
+enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.list[_py.str], _py.str, _Lens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
 
 experimentalConditionalCodeMotion: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 
@@ -262,9 +279,9 @@ name: _Lens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _py.str]
 
 numReplicas: _Lens[_rewriter_config_pb2.AutoParallelOptions, _py.int]
 
-optimizers: _ContainerLens[_rewriter_config_pb2.RewriterConfig, _py.list[_py.str], _py.int, _Lens[_rewriter_config_pb2.RewriterConfig, _py.str], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
+optimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_py.str], _py.str, _Lens[_rewriter_config_pb2.RewriterConfig, _py.str], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
 
-parameterMap: _ContainerLens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue]]
+parameterMap: _MapLens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue]]
 
 pinToHostOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 
@@ -280,8 +297,8 @@ shapeOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_p
 
 usePluginOptimizers: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 
-vec_customOptimizers: _ContainerLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _py.int, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+vec_customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
 
-vec_enableOp: _ContainerLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.tuple[_py.str, ...], _py.int, _Lens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
+vec_enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
 
-vec_optimizers: _ContainerLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_py.str, ...], _py.int, _Lens[_rewriter_config_pb2.RewriterConfig, _py.str], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
+vec_optimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_rewriter_config_pb2.RewriterConfig, _py.str], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import rpc_options_pb2 as _rpc_options_pb2
 
 __all__ = [
@@ -28,6 +29,8 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _RPCOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RPCOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     useRpcForInprocessMaster: _Lens[_S, _py.bool]
     """Go through gRPC even to a master in the same process. Mainly of use in tests."""
     compressionAlgorithm: _Lens[_S, _py.str]
@@ -42,6 +45,8 @@ class _RPCOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Channels opened to each peer, to speed up concurrent transfers; 0 means one."""
 
 class _RPCOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RPCOptions_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     useRpcForInprocessMaster: _Traversal[_S, _py.bool]
     """Go through gRPC even to a master in the same process. Mainly of use in tests."""
     compressionAlgorithm: _Traversal[_S, _py.str]

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import allocation_description as _allocation_description_fields
 from tfconfig_msgs.fields import tensor_description as _tensor_description_fields
 from tfconfig_msgs.pb import allocation_description_pb2 as _allocation_description_pb2
@@ -75,18 +76,24 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _AllocationRecord_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AllocationRecord_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     allocMicros: _Lens[_S, _py.int]
     """When it happened, in microseconds of Unix time."""
     allocBytes: _Lens[_S, _py.int]
     """Change in bytes held: positive for an allocation, negative for a release."""
 
 class _AllocationRecord_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AllocationRecord_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     allocMicros: _Traversal[_S, _py.int]
     """When it happened, in microseconds of Unix time."""
     allocBytes: _Traversal[_S, _py.int]
     """Change in bytes held: positive for an allocation, negative for a release."""
 
 class _AllocatorMemoryUsed_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AllocatorMemoryUsed_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     allocatorName: _Lens[_S, _py.str]
     """Which allocator, such as \"cpu\", \"mklcpu\" or \"GPU_0_bfc\"."""
     totalBytes: _Lens[_S, _py.int]
@@ -95,14 +102,16 @@ class _AllocatorMemoryUsed_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Most bytes this node held at once; not the peak of the step."""
     liveBytes: _Lens[_S, _py.int]
     """Bytes the node had not released when it finished, such as its outputs."""
-    allocationRecords: _ContainerLens[_S, _py.list[_step_stats_pb2.AllocationRecord], _py.int, _AllocationRecord_Lens[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
+    allocationRecords: _ListLens[_S, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_Lens[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
     """The node's allocations and their releases, even those later in the step."""
-    vec_allocationRecords: _ContainerLens[_S, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _py.int, _AllocationRecord_Lens[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
+    vec_allocationRecords: _ListLens[_S, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_Lens[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
     """The node's allocations and their releases, even those later in the step."""
     allocatorBytesInUse: _Lens[_S, _py.int]
     """Bytes used in the whole allocator as the node ended; 0 with the default CPU allocator."""
 
 class _AllocatorMemoryUsed_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AllocatorMemoryUsed_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     allocatorName: _Traversal[_S, _py.str]
     """Which allocator, such as \"cpu\", \"mklcpu\" or \"GPU_0_bfc\"."""
     totalBytes: _Traversal[_S, _py.int]
@@ -111,14 +120,16 @@ class _AllocatorMemoryUsed_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Most bytes this node held at once; not the peak of the step."""
     liveBytes: _Traversal[_S, _py.int]
     """Bytes the node had not released when it finished, such as its outputs."""
-    allocationRecords: _ContainerTraversal[_S, _py.list[_step_stats_pb2.AllocationRecord], _py.int, _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
+    allocationRecords: _ListTraversal[_S, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
     """The node's allocations and their releases, even those later in the step."""
-    vec_allocationRecords: _ContainerTraversal[_S, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _py.int, _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
+    vec_allocationRecords: _ListTraversal[_S, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
     """The node's allocations and their releases, even those later in the step."""
     allocatorBytesInUse: _Traversal[_S, _py.int]
     """Bytes used in the whole allocator as the node ended; 0 with the default CPU allocator."""
 
 class _NodeOutput_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeOutput_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     slot: _Lens[_S, _py.int]
     """Output number, the N of \"node:N\". It can differ from the position in the list."""
     tensorDescription: _tensor_description_fields._TensorDescription_Lens[_S, _tensor_description_pb2.TensorDescription]
@@ -127,6 +138,8 @@ class _NodeOutput_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Element type, shape and buffer of the output."""
 
 class _NodeOutput_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeOutput_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     slot: _Traversal[_S, _py.int]
     """Output number, the N of \"node:N\". It can differ from the position in the list."""
     tensorDescription: _tensor_description_fields._TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription]
@@ -135,42 +148,48 @@ class _NodeOutput_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Element type, shape and buffer of the output."""
 
 class _MemoryStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryStats_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     tempMemorySize: _Lens[_S, _py.int]
     """Bytes of scratch space that the kernel used while running."""
     persistentMemorySize: _Lens[_S, _py.int]
     """Bytes the kernel keeps between runs. A Const reports them again on each run."""
-    persistentTensorAllocIds: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    persistentTensorAllocIds: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Allocation ids of the buffers that the kernel keeps between runs."""
-    vec_persistentTensorAllocIds: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_persistentTensorAllocIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Allocation ids of the buffers that the kernel keeps between runs."""
     deviceTempMemorySize: _Lens[_S, _py.int]
     """Deprecated; see temp_memory_size."""
     devicePersistentMemorySize: _Lens[_S, _py.int]
     """Deprecated; see persistent_memory_size."""
-    devicePersistentTensorAllocIds: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    devicePersistentTensorAllocIds: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Deprecated; see persistent_tensor_alloc_ids."""
-    vec_devicePersistentTensorAllocIds: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_devicePersistentTensorAllocIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     """Deprecated; see persistent_tensor_alloc_ids."""
 
 class _MemoryStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryStats_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     tempMemorySize: _Traversal[_S, _py.int]
     """Bytes of scratch space that the kernel used while running."""
     persistentMemorySize: _Traversal[_S, _py.int]
     """Bytes the kernel keeps between runs. A Const reports them again on each run."""
-    persistentTensorAllocIds: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    persistentTensorAllocIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
     """Allocation ids of the buffers that the kernel keeps between runs."""
-    vec_persistentTensorAllocIds: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_persistentTensorAllocIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     """Allocation ids of the buffers that the kernel keeps between runs."""
     deviceTempMemorySize: _Traversal[_S, _py.int]
     """Deprecated; see temp_memory_size."""
     devicePersistentMemorySize: _Traversal[_S, _py.int]
     """Deprecated; see persistent_memory_size."""
-    devicePersistentTensorAllocIds: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    devicePersistentTensorAllocIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
     """Deprecated; see persistent_tensor_alloc_ids."""
-    vec_devicePersistentTensorAllocIds: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_devicePersistentTensorAllocIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     """Deprecated; see persistent_tensor_alloc_ids."""
 
 class _NodeExecStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeExecStats_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     nodeName: _Lens[_S, _py.str]
     """The node's name after optimization. GPU kernel entries use \"node:Op\" or a kernel name."""
     allStartMicros: _Lens[_S, _py.int]
@@ -181,13 +200,13 @@ class _NodeExecStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Microseconds from all_start_micros (not the kernel's start) until the kernel ended."""
     allEndRelMicros: _Lens[_S, _py.int]
     """The node's whole duration in microseconds; 0 is normal for a cheap node."""
-    memory: _ContainerLens[_S, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _py.int, _AllocatorMemoryUsed_Lens[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
+    memory: _ListLens[_S, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Lens[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
     """One entry for each allocator the node drew on; most nodes have none."""
-    vec_memory: _ContainerLens[_S, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _py.int, _AllocatorMemoryUsed_Lens[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
+    vec_memory: _ListLens[_S, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Lens[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
     """One entry for each allocator the node drew on; most nodes have none."""
-    output: _ContainerLens[_S, _py.list[_step_stats_pb2.NodeOutput], _py.int, _NodeOutput_Lens[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
+    output: _ListLens[_S, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_Lens[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
     """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
-    vec_output: _ContainerLens[_S, _py.tuple[_step_stats_pb2.NodeOutput, ...], _py.int, _NodeOutput_Lens[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
+    vec_output: _ListLens[_S, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_Lens[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
     """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
     timelineLabel: _Lens[_S, _py.str]
     """Display text, usually \"name = Op(inputs)\". The op type has no field of its own."""
@@ -195,9 +214,9 @@ class _NodeExecStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """When the node became ready, in Unix microseconds. Garbage in 2.12; relative on GPU."""
     threadId: _Lens[_S, _py.int]
     """Key into DeviceStepStats.thread_names. Always 0 in the executor's own entries."""
-    referencedTensor: _ContainerLens[_S, _py.list[_allocation_description_pb2.AllocationDescription], _py.int, _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
+    referencedTensor: _ListLens[_S, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
     """Buffers that the kernel accessed, where the device tracked them; normally empty."""
-    vec_referencedTensor: _ContainerLens[_S, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _py.int, _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
+    vec_referencedTensor: _ListLens[_S, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
     """Buffers that the kernel accessed, where the device tracked them; normally empty."""
     memoryStats: _MemoryStats_Lens[_S, _step_stats_pb2.MemoryStats]
     """Scratch and long-lived memory that the kernel reported."""
@@ -215,6 +234,8 @@ class _NodeExecStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """When the node became ready to run, in Unix nanoseconds. Garbage in 2.12."""
 
 class _NodeExecStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeExecStats_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     nodeName: _Traversal[_S, _py.str]
     """The node's name after optimization. GPU kernel entries use \"node:Op\" or a kernel name."""
     allStartMicros: _Traversal[_S, _py.int]
@@ -225,13 +246,13 @@ class _NodeExecStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Microseconds from all_start_micros (not the kernel's start) until the kernel ended."""
     allEndRelMicros: _Traversal[_S, _py.int]
     """The node's whole duration in microseconds; 0 is normal for a cheap node."""
-    memory: _ContainerTraversal[_S, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _py.int, _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
+    memory: _ListTraversal[_S, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
     """One entry for each allocator the node drew on; most nodes have none."""
-    vec_memory: _ContainerTraversal[_S, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _py.int, _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
+    vec_memory: _ListTraversal[_S, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
     """One entry for each allocator the node drew on; most nodes have none."""
-    output: _ContainerTraversal[_S, _py.list[_step_stats_pb2.NodeOutput], _py.int, _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
+    output: _ListTraversal[_S, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
     """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
-    vec_output: _ContainerTraversal[_S, _py.tuple[_step_stats_pb2.NodeOutput, ...], _py.int, _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
+    vec_output: _ListTraversal[_S, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
     """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
     timelineLabel: _Traversal[_S, _py.str]
     """Display text, usually \"name = Op(inputs)\". The op type has no field of its own."""
@@ -239,9 +260,9 @@ class _NodeExecStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """When the node became ready, in Unix microseconds. Garbage in 2.12; relative on GPU."""
     threadId: _Traversal[_S, _py.int]
     """Key into DeviceStepStats.thread_names. Always 0 in the executor's own entries."""
-    referencedTensor: _ContainerTraversal[_S, _py.list[_allocation_description_pb2.AllocationDescription], _py.int, _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
+    referencedTensor: _ListTraversal[_S, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
     """Buffers that the kernel accessed, where the device tracked them; normally empty."""
-    vec_referencedTensor: _ContainerTraversal[_S, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _py.int, _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
+    vec_referencedTensor: _ListTraversal[_S, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
     """Buffers that the kernel accessed, where the device tracked them; normally empty."""
     memoryStats: _MemoryStats_Traversal[_S, _step_stats_pb2.MemoryStats]
     """Scratch and long-lived memory that the kernel reported."""
@@ -259,35 +280,43 @@ class _NodeExecStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """When the node became ready to run, in Unix nanoseconds. Garbage in 2.12."""
 
 class _DeviceStepStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DeviceStepStats_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     device: _Lens[_S, _py.str]
     """Device name, or a tracer's track such as \"/device:GPU:0/stream:all\"."""
-    nodeStats: _ContainerLens[_S, _py.list[_step_stats_pb2.NodeExecStats], _py.int, _NodeExecStats_Lens[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
+    nodeStats: _ListLens[_S, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_Lens[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
     """One entry per node execution, not always in order of start time."""
-    vec_nodeStats: _ContainerLens[_S, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _py.int, _NodeExecStats_Lens[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
+    vec_nodeStats: _ListLens[_S, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_Lens[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
     """One entry per node execution, not always in order of start time."""
-    threadNames: _ContainerLens[_S, _py.dict[_py.int, _py.str], _py.int, _Lens[_S, _py.str | None], _Traversal[_S, _py.str]]
+    threadNames: _MapLens[_S, _py.dict[_py.int, _py.str], _py.int, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
     """Readable name for each thread_id. Empty for the executor's own devices."""
 
 class _DeviceStepStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DeviceStepStats_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     device: _Traversal[_S, _py.str]
     """Device name, or a tracer's track such as \"/device:GPU:0/stream:all\"."""
-    nodeStats: _ContainerTraversal[_S, _py.list[_step_stats_pb2.NodeExecStats], _py.int, _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
+    nodeStats: _ListTraversal[_S, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
     """One entry per node execution, not always in order of start time."""
-    vec_nodeStats: _ContainerTraversal[_S, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _py.int, _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
+    vec_nodeStats: _ListTraversal[_S, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
     """One entry per node execution, not always in order of start time."""
-    threadNames: _ContainerTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    threadNames: _MapTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
     """Readable name for each thread_id. Empty for the executor's own devices."""
 
 class _StepStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    devStats: _ContainerLens[_S, _py.list[_step_stats_pb2.DeviceStepStats], _py.int, _DeviceStepStats_Lens[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StepStats_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    devStats: _ListLens[_S, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Lens[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
     """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
-    vec_devStats: _ContainerLens[_S, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _py.int, _DeviceStepStats_Lens[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
+    vec_devStats: _ListLens[_S, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Lens[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
     """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
 
 class _StepStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    devStats: _ContainerTraversal[_S, _py.list[_step_stats_pb2.DeviceStepStats], _py.int, _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StepStats_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    devStats: _ListTraversal[_S, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
     """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
-    vec_devStats: _ContainerTraversal[_S, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _py.int, _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
+    vec_devStats: _ListTraversal[_S, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
     """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
 
 allEndRelMicros: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
@@ -308,7 +337,7 @@ allocBytes: _Lens[_step_stats_pb2.AllocationRecord, _py.int]
 allocMicros: _Lens[_step_stats_pb2.AllocationRecord, _py.int]
 """When it happened, in microseconds of Unix time."""
 
-allocationRecords: _ContainerLens[_step_stats_pb2.AllocatorMemoryUsed, _py.list[_step_stats_pb2.AllocationRecord], _py.int, _AllocationRecord_Lens[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord]]
+allocationRecords: _ListLens[_step_stats_pb2.AllocatorMemoryUsed, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_Lens[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord]]
 """The node's allocations and their releases, even those later in the step."""
 
 allocatorBytesInUse: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
@@ -317,7 +346,7 @@ allocatorBytesInUse: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
 allocatorName: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.str]
 """Which allocator, such as \"cpu\", \"mklcpu\" or \"GPU_0_bfc\"."""
 
-devStats: _ContainerLens[_step_stats_pb2.StepStats, _py.list[_step_stats_pb2.DeviceStepStats], _py.int, _DeviceStepStats_Lens[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats]]
+devStats: _ListLens[_step_stats_pb2.StepStats, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Lens[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats]]
 """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
 
 device: _Lens[_step_stats_pb2.DeviceStepStats, _py.str]
@@ -326,7 +355,7 @@ device: _Lens[_step_stats_pb2.DeviceStepStats, _py.str]
 devicePersistentMemorySize: _Lens[_step_stats_pb2.MemoryStats, _py.int]
 """Deprecated; see persistent_memory_size."""
 
-devicePersistentTensorAllocIds: _ContainerLens[_step_stats_pb2.MemoryStats, _py.list[_py.int], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
+devicePersistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.list[_py.int], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
 """Deprecated; see persistent_tensor_alloc_ids."""
 
 deviceTempMemorySize: _Lens[_step_stats_pb2.MemoryStats, _py.int]
@@ -343,7 +372,7 @@ maybe_memoryStats: _MemoryStats_Lens[_step_stats_pb2.NodeExecStats, _step_stats_
 maybe_tensorDescription: _tensor_description_fields._TensorDescription_Lens[_step_stats_pb2.NodeOutput, _tensor_description_pb2.TensorDescription | None]
 """Element type, shape and buffer of the output."""
 
-memory: _ContainerLens[_step_stats_pb2.NodeExecStats, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _py.int, _AllocatorMemoryUsed_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed]]
+memory: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed]]
 """One entry for each allocator the node drew on; most nodes have none."""
 
 memoryStats: _MemoryStats_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.MemoryStats]
@@ -352,7 +381,7 @@ memoryStats: _MemoryStats_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.Me
 nodeName: _Lens[_step_stats_pb2.NodeExecStats, _py.str]
 """The node's name after optimization. GPU kernel entries use \"node:Op\" or a kernel name."""
 
-nodeStats: _ContainerLens[_step_stats_pb2.DeviceStepStats, _py.list[_step_stats_pb2.NodeExecStats], _py.int, _NodeExecStats_Lens[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats]]
+nodeStats: _ListLens[_step_stats_pb2.DeviceStepStats, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_Lens[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats]]
 """One entry per node execution, not always in order of start time."""
 
 opEndRelMicros: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
@@ -367,7 +396,7 @@ opStartRelMicros: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
 opStartRelNanos: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
 """Nanoseconds from all_start_nanos until the kernel started."""
 
-output: _ContainerLens[_step_stats_pb2.NodeExecStats, _py.list[_step_stats_pb2.NodeOutput], _py.int, _NodeOutput_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput]]
+output: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput]]
 """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
 
 peakBytes: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
@@ -376,10 +405,10 @@ peakBytes: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
 persistentMemorySize: _Lens[_step_stats_pb2.MemoryStats, _py.int]
 """Bytes the kernel keeps between runs. A Const reports them again on each run."""
 
-persistentTensorAllocIds: _ContainerLens[_step_stats_pb2.MemoryStats, _py.list[_py.int], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
+persistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.list[_py.int], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
 """Allocation ids of the buffers that the kernel keeps between runs."""
 
-referencedTensor: _ContainerLens[_step_stats_pb2.NodeExecStats, _py.list[_allocation_description_pb2.AllocationDescription], _py.int, _allocation_description_fields._AllocationDescription_Lens[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription]]
+referencedTensor: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Lens[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription]]
 """Buffers that the kernel accessed, where the device tracked them; normally empty."""
 
 scheduledMicros: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
@@ -400,7 +429,7 @@ tensorDescription: _tensor_description_fields._TensorDescription_Lens[_step_stat
 threadId: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
 """Key into DeviceStepStats.thread_names. Always 0 in the executor's own entries."""
 
-threadNames: _ContainerLens[_step_stats_pb2.DeviceStepStats, _py.dict[_py.int, _py.str], _py.int, _Lens[_step_stats_pb2.DeviceStepStats, _py.str | None], _Traversal[_step_stats_pb2.DeviceStepStats, _py.str]]
+threadNames: _MapLens[_step_stats_pb2.DeviceStepStats, _py.dict[_py.int, _py.str], _py.int, _Lens[_step_stats_pb2.DeviceStepStats, _py.str | None], _Traversal[_step_stats_pb2.DeviceStepStats, _py.str | None], _Traversal[_step_stats_pb2.DeviceStepStats, _py.str]]
 """Readable name for each thread_id. Empty for the executor's own devices."""
 
 timelineLabel: _Lens[_step_stats_pb2.NodeExecStats, _py.str]
@@ -411,26 +440,26 @@ totalBytes: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
 
 value: _Lens[_step_stats_pb2.DeviceStepStats.ThreadNamesEntry, _py.str]
 
-vec_allocationRecords: _ContainerLens[_step_stats_pb2.AllocatorMemoryUsed, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _py.int, _AllocationRecord_Lens[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord]]
+vec_allocationRecords: _ListLens[_step_stats_pb2.AllocatorMemoryUsed, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_Lens[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord]]
 """The node's allocations and their releases, even those later in the step."""
 
-vec_devStats: _ContainerLens[_step_stats_pb2.StepStats, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _py.int, _DeviceStepStats_Lens[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats]]
+vec_devStats: _ListLens[_step_stats_pb2.StepStats, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Lens[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats]]
 """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
 
-vec_devicePersistentTensorAllocIds: _ContainerLens[_step_stats_pb2.MemoryStats, _py.tuple[_py.int, ...], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
+vec_devicePersistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.tuple[_py.int, ...], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
 """Deprecated; see persistent_tensor_alloc_ids."""
 
-vec_memory: _ContainerLens[_step_stats_pb2.NodeExecStats, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _py.int, _AllocatorMemoryUsed_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed]]
+vec_memory: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed]]
 """One entry for each allocator the node drew on; most nodes have none."""
 
-vec_nodeStats: _ContainerLens[_step_stats_pb2.DeviceStepStats, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _py.int, _NodeExecStats_Lens[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats]]
+vec_nodeStats: _ListLens[_step_stats_pb2.DeviceStepStats, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_Lens[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats]]
 """One entry per node execution, not always in order of start time."""
 
-vec_output: _ContainerLens[_step_stats_pb2.NodeExecStats, _py.tuple[_step_stats_pb2.NodeOutput, ...], _py.int, _NodeOutput_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput]]
+vec_output: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput]]
 """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
 
-vec_persistentTensorAllocIds: _ContainerLens[_step_stats_pb2.MemoryStats, _py.tuple[_py.int, ...], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
+vec_persistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.tuple[_py.int, ...], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
 """Allocation ids of the buffers that the kernel keeps between runs."""
 
-vec_referencedTensor: _ContainerLens[_step_stats_pb2.NodeExecStats, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _py.int, _allocation_description_fields._AllocationDescription_Lens[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription]]
+vec_referencedTensor: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Lens[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription]]
 """Buffers that the kernel accessed, where the device tracked them; normally empty."""

@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import resource_handle as _resource_handle_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.pb import resource_handle_pb2 as _resource_handle_pb2
@@ -63,153 +64,161 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _TensorProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
     maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     versionNumber: _Lens[_S, _py.int]
     tensorContent: _Lens[_S, _py.bytes]
-    halfVal: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_halfVal: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    floatVal: _ContainerLens[_S, _py.list[_py.float], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_floatVal: _ContainerLens[_S, _py.tuple[_py.float, ...], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    doubleVal: _ContainerLens[_S, _py.list[_py.float], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_doubleVal: _ContainerLens[_S, _py.tuple[_py.float, ...], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    intVal: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_intVal: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    stringVal: _ContainerLens[_S, _py.list[_py.bytes], _py.int, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    vec_stringVal: _ContainerLens[_S, _py.tuple[_py.bytes, ...], _py.int, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    scomplexVal: _ContainerLens[_S, _py.list[_py.float], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_scomplexVal: _ContainerLens[_S, _py.tuple[_py.float, ...], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    int64Val: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_int64Val: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    boolVal: _ContainerLens[_S, _py.list[_py.bool], _py.int, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
-    vec_boolVal: _ContainerLens[_S, _py.tuple[_py.bool, ...], _py.int, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
-    dcomplexVal: _ContainerLens[_S, _py.list[_py.float], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_dcomplexVal: _ContainerLens[_S, _py.tuple[_py.float, ...], _py.int, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    resourceHandleVal: _ContainerLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto], _py.int, _resource_handle_fields._ResourceHandleProto_Lens[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
-    vec_resourceHandleVal: _ContainerLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _py.int, _resource_handle_fields._ResourceHandleProto_Lens[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
-    variantVal: _ContainerLens[_S, _py.list[_tensor_pb2.VariantTensorDataProto], _py.int, _VariantTensorDataProto_Lens[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
-    vec_variantVal: _ContainerLens[_S, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _py.int, _VariantTensorDataProto_Lens[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
-    uint32Val: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_uint32Val: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    uint64Val: _ContainerLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_uint64Val: _ContainerLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    halfVal: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_halfVal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    floatVal: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_floatVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    doubleVal: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_doubleVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    intVal: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_intVal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    stringVal: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    vec_stringVal: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    scomplexVal: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_scomplexVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    int64Val: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_int64Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    boolVal: _ListLens[_S, _py.list[_py.bool], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    vec_boolVal: _ListLens[_S, _py.tuple[_py.bool, ...], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    dcomplexVal: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_dcomplexVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    resourceHandleVal: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
+    vec_resourceHandleVal: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
+    variantVal: _ListLens[_S, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Lens[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
+    vec_variantVal: _ListLens[_S, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Lens[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
+    uint32Val: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_uint32Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    uint64Val: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_uint64Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     float8Val: _Lens[_S, _py.bytes]
 
 class _TensorProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
     maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     versionNumber: _Traversal[_S, _py.int]
     tensorContent: _Traversal[_S, _py.bytes]
-    halfVal: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_halfVal: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    floatVal: _ContainerTraversal[_S, _py.list[_py.float], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_floatVal: _ContainerTraversal[_S, _py.tuple[_py.float, ...], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    doubleVal: _ContainerTraversal[_S, _py.list[_py.float], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_doubleVal: _ContainerTraversal[_S, _py.tuple[_py.float, ...], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    intVal: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_intVal: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    stringVal: _ContainerTraversal[_S, _py.list[_py.bytes], _py.int, _Traversal[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    vec_stringVal: _ContainerTraversal[_S, _py.tuple[_py.bytes, ...], _py.int, _Traversal[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    scomplexVal: _ContainerTraversal[_S, _py.list[_py.float], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_scomplexVal: _ContainerTraversal[_S, _py.tuple[_py.float, ...], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    int64Val: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_int64Val: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    boolVal: _ContainerTraversal[_S, _py.list[_py.bool], _py.int, _Traversal[_S, _py.bool], _Traversal[_S, _py.bool]]
-    vec_boolVal: _ContainerTraversal[_S, _py.tuple[_py.bool, ...], _py.int, _Traversal[_S, _py.bool], _Traversal[_S, _py.bool]]
-    dcomplexVal: _ContainerTraversal[_S, _py.list[_py.float], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_dcomplexVal: _ContainerTraversal[_S, _py.tuple[_py.float, ...], _py.int, _Traversal[_S, _py.float], _Traversal[_S, _py.float]]
-    resourceHandleVal: _ContainerTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto], _py.int, _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
-    vec_resourceHandleVal: _ContainerTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _py.int, _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
-    variantVal: _ContainerTraversal[_S, _py.list[_tensor_pb2.VariantTensorDataProto], _py.int, _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
-    vec_variantVal: _ContainerTraversal[_S, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _py.int, _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
-    uint32Val: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_uint32Val: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    uint64Val: _ContainerTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_uint64Val: _ContainerTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int], _Traversal[_S, _py.int]]
+    halfVal: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    vec_halfVal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    floatVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    vec_floatVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    doubleVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    vec_doubleVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    intVal: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    vec_intVal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    stringVal: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
+    vec_stringVal: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    scomplexVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    vec_scomplexVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    int64Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    vec_int64Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    boolVal: _ListTraversal[_S, _py.list[_py.bool], _py.bool, _Traversal[_S, _py.bool]]
+    vec_boolVal: _ListTraversal[_S, _py.tuple[_py.bool, ...], _py.bool, _Traversal[_S, _py.bool]]
+    dcomplexVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    vec_dcomplexVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    resourceHandleVal: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
+    vec_resourceHandleVal: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
+    variantVal: _ListTraversal[_S, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
+    vec_variantVal: _ListTraversal[_S, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
+    uint32Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    vec_uint32Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    uint64Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    vec_uint64Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     float8Val: _Traversal[_S, _py.bytes]
 
 class _VariantTensorDataProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _VariantTensorDataProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     typeName: _Lens[_S, _py.str]
     metadata: _Lens[_S, _py.bytes]
-    tensors: _ContainerLens[_S, _py.list[_tensor_pb2.TensorProto], _py.int, _TensorProto_Lens[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_tensors: _ContainerLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _py.int, _TensorProto_Lens[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensors: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_Lens[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensors: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_Lens[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
 
 class _VariantTensorDataProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _VariantTensorDataProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     typeName: _Traversal[_S, _py.str]
     metadata: _Traversal[_S, _py.bytes]
-    tensors: _ContainerTraversal[_S, _py.list[_tensor_pb2.TensorProto], _py.int, _TensorProto_Traversal[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_tensors: _ContainerTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _py.int, _TensorProto_Traversal[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensors: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensors: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
 
-boolVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.bool], _py.int, _Lens[_tensor_pb2.TensorProto, _py.bool], _Traversal[_tensor_pb2.TensorProto, _py.bool]]
+boolVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.bool], _py.bool, _Lens[_tensor_pb2.TensorProto, _py.bool], _Traversal[_tensor_pb2.TensorProto, _py.bool]]
 
-dcomplexVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.int, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+dcomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 
-doubleVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.int, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+doubleVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 
 dtype: _Lens[_tensor_pb2.TensorProto, _types_pb2.DataType.ValueType]
 
 float8Val: _Lens[_tensor_pb2.TensorProto, _py.bytes]
 
-floatVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.int, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+floatVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 
-halfVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+halfVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-int64Val: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+int64Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-intVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+intVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
 maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_pb2.TensorProto, _tensor_shape_pb2.TensorShapeProto | None]
 
 metadata: _Lens[_tensor_pb2.VariantTensorDataProto, _py.bytes]
 
-resourceHandleVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_resource_handle_pb2.ResourceHandleProto], _py.int, _resource_handle_fields._ResourceHandleProto_Lens[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto]]
+resourceHandleVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto]]
 
-scomplexVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.int, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+scomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 
-stringVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.bytes], _py.int, _Lens[_tensor_pb2.TensorProto, _py.bytes], _Traversal[_tensor_pb2.TensorProto, _py.bytes]]
+stringVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.bytes], _py.bytes, _Lens[_tensor_pb2.TensorProto, _py.bytes], _Traversal[_tensor_pb2.TensorProto, _py.bytes]]
 
 tensorContent: _Lens[_tensor_pb2.TensorProto, _py.bytes]
 
 tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_pb2.TensorProto, _tensor_shape_pb2.TensorShapeProto]
 
-tensors: _ContainerLens[_tensor_pb2.VariantTensorDataProto, _py.list[_tensor_pb2.TensorProto], _py.int, _TensorProto_Lens[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_Traversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto]]
+tensors: _ListLens[_tensor_pb2.VariantTensorDataProto, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_Lens[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_Traversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto]]
 
 typeName: _Lens[_tensor_pb2.VariantTensorDataProto, _py.str]
 
-uint32Val: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+uint32Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-uint64Val: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+uint64Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-variantVal: _ContainerLens[_tensor_pb2.TensorProto, _py.list[_tensor_pb2.VariantTensorDataProto], _py.int, _VariantTensorDataProto_Lens[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto]]
+variantVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Lens[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto]]
 
-vec_boolVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.bool, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.bool], _Traversal[_tensor_pb2.TensorProto, _py.bool]]
+vec_boolVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.bool, ...], _py.bool, _Lens[_tensor_pb2.TensorProto, _py.bool], _Traversal[_tensor_pb2.TensorProto, _py.bool]]
 
-vec_dcomplexVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+vec_dcomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 
-vec_doubleVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+vec_doubleVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 
-vec_floatVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+vec_floatVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 
-vec_halfVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_halfVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-vec_int64Val: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_int64Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-vec_intVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_intVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-vec_resourceHandleVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _py.int, _resource_handle_fields._ResourceHandleProto_Lens[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto]]
+vec_resourceHandleVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto]]
 
-vec_scomplexVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+vec_scomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 
-vec_stringVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.bytes, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.bytes], _Traversal[_tensor_pb2.TensorProto, _py.bytes]]
+vec_stringVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_tensor_pb2.TensorProto, _py.bytes], _Traversal[_tensor_pb2.TensorProto, _py.bytes]]
 
-vec_tensors: _ContainerLens[_tensor_pb2.VariantTensorDataProto, _py.tuple[_tensor_pb2.TensorProto, ...], _py.int, _TensorProto_Lens[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_Traversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto]]
+vec_tensors: _ListLens[_tensor_pb2.VariantTensorDataProto, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_Lens[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_Traversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto]]
 
-vec_uint32Val: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_uint32Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-vec_uint64Val: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_uint64Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 
-vec_variantVal: _ContainerLens[_tensor_pb2.TensorProto, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _py.int, _VariantTensorDataProto_Lens[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto]]
+vec_variantVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Lens[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto]]
 
 versionNumber: _Lens[_tensor_pb2.TensorProto, _py.int]

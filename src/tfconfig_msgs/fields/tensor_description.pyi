@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import allocation_description as _allocation_description_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.pb import allocation_description_pb2 as _allocation_description_pb2
@@ -32,6 +33,8 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _TensorDescription_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorDescription_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
     maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
@@ -39,6 +42,8 @@ class _TensorDescription_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     maybe_allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription | None]
 
 class _TensorDescription_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorDescription_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
     maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]

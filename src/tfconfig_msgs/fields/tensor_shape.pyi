@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import tensor_shape_pb2 as _tensor_shape_pb2
 
 __all__ = [
@@ -27,24 +28,32 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _TensorShapeProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
-    dim: _ContainerLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _py.int, _TensorShapeProto_Dim_Lens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
-    vec_dim: _ContainerLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _py.int, _TensorShapeProto_Dim_Lens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    dim: _ListLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    vec_dim: _ListLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
     unknownRank: _Lens[_S, _py.bool]
 
 class _TensorShapeProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
-    dim: _ContainerTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _py.int, _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
-    vec_dim: _ContainerTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _py.int, _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
+    dim: _ListTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    vec_dim: _ListTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
     unknownRank: _Traversal[_S, _py.bool]
 
 class _TensorShapeProto_Dim_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Dim_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     size: _Lens[_S, _py.int]
     name: _Lens[_S, _py.str]
 
 class _TensorShapeProto_Dim_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Dim_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     size: _Traversal[_S, _py.int]
     name: _Traversal[_S, _py.str]
 
-dim: _ContainerLens[_tensor_shape_pb2.TensorShapeProto, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _py.int, _TensorShapeProto_Dim_Lens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
+dim: _ListLens[_tensor_shape_pb2.TensorShapeProto, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
 
 name: _Lens[_tensor_shape_pb2.TensorShapeProto.Dim, _py.str]
 
@@ -52,4 +61,4 @@ size: _Lens[_tensor_shape_pb2.TensorShapeProto.Dim, _py.int]
 
 unknownRank: _Lens[_tensor_shape_pb2.TensorShapeProto, _py.bool]
 
-vec_dim: _ContainerLens[_tensor_shape_pb2.TensorShapeProto, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _py.int, _TensorShapeProto_Dim_Lens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
+vec_dim: _ListLens[_tensor_shape_pb2.TensorShapeProto, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]

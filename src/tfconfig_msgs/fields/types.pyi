@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import types_pb2 as _types_pb2
 
 __all__ = [
@@ -23,9 +24,13 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _SerializedDType_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SerializedDType_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     datatype: _Lens[_S, _types_pb2.DataType.ValueType]
 
 class _SerializedDType_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SerializedDType_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     datatype: _Traversal[_S, _types_pb2.DataType.ValueType]
 
 datatype: _Lens[_types_pb2.SerializedDType, _types_pb2.DataType.ValueType]

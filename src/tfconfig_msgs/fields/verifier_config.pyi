@@ -11,7 +11,8 @@ from abc import ABCMeta as _ABCMeta
 from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
-from tfconfig_msgs.lens import _Collects, _ContainerLens, _ContainerTraversal, _Gets
+from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import verifier_config_pb2 as _verifier_config_pb2
 
 __all__ = [
@@ -24,10 +25,14 @@ _A = _t.TypeVar("_A")
 _B = _t.TypeVar("_B")
 
 class _VerifierConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _VerifierConfig_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     verificationTimeoutInMs: _Lens[_S, _py.int]
     structureVerifier: _Lens[_S, _verifier_config_pb2.VerifierConfig.Toggle.ValueType]
 
 class _VerifierConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
+    def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _VerifierConfig_Traversal[_S, _A]:
+        """The traversal of those messages for which `predicate` is true."""
     verificationTimeoutInMs: _Traversal[_S, _py.int]
     structureVerifier: _Traversal[_S, _verifier_config_pb2.VerifierConfig.Toggle.ValueType]
 
