@@ -5,7 +5,8 @@ import re
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
 from mypy_protobuf.main import Descriptors, GRPCType, generate_mypy_grpc_stubs, generate_mypy_stubs
 
-from codegen.model import Package
+from codegen.model import Module, Package
+from codegen.render_lenses import pb_import
 from codegen.source import Files, python_file
 
 _OPTIONS = {
@@ -26,6 +27,9 @@ _MESSAGE_DESCRIPTOR = re.compile(r"^( +)DESCRIPTOR: _descriptor\.Descriptor\n", 
 # `message & update` runs `Update.__rand__`. The stubs declare `__and__` on each message instead, so
 # that the result has the message's type even where the update fits several types.
 _WITH_AND_METHOD = r"\g<0>\1def __and__(self, update: _Update[_Self], /) -> _Self: ...\n"
+_ALIAS = re.compile(r"\bGlobal___(?P<name>\w+)")
+_ALIAS_DEFINITION = re.compile(r"^Global___.*\n", re.MULTILINE)
+_MEMBER = re.compile(r"^ +(?:class |def )?(\w+)[:(]", re.MULTILINE)
 _AND_IMPORTS = [
     "from tfconfig_msgs.lens import Update as _Update",
     "from typing_extensions import Self as _Self",
@@ -47,11 +51,29 @@ def render_message_stubs(package: Package) -> Files:
             for found in module.reexports
         ]
         and_imports = _AND_IMPORTS if message_count else []
+        body = _without_aliases(body, package, module)
         files[path] = python_file(imports, and_imports, body.splitlines())
         if module.services:
             path = path.replace("_pb2.pyi", "_pb2_grpc.pyi")
             files[path] = python_file([_GRPC_VERSIONS.sub(_METHOD_NAMES, bodies[path]).rstrip()])
     return files
+
+
+def _without_aliases(body: str, package: Package, module: Module) -> str:
+    """mypy-protobuf refers to a top-level type by an alias, through which jedi completes nothing.
+
+    The alias serves where a member has the type's name. There the module's own name serves too.
+    """
+    members = set(_MEMBER.findall(body))
+    own_module = f"_{module.stem}_pb2"
+
+    def reference(alias: re.Match[str]) -> str:
+        return f"{own_module}.{alias['name']}" if alias["name"] in members else alias["name"]
+
+    body = _ALIAS.sub(reference, _ALIAS_DEFINITION.sub("", body))
+    if re.search(rf"\b{own_module}\.", body):
+        return f"{pb_import(package, module.stem)}\n{body}"
+    return body
 
 
 def _request(package: Package) -> CodeGeneratorRequest:

@@ -53,7 +53,7 @@ class AttrValue(_message.Message):
         @_builtins.property
         def tensor(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorProto]: ...
         @_builtins.property
-        def func(self) -> _containers.RepeatedCompositeFieldContainer[Global___NameAttrList]: ...
+        def func(self) -> _containers.RepeatedCompositeFieldContainer[NameAttrList]: ...
         def __init__(
             self,
             *,
@@ -64,7 +64,7 @@ class AttrValue(_message.Message):
             type: _abc.Iterable[_types_pb2.DataType.ValueType] | None = ...,
             shape: _abc.Iterable[_tensor_shape_pb2.TensorShapeProto] | None = ...,
             tensor: _abc.Iterable[_tensor_pb2.TensorProto] | None = ...,
-            func: _abc.Iterable[Global___NameAttrList] | None = ...,
+            func: _abc.Iterable[NameAttrList] | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -93,9 +93,9 @@ class AttrValue(_message.Message):
     @_builtins.property
     def tensor(self) -> _tensor_pb2.TensorProto: ...
     @_builtins.property
-    def list(self) -> Global___AttrValue.ListValue: ...
+    def list(self) -> AttrValue.ListValue: ...
     @_builtins.property
-    def func(self) -> Global___NameAttrList: ...
+    def func(self) -> NameAttrList: ...
     def __init__(
         self,
         *,
@@ -106,8 +106,8 @@ class AttrValue(_message.Message):
         type: _types_pb2.DataType.ValueType = ...,
         shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
         tensor: _tensor_pb2.TensorProto | None = ...,
-        list: Global___AttrValue.ListValue | None = ...,
-        func: Global___NameAttrList | None = ...,
+        list: AttrValue.ListValue | None = ...,
+        func: NameAttrList | None = ...,
         placeholder: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["b", b"b", "f", b"f", "func", b"func", "i", b"i", "list", b"list", "placeholder", b"placeholder", "s", b"s", "shape", b"shape", "tensor", b"tensor", "type", b"type", "value", b"value"]  # noqa: Y015
@@ -118,7 +118,6 @@ class AttrValue(_message.Message):
     _WhichOneofArgType_value: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_value) -> _WhichOneofReturnType_value | None: ...
 
-Global___AttrValue: _TypeAlias = AttrValue  # noqa: Y015
 
 @_typing.final
 class NameAttrList(_message.Message):
@@ -134,12 +133,12 @@ class NameAttrList(_message.Message):
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.str
         @_builtins.property
-        def value(self) -> Global___AttrValue: ...
+        def value(self) -> AttrValue: ...
         def __init__(
             self,
             *,
             key: _builtins.str = ...,
-            value: Global___AttrValue | None = ...,
+            value: AttrValue | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -151,12 +150,12 @@ class NameAttrList(_message.Message):
     ATTR_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     @_builtins.property
-    def attr(self) -> _containers.MessageMap[_builtins.str, Global___AttrValue]: ...
+    def attr(self) -> _containers.MessageMap[_builtins.str, AttrValue]: ...
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
-        attr: _abc.Mapping[_builtins.str, Global___AttrValue] | None = ...,
+        attr: _abc.Mapping[_builtins.str, AttrValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -164,4 +163,3 @@ class NameAttrList(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___NameAttrList: _TypeAlias = NameAttrList  # noqa: Y015

@@ -60,7 +60,6 @@ class JobDef(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___JobDef: _TypeAlias = JobDef  # noqa: Y015
 
 @_typing.final
 class ClusterDef(_message.Message):
@@ -69,11 +68,11 @@ class ClusterDef(_message.Message):
 
     JOB_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def job(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobDef]: ...
+    def job(self) -> _containers.RepeatedCompositeFieldContainer[JobDef]: ...
     def __init__(
         self,
         *,
-        job: _abc.Iterable[Global___JobDef] | None = ...,
+        job: _abc.Iterable[JobDef] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -81,4 +80,3 @@ class ClusterDef(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ClusterDef: _TypeAlias = ClusterDef  # noqa: Y015

@@ -157,17 +157,17 @@ class GPUOptions(_message.Message):
         node_id: _builtins.int
         """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts."""
         @_builtins.property
-        def virtual_devices(self) -> _containers.RepeatedCompositeFieldContainer[Global___GPUOptions.Experimental.VirtualDevices]:
+        def virtual_devices(self) -> _containers.RepeatedCompositeFieldContainer[GPUOptions.Experimental.VirtualDevices]:
             """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
 
         @_builtins.property
-        def stream_merge_options(self) -> Global___GPUOptions.Experimental.StreamMergeOptions:
+        def stream_merge_options(self) -> GPUOptions.Experimental.StreamMergeOptions:
             """Which kinds of copy run on the compute stream rather than on their own."""
 
         def __init__(
             self,
             *,
-            virtual_devices: _abc.Iterable[Global___GPUOptions.Experimental.VirtualDevices] | None = ...,
+            virtual_devices: _abc.Iterable[GPUOptions.Experimental.VirtualDevices] | None = ...,
             num_virtual_devices_per_gpu: _builtins.int = ...,
             use_unified_memory: _builtins.bool = ...,
             num_dev_to_dev_copy_streams: _builtins.int = ...,
@@ -184,7 +184,7 @@ class GPUOptions(_message.Message):
             gpu_system_memory_size_in_mb: _builtins.int = ...,
             populate_pjrt_gpu_client_creation_info: _builtins.bool = ...,
             node_id: _builtins.int = ...,
-            stream_merge_options: Global___GPUOptions.Experimental.StreamMergeOptions | None = ...,
+            stream_merge_options: GPUOptions.Experimental.StreamMergeOptions | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["stream_merge_options", b"stream_merge_options"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -218,7 +218,7 @@ class GPUOptions(_message.Message):
     force_gpu_compatible: _builtins.bool
     """Pin every CPU tensor in RAM for faster GPU copies. Large models can starve the host."""
     @_builtins.property
-    def experimental(self) -> Global___GPUOptions.Experimental:
+    def experimental(self) -> GPUOptions.Experimental:
         """GPU settings that may change or vanish between releases."""
 
     def __init__(
@@ -232,7 +232,7 @@ class GPUOptions(_message.Message):
         polling_active_delay_usecs: _builtins.int = ...,
         polling_inactive_delay_msecs: _builtins.int = ...,
         force_gpu_compatible: _builtins.bool = ...,
-        experimental: Global___GPUOptions.Experimental | None = ...,
+        experimental: GPUOptions.Experimental | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["experimental", b"experimental"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -240,7 +240,6 @@ class GPUOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GPUOptions: _TypeAlias = GPUOptions  # noqa: Y015
 
 @_typing.final
 class OptimizerOptions(_message.Message):
@@ -310,9 +309,9 @@ class OptimizerOptions(_message.Message):
     """Largest constant that folding may produce, in bytes; 0 means 10 MiB."""
     do_function_inlining: _builtins.bool
     """Replace function calls with the bodies of the functions."""
-    opt_level: Global___OptimizerOptions.Level.ValueType
+    opt_level: OptimizerOptions.Level.ValueType
     """Base set of passes, L1 by default. The do_* flags can add to it but not take away."""
-    global_jit_level: Global___OptimizerOptions.GlobalJitLevel.ValueType
+    global_jit_level: OptimizerOptions.GlobalJitLevel.ValueType
     """Whether XLA automatically groups ops into clusters and compiles them."""
     cpu_global_jit: _builtins.bool
     """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2."""
@@ -323,8 +322,8 @@ class OptimizerOptions(_message.Message):
         do_constant_folding: _builtins.bool = ...,
         max_folded_constant_in_bytes: _builtins.int = ...,
         do_function_inlining: _builtins.bool = ...,
-        opt_level: Global___OptimizerOptions.Level.ValueType = ...,
-        global_jit_level: Global___OptimizerOptions.GlobalJitLevel.ValueType = ...,
+        opt_level: OptimizerOptions.Level.ValueType = ...,
+        global_jit_level: OptimizerOptions.GlobalJitLevel.ValueType = ...,
         cpu_global_jit: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -333,7 +332,6 @@ class OptimizerOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OptimizerOptions: _TypeAlias = OptimizerOptions  # noqa: Y015
 
 @_typing.final
 class GraphOptions(_message.Message):
@@ -366,7 +364,7 @@ class GraphOptions(_message.Message):
     timeline_step: _builtins.int
     """Steps between timeline captures; 0 for none. A no-op in distributed sessions."""
     @_builtins.property
-    def optimizer_options(self) -> Global___OptimizerOptions:
+    def optimizer_options(self) -> OptimizerOptions:
         """Constant folding, inlining and XLA settings, separate from Grappler's."""
 
     @_builtins.property
@@ -377,7 +375,7 @@ class GraphOptions(_message.Message):
         self,
         *,
         enable_recv_scheduling: _builtins.bool = ...,
-        optimizer_options: Global___OptimizerOptions | None = ...,
+        optimizer_options: OptimizerOptions | None = ...,
         build_cost_model: _builtins.int = ...,
         build_cost_model_after: _builtins.int = ...,
         infer_shapes: _builtins.bool = ...,
@@ -392,7 +390,6 @@ class GraphOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GraphOptions: _TypeAlias = GraphOptions  # noqa: Y015
 
 @_typing.final
 class ThreadPoolOptionProto(_message.Message):
@@ -419,7 +416,6 @@ class ThreadPoolOptionProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ThreadPoolOptionProto: _TypeAlias = ThreadPoolOptionProto  # noqa: Y015
 
 @_typing.final
 class SessionMetadata(_message.Message):
@@ -446,7 +442,6 @@ class SessionMetadata(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___SessionMetadata: _TypeAlias = SessionMetadata  # noqa: Y015
 
 @_typing.final
 class ConfigProto(_message.Message):
@@ -560,7 +555,7 @@ class ConfigProto(_message.Message):
         """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
         enable_mlir_bridge: _builtins.bool
         """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout."""
-        mlir_bridge_rollout: Global___ConfigProto.Experimental.MlirBridgeRollout.ValueType
+        mlir_bridge_rollout: ConfigProto.Experimental.MlirBridgeRollout.ValueType
         """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph."""
         enable_mlir_graph_optimization: _builtins.bool
         """Opt in to the MLIR passes that are meant to succeed Grappler's."""
@@ -599,7 +594,7 @@ class ConfigProto(_message.Message):
         online_cost_analysis: _builtins.bool
         """Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
         @_builtins.property
-        def session_metadata(self) -> Global___SessionMetadata:
+        def session_metadata(self) -> SessionMetadata:
             """Name and version by which kernels and monitoring can identify the session."""
 
         @_builtins.property
@@ -618,10 +613,10 @@ class ConfigProto(_message.Message):
             share_session_state_in_clusterspec_propagation: _builtins.bool = ...,
             disable_thread_spinning: _builtins.bool = ...,
             share_cluster_devices_in_session: _builtins.bool = ...,
-            session_metadata: Global___SessionMetadata | None = ...,
+            session_metadata: SessionMetadata | None = ...,
             optimize_for_static_graph: _builtins.bool = ...,
             enable_mlir_bridge: _builtins.bool = ...,
-            mlir_bridge_rollout: Global___ConfigProto.Experimental.MlirBridgeRollout.ValueType = ...,
+            mlir_bridge_rollout: ConfigProto.Experimental.MlirBridgeRollout.ValueType = ...,
             enable_mlir_graph_optimization: _builtins.bool = ...,
             disable_output_partition_graphs: _builtins.bool = ...,
             xla_fusion_autotuner_thresh: _builtins.int = ...,
@@ -689,7 +684,7 @@ class ConfigProto(_message.Message):
         """Most devices (not cores) per type, as in "GPU": 0. Keys in the wrong case are ignored."""
 
     @_builtins.property
-    def session_inter_op_thread_pool(self) -> _containers.RepeatedCompositeFieldContainer[Global___ThreadPoolOptionProto]:
+    def session_inter_op_thread_pool(self) -> _containers.RepeatedCompositeFieldContainer[ThreadPoolOptionProto]:
         """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
 
     @_builtins.property
@@ -697,15 +692,15 @@ class ConfigProto(_message.Message):
         """Partial names, like "/job:ps", of devices to use; empty: all. Local CPUs always stay."""
 
     @_builtins.property
-    def gpu_options(self) -> Global___GPUOptions:
+    def gpu_options(self) -> GPUOptions:
         """Which GPUs are used and how their memory is managed. Not checked without a GPU."""
 
     @_builtins.property
-    def pluggable_device_options(self) -> Global___GPUOptions:
+    def pluggable_device_options(self) -> GPUOptions:
         """The counterpart of gpu_options for devices that plug-ins provide."""
 
     @_builtins.property
-    def graph_options(self) -> Global___GraphOptions:
+    def graph_options(self) -> GraphOptions:
         """Optimization, placement and cost-model settings for every graph in the session."""
 
     @_builtins.property
@@ -717,7 +712,7 @@ class ConfigProto(_message.Message):
         """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
 
     @_builtins.property
-    def experimental(self) -> Global___ConfigProto.Experimental:
+    def experimental(self) -> ConfigProto.Experimental:
         """Session settings that may change or vanish between releases."""
 
     def __init__(
@@ -727,20 +722,20 @@ class ConfigProto(_message.Message):
         intra_op_parallelism_threads: _builtins.int = ...,
         inter_op_parallelism_threads: _builtins.int = ...,
         use_per_session_threads: _builtins.bool = ...,
-        session_inter_op_thread_pool: _abc.Iterable[Global___ThreadPoolOptionProto] | None = ...,
+        session_inter_op_thread_pool: _abc.Iterable[ThreadPoolOptionProto] | None = ...,
         placement_period: _builtins.int = ...,
         device_filters: _abc.Iterable[_builtins.str] | None = ...,
-        gpu_options: Global___GPUOptions | None = ...,
-        pluggable_device_options: Global___GPUOptions | None = ...,
+        gpu_options: GPUOptions | None = ...,
+        pluggable_device_options: GPUOptions | None = ...,
         allow_soft_placement: _builtins.bool = ...,
         log_device_placement: _builtins.bool = ...,
-        graph_options: Global___GraphOptions | None = ...,
+        graph_options: GraphOptions | None = ...,
         operation_timeout_in_ms: _builtins.int = ...,
         rpc_options: _rpc_options_pb2.RPCOptions | None = ...,
         cluster_def: _cluster_pb2.ClusterDef | None = ...,
         isolate_session_state: _builtins.bool = ...,
         share_cluster_devices_in_session: _builtins.bool = ...,
-        experimental: Global___ConfigProto.Experimental | None = ...,
+        experimental: ConfigProto.Experimental | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["cluster_def", b"cluster_def", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -748,7 +743,6 @@ class ConfigProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ConfigProto: _TypeAlias = ConfigProto  # noqa: Y015
 
 @_typing.final
 class RunOptions(_message.Message):
@@ -820,7 +814,7 @@ class RunOptions(_message.Message):
         use_run_handler_pool: _builtins.bool
         """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
         @_builtins.property
-        def run_handler_pool_options(self) -> Global___RunOptions.Experimental.RunHandlerPoolOptions:
+        def run_handler_pool_options(self) -> RunOptions.Experimental.RunHandlerPoolOptions:
             """How this run is treated when use_run_handler_pool is on."""
 
         def __init__(
@@ -828,7 +822,7 @@ class RunOptions(_message.Message):
             *,
             collective_graph_key: _builtins.int = ...,
             use_run_handler_pool: _builtins.bool = ...,
-            run_handler_pool_options: Global___RunOptions.Experimental.RunHandlerPoolOptions | None = ...,
+            run_handler_pool_options: RunOptions.Experimental.RunHandlerPoolOptions | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["run_handler_pool_options", b"run_handler_pool_options"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -843,7 +837,7 @@ class RunOptions(_message.Message):
     DEBUG_OPTIONS_FIELD_NUMBER: _builtins.int
     REPORT_TENSOR_ALLOCATIONS_UPON_OOM_FIELD_NUMBER: _builtins.int
     EXPERIMENTAL_FIELD_NUMBER: _builtins.int
-    trace_level: Global___RunOptions.TraceLevel.ValueType
+    trace_level: RunOptions.TraceLevel.ValueType
     """How much to profile. Any level above NO_TRACE fills RunMetadata.step_stats."""
     timeout_in_ms: _builtins.int
     """Deadline for this run in milliseconds; 0 or less keeps the session's timeout."""
@@ -858,19 +852,19 @@ class RunOptions(_message.Message):
         """Tensors for the TensorFlow debugger (tfdbg) to watch during the run. Experimental."""
 
     @_builtins.property
-    def experimental(self) -> Global___RunOptions.Experimental:
+    def experimental(self) -> RunOptions.Experimental:
         """Per-run settings that may change or vanish between releases."""
 
     def __init__(
         self,
         *,
-        trace_level: Global___RunOptions.TraceLevel.ValueType = ...,
+        trace_level: RunOptions.TraceLevel.ValueType = ...,
         timeout_in_ms: _builtins.int = ...,
         inter_op_thread_pool: _builtins.int = ...,
         output_partition_graphs: _builtins.bool = ...,
         debug_options: _debug_pb2.DebugOptions | None = ...,
         report_tensor_allocations_upon_oom: _builtins.bool = ...,
-        experimental: Global___RunOptions.Experimental | None = ...,
+        experimental: RunOptions.Experimental | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["debug_options", b"debug_options", "experimental", b"experimental"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -878,7 +872,6 @@ class RunOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RunOptions: _TypeAlias = RunOptions  # noqa: Y015
 
 @_typing.final
 class RunMetadata(_message.Message):
@@ -940,11 +933,11 @@ class RunMetadata(_message.Message):
         """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
 
     @_builtins.property
-    def function_graphs(self) -> _containers.RepeatedCompositeFieldContainer[Global___RunMetadata.FunctionGraphs]:
+    def function_graphs(self) -> _containers.RepeatedCompositeFieldContainer[RunMetadata.FunctionGraphs]:
         """Graphs of each traced tf.function, before and after optimization."""
 
     @_builtins.property
-    def session_metadata(self) -> Global___SessionMetadata:
+    def session_metadata(self) -> SessionMetadata:
         """Name and version of the session that made the run."""
 
     def __init__(
@@ -953,8 +946,8 @@ class RunMetadata(_message.Message):
         step_stats: _step_stats_pb2.StepStats | None = ...,
         cost_graph: _cost_graph_pb2.CostGraphDef | None = ...,
         partition_graphs: _abc.Iterable[_graph_pb2.GraphDef] | None = ...,
-        function_graphs: _abc.Iterable[Global___RunMetadata.FunctionGraphs] | None = ...,
-        session_metadata: Global___SessionMetadata | None = ...,
+        function_graphs: _abc.Iterable[RunMetadata.FunctionGraphs] | None = ...,
+        session_metadata: SessionMetadata | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["cost_graph", b"cost_graph", "session_metadata", b"session_metadata", "step_stats", b"step_stats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -962,7 +955,6 @@ class RunMetadata(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RunMetadata: _TypeAlias = RunMetadata  # noqa: Y015
 
 @_typing.final
 class TensorConnection(_message.Message):
@@ -989,7 +981,6 @@ class TensorConnection(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TensorConnection: _TypeAlias = TensorConnection  # noqa: Y015
 
 @_typing.final
 class CallableOptions(_message.Message):
@@ -1063,11 +1054,11 @@ class CallableOptions(_message.Message):
         """Nodes to execute only for their side effects."""
 
     @_builtins.property
-    def run_options(self) -> Global___RunOptions:
+    def run_options(self) -> RunOptions:
         """Tracing, timeout and threading settings used on every call."""
 
     @_builtins.property
-    def tensor_connection(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorConnection]:
+    def tensor_connection(self) -> _containers.RepeatedCompositeFieldContainer[TensorConnection]:
         """Substitutions of one graph tensor for another, for this callable only."""
 
     @_builtins.property
@@ -1084,8 +1075,8 @@ class CallableOptions(_message.Message):
         feed: _abc.Iterable[_builtins.str] | None = ...,
         fetch: _abc.Iterable[_builtins.str] | None = ...,
         target: _abc.Iterable[_builtins.str] | None = ...,
-        run_options: Global___RunOptions | None = ...,
-        tensor_connection: _abc.Iterable[Global___TensorConnection] | None = ...,
+        run_options: RunOptions | None = ...,
+        tensor_connection: _abc.Iterable[TensorConnection] | None = ...,
         feed_devices: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         fetch_devices: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         fetch_skip_sync: _builtins.bool = ...,
@@ -1096,7 +1087,6 @@ class CallableOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CallableOptions: _TypeAlias = CallableOptions  # noqa: Y015
 
 @_typing.final
 class BatchingOptions(_message.Message):
@@ -1167,4 +1157,3 @@ class BatchingOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___BatchingOptions: _TypeAlias = BatchingOptions  # noqa: Y015

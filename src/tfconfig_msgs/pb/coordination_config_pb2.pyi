@@ -38,7 +38,6 @@ class CoordinatedJob(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CoordinatedJob: _TypeAlias = CoordinatedJob  # noqa: Y015
 
 @_typing.final
 class CoordinationServiceConfig(_message.Message):
@@ -70,7 +69,7 @@ class CoordinationServiceConfig(_message.Message):
     force_disable: _builtins.bool
     poll_for_error_from_service_at_startup: _builtins.bool
     @_builtins.property
-    def coordinated_job_list(self) -> _containers.RepeatedCompositeFieldContainer[Global___CoordinatedJob]: ...
+    def coordinated_job_list(self) -> _containers.RepeatedCompositeFieldContainer[CoordinatedJob]: ...
     @_builtins.property
     def recoverable_jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -82,7 +81,7 @@ class CoordinationServiceConfig(_message.Message):
         cluster_register_timeout_in_ms: _builtins.int = ...,
         cluster_register_with_barrier: _builtins.bool = ...,
         heartbeat_timeout_in_ms: _builtins.int = ...,
-        coordinated_job_list: _abc.Iterable[Global___CoordinatedJob] | None = ...,
+        coordinated_job_list: _abc.Iterable[CoordinatedJob] | None = ...,
         shutdown_barrier_timeout_in_ms: _builtins.int = ...,
         agent_destruction_without_shutdown: _builtins.bool = ...,
         recoverable_jobs: _abc.Iterable[_builtins.str] | None = ...,
@@ -96,4 +95,3 @@ class CoordinationServiceConfig(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CoordinationServiceConfig: _TypeAlias = CoordinationServiceConfig  # noqa: Y015

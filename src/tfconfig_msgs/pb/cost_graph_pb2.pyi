@@ -128,9 +128,9 @@ class CostGraphDef(_message.Message):
         is_final: _builtins.bool
         inaccurate: _builtins.bool
         @_builtins.property
-        def input_info(self) -> _containers.RepeatedCompositeFieldContainer[Global___CostGraphDef.Node.InputInfo]: ...
+        def input_info(self) -> _containers.RepeatedCompositeFieldContainer[CostGraphDef.Node.InputInfo]: ...
         @_builtins.property
-        def output_info(self) -> _containers.RepeatedCompositeFieldContainer[Global___CostGraphDef.Node.OutputInfo]: ...
+        def output_info(self) -> _containers.RepeatedCompositeFieldContainer[CostGraphDef.Node.OutputInfo]: ...
         @_builtins.property
         def control_input(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
         def __init__(
@@ -139,8 +139,8 @@ class CostGraphDef(_message.Message):
             name: _builtins.str = ...,
             device: _builtins.str = ...,
             id: _builtins.int = ...,
-            input_info: _abc.Iterable[Global___CostGraphDef.Node.InputInfo] | None = ...,
-            output_info: _abc.Iterable[Global___CostGraphDef.Node.OutputInfo] | None = ...,
+            input_info: _abc.Iterable[CostGraphDef.Node.InputInfo] | None = ...,
+            output_info: _abc.Iterable[CostGraphDef.Node.OutputInfo] | None = ...,
             temporary_memory_size: _builtins.int = ...,
             persistent_memory_size: _builtins.int = ...,
             host_temp_memory_size: _builtins.int = ...,
@@ -183,14 +183,14 @@ class CostGraphDef(_message.Message):
     NODE_FIELD_NUMBER: _builtins.int
     COST_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def node(self) -> _containers.RepeatedCompositeFieldContainer[Global___CostGraphDef.Node]: ...
+    def node(self) -> _containers.RepeatedCompositeFieldContainer[CostGraphDef.Node]: ...
     @_builtins.property
-    def cost(self) -> _containers.RepeatedCompositeFieldContainer[Global___CostGraphDef.AggregatedCost]: ...
+    def cost(self) -> _containers.RepeatedCompositeFieldContainer[CostGraphDef.AggregatedCost]: ...
     def __init__(
         self,
         *,
-        node: _abc.Iterable[Global___CostGraphDef.Node] | None = ...,
-        cost: _abc.Iterable[Global___CostGraphDef.AggregatedCost] | None = ...,
+        node: _abc.Iterable[CostGraphDef.Node] | None = ...,
+        cost: _abc.Iterable[CostGraphDef.AggregatedCost] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -198,4 +198,3 @@ class CostGraphDef(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CostGraphDef: _TypeAlias = CostGraphDef  # noqa: Y015

@@ -49,7 +49,6 @@ class DebugTensorWatch(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DebugTensorWatch: _TypeAlias = DebugTensorWatch  # noqa: Y015
 
 @_typing.final
 class DebugOptions(_message.Message):
@@ -62,11 +61,11 @@ class DebugOptions(_message.Message):
     global_step: _builtins.int
     reset_disk_byte_usage: _builtins.bool
     @_builtins.property
-    def debug_tensor_watch_opts(self) -> _containers.RepeatedCompositeFieldContainer[Global___DebugTensorWatch]: ...
+    def debug_tensor_watch_opts(self) -> _containers.RepeatedCompositeFieldContainer[DebugTensorWatch]: ...
     def __init__(
         self,
         *,
-        debug_tensor_watch_opts: _abc.Iterable[Global___DebugTensorWatch] | None = ...,
+        debug_tensor_watch_opts: _abc.Iterable[DebugTensorWatch] | None = ...,
         global_step: _builtins.int = ...,
         reset_disk_byte_usage: _builtins.bool = ...,
     ) -> None: ...
@@ -76,7 +75,6 @@ class DebugOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DebugOptions: _TypeAlias = DebugOptions  # noqa: Y015
 
 @_typing.final
 class DebuggedSourceFile(_message.Message):
@@ -109,7 +107,6 @@ class DebuggedSourceFile(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DebuggedSourceFile: _TypeAlias = DebuggedSourceFile  # noqa: Y015
 
 @_typing.final
 class DebuggedSourceFiles(_message.Message):
@@ -118,11 +115,11 @@ class DebuggedSourceFiles(_message.Message):
 
     SOURCE_FILES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def source_files(self) -> _containers.RepeatedCompositeFieldContainer[Global___DebuggedSourceFile]: ...
+    def source_files(self) -> _containers.RepeatedCompositeFieldContainer[DebuggedSourceFile]: ...
     def __init__(
         self,
         *,
-        source_files: _abc.Iterable[Global___DebuggedSourceFile] | None = ...,
+        source_files: _abc.Iterable[DebuggedSourceFile] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -130,4 +127,3 @@ class DebuggedSourceFiles(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DebuggedSourceFiles: _TypeAlias = DebuggedSourceFiles  # noqa: Y015

@@ -95,7 +95,6 @@ TFT_RAGGED: FullTypeId.ValueType  # 10103
 TFT_ITERATOR: FullTypeId.ValueType  # 10104
 TFT_MUTEX_LOCK: FullTypeId.ValueType  # 10202
 TFT_LEGACY_VARIANT: FullTypeId.ValueType  # 10203
-Global___FullTypeId: _TypeAlias = FullTypeId  # noqa: Y015
 
 @_typing.final
 class FullTypeDef(_message.Message):
@@ -106,16 +105,16 @@ class FullTypeDef(_message.Message):
     ARGS_FIELD_NUMBER: _builtins.int
     S_FIELD_NUMBER: _builtins.int
     I_FIELD_NUMBER: _builtins.int
-    type_id: Global___FullTypeId.ValueType
+    type_id: FullTypeId.ValueType
     s: _builtins.str
     i: _builtins.int
     @_builtins.property
-    def args(self) -> _containers.RepeatedCompositeFieldContainer[Global___FullTypeDef]: ...
+    def args(self) -> _containers.RepeatedCompositeFieldContainer[FullTypeDef]: ...
     def __init__(
         self,
         *,
-        type_id: Global___FullTypeId.ValueType = ...,
-        args: _abc.Iterable[Global___FullTypeDef] | None = ...,
+        type_id: FullTypeId.ValueType = ...,
+        args: _abc.Iterable[FullTypeDef] | None = ...,
         s: _builtins.str = ...,
         i: _builtins.int = ...,
     ) -> None: ...
@@ -127,4 +126,3 @@ class FullTypeDef(_message.Message):
     _WhichOneofArgType_attr: _TypeAlias = _typing.Literal["attr", b"attr"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_attr) -> _WhichOneofReturnType_attr | None: ...
 
-Global___FullTypeDef: _TypeAlias = FullTypeDef  # noqa: Y015

@@ -29,17 +29,17 @@ class FunctionDefLibrary(_message.Message):
     GRADIENT_FIELD_NUMBER: _builtins.int
     REGISTERED_GRADIENTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def function(self) -> _containers.RepeatedCompositeFieldContainer[Global___FunctionDef]: ...
+    def function(self) -> _containers.RepeatedCompositeFieldContainer[FunctionDef]: ...
     @_builtins.property
-    def gradient(self) -> _containers.RepeatedCompositeFieldContainer[Global___GradientDef]: ...
+    def gradient(self) -> _containers.RepeatedCompositeFieldContainer[GradientDef]: ...
     @_builtins.property
-    def registered_gradients(self) -> _containers.RepeatedCompositeFieldContainer[Global___RegisteredGradient]: ...
+    def registered_gradients(self) -> _containers.RepeatedCompositeFieldContainer[RegisteredGradient]: ...
     def __init__(
         self,
         *,
-        function: _abc.Iterable[Global___FunctionDef] | None = ...,
-        gradient: _abc.Iterable[Global___GradientDef] | None = ...,
-        registered_gradients: _abc.Iterable[Global___RegisteredGradient] | None = ...,
+        function: _abc.Iterable[FunctionDef] | None = ...,
+        gradient: _abc.Iterable[GradientDef] | None = ...,
+        registered_gradients: _abc.Iterable[RegisteredGradient] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -47,7 +47,6 @@ class FunctionDefLibrary(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___FunctionDefLibrary: _TypeAlias = FunctionDefLibrary  # noqa: Y015
 
 @_typing.final
 class FunctionDef(_message.Message):
@@ -126,12 +125,12 @@ class FunctionDef(_message.Message):
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.int
         @_builtins.property
-        def value(self) -> Global___FunctionDef.ArgAttrs: ...
+        def value(self) -> FunctionDef.ArgAttrs: ...
         def __init__(
             self,
             *,
             key: _builtins.int = ...,
-            value: Global___FunctionDef.ArgAttrs | None = ...,
+            value: FunctionDef.ArgAttrs | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -214,7 +213,7 @@ class FunctionDef(_message.Message):
     @_builtins.property
     def attr(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]: ...
     @_builtins.property
-    def arg_attr(self) -> _containers.MessageMap[_builtins.int, Global___FunctionDef.ArgAttrs]: ...
+    def arg_attr(self) -> _containers.MessageMap[_builtins.int, FunctionDef.ArgAttrs]: ...
     @_builtins.property
     def resource_arg_unique_id(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]: ...
     @_builtins.property
@@ -228,7 +227,7 @@ class FunctionDef(_message.Message):
         *,
         signature: _op_def_pb2.OpDef | None = ...,
         attr: _abc.Mapping[_builtins.str, _attr_value_pb2.AttrValue] | None = ...,
-        arg_attr: _abc.Mapping[_builtins.int, Global___FunctionDef.ArgAttrs] | None = ...,
+        arg_attr: _abc.Mapping[_builtins.int, FunctionDef.ArgAttrs] | None = ...,
         resource_arg_unique_id: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
         node_def: _abc.Iterable[_node_def_pb2.NodeDef] | None = ...,
         ret: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
@@ -240,7 +239,6 @@ class FunctionDef(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___FunctionDef: _TypeAlias = FunctionDef  # noqa: Y015
 
 @_typing.final
 class GradientDef(_message.Message):
@@ -263,7 +261,6 @@ class GradientDef(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GradientDef: _TypeAlias = GradientDef  # noqa: Y015
 
 @_typing.final
 class RegisteredGradient(_message.Message):
@@ -286,4 +283,3 @@ class RegisteredGradient(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RegisteredGradient: _TypeAlias = RegisteredGradient  # noqa: Y015

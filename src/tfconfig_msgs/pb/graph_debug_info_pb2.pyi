@@ -60,13 +60,13 @@ class GraphDebugInfo(_message.Message):
         FILE_LINE_COLS_FIELD_NUMBER: _builtins.int
         FRAME_ID_FIELD_NUMBER: _builtins.int
         @_builtins.property
-        def file_line_cols(self) -> _containers.RepeatedCompositeFieldContainer[Global___GraphDebugInfo.FileLineCol]: ...
+        def file_line_cols(self) -> _containers.RepeatedCompositeFieldContainer[GraphDebugInfo.FileLineCol]: ...
         @_builtins.property
         def frame_id(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
         def __init__(
             self,
             *,
-            file_line_cols: _abc.Iterable[Global___GraphDebugInfo.FileLineCol] | None = ...,
+            file_line_cols: _abc.Iterable[GraphDebugInfo.FileLineCol] | None = ...,
             frame_id: _abc.Iterable[_builtins.int] | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -84,12 +84,12 @@ class GraphDebugInfo(_message.Message):
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.int
         @_builtins.property
-        def value(self) -> Global___GraphDebugInfo.FileLineCol: ...
+        def value(self) -> GraphDebugInfo.FileLineCol: ...
         def __init__(
             self,
             *,
             key: _builtins.int | None = ...,
-            value: Global___GraphDebugInfo.FileLineCol | None = ...,
+            value: GraphDebugInfo.FileLineCol | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -106,12 +106,12 @@ class GraphDebugInfo(_message.Message):
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.int
         @_builtins.property
-        def value(self) -> Global___GraphDebugInfo.StackTrace: ...
+        def value(self) -> GraphDebugInfo.StackTrace: ...
         def __init__(
             self,
             *,
             key: _builtins.int | None = ...,
-            value: Global___GraphDebugInfo.StackTrace | None = ...,
+            value: GraphDebugInfo.StackTrace | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -128,12 +128,12 @@ class GraphDebugInfo(_message.Message):
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.str
         @_builtins.property
-        def value(self) -> Global___GraphDebugInfo.StackTrace: ...
+        def value(self) -> GraphDebugInfo.StackTrace: ...
         def __init__(
             self,
             *,
             key: _builtins.str | None = ...,
-            value: Global___GraphDebugInfo.StackTrace | None = ...,
+            value: GraphDebugInfo.StackTrace | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -170,20 +170,20 @@ class GraphDebugInfo(_message.Message):
     @_builtins.property
     def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
-    def frames_by_id(self) -> _containers.MessageMap[_builtins.int, Global___GraphDebugInfo.FileLineCol]: ...
+    def frames_by_id(self) -> _containers.MessageMap[_builtins.int, GraphDebugInfo.FileLineCol]: ...
     @_builtins.property
-    def traces_by_id(self) -> _containers.MessageMap[_builtins.int, Global___GraphDebugInfo.StackTrace]: ...
+    def traces_by_id(self) -> _containers.MessageMap[_builtins.int, GraphDebugInfo.StackTrace]: ...
     @_builtins.property
-    def traces(self) -> _containers.MessageMap[_builtins.str, Global___GraphDebugInfo.StackTrace]: ...
+    def traces(self) -> _containers.MessageMap[_builtins.str, GraphDebugInfo.StackTrace]: ...
     @_builtins.property
     def name_to_trace_id(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
     def __init__(
         self,
         *,
         files: _abc.Iterable[_builtins.str] | None = ...,
-        frames_by_id: _abc.Mapping[_builtins.int, Global___GraphDebugInfo.FileLineCol] | None = ...,
-        traces_by_id: _abc.Mapping[_builtins.int, Global___GraphDebugInfo.StackTrace] | None = ...,
-        traces: _abc.Mapping[_builtins.str, Global___GraphDebugInfo.StackTrace] | None = ...,
+        frames_by_id: _abc.Mapping[_builtins.int, GraphDebugInfo.FileLineCol] | None = ...,
+        traces_by_id: _abc.Mapping[_builtins.int, GraphDebugInfo.StackTrace] | None = ...,
+        traces: _abc.Mapping[_builtins.str, GraphDebugInfo.StackTrace] | None = ...,
         name_to_trace_id: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -192,4 +192,3 @@ class GraphDebugInfo(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GraphDebugInfo: _TypeAlias = GraphDebugInfo  # noqa: Y015

@@ -41,7 +41,6 @@ class MemoryLogStep(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___MemoryLogStep: _TypeAlias = MemoryLogStep  # noqa: Y015
 
 @_typing.final
 class MemoryLogTensorAllocation(_message.Message):
@@ -74,7 +73,6 @@ class MemoryLogTensorAllocation(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___MemoryLogTensorAllocation: _TypeAlias = MemoryLogTensorAllocation  # noqa: Y015
 
 @_typing.final
 class MemoryLogTensorDeallocation(_message.Message):
@@ -101,7 +99,6 @@ class MemoryLogTensorDeallocation(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___MemoryLogTensorDeallocation: _TypeAlias = MemoryLogTensorDeallocation  # noqa: Y015
 
 @_typing.final
 class MemoryLogTensorOutput(_message.Message):
@@ -138,7 +135,6 @@ class MemoryLogTensorOutput(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___MemoryLogTensorOutput: _TypeAlias = MemoryLogTensorOutput  # noqa: Y015
 
 @_typing.final
 class MemoryLogRawAllocation(_message.Message):
@@ -181,7 +177,6 @@ class MemoryLogRawAllocation(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___MemoryLogRawAllocation: _TypeAlias = MemoryLogRawAllocation  # noqa: Y015
 
 @_typing.final
 class MemoryLogRawDeallocation(_message.Message):
@@ -220,4 +215,3 @@ class MemoryLogRawDeallocation(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___MemoryLogRawDeallocation: _TypeAlias = MemoryLogRawDeallocation  # noqa: Y015

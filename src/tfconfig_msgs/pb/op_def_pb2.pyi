@@ -130,24 +130,24 @@ class OpDef(_message.Message):
     allows_uninitialized_input: _builtins.bool
     is_distributed_communication: _builtins.bool
     @_builtins.property
-    def input_arg(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpDef.ArgDef]: ...
+    def input_arg(self) -> _containers.RepeatedCompositeFieldContainer[OpDef.ArgDef]: ...
     @_builtins.property
-    def output_arg(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpDef.ArgDef]: ...
+    def output_arg(self) -> _containers.RepeatedCompositeFieldContainer[OpDef.ArgDef]: ...
     @_builtins.property
     def control_output(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
-    def attr(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpDef.AttrDef]: ...
+    def attr(self) -> _containers.RepeatedCompositeFieldContainer[OpDef.AttrDef]: ...
     @_builtins.property
-    def deprecation(self) -> Global___OpDeprecation: ...
+    def deprecation(self) -> OpDeprecation: ...
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
-        input_arg: _abc.Iterable[Global___OpDef.ArgDef] | None = ...,
-        output_arg: _abc.Iterable[Global___OpDef.ArgDef] | None = ...,
+        input_arg: _abc.Iterable[OpDef.ArgDef] | None = ...,
+        output_arg: _abc.Iterable[OpDef.ArgDef] | None = ...,
         control_output: _abc.Iterable[_builtins.str] | None = ...,
-        attr: _abc.Iterable[Global___OpDef.AttrDef] | None = ...,
-        deprecation: Global___OpDeprecation | None = ...,
+        attr: _abc.Iterable[OpDef.AttrDef] | None = ...,
+        deprecation: OpDeprecation | None = ...,
         summary: _builtins.str = ...,
         description: _builtins.str = ...,
         is_commutative: _builtins.bool = ...,
@@ -162,7 +162,6 @@ class OpDef(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OpDef: _TypeAlias = OpDef  # noqa: Y015
 
 @_typing.final
 class OpDeprecation(_message.Message):
@@ -185,7 +184,6 @@ class OpDeprecation(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OpDeprecation: _TypeAlias = OpDeprecation  # noqa: Y015
 
 @_typing.final
 class OpList(_message.Message):
@@ -194,11 +192,11 @@ class OpList(_message.Message):
 
     OP_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def op(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpDef]: ...
+    def op(self) -> _containers.RepeatedCompositeFieldContainer[OpDef]: ...
     def __init__(
         self,
         *,
-        op: _abc.Iterable[Global___OpDef] | None = ...,
+        op: _abc.Iterable[OpDef] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -206,4 +204,3 @@ class OpList(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OpList: _TypeAlias = OpList  # noqa: Y015

@@ -58,7 +58,7 @@ class ResourceHandleProto(_message.Message):
     hash_code: _builtins.int
     maybe_type_name: _builtins.str
     @_builtins.property
-    def dtypes_and_shapes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ResourceHandleProto.DtypeAndShape]: ...
+    def dtypes_and_shapes(self) -> _containers.RepeatedCompositeFieldContainer[ResourceHandleProto.DtypeAndShape]: ...
     def __init__(
         self,
         *,
@@ -67,7 +67,7 @@ class ResourceHandleProto(_message.Message):
         name: _builtins.str = ...,
         hash_code: _builtins.int = ...,
         maybe_type_name: _builtins.str = ...,
-        dtypes_and_shapes: _abc.Iterable[Global___ResourceHandleProto.DtypeAndShape] | None = ...,
+        dtypes_and_shapes: _abc.Iterable[ResourceHandleProto.DtypeAndShape] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -75,4 +75,3 @@ class ResourceHandleProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ResourceHandleProto: _TypeAlias = ResourceHandleProto  # noqa: Y015

@@ -41,7 +41,6 @@ class AutoParallelOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___AutoParallelOptions: _TypeAlias = AutoParallelOptions  # noqa: Y015
 
 @_typing.final
 class ScopedAllocatorOptions(_message.Message):
@@ -62,7 +61,6 @@ class ScopedAllocatorOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ScopedAllocatorOptions: _TypeAlias = ScopedAllocatorOptions  # noqa: Y015
 
 @_typing.final
 class RewriterConfig(_message.Message):
@@ -224,45 +222,45 @@ class RewriterConfig(_message.Message):
     CUSTOM_OPTIMIZERS_FIELD_NUMBER: _builtins.int
     INTER_OPTIMIZER_VERIFIER_CONFIG_FIELD_NUMBER: _builtins.int
     POST_OPTIMIZATION_VERIFIER_CONFIG_FIELD_NUMBER: _builtins.int
-    cpu_layout_conversion: Global___RewriterConfig.CpuLayout.ValueType
-    layout_optimizer: Global___RewriterConfig.Toggle.ValueType
-    constant_folding: Global___RewriterConfig.Toggle.ValueType
-    shape_optimization: Global___RewriterConfig.Toggle.ValueType
-    remapping: Global___RewriterConfig.Toggle.ValueType
-    common_subgraph_elimination: Global___RewriterConfig.Toggle.ValueType
-    arithmetic_optimization: Global___RewriterConfig.Toggle.ValueType
-    dependency_optimization: Global___RewriterConfig.Toggle.ValueType
-    loop_optimization: Global___RewriterConfig.Toggle.ValueType
-    function_optimization: Global___RewriterConfig.Toggle.ValueType
-    debug_stripper: Global___RewriterConfig.Toggle.ValueType
+    cpu_layout_conversion: RewriterConfig.CpuLayout.ValueType
+    layout_optimizer: RewriterConfig.Toggle.ValueType
+    constant_folding: RewriterConfig.Toggle.ValueType
+    shape_optimization: RewriterConfig.Toggle.ValueType
+    remapping: RewriterConfig.Toggle.ValueType
+    common_subgraph_elimination: RewriterConfig.Toggle.ValueType
+    arithmetic_optimization: RewriterConfig.Toggle.ValueType
+    dependency_optimization: RewriterConfig.Toggle.ValueType
+    loop_optimization: RewriterConfig.Toggle.ValueType
+    function_optimization: RewriterConfig.Toggle.ValueType
+    debug_stripper: RewriterConfig.Toggle.ValueType
     disable_model_pruning: _builtins.bool
-    scoped_allocator_optimization: Global___RewriterConfig.Toggle.ValueType
-    pin_to_host_optimization: Global___RewriterConfig.Toggle.ValueType
-    implementation_selector: Global___RewriterConfig.Toggle.ValueType
-    auto_mixed_precision: Global___RewriterConfig.Toggle.ValueType
-    auto_mixed_precision_mkl: Global___RewriterConfig.Toggle.ValueType
-    auto_mixed_precision_onednn_bfloat16: Global___RewriterConfig.Toggle.ValueType
-    auto_mixed_precision_cpu: Global___RewriterConfig.Toggle.ValueType
+    scoped_allocator_optimization: RewriterConfig.Toggle.ValueType
+    pin_to_host_optimization: RewriterConfig.Toggle.ValueType
+    implementation_selector: RewriterConfig.Toggle.ValueType
+    auto_mixed_precision: RewriterConfig.Toggle.ValueType
+    auto_mixed_precision_mkl: RewriterConfig.Toggle.ValueType
+    auto_mixed_precision_onednn_bfloat16: RewriterConfig.Toggle.ValueType
+    auto_mixed_precision_cpu: RewriterConfig.Toggle.ValueType
     disable_meta_optimizer: _builtins.bool
     disable_tfg_optimizer: _builtins.bool
-    use_plugin_optimizers: Global___RewriterConfig.Toggle.ValueType
-    experimental_conditional_code_motion: Global___RewriterConfig.Toggle.ValueType
-    meta_optimizer_iterations: Global___RewriterConfig.NumIterationsType.ValueType
+    use_plugin_optimizers: RewriterConfig.Toggle.ValueType
+    experimental_conditional_code_motion: RewriterConfig.Toggle.ValueType
+    meta_optimizer_iterations: RewriterConfig.NumIterationsType.ValueType
     min_graph_nodes: _builtins.int
     experimental_disable_compressed_tensor_optimization: _builtins.bool
     experimental_disable_folding_quantization_emulation: _builtins.bool
-    memory_optimization: Global___RewriterConfig.MemOptType.ValueType
+    memory_optimization: RewriterConfig.MemOptType.ValueType
     memory_optimizer_target_node_name_scope: _builtins.str
     meta_optimizer_timeout_ms: _builtins.int
     fail_on_optimizer_errors: _builtins.bool
     @_builtins.property
-    def auto_parallel(self) -> Global___AutoParallelOptions: ...
+    def auto_parallel(self) -> AutoParallelOptions: ...
     @_builtins.property
-    def scoped_allocator_opts(self) -> Global___ScopedAllocatorOptions: ...
+    def scoped_allocator_opts(self) -> ScopedAllocatorOptions: ...
     @_builtins.property
     def optimizers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
-    def custom_optimizers(self) -> _containers.RepeatedCompositeFieldContainer[Global___RewriterConfig.CustomGraphOptimizer]: ...
+    def custom_optimizers(self) -> _containers.RepeatedCompositeFieldContainer[RewriterConfig.CustomGraphOptimizer]: ...
     @_builtins.property
     def inter_optimizer_verifier_config(self) -> _verifier_config_pb2.VerifierConfig: ...
     @_builtins.property
@@ -270,41 +268,41 @@ class RewriterConfig(_message.Message):
     def __init__(
         self,
         *,
-        cpu_layout_conversion: Global___RewriterConfig.CpuLayout.ValueType = ...,
-        layout_optimizer: Global___RewriterConfig.Toggle.ValueType = ...,
-        constant_folding: Global___RewriterConfig.Toggle.ValueType = ...,
-        shape_optimization: Global___RewriterConfig.Toggle.ValueType = ...,
-        remapping: Global___RewriterConfig.Toggle.ValueType = ...,
-        common_subgraph_elimination: Global___RewriterConfig.Toggle.ValueType = ...,
-        arithmetic_optimization: Global___RewriterConfig.Toggle.ValueType = ...,
-        dependency_optimization: Global___RewriterConfig.Toggle.ValueType = ...,
-        loop_optimization: Global___RewriterConfig.Toggle.ValueType = ...,
-        function_optimization: Global___RewriterConfig.Toggle.ValueType = ...,
-        debug_stripper: Global___RewriterConfig.Toggle.ValueType = ...,
+        cpu_layout_conversion: RewriterConfig.CpuLayout.ValueType = ...,
+        layout_optimizer: RewriterConfig.Toggle.ValueType = ...,
+        constant_folding: RewriterConfig.Toggle.ValueType = ...,
+        shape_optimization: RewriterConfig.Toggle.ValueType = ...,
+        remapping: RewriterConfig.Toggle.ValueType = ...,
+        common_subgraph_elimination: RewriterConfig.Toggle.ValueType = ...,
+        arithmetic_optimization: RewriterConfig.Toggle.ValueType = ...,
+        dependency_optimization: RewriterConfig.Toggle.ValueType = ...,
+        loop_optimization: RewriterConfig.Toggle.ValueType = ...,
+        function_optimization: RewriterConfig.Toggle.ValueType = ...,
+        debug_stripper: RewriterConfig.Toggle.ValueType = ...,
         disable_model_pruning: _builtins.bool = ...,
-        scoped_allocator_optimization: Global___RewriterConfig.Toggle.ValueType = ...,
-        pin_to_host_optimization: Global___RewriterConfig.Toggle.ValueType = ...,
-        implementation_selector: Global___RewriterConfig.Toggle.ValueType = ...,
-        auto_mixed_precision: Global___RewriterConfig.Toggle.ValueType = ...,
-        auto_mixed_precision_mkl: Global___RewriterConfig.Toggle.ValueType = ...,
-        auto_mixed_precision_onednn_bfloat16: Global___RewriterConfig.Toggle.ValueType = ...,
-        auto_mixed_precision_cpu: Global___RewriterConfig.Toggle.ValueType = ...,
+        scoped_allocator_optimization: RewriterConfig.Toggle.ValueType = ...,
+        pin_to_host_optimization: RewriterConfig.Toggle.ValueType = ...,
+        implementation_selector: RewriterConfig.Toggle.ValueType = ...,
+        auto_mixed_precision: RewriterConfig.Toggle.ValueType = ...,
+        auto_mixed_precision_mkl: RewriterConfig.Toggle.ValueType = ...,
+        auto_mixed_precision_onednn_bfloat16: RewriterConfig.Toggle.ValueType = ...,
+        auto_mixed_precision_cpu: RewriterConfig.Toggle.ValueType = ...,
         disable_meta_optimizer: _builtins.bool = ...,
         disable_tfg_optimizer: _builtins.bool = ...,
-        use_plugin_optimizers: Global___RewriterConfig.Toggle.ValueType = ...,
-        experimental_conditional_code_motion: Global___RewriterConfig.Toggle.ValueType = ...,
-        meta_optimizer_iterations: Global___RewriterConfig.NumIterationsType.ValueType = ...,
+        use_plugin_optimizers: RewriterConfig.Toggle.ValueType = ...,
+        experimental_conditional_code_motion: RewriterConfig.Toggle.ValueType = ...,
+        meta_optimizer_iterations: RewriterConfig.NumIterationsType.ValueType = ...,
         min_graph_nodes: _builtins.int = ...,
         experimental_disable_compressed_tensor_optimization: _builtins.bool = ...,
         experimental_disable_folding_quantization_emulation: _builtins.bool = ...,
-        memory_optimization: Global___RewriterConfig.MemOptType.ValueType = ...,
+        memory_optimization: RewriterConfig.MemOptType.ValueType = ...,
         memory_optimizer_target_node_name_scope: _builtins.str = ...,
         meta_optimizer_timeout_ms: _builtins.int = ...,
-        auto_parallel: Global___AutoParallelOptions | None = ...,
+        auto_parallel: AutoParallelOptions | None = ...,
         fail_on_optimizer_errors: _builtins.bool = ...,
-        scoped_allocator_opts: Global___ScopedAllocatorOptions | None = ...,
+        scoped_allocator_opts: ScopedAllocatorOptions | None = ...,
         optimizers: _abc.Iterable[_builtins.str] | None = ...,
-        custom_optimizers: _abc.Iterable[Global___RewriterConfig.CustomGraphOptimizer] | None = ...,
+        custom_optimizers: _abc.Iterable[RewriterConfig.CustomGraphOptimizer] | None = ...,
         inter_optimizer_verifier_config: _verifier_config_pb2.VerifierConfig | None = ...,
         post_optimization_verifier_config: _verifier_config_pb2.VerifierConfig | None = ...,
     ) -> None: ...
@@ -314,4 +312,3 @@ class RewriterConfig(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RewriterConfig: _TypeAlias = RewriterConfig  # noqa: Y015

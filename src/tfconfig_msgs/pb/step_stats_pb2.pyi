@@ -49,7 +49,6 @@ class AllocationRecord(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___AllocationRecord: _TypeAlias = AllocationRecord  # noqa: Y015
 
 @_typing.final
 class AllocatorMemoryUsed(_message.Message):
@@ -75,7 +74,7 @@ class AllocatorMemoryUsed(_message.Message):
     allocator_bytes_in_use: _builtins.int
     """Bytes used in the whole allocator as the node ended; 0 with the default CPU allocator."""
     @_builtins.property
-    def allocation_records(self) -> _containers.RepeatedCompositeFieldContainer[Global___AllocationRecord]:
+    def allocation_records(self) -> _containers.RepeatedCompositeFieldContainer[AllocationRecord]:
         """The node's allocations and their releases, even those later in the step."""
 
     def __init__(
@@ -85,7 +84,7 @@ class AllocatorMemoryUsed(_message.Message):
         total_bytes: _builtins.int = ...,
         peak_bytes: _builtins.int = ...,
         live_bytes: _builtins.int = ...,
-        allocation_records: _abc.Iterable[Global___AllocationRecord] | None = ...,
+        allocation_records: _abc.Iterable[AllocationRecord] | None = ...,
         allocator_bytes_in_use: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -94,7 +93,6 @@ class AllocatorMemoryUsed(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___AllocatorMemoryUsed: _TypeAlias = AllocatorMemoryUsed  # noqa: Y015
 
 @_typing.final
 class NodeOutput(_message.Message):
@@ -123,7 +121,6 @@ class NodeOutput(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___NodeOutput: _TypeAlias = NodeOutput  # noqa: Y015
 
 @_typing.final
 class MemoryStats(_message.Message):
@@ -187,7 +184,6 @@ class MemoryStats(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___MemoryStats: _TypeAlias = MemoryStats  # noqa: Y015
 
 @_typing.final
 class NodeExecStats(_message.Message):
@@ -240,11 +236,11 @@ class NodeExecStats(_message.Message):
     scheduled_nanos: _builtins.int
     """When the node became ready to run, in Unix nanoseconds. Garbage in 2.12."""
     @_builtins.property
-    def memory(self) -> _containers.RepeatedCompositeFieldContainer[Global___AllocatorMemoryUsed]:
+    def memory(self) -> _containers.RepeatedCompositeFieldContainer[AllocatorMemoryUsed]:
         """One entry for each allocator the node drew on; most nodes have none."""
 
     @_builtins.property
-    def output(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeOutput]:
+    def output(self) -> _containers.RepeatedCompositeFieldContainer[NodeOutput]:
         """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
 
     @_builtins.property
@@ -252,7 +248,7 @@ class NodeExecStats(_message.Message):
         """Buffers that the kernel accessed, where the device tracked them; normally empty."""
 
     @_builtins.property
-    def memory_stats(self) -> Global___MemoryStats:
+    def memory_stats(self) -> MemoryStats:
         """Scratch and long-lived memory that the kernel reported."""
 
     def __init__(
@@ -263,13 +259,13 @@ class NodeExecStats(_message.Message):
         op_start_rel_micros: _builtins.int = ...,
         op_end_rel_micros: _builtins.int = ...,
         all_end_rel_micros: _builtins.int = ...,
-        memory: _abc.Iterable[Global___AllocatorMemoryUsed] | None = ...,
-        output: _abc.Iterable[Global___NodeOutput] | None = ...,
+        memory: _abc.Iterable[AllocatorMemoryUsed] | None = ...,
+        output: _abc.Iterable[NodeOutput] | None = ...,
         timeline_label: _builtins.str = ...,
         scheduled_micros: _builtins.int = ...,
         thread_id: _builtins.int = ...,
         referenced_tensor: _abc.Iterable[_allocation_description_pb2.AllocationDescription] | None = ...,
-        memory_stats: Global___MemoryStats | None = ...,
+        memory_stats: MemoryStats | None = ...,
         all_start_nanos: _builtins.int = ...,
         op_start_rel_nanos: _builtins.int = ...,
         op_end_rel_nanos: _builtins.int = ...,
@@ -282,7 +278,6 @@ class NodeExecStats(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___NodeExecStats: _TypeAlias = NodeExecStats  # noqa: Y015
 
 @_typing.final
 class DeviceStepStats(_message.Message):
@@ -318,7 +313,7 @@ class DeviceStepStats(_message.Message):
     device: _builtins.str
     """Device name, or a tracer's track such as "/device:GPU:0/stream:all"."""
     @_builtins.property
-    def node_stats(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeExecStats]:
+    def node_stats(self) -> _containers.RepeatedCompositeFieldContainer[NodeExecStats]:
         """One entry per node execution, not always in order of start time."""
 
     @_builtins.property
@@ -329,7 +324,7 @@ class DeviceStepStats(_message.Message):
         self,
         *,
         device: _builtins.str = ...,
-        node_stats: _abc.Iterable[Global___NodeExecStats] | None = ...,
+        node_stats: _abc.Iterable[NodeExecStats] | None = ...,
         thread_names: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -338,7 +333,6 @@ class DeviceStepStats(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DeviceStepStats: _TypeAlias = DeviceStepStats  # noqa: Y015
 
 @_typing.final
 class StepStats(_message.Message):
@@ -349,13 +343,13 @@ class StepStats(_message.Message):
 
     DEV_STATS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def dev_stats(self) -> _containers.RepeatedCompositeFieldContainer[Global___DeviceStepStats]:
+    def dev_stats(self) -> _containers.RepeatedCompositeFieldContainer[DeviceStepStats]:
         """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
 
     def __init__(
         self,
         *,
-        dev_stats: _abc.Iterable[Global___DeviceStepStats] | None = ...,
+        dev_stats: _abc.Iterable[DeviceStepStats] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -363,4 +357,3 @@ class StepStats(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___StepStats: _TypeAlias = StepStats  # noqa: Y015

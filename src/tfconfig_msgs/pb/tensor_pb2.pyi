@@ -70,7 +70,7 @@ class TensorProto(_message.Message):
     @_builtins.property
     def resource_handle_val(self) -> _containers.RepeatedCompositeFieldContainer[_resource_handle_pb2.ResourceHandleProto]: ...
     @_builtins.property
-    def variant_val(self) -> _containers.RepeatedCompositeFieldContainer[Global___VariantTensorDataProto]: ...
+    def variant_val(self) -> _containers.RepeatedCompositeFieldContainer[VariantTensorDataProto]: ...
     @_builtins.property
     def uint32_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
@@ -92,7 +92,7 @@ class TensorProto(_message.Message):
         bool_val: _abc.Iterable[_builtins.bool] | None = ...,
         dcomplex_val: _abc.Iterable[_builtins.float] | None = ...,
         resource_handle_val: _abc.Iterable[_resource_handle_pb2.ResourceHandleProto] | None = ...,
-        variant_val: _abc.Iterable[Global___VariantTensorDataProto] | None = ...,
+        variant_val: _abc.Iterable[VariantTensorDataProto] | None = ...,
         uint32_val: _abc.Iterable[_builtins.int] | None = ...,
         uint64_val: _abc.Iterable[_builtins.int] | None = ...,
         float8_val: _builtins.bytes = ...,
@@ -103,7 +103,6 @@ class TensorProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TensorProto: _TypeAlias = TensorProto  # noqa: Y015
 
 @_typing.final
 class VariantTensorDataProto(_message.Message):
@@ -116,13 +115,13 @@ class VariantTensorDataProto(_message.Message):
     type_name: _builtins.str
     metadata: _builtins.bytes
     @_builtins.property
-    def tensors(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorProto]: ...
+    def tensors(self) -> _containers.RepeatedCompositeFieldContainer[TensorProto]: ...
     def __init__(
         self,
         *,
         type_name: _builtins.str = ...,
         metadata: _builtins.bytes = ...,
-        tensors: _abc.Iterable[Global___TensorProto] | None = ...,
+        tensors: _abc.Iterable[TensorProto] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -130,4 +129,3 @@ class VariantTensorDataProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___VariantTensorDataProto: _TypeAlias = VariantTensorDataProto  # noqa: Y015

@@ -47,11 +47,11 @@ class TensorShapeProto(_message.Message):
     UNKNOWN_RANK_FIELD_NUMBER: _builtins.int
     unknown_rank: _builtins.bool
     @_builtins.property
-    def dim(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorShapeProto.Dim]: ...
+    def dim(self) -> _containers.RepeatedCompositeFieldContainer[TensorShapeProto.Dim]: ...
     def __init__(
         self,
         *,
-        dim: _abc.Iterable[Global___TensorShapeProto.Dim] | None = ...,
+        dim: _abc.Iterable[TensorShapeProto.Dim] | None = ...,
         unknown_rank: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -60,4 +60,3 @@ class TensorShapeProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TensorShapeProto: _TypeAlias = TensorShapeProto  # noqa: Y015

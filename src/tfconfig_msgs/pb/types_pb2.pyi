@@ -159,7 +159,6 @@ DT_UINT4_REF: DataType.ValueType  # 130
 DT_INT2_REF: DataType.ValueType  # 131
 DT_UINT2_REF: DataType.ValueType  # 132
 DT_FLOAT4_E2M1FN_REF: DataType.ValueType  # 133
-Global___DataType: _TypeAlias = DataType  # noqa: Y015
 
 @_typing.final
 class SerializedDType(_message.Message):
@@ -167,11 +166,11 @@ class SerializedDType(_message.Message):
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     DATATYPE_FIELD_NUMBER: _builtins.int
-    datatype: Global___DataType.ValueType
+    datatype: DataType.ValueType
     def __init__(
         self,
         *,
-        datatype: Global___DataType.ValueType = ...,
+        datatype: DataType.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -179,4 +178,3 @@ class SerializedDType(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___SerializedDType: _TypeAlias = SerializedDType  # noqa: Y015

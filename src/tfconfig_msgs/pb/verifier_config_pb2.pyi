@@ -39,12 +39,12 @@ class VerifierConfig(_message.Message):
     VERIFICATION_TIMEOUT_IN_MS_FIELD_NUMBER: _builtins.int
     STRUCTURE_VERIFIER_FIELD_NUMBER: _builtins.int
     verification_timeout_in_ms: _builtins.int
-    structure_verifier: Global___VerifierConfig.Toggle.ValueType
+    structure_verifier: VerifierConfig.Toggle.ValueType
     def __init__(
         self,
         *,
         verification_timeout_in_ms: _builtins.int = ...,
-        structure_verifier: Global___VerifierConfig.Toggle.ValueType = ...,
+        structure_verifier: VerifierConfig.Toggle.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -52,4 +52,3 @@ class VerifierConfig(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___VerifierConfig: _TypeAlias = VerifierConfig  # noqa: Y015

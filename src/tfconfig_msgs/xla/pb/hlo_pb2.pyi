@@ -2,6 +2,7 @@
 from tfconfig_msgs.lens import Update as _Update
 from typing_extensions import Self as _Self
 
+from tfconfig_msgs.xla.pb import hlo_pb2 as _hlo_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -39,7 +40,6 @@ class CustomCallSchedule(_CustomCallSchedule, metaclass=_CustomCallScheduleEnumT
 SCHEDULE_NONE: CustomCallSchedule.ValueType  # 0
 SCHEDULE_LATEST: CustomCallSchedule.ValueType  # 1
 SCHEDULE_EARLIEST: CustomCallSchedule.ValueType  # 2
-Global___CustomCallSchedule: _TypeAlias = CustomCallSchedule  # noqa: Y015
 
 class _CustomCallApiVersion:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -60,7 +60,6 @@ API_VERSION_ORIGINAL: CustomCallApiVersion.ValueType  # 1
 API_VERSION_STATUS_RETURNING: CustomCallApiVersion.ValueType  # 2
 API_VERSION_STATUS_RETURNING_UNIFIED: CustomCallApiVersion.ValueType  # 3
 API_VERSION_TYPED_FFI: CustomCallApiVersion.ValueType  # 4
-Global___CustomCallApiVersion: _TypeAlias = CustomCallApiVersion  # noqa: Y015
 
 class _Kind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -77,7 +76,6 @@ class Kind(_Kind, metaclass=_KindEnumTypeWrapper): ...
 UNDEFINED_ALIAS: Kind.ValueType  # 0
 MAY_ALIAS: Kind.ValueType  # 1
 MUST_ALIAS: Kind.ValueType  # 2
-Global___Kind: _TypeAlias = Kind  # noqa: Y015
 
 @_typing.final
 class HloInstructionProto(_message.Message):
@@ -207,7 +205,7 @@ class HloInstructionProto(_message.Message):
     is_stable: _builtins.bool
     constrain_layout: _builtins.bool
     custom_call_has_side_effect: _builtins.bool
-    custom_call_schedule: Global___CustomCallSchedule.ValueType
+    custom_call_schedule: CustomCallSchedule.ValueType
     delta: _builtins.int
     indices_are_sorted: _builtins.bool
     unique_indices: _builtins.bool
@@ -221,7 +219,7 @@ class HloInstructionProto(_message.Message):
     def is_cross_program_prefetch(self, value: _builtins.bool) -> None: ...
     cross_program_prefetch_index: _builtins.int
     padding_type: _xla_data_pb2.PaddingType.ValueType
-    custom_call_api_version: Global___CustomCallApiVersion.ValueType
+    custom_call_api_version: CustomCallApiVersion.ValueType
     async_group_id: _builtins.int
     async_execution_thread: _builtins.str
     @_builtins.property
@@ -237,7 +235,7 @@ class HloInstructionProto(_message.Message):
     @_builtins.property
     def convolution_dimension_numbers(self) -> _xla_data_pb2.ConvolutionDimensionNumbers: ...
     @_builtins.property
-    def slice_dimensions(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloInstructionProto.SliceDimensions]: ...
+    def slice_dimensions(self) -> _containers.RepeatedCompositeFieldContainer[HloInstructionProto.SliceDimensions]: ...
     @_builtins.property
     def dynamic_slice_sizes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
@@ -300,7 +298,7 @@ class HloInstructionProto(_message.Message):
         convolution_dimension_numbers: _xla_data_pb2.ConvolutionDimensionNumbers | None = ...,
         feature_group_count: _builtins.int = ...,
         batch_group_count: _builtins.int = ...,
-        slice_dimensions: _abc.Iterable[Global___HloInstructionProto.SliceDimensions] | None = ...,
+        slice_dimensions: _abc.Iterable[HloInstructionProto.SliceDimensions] | None = ...,
         exponent_bits: _builtins.int = ...,
         mantissa_bits: _builtins.int = ...,
         dynamic_slice_sizes: _abc.Iterable[_builtins.int] | None = ...,
@@ -342,7 +340,7 @@ class HloInstructionProto(_message.Message):
         parameter_replication: _xla_data_pb2.ParameterReplication | None = ...,
         custom_call_has_side_effect: _builtins.bool = ...,
         output_operand_aliasing: _abc.Iterable[_xla_data_pb2.OutputOperandAliasing] | None = ...,
-        custom_call_schedule: Global___CustomCallSchedule.ValueType = ...,
+        custom_call_schedule: CustomCallSchedule.ValueType = ...,
         delta: _builtins.int = ...,
         indices_are_sorted: _builtins.bool = ...,
         frontend_attributes: _xla_data_pb2.FrontendAttributes | None = ...,
@@ -352,7 +350,7 @@ class HloInstructionProto(_message.Message):
         is_cross_program_prefetch: _builtins.bool = ...,
         cross_program_prefetch_index: _builtins.int = ...,
         padding_type: _xla_data_pb2.PaddingType.ValueType = ...,
-        custom_call_api_version: Global___CustomCallApiVersion.ValueType = ...,
+        custom_call_api_version: CustomCallApiVersion.ValueType = ...,
         async_group_id: _builtins.int = ...,
         async_execution_thread: _builtins.str = ...,
     ) -> None: ...
@@ -364,7 +362,6 @@ class HloInstructionProto(_message.Message):
     _WhichOneofArgType_optional_cross_program_prefetch_index: _TypeAlias = _typing.Literal["optional_cross_program_prefetch_index", b"optional_cross_program_prefetch_index"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_optional_cross_program_prefetch_index) -> _WhichOneofReturnType_optional_cross_program_prefetch_index | None: ...
 
-Global___HloInstructionProto: _TypeAlias = HloInstructionProto  # noqa: Y015
 
 @_typing.final
 class HloComputationProto(_message.Message):
@@ -384,14 +381,14 @@ class HloComputationProto(_message.Message):
     is_fusion_computation: _builtins.bool
     execution_thread: _builtins.str
     @_builtins.property
-    def instructions(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloInstructionProto]: ...
+    def instructions(self) -> _containers.RepeatedCompositeFieldContainer[HloInstructionProto]: ...
     @_builtins.property
     def program_shape(self) -> _xla_data_pb2.ProgramShapeProto: ...
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
-        instructions: _abc.Iterable[Global___HloInstructionProto] | None = ...,
+        instructions: _abc.Iterable[HloInstructionProto] | None = ...,
         program_shape: _xla_data_pb2.ProgramShapeProto | None = ...,
         id: _builtins.int = ...,
         root_id: _builtins.int = ...,
@@ -404,7 +401,6 @@ class HloComputationProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloComputationProto: _TypeAlias = HloComputationProto  # noqa: Y015
 
 @_typing.final
 class HloScheduleProto(_message.Message):
@@ -439,12 +435,12 @@ class HloScheduleProto(_message.Message):
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.int
         @_builtins.property
-        def value(self) -> Global___HloScheduleProto.InstructionSequence: ...
+        def value(self) -> HloScheduleProto.InstructionSequence: ...
         def __init__(
             self,
             *,
             key: _builtins.int = ...,
-            value: Global___HloScheduleProto.InstructionSequence | None = ...,
+            value: HloScheduleProto.InstructionSequence | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -454,11 +450,11 @@ class HloScheduleProto(_message.Message):
 
     SEQUENCES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def sequences(self) -> _containers.MessageMap[_builtins.int, Global___HloScheduleProto.InstructionSequence]: ...
+    def sequences(self) -> _containers.MessageMap[_builtins.int, HloScheduleProto.InstructionSequence]: ...
     def __init__(
         self,
         *,
-        sequences: _abc.Mapping[_builtins.int, Global___HloScheduleProto.InstructionSequence] | None = ...,
+        sequences: _abc.Mapping[_builtins.int, HloScheduleProto.InstructionSequence] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -466,7 +462,6 @@ class HloScheduleProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloScheduleProto: _TypeAlias = HloScheduleProto  # noqa: Y015
 
 @_typing.final
 class HloInputOutputAliasProto(_message.Message):
@@ -483,7 +478,7 @@ class HloInputOutputAliasProto(_message.Message):
         PARAMETER_SHAPE_INDEX_FIELD_NUMBER: _builtins.int
         KIND_FIELD_NUMBER: _builtins.int
         parameter_number: _builtins.int
-        kind: Global___Kind.ValueType
+        kind: _hlo_pb2.Kind.ValueType
         @_builtins.property
         def output_shape_index(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
         @_builtins.property
@@ -494,7 +489,7 @@ class HloInputOutputAliasProto(_message.Message):
             output_shape_index: _abc.Iterable[_builtins.int] | None = ...,
             parameter_number: _builtins.int = ...,
             parameter_shape_index: _abc.Iterable[_builtins.int] | None = ...,
-            kind: Global___Kind.ValueType = ...,
+            kind: _hlo_pb2.Kind.ValueType = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -504,11 +499,11 @@ class HloInputOutputAliasProto(_message.Message):
 
     ENTRIES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloInputOutputAliasProto.AliasEntryProto]: ...
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[HloInputOutputAliasProto.AliasEntryProto]: ...
     def __init__(
         self,
         *,
-        entries: _abc.Iterable[Global___HloInputOutputAliasProto.AliasEntryProto] | None = ...,
+        entries: _abc.Iterable[HloInputOutputAliasProto.AliasEntryProto] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -516,7 +511,6 @@ class HloInputOutputAliasProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloInputOutputAliasProto: _TypeAlias = HloInputOutputAliasProto  # noqa: Y015
 
 @_typing.final
 class DynamicParameterBindingProto(_message.Message):
@@ -557,11 +551,11 @@ class DynamicParameterBindingProto(_message.Message):
 
     ENTRIES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___DynamicParameterBindingProto.Binding]: ...
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[DynamicParameterBindingProto.Binding]: ...
     def __init__(
         self,
         *,
-        entries: _abc.Iterable[Global___DynamicParameterBindingProto.Binding] | None = ...,
+        entries: _abc.Iterable[DynamicParameterBindingProto.Binding] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -569,7 +563,6 @@ class DynamicParameterBindingProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DynamicParameterBindingProto: _TypeAlias = DynamicParameterBindingProto  # noqa: Y015
 
 @_typing.final
 class CrossProgramPrefetch(_message.Message):
@@ -596,7 +589,6 @@ class CrossProgramPrefetch(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CrossProgramPrefetch: _TypeAlias = CrossProgramPrefetch  # noqa: Y015
 
 @_typing.final
 class HloModuleProto(_message.Message):
@@ -631,14 +623,14 @@ class HloModuleProto(_message.Message):
         RELATIVE_SPEEDUP_FIELD_NUMBER: _builtins.int
         PROFILE_SOURCE_FIELD_NUMBER: _builtins.int
         COMPILATION_EVENT_FIELD_NUMBER: _builtins.int
-        profile_type: Global___HloModuleProto.ProfileType.ValueType
+        profile_type: HloModuleProto.ProfileType.ValueType
         relative_speedup: _builtins.float
         profile_source: _xla_data_pb2.ProfileSource.ValueType
         compilation_event: _xla_data_pb2.CompilationEvent.ValueType
         def __init__(
             self,
             *,
-            profile_type: Global___HloModuleProto.ProfileType.ValueType = ...,
+            profile_type: HloModuleProto.ProfileType.ValueType = ...,
             relative_speedup: _builtins.float = ...,
             profile_source: _xla_data_pb2.ProfileSource.ValueType = ...,
             compilation_event: _xla_data_pb2.CompilationEvent.ValueType = ...,
@@ -672,23 +664,23 @@ class HloModuleProto(_message.Message):
     is_dynamic: _builtins.bool
     use_auto_spmd_partitioning: _builtins.bool
     @_builtins.property
-    def computations(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloComputationProto]: ...
+    def computations(self) -> _containers.RepeatedCompositeFieldContainer[HloComputationProto]: ...
     @_builtins.property
     def host_program_shape(self) -> _xla_data_pb2.ProgramShapeProto: ...
     @_builtins.property
-    def schedule(self) -> Global___HloScheduleProto: ...
+    def schedule(self) -> HloScheduleProto: ...
     @_builtins.property
-    def input_output_alias(self) -> Global___HloInputOutputAliasProto: ...
+    def input_output_alias(self) -> HloInputOutputAliasProto: ...
     @_builtins.property
-    def dynamic_parameter_binding(self) -> Global___DynamicParameterBindingProto: ...
+    def dynamic_parameter_binding(self) -> DynamicParameterBindingProto: ...
     @_builtins.property
-    def cross_program_prefetches(self) -> _containers.RepeatedCompositeFieldContainer[Global___CrossProgramPrefetch]: ...
+    def cross_program_prefetches(self) -> _containers.RepeatedCompositeFieldContainer[CrossProgramPrefetch]: ...
     @_builtins.property
     def spmd_output_sharding(self) -> _xla_data_pb2.OpSharding: ...
     @_builtins.property
     def spmd_parameters_shardings(self) -> _containers.RepeatedCompositeFieldContainer[_xla_data_pb2.OpSharding]: ...
     @_builtins.property
-    def profile_info(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloModuleProto.ProfileInfo]: ...
+    def profile_info(self) -> _containers.RepeatedCompositeFieldContainer[HloModuleProto.ProfileInfo]: ...
     @_builtins.property
     def device_assignment(self) -> _xla_data_pb2.DeviceAssignmentProto: ...
     def __init__(
@@ -697,18 +689,18 @@ class HloModuleProto(_message.Message):
         name: _builtins.str = ...,
         entry_computation_name: _builtins.str = ...,
         entry_computation_id: _builtins.int = ...,
-        computations: _abc.Iterable[Global___HloComputationProto] | None = ...,
+        computations: _abc.Iterable[HloComputationProto] | None = ...,
         host_program_shape: _xla_data_pb2.ProgramShapeProto | None = ...,
         id: _builtins.int = ...,
-        schedule: Global___HloScheduleProto | None = ...,
-        input_output_alias: Global___HloInputOutputAliasProto | None = ...,
-        dynamic_parameter_binding: Global___DynamicParameterBindingProto | None = ...,
-        cross_program_prefetches: _abc.Iterable[Global___CrossProgramPrefetch] | None = ...,
+        schedule: HloScheduleProto | None = ...,
+        input_output_alias: HloInputOutputAliasProto | None = ...,
+        dynamic_parameter_binding: DynamicParameterBindingProto | None = ...,
+        cross_program_prefetches: _abc.Iterable[CrossProgramPrefetch] | None = ...,
         is_dynamic: _builtins.bool = ...,
         spmd_output_sharding: _xla_data_pb2.OpSharding | None = ...,
         spmd_parameters_shardings: _abc.Iterable[_xla_data_pb2.OpSharding] | None = ...,
         use_auto_spmd_partitioning: _builtins.bool = ...,
-        profile_info: _abc.Iterable[Global___HloModuleProto.ProfileInfo] | None = ...,
+        profile_info: _abc.Iterable[HloModuleProto.ProfileInfo] | None = ...,
         device_assignment: _xla_data_pb2.DeviceAssignmentProto | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["device_assignment", b"device_assignment", "dynamic_parameter_binding", b"dynamic_parameter_binding", "host_program_shape", b"host_program_shape", "input_output_alias", b"input_output_alias", "schedule", b"schedule", "spmd_output_sharding", b"spmd_output_sharding"]  # noqa: Y015
@@ -717,7 +709,6 @@ class HloModuleProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloModuleProto: _TypeAlias = HloModuleProto  # noqa: Y015
 
 @_typing.final
 class LogicalBufferProto(_message.Message):
@@ -762,13 +753,13 @@ class LogicalBufferProto(_message.Message):
     size: _builtins.int
     color: _builtins.int
     @_builtins.property
-    def defined_at(self) -> Global___LogicalBufferProto.Location: ...
+    def defined_at(self) -> LogicalBufferProto.Location: ...
     def __init__(
         self,
         *,
         id: _builtins.int = ...,
         size: _builtins.int = ...,
-        defined_at: Global___LogicalBufferProto.Location | None = ...,
+        defined_at: LogicalBufferProto.Location | None = ...,
         color: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["defined_at", b"defined_at"]  # noqa: Y015
@@ -777,7 +768,6 @@ class LogicalBufferProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___LogicalBufferProto: _TypeAlias = LogicalBufferProto  # noqa: Y015
 
 @_typing.final
 class BufferAllocationProto(_message.Message):
@@ -831,7 +821,7 @@ class BufferAllocationProto(_message.Message):
     @_builtins.property
     def parameter_shape_index(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
-    def assigned(self) -> _containers.RepeatedCompositeFieldContainer[Global___BufferAllocationProto.Assigned]: ...
+    def assigned(self) -> _containers.RepeatedCompositeFieldContainer[BufferAllocationProto.Assigned]: ...
     def __init__(
         self,
         *,
@@ -845,7 +835,7 @@ class BufferAllocationProto(_message.Message):
         parameter_shape_index: _abc.Iterable[_builtins.int] | None = ...,
         maybe_live_out: _builtins.bool = ...,
         color: _builtins.int = ...,
-        assigned: _abc.Iterable[Global___BufferAllocationProto.Assigned] | None = ...,
+        assigned: _abc.Iterable[BufferAllocationProto.Assigned] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -853,7 +843,6 @@ class BufferAllocationProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___BufferAllocationProto: _TypeAlias = BufferAllocationProto  # noqa: Y015
 
 @_typing.final
 class HeapSimulatorTrace(_message.Message):
@@ -885,7 +874,7 @@ class HeapSimulatorTrace(_message.Message):
         COMPUTATION_NAME_FIELD_NUMBER: _builtins.int
         INSTRUCTION_NAME_FIELD_NUMBER: _builtins.int
         SHARE_WITH_CANONICAL_ID_FIELD_NUMBER: _builtins.int
-        kind: Global___HeapSimulatorTrace.Event.Kind.ValueType
+        kind: HeapSimulatorTrace.Event.Kind.ValueType
         buffer_id: _builtins.int
         computation_name: _builtins.str
         instruction_name: _builtins.str
@@ -893,7 +882,7 @@ class HeapSimulatorTrace(_message.Message):
         def __init__(
             self,
             *,
-            kind: Global___HeapSimulatorTrace.Event.Kind.ValueType = ...,
+            kind: HeapSimulatorTrace.Event.Kind.ValueType = ...,
             buffer_id: _builtins.int = ...,
             computation_name: _builtins.str = ...,
             instruction_name: _builtins.str = ...,
@@ -911,11 +900,11 @@ class HeapSimulatorTrace(_message.Message):
     whole_module_simulation: _builtins.bool
     buffer_allocation_index: _builtins.int
     @_builtins.property
-    def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeapSimulatorTrace.Event]: ...
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[HeapSimulatorTrace.Event]: ...
     def __init__(
         self,
         *,
-        events: _abc.Iterable[Global___HeapSimulatorTrace.Event] | None = ...,
+        events: _abc.Iterable[HeapSimulatorTrace.Event] | None = ...,
         whole_module_simulation: _builtins.bool = ...,
         buffer_allocation_index: _builtins.int = ...,
     ) -> None: ...
@@ -925,7 +914,6 @@ class HeapSimulatorTrace(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HeapSimulatorTrace: _TypeAlias = HeapSimulatorTrace  # noqa: Y015
 
 @_typing.final
 class HloModuleGroupProto(_message.Message):
@@ -936,12 +924,12 @@ class HloModuleGroupProto(_message.Message):
     HLO_MODULES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     @_builtins.property
-    def hlo_modules(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloModuleProto]: ...
+    def hlo_modules(self) -> _containers.RepeatedCompositeFieldContainer[HloModuleProto]: ...
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
-        hlo_modules: _abc.Iterable[Global___HloModuleProto] | None = ...,
+        hlo_modules: _abc.Iterable[HloModuleProto] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -949,7 +937,6 @@ class HloModuleGroupProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloModuleGroupProto: _TypeAlias = HloModuleGroupProto  # noqa: Y015
 
 @_typing.final
 class BufferAssignmentProto(_message.Message):
@@ -965,12 +952,12 @@ class BufferAssignmentProto(_message.Message):
         LOCATION_FIELD_NUMBER: _builtins.int
         source_buffer_id: _builtins.int
         @_builtins.property
-        def location(self) -> Global___LogicalBufferProto.Location: ...
+        def location(self) -> LogicalBufferProto.Location: ...
         def __init__(
             self,
             *,
             source_buffer_id: _builtins.int = ...,
-            location: Global___LogicalBufferProto.Location | None = ...,
+            location: LogicalBufferProto.Location | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["location", b"location"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -983,20 +970,20 @@ class BufferAssignmentProto(_message.Message):
     BUFFER_ALLOCATIONS_FIELD_NUMBER: _builtins.int
     HEAP_SIMULATOR_TRACES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def logical_buffers(self) -> _containers.RepeatedCompositeFieldContainer[Global___LogicalBufferProto]: ...
+    def logical_buffers(self) -> _containers.RepeatedCompositeFieldContainer[LogicalBufferProto]: ...
     @_builtins.property
-    def buffer_aliases(self) -> _containers.RepeatedCompositeFieldContainer[Global___BufferAssignmentProto.BufferAlias]: ...
+    def buffer_aliases(self) -> _containers.RepeatedCompositeFieldContainer[BufferAssignmentProto.BufferAlias]: ...
     @_builtins.property
-    def buffer_allocations(self) -> _containers.RepeatedCompositeFieldContainer[Global___BufferAllocationProto]: ...
+    def buffer_allocations(self) -> _containers.RepeatedCompositeFieldContainer[BufferAllocationProto]: ...
     @_builtins.property
-    def heap_simulator_traces(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeapSimulatorTrace]: ...
+    def heap_simulator_traces(self) -> _containers.RepeatedCompositeFieldContainer[HeapSimulatorTrace]: ...
     def __init__(
         self,
         *,
-        logical_buffers: _abc.Iterable[Global___LogicalBufferProto] | None = ...,
-        buffer_aliases: _abc.Iterable[Global___BufferAssignmentProto.BufferAlias] | None = ...,
-        buffer_allocations: _abc.Iterable[Global___BufferAllocationProto] | None = ...,
-        heap_simulator_traces: _abc.Iterable[Global___HeapSimulatorTrace] | None = ...,
+        logical_buffers: _abc.Iterable[LogicalBufferProto] | None = ...,
+        buffer_aliases: _abc.Iterable[BufferAssignmentProto.BufferAlias] | None = ...,
+        buffer_allocations: _abc.Iterable[BufferAllocationProto] | None = ...,
+        heap_simulator_traces: _abc.Iterable[HeapSimulatorTrace] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1004,7 +991,6 @@ class BufferAssignmentProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___BufferAssignmentProto: _TypeAlias = BufferAssignmentProto  # noqa: Y015
 
 @_typing.final
 class HloProto(_message.Message):
@@ -1014,14 +1000,14 @@ class HloProto(_message.Message):
     HLO_MODULE_FIELD_NUMBER: _builtins.int
     BUFFER_ASSIGNMENT_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def hlo_module(self) -> Global___HloModuleProto: ...
+    def hlo_module(self) -> HloModuleProto: ...
     @_builtins.property
-    def buffer_assignment(self) -> Global___BufferAssignmentProto: ...
+    def buffer_assignment(self) -> BufferAssignmentProto: ...
     def __init__(
         self,
         *,
-        hlo_module: Global___HloModuleProto | None = ...,
-        buffer_assignment: Global___BufferAssignmentProto | None = ...,
+        hlo_module: HloModuleProto | None = ...,
+        buffer_assignment: BufferAssignmentProto | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["buffer_assignment", b"buffer_assignment", "hlo_module", b"hlo_module"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1029,7 +1015,6 @@ class HloProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloProto: _TypeAlias = HloProto  # noqa: Y015
 
 @_typing.final
 class HloSnapshot(_message.Message):
@@ -1042,7 +1027,7 @@ class HloSnapshot(_message.Message):
     EXECUTION_PLATFORM_FIELD_NUMBER: _builtins.int
     execution_platform: _builtins.str
     @_builtins.property
-    def hlo(self) -> Global___HloProto: ...
+    def hlo(self) -> HloProto: ...
     @_builtins.property
     def arguments(self) -> _containers.RepeatedCompositeFieldContainer[_xla_data_pb2.LiteralProto]: ...
     @_builtins.property
@@ -1050,7 +1035,7 @@ class HloSnapshot(_message.Message):
     def __init__(
         self,
         *,
-        hlo: Global___HloProto | None = ...,
+        hlo: HloProto | None = ...,
         arguments: _abc.Iterable[_xla_data_pb2.LiteralProto] | None = ...,
         result: _xla_data_pb2.LiteralProto | None = ...,
         execution_platform: _builtins.str = ...,
@@ -1061,7 +1046,6 @@ class HloSnapshot(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloSnapshot: _TypeAlias = HloSnapshot  # noqa: Y015
 
 @_typing.final
 class HloModuleMetadataProto(_message.Message):
@@ -1079,7 +1063,7 @@ class HloModuleMetadataProto(_message.Message):
     @_builtins.property
     def partitioned_module_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
-    def pass_metadata(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloPassMetadata]: ...
+    def pass_metadata(self) -> _containers.RepeatedCompositeFieldContainer[HloPassMetadata]: ...
     def __init__(
         self,
         *,
@@ -1087,7 +1071,7 @@ class HloModuleMetadataProto(_message.Message):
         module_group_name: _builtins.str = ...,
         original_module_id: _builtins.int = ...,
         partitioned_module_ids: _abc.Iterable[_builtins.int] | None = ...,
-        pass_metadata: _abc.Iterable[Global___HloPassMetadata] | None = ...,
+        pass_metadata: _abc.Iterable[HloPassMetadata] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1095,7 +1079,6 @@ class HloModuleMetadataProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloModuleMetadataProto: _TypeAlias = HloModuleMetadataProto  # noqa: Y015
 
 @_typing.final
 class HloPassMetadata(_message.Message):
@@ -1141,7 +1124,6 @@ class HloPassMetadata(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloPassMetadata: _TypeAlias = HloPassMetadata  # noqa: Y015
 
 @_typing.final
 class EntryFunctionAttributes(_message.Message):
@@ -1183,18 +1165,18 @@ class EntryFunctionAttributes(_message.Message):
         lmhlo_constant_name: _builtins.str
         lmhlo_must_alias: _builtins.bool
         @_builtins.property
-        def lmhlo_param_shape_index(self) -> Global___EntryFunctionAttributes.ShapeIndex: ...
+        def lmhlo_param_shape_index(self) -> EntryFunctionAttributes.ShapeIndex: ...
         @_builtins.property
-        def lmhlo_output_index(self) -> Global___EntryFunctionAttributes.ShapeIndex: ...
+        def lmhlo_output_index(self) -> EntryFunctionAttributes.ShapeIndex: ...
         def __init__(
             self,
             *,
             lmhlo_params: _builtins.int = ...,
             lmhlo_params_present: _builtins.bool = ...,
-            lmhlo_param_shape_index: Global___EntryFunctionAttributes.ShapeIndex | None = ...,
+            lmhlo_param_shape_index: EntryFunctionAttributes.ShapeIndex | None = ...,
             lmhlo_constant_name: _builtins.str = ...,
             lmhlo_must_alias: _builtins.bool = ...,
-            lmhlo_output_index: Global___EntryFunctionAttributes.ShapeIndex | None = ...,
+            lmhlo_output_index: EntryFunctionAttributes.ShapeIndex | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["lmhlo_output_index", b"lmhlo_output_index", "lmhlo_param_shape_index", b"lmhlo_param_shape_index"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1206,11 +1188,11 @@ class EntryFunctionAttributes(_message.Message):
     RESULT_XLA_SHAPE_FIELD_NUMBER: _builtins.int
     result_xla_shape: _builtins.str
     @_builtins.property
-    def buffers(self) -> _containers.RepeatedCompositeFieldContainer[Global___EntryFunctionAttributes.BufferParameterAttributes]: ...
+    def buffers(self) -> _containers.RepeatedCompositeFieldContainer[EntryFunctionAttributes.BufferParameterAttributes]: ...
     def __init__(
         self,
         *,
-        buffers: _abc.Iterable[Global___EntryFunctionAttributes.BufferParameterAttributes] | None = ...,
+        buffers: _abc.Iterable[EntryFunctionAttributes.BufferParameterAttributes] | None = ...,
         result_xla_shape: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -1219,7 +1201,6 @@ class EntryFunctionAttributes(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___EntryFunctionAttributes: _TypeAlias = EntryFunctionAttributes  # noqa: Y015
 
 @_typing.final
 class XlaRuntimeExecutableProto(_message.Message):
@@ -1232,11 +1213,11 @@ class XlaRuntimeExecutableProto(_message.Message):
     obj_file: _builtins.bytes
     mlir_module: _builtins.str
     @_builtins.property
-    def hlo_module_proto(self) -> Global___HloModuleProto: ...
+    def hlo_module_proto(self) -> HloModuleProto: ...
     def __init__(
         self,
         *,
-        hlo_module_proto: Global___HloModuleProto | None = ...,
+        hlo_module_proto: HloModuleProto | None = ...,
         obj_file: _builtins.bytes = ...,
         mlir_module: _builtins.str = ...,
     ) -> None: ...
@@ -1246,4 +1227,3 @@ class XlaRuntimeExecutableProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___XlaRuntimeExecutableProto: _TypeAlias = XlaRuntimeExecutableProto  # noqa: Y015

@@ -74,7 +74,6 @@ C128: PrimitiveType.ValueType  # 18
 TUPLE: PrimitiveType.ValueType  # 13
 OPAQUE_TYPE: PrimitiveType.ValueType  # 14
 TOKEN: PrimitiveType.ValueType  # 17
-Global___PrimitiveType: _TypeAlias = PrimitiveType  # noqa: Y015
 
 class _DimLevelType:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -91,7 +90,6 @@ class DimLevelType(_DimLevelType, metaclass=_DimLevelTypeEnumTypeWrapper): ...
 DIM_DENSE: DimLevelType.ValueType  # 0
 DIM_COMPRESSED: DimLevelType.ValueType  # 1
 DIM_SINGLETON: DimLevelType.ValueType  # 2
-Global___DimLevelType: _TypeAlias = DimLevelType  # noqa: Y015
 
 class _ProfileType:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -110,7 +108,6 @@ INVALID: ProfileType.ValueType  # 0
 WINDOW: ProfileType.ValueType  # 1
 FLAG: ProfileType.ValueType  # 2
 INTEGER: ProfileType.ValueType  # 3
-Global___ProfileType: _TypeAlias = ProfileType  # noqa: Y015
 
 class _ProfileSource:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -127,7 +124,6 @@ class ProfileSource(_ProfileSource, metaclass=_ProfileSourceEnumTypeWrapper): ..
 PROFILE_SOURCE_UNKNOWN_SOURCE: ProfileSource.ValueType  # 0
 PROFILE_SOURCE_EMBEDDED: ProfileSource.ValueType  # 1
 PROFILE_SOURCE_REMOTE: ProfileSource.ValueType  # 2
-Global___ProfileSource: _TypeAlias = ProfileSource  # noqa: Y015
 
 class _CompilationEvent:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -144,7 +140,6 @@ class CompilationEvent(_CompilationEvent, metaclass=_CompilationEventEnumTypeWra
 COMPILATION_EVENT_UNKNOWN_EVENT: CompilationEvent.ValueType  # 0
 COMPILATION_EVENT_FIRST_COMPILATION: CompilationEvent.ValueType  # 1
 COMPILATION_EVENT_RECOMPILATION: CompilationEvent.ValueType  # 2
-Global___CompilationEvent: _TypeAlias = CompilationEvent  # noqa: Y015
 
 class _PaddingType:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -161,7 +156,6 @@ class PaddingType(_PaddingType, metaclass=_PaddingTypeEnumTypeWrapper): ...
 PADDING_INVALID: PaddingType.ValueType  # 0
 PADDING_VALID: PaddingType.ValueType  # 1
 PADDING_SAME: PaddingType.ValueType  # 2
-Global___PaddingType: _TypeAlias = PaddingType  # noqa: Y015
 
 class _FftType:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -180,7 +174,6 @@ FFT: FftType.ValueType  # 0
 IFFT: FftType.ValueType  # 1
 RFFT: FftType.ValueType  # 2
 IRFFT: FftType.ValueType  # 3
-Global___FftType: _TypeAlias = FftType  # noqa: Y015
 
 class _RandomDistribution:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -197,7 +190,6 @@ class RandomDistribution(_RandomDistribution, metaclass=_RandomDistributionEnumT
 RNG_INVALID: RandomDistribution.ValueType  # 0
 RNG_UNIFORM: RandomDistribution.ValueType  # 1
 RNG_NORMAL: RandomDistribution.ValueType  # 2
-Global___RandomDistribution: _TypeAlias = RandomDistribution  # noqa: Y015
 
 class _RandomAlgorithm:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -214,7 +206,6 @@ class RandomAlgorithm(_RandomAlgorithm, metaclass=_RandomAlgorithmEnumTypeWrappe
 RNG_DEFAULT: RandomAlgorithm.ValueType  # 0
 RNG_THREE_FRY: RandomAlgorithm.ValueType  # 1
 RNG_PHILOX: RandomAlgorithm.ValueType  # 2
-Global___RandomAlgorithm: _TypeAlias = RandomAlgorithm  # noqa: Y015
 
 @_typing.final
 class PaddingConfig(_message.Message):
@@ -247,11 +238,11 @@ class PaddingConfig(_message.Message):
 
     DIMENSIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def dimensions(self) -> _containers.RepeatedCompositeFieldContainer[Global___PaddingConfig.PaddingConfigDimension]: ...
+    def dimensions(self) -> _containers.RepeatedCompositeFieldContainer[PaddingConfig.PaddingConfigDimension]: ...
     def __init__(
         self,
         *,
-        dimensions: _abc.Iterable[Global___PaddingConfig.PaddingConfigDimension] | None = ...,
+        dimensions: _abc.Iterable[PaddingConfig.PaddingConfigDimension] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -259,7 +250,6 @@ class PaddingConfig(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___PaddingConfig: _TypeAlias = PaddingConfig  # noqa: Y015
 
 @_typing.final
 class TileProto(_message.Message):
@@ -280,7 +270,6 @@ class TileProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TileProto: _TypeAlias = TileProto  # noqa: Y015
 
 @_typing.final
 class LayoutProto(_message.Message):
@@ -298,11 +287,11 @@ class LayoutProto(_message.Message):
     PHYSICAL_SHAPE_FIELD_NUMBER: _builtins.int
     DYNAMIC_SHAPE_METADATA_PREFIX_BYTES_FIELD_NUMBER: _builtins.int
     memory_space: _builtins.int
-    index_primitive_type: Global___PrimitiveType.ValueType
-    pointer_primitive_type: Global___PrimitiveType.ValueType
+    index_primitive_type: PrimitiveType.ValueType
+    pointer_primitive_type: PrimitiveType.ValueType
     dynamic_shape_metadata_prefix_bytes: _builtins.int
     @_builtins.property
-    def dim_level_types(self) -> _containers.RepeatedScalarFieldContainer[Global___DimLevelType.ValueType]: ...
+    def dim_level_types(self) -> _containers.RepeatedScalarFieldContainer[DimLevelType.ValueType]: ...
     @_builtins.property
     def dim_unique(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
     @_builtins.property
@@ -310,21 +299,21 @@ class LayoutProto(_message.Message):
     @_builtins.property
     def minor_to_major(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
-    def tiles(self) -> _containers.RepeatedCompositeFieldContainer[Global___TileProto]: ...
+    def tiles(self) -> _containers.RepeatedCompositeFieldContainer[TileProto]: ...
     @_builtins.property
-    def physical_shape(self) -> Global___ShapeProto: ...
+    def physical_shape(self) -> ShapeProto: ...
     def __init__(
         self,
         *,
-        dim_level_types: _abc.Iterable[Global___DimLevelType.ValueType] | None = ...,
+        dim_level_types: _abc.Iterable[DimLevelType.ValueType] | None = ...,
         dim_unique: _abc.Iterable[_builtins.bool] | None = ...,
         dim_ordered: _abc.Iterable[_builtins.bool] | None = ...,
         minor_to_major: _abc.Iterable[_builtins.int] | None = ...,
-        tiles: _abc.Iterable[Global___TileProto] | None = ...,
+        tiles: _abc.Iterable[TileProto] | None = ...,
         memory_space: _builtins.int = ...,
-        index_primitive_type: Global___PrimitiveType.ValueType = ...,
-        pointer_primitive_type: Global___PrimitiveType.ValueType = ...,
-        physical_shape: Global___ShapeProto | None = ...,
+        index_primitive_type: PrimitiveType.ValueType = ...,
+        pointer_primitive_type: PrimitiveType.ValueType = ...,
+        physical_shape: ShapeProto | None = ...,
         dynamic_shape_metadata_prefix_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["physical_shape", b"physical_shape"]  # noqa: Y015
@@ -333,7 +322,6 @@ class LayoutProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___LayoutProto: _TypeAlias = LayoutProto  # noqa: Y015
 
 @_typing.final
 class ShapeProto(_message.Message):
@@ -345,22 +333,22 @@ class ShapeProto(_message.Message):
     TUPLE_SHAPES_FIELD_NUMBER: _builtins.int
     LAYOUT_FIELD_NUMBER: _builtins.int
     IS_DYNAMIC_DIMENSION_FIELD_NUMBER: _builtins.int
-    element_type: Global___PrimitiveType.ValueType
+    element_type: PrimitiveType.ValueType
     @_builtins.property
     def dimensions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
-    def tuple_shapes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShapeProto]: ...
+    def tuple_shapes(self) -> _containers.RepeatedCompositeFieldContainer[ShapeProto]: ...
     @_builtins.property
-    def layout(self) -> Global___LayoutProto: ...
+    def layout(self) -> LayoutProto: ...
     @_builtins.property
     def is_dynamic_dimension(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
     def __init__(
         self,
         *,
-        element_type: Global___PrimitiveType.ValueType = ...,
+        element_type: PrimitiveType.ValueType = ...,
         dimensions: _abc.Iterable[_builtins.int] | None = ...,
-        tuple_shapes: _abc.Iterable[Global___ShapeProto] | None = ...,
-        layout: Global___LayoutProto | None = ...,
+        tuple_shapes: _abc.Iterable[ShapeProto] | None = ...,
+        layout: LayoutProto | None = ...,
         is_dynamic_dimension: _abc.Iterable[_builtins.bool] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["layout", b"layout"]  # noqa: Y015
@@ -369,7 +357,6 @@ class ShapeProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ShapeProto: _TypeAlias = ShapeProto  # noqa: Y015
 
 @_typing.final
 class ProgramShapeProto(_message.Message):
@@ -380,16 +367,16 @@ class ProgramShapeProto(_message.Message):
     RESULT_FIELD_NUMBER: _builtins.int
     PARAMETER_NAMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def parameters(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShapeProto]: ...
+    def parameters(self) -> _containers.RepeatedCompositeFieldContainer[ShapeProto]: ...
     @_builtins.property
-    def result(self) -> Global___ShapeProto: ...
+    def result(self) -> ShapeProto: ...
     @_builtins.property
     def parameter_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
-        parameters: _abc.Iterable[Global___ShapeProto] | None = ...,
-        result: Global___ShapeProto | None = ...,
+        parameters: _abc.Iterable[ShapeProto] | None = ...,
+        result: ShapeProto | None = ...,
         parameter_names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
@@ -398,7 +385,6 @@ class ProgramShapeProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ProgramShapeProto: _TypeAlias = ProgramShapeProto  # noqa: Y015
 
 @_typing.final
 class ComputationStats(_message.Message):
@@ -421,7 +407,6 @@ class ComputationStats(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ComputationStats: _TypeAlias = ComputationStats  # noqa: Y015
 
 @_typing.final
 class OpMetadata(_message.Message):
@@ -438,17 +423,17 @@ class OpMetadata(_message.Message):
         PROFILE_SOURCE_FIELD_NUMBER: _builtins.int
         COMPILATION_EVENT_FIELD_NUMBER: _builtins.int
         relative_speedup: _builtins.float
-        profile_source: Global___ProfileSource.ValueType
-        compilation_event: Global___CompilationEvent.ValueType
+        profile_source: ProfileSource.ValueType
+        compilation_event: CompilationEvent.ValueType
         @_builtins.property
-        def profile_type(self) -> _containers.RepeatedScalarFieldContainer[Global___ProfileType.ValueType]: ...
+        def profile_type(self) -> _containers.RepeatedScalarFieldContainer[ProfileType.ValueType]: ...
         def __init__(
             self,
             *,
-            profile_type: _abc.Iterable[Global___ProfileType.ValueType] | None = ...,
+            profile_type: _abc.Iterable[ProfileType.ValueType] | None = ...,
             relative_speedup: _builtins.float = ...,
-            profile_source: Global___ProfileSource.ValueType = ...,
-            compilation_event: Global___CompilationEvent.ValueType = ...,
+            profile_source: ProfileSource.ValueType = ...,
+            compilation_event: CompilationEvent.ValueType = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -476,9 +461,9 @@ class OpMetadata(_message.Message):
     size_of_memory_working_set_in_bytes: _builtins.int
     @_builtins.property
     @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def profile_type(self) -> _containers.RepeatedScalarFieldContainer[Global___ProfileType.ValueType]: ...
+    def profile_type(self) -> _containers.RepeatedScalarFieldContainer[ProfileType.ValueType]: ...
     @_builtins.property
-    def profile_info(self) -> Global___OpMetadata.ProfileInfo: ...
+    def profile_info(self) -> OpMetadata.ProfileInfo: ...
     def __init__(
         self,
         *,
@@ -486,12 +471,12 @@ class OpMetadata(_message.Message):
         op_name: _builtins.str = ...,
         source_file: _builtins.str = ...,
         source_line: _builtins.int = ...,
-        profile_type: _abc.Iterable[Global___ProfileType.ValueType] | None = ...,
+        profile_type: _abc.Iterable[ProfileType.ValueType] | None = ...,
         creation_pass_id: _builtins.int = ...,
         logical_creation_pass_id: _builtins.int = ...,
         size_of_generated_code_in_bytes: _builtins.int = ...,
         size_of_memory_working_set_in_bytes: _builtins.int = ...,
-        profile_info: Global___OpMetadata.ProfileInfo | None = ...,
+        profile_info: OpMetadata.ProfileInfo | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile_info", b"profile_info"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -499,7 +484,6 @@ class OpMetadata(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OpMetadata: _TypeAlias = OpMetadata  # noqa: Y015
 
 @_typing.final
 class ExecutionProfile(_message.Message):
@@ -537,7 +521,6 @@ class ExecutionProfile(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecutionProfile: _TypeAlias = ExecutionProfile  # noqa: Y015
 
 @_typing.final
 class ExecutionHandle(_message.Message):
@@ -557,7 +540,6 @@ class ExecutionHandle(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecutionHandle: _TypeAlias = ExecutionHandle  # noqa: Y015
 
 @_typing.final
 class GlobalDataHandle(_message.Message):
@@ -577,7 +559,6 @@ class GlobalDataHandle(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GlobalDataHandle: _TypeAlias = GlobalDataHandle  # noqa: Y015
 
 @_typing.final
 class DeviceHandle(_message.Message):
@@ -600,7 +581,6 @@ class DeviceHandle(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DeviceHandle: _TypeAlias = DeviceHandle  # noqa: Y015
 
 @_typing.final
 class ChannelHandle(_message.Message):
@@ -627,12 +607,12 @@ class ChannelHandle(_message.Message):
     HANDLE_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     handle: _builtins.int
-    type: Global___ChannelHandle.ChannelType.ValueType
+    type: ChannelHandle.ChannelType.ValueType
     def __init__(
         self,
         *,
         handle: _builtins.int = ...,
-        type: Global___ChannelHandle.ChannelType.ValueType = ...,
+        type: ChannelHandle.ChannelType.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -640,7 +620,6 @@ class ChannelHandle(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ChannelHandle: _TypeAlias = ChannelHandle  # noqa: Y015
 
 @_typing.final
 class DeviceAssignmentProto(_message.Message):
@@ -672,13 +651,13 @@ class DeviceAssignmentProto(_message.Message):
     replica_count: _builtins.int
     computation_count: _builtins.int
     @_builtins.property
-    def computation_devices(self) -> _containers.RepeatedCompositeFieldContainer[Global___DeviceAssignmentProto.ComputationDevice]: ...
+    def computation_devices(self) -> _containers.RepeatedCompositeFieldContainer[DeviceAssignmentProto.ComputationDevice]: ...
     def __init__(
         self,
         *,
         replica_count: _builtins.int = ...,
         computation_count: _builtins.int = ...,
-        computation_devices: _abc.Iterable[Global___DeviceAssignmentProto.ComputationDevice] | None = ...,
+        computation_devices: _abc.Iterable[DeviceAssignmentProto.ComputationDevice] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -686,7 +665,6 @@ class DeviceAssignmentProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DeviceAssignmentProto: _TypeAlias = DeviceAssignmentProto  # noqa: Y015
 
 @_typing.final
 class LiteralProto(_message.Message):
@@ -722,7 +700,7 @@ class LiteralProto(_message.Message):
     f8e5m2s: _builtins.bytes
     f8e4m3fns: _builtins.bytes
     @_builtins.property
-    def shape(self) -> Global___ShapeProto: ...
+    def shape(self) -> ShapeProto: ...
     @_builtins.property
     def preds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
     @_builtins.property
@@ -742,13 +720,13 @@ class LiteralProto(_message.Message):
     @_builtins.property
     def c128s(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
     @_builtins.property
-    def tuple_literals(self) -> _containers.RepeatedCompositeFieldContainer[Global___LiteralProto]: ...
+    def tuple_literals(self) -> _containers.RepeatedCompositeFieldContainer[LiteralProto]: ...
     @_builtins.property
     def sparse_indices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     def __init__(
         self,
         *,
-        shape: Global___ShapeProto | None = ...,
+        shape: ShapeProto | None = ...,
         preds: _abc.Iterable[_builtins.bool] | None = ...,
         s8s: _builtins.bytes = ...,
         u8s: _builtins.bytes = ...,
@@ -760,7 +738,7 @@ class LiteralProto(_message.Message):
         f64s: _abc.Iterable[_builtins.float] | None = ...,
         c64s: _abc.Iterable[_builtins.float] | None = ...,
         c128s: _abc.Iterable[_builtins.float] | None = ...,
-        tuple_literals: _abc.Iterable[Global___LiteralProto] | None = ...,
+        tuple_literals: _abc.Iterable[LiteralProto] | None = ...,
         f16s: _builtins.bytes = ...,
         bf16s: _builtins.bytes = ...,
         u16s: _builtins.bytes = ...,
@@ -775,7 +753,6 @@ class LiteralProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___LiteralProto: _TypeAlias = LiteralProto  # noqa: Y015
 
 @_typing.final
 class WindowDimension(_message.Message):
@@ -813,7 +790,6 @@ class WindowDimension(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___WindowDimension: _TypeAlias = WindowDimension  # noqa: Y015
 
 @_typing.final
 class Window(_message.Message):
@@ -822,11 +798,11 @@ class Window(_message.Message):
 
     DIMENSIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def dimensions(self) -> _containers.RepeatedCompositeFieldContainer[Global___WindowDimension]: ...
+    def dimensions(self) -> _containers.RepeatedCompositeFieldContainer[WindowDimension]: ...
     def __init__(
         self,
         *,
-        dimensions: _abc.Iterable[Global___WindowDimension] | None = ...,
+        dimensions: _abc.Iterable[WindowDimension] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -834,7 +810,6 @@ class Window(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Window: _TypeAlias = Window  # noqa: Y015
 
 @_typing.final
 class GatherDimensionNumbers(_message.Message):
@@ -866,7 +841,6 @@ class GatherDimensionNumbers(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GatherDimensionNumbers: _TypeAlias = GatherDimensionNumbers  # noqa: Y015
 
 @_typing.final
 class ScatterDimensionNumbers(_message.Message):
@@ -898,7 +872,6 @@ class ScatterDimensionNumbers(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ScatterDimensionNumbers: _TypeAlias = ScatterDimensionNumbers  # noqa: Y015
 
 @_typing.final
 class ConvolutionDimensionNumbers(_message.Message):
@@ -945,7 +918,6 @@ class ConvolutionDimensionNumbers(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ConvolutionDimensionNumbers: _TypeAlias = ConvolutionDimensionNumbers  # noqa: Y015
 
 @_typing.final
 class DotDimensionNumbers(_message.Message):
@@ -978,7 +950,6 @@ class DotDimensionNumbers(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DotDimensionNumbers: _TypeAlias = DotDimensionNumbers  # noqa: Y015
 
 @_typing.final
 class TriangularSolveOptions(_message.Message):
@@ -1009,14 +980,14 @@ class TriangularSolveOptions(_message.Message):
     left_side: _builtins.bool
     lower: _builtins.bool
     unit_diagonal: _builtins.bool
-    transpose_a: Global___TriangularSolveOptions.Transpose.ValueType
+    transpose_a: TriangularSolveOptions.Transpose.ValueType
     def __init__(
         self,
         *,
         left_side: _builtins.bool = ...,
         lower: _builtins.bool = ...,
         unit_diagonal: _builtins.bool = ...,
-        transpose_a: Global___TriangularSolveOptions.Transpose.ValueType = ...,
+        transpose_a: TriangularSolveOptions.Transpose.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1024,7 +995,6 @@ class TriangularSolveOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TriangularSolveOptions: _TypeAlias = TriangularSolveOptions  # noqa: Y015
 
 @_typing.final
 class CholeskyOptions(_message.Message):
@@ -1044,7 +1014,6 @@ class CholeskyOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CholeskyOptions: _TypeAlias = CholeskyOptions  # noqa: Y015
 
 @_typing.final
 class FrontendAttributes(_message.Message):
@@ -1086,7 +1055,6 @@ class FrontendAttributes(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___FrontendAttributes: _TypeAlias = FrontendAttributes  # noqa: Y015
 
 @_typing.final
 class OpSharding(_message.Message):
@@ -1120,31 +1088,31 @@ class OpSharding(_message.Message):
     REPLICATE_ON_LAST_TILE_DIM_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     LAST_TILE_DIMS_FIELD_NUMBER: _builtins.int
-    type: Global___OpSharding.Type.ValueType
+    type: OpSharding.Type.ValueType
     replicate_on_last_tile_dim: _builtins.bool
     @_builtins.property
-    def tile_shape(self) -> Global___ShapeProto: ...
+    def tile_shape(self) -> ShapeProto: ...
     @_builtins.property
     def tile_assignment_dimensions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
     def tile_assignment_devices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
-    def tuple_shardings(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpSharding]: ...
+    def tuple_shardings(self) -> _containers.RepeatedCompositeFieldContainer[OpSharding]: ...
     @_builtins.property
-    def metadata(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpMetadata]: ...
+    def metadata(self) -> _containers.RepeatedCompositeFieldContainer[OpMetadata]: ...
     @_builtins.property
-    def last_tile_dims(self) -> _containers.RepeatedScalarFieldContainer[Global___OpSharding.Type.ValueType]: ...
+    def last_tile_dims(self) -> _containers.RepeatedScalarFieldContainer[OpSharding.Type.ValueType]: ...
     def __init__(
         self,
         *,
-        type: Global___OpSharding.Type.ValueType = ...,
-        tile_shape: Global___ShapeProto | None = ...,
+        type: OpSharding.Type.ValueType = ...,
+        tile_shape: ShapeProto | None = ...,
         tile_assignment_dimensions: _abc.Iterable[_builtins.int] | None = ...,
         tile_assignment_devices: _abc.Iterable[_builtins.int] | None = ...,
-        tuple_shardings: _abc.Iterable[Global___OpSharding] | None = ...,
+        tuple_shardings: _abc.Iterable[OpSharding] | None = ...,
         replicate_on_last_tile_dim: _builtins.bool = ...,
-        metadata: _abc.Iterable[Global___OpMetadata] | None = ...,
-        last_tile_dims: _abc.Iterable[Global___OpSharding.Type.ValueType] | None = ...,
+        metadata: _abc.Iterable[OpMetadata] | None = ...,
+        last_tile_dims: _abc.Iterable[OpSharding.Type.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tile_shape", b"tile_shape"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1152,7 +1120,6 @@ class OpSharding(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OpSharding: _TypeAlias = OpSharding  # noqa: Y015
 
 @_typing.final
 class ReplicaGroup(_message.Message):
@@ -1173,7 +1140,6 @@ class ReplicaGroup(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ReplicaGroup: _TypeAlias = ReplicaGroup  # noqa: Y015
 
 @_typing.final
 class SourceTarget(_message.Message):
@@ -1196,7 +1162,6 @@ class SourceTarget(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___SourceTarget: _TypeAlias = SourceTarget  # noqa: Y015
 
 @_typing.final
 class PrecisionConfig(_message.Message):
@@ -1222,11 +1187,11 @@ class PrecisionConfig(_message.Message):
 
     OPERAND_PRECISION_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def operand_precision(self) -> _containers.RepeatedScalarFieldContainer[Global___PrecisionConfig.Precision.ValueType]: ...
+    def operand_precision(self) -> _containers.RepeatedScalarFieldContainer[PrecisionConfig.Precision.ValueType]: ...
     def __init__(
         self,
         *,
-        operand_precision: _abc.Iterable[Global___PrecisionConfig.Precision.ValueType] | None = ...,
+        operand_precision: _abc.Iterable[PrecisionConfig.Precision.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1234,7 +1199,6 @@ class PrecisionConfig(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___PrecisionConfig: _TypeAlias = PrecisionConfig  # noqa: Y015
 
 @_typing.final
 class ParameterReplication(_message.Message):
@@ -1255,7 +1219,6 @@ class ParameterReplication(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ParameterReplication: _TypeAlias = ParameterReplication  # noqa: Y015
 
 @_typing.final
 class WhileLoopBackendConfig(_message.Message):
@@ -1282,11 +1245,11 @@ class WhileLoopBackendConfig(_message.Message):
 
     KNOWN_TRIP_COUNT_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def known_trip_count(self) -> Global___WhileLoopBackendConfig.KnownTripCount: ...
+    def known_trip_count(self) -> WhileLoopBackendConfig.KnownTripCount: ...
     def __init__(
         self,
         *,
-        known_trip_count: Global___WhileLoopBackendConfig.KnownTripCount | None = ...,
+        known_trip_count: WhileLoopBackendConfig.KnownTripCount | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["known_trip_count", b"known_trip_count"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1294,7 +1257,6 @@ class WhileLoopBackendConfig(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___WhileLoopBackendConfig: _TypeAlias = WhileLoopBackendConfig  # noqa: Y015
 
 @_typing.final
 class OutputOperandAliasing(_message.Message):
@@ -1322,4 +1284,3 @@ class OutputOperandAliasing(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OutputOperandAliasing: _TypeAlias = OutputOperandAliasing  # noqa: Y015

@@ -40,7 +40,6 @@ class CompilationEnvironmentsProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CompilationEnvironmentsProto: _TypeAlias = CompilationEnvironmentsProto  # noqa: Y015
 
 @_typing.final
 class DebugOptions(_message.Message):
@@ -235,12 +234,12 @@ class DebugOptions(_message.Message):
     xla_gpu_autotune_level: _builtins.int
     xla_force_host_platform_device_count: _builtins.int
     xla_gpu_disable_gpuasm_optimizations: _builtins.bool
-    xla_gpu_shape_checks: Global___DebugOptions.ShapeChecks.ValueType
+    xla_gpu_shape_checks: DebugOptions.ShapeChecks.ValueType
     xla_gpu_enable_mlir_lowering: _builtins.bool
     xla_gpu_enable_softmax_fusion: _builtins.bool
     xla_hlo_evaluator_use_fast_path: _builtins.bool
     xla_allow_scalar_index_dynamic_ops: _builtins.bool
-    xla_step_marker_location: Global___DebugOptions.StepMarkerLocation.ValueType
+    xla_step_marker_location: DebugOptions.StepMarkerLocation.ValueType
     xla_dump_to: _builtins.str
     xla_dump_hlo_module_re: _builtins.str
     xla_dump_hlo_pass_re: _builtins.str
@@ -293,7 +292,7 @@ class DebugOptions(_message.Message):
     xla_dump_latency_hiding_schedule: _builtins.bool
     xla_cpu_enable_mlir_tiling_and_fusion: _builtins.bool
     xla_gpu_enable_latency_hiding_scheduler: _builtins.bool
-    xla_partitioning_algorithm: Global___DebugOptions.PartitioningAlgorithm.ValueType
+    xla_partitioning_algorithm: DebugOptions.PartitioningAlgorithm.ValueType
     @_builtins.property
     def xla_disable_hlo_passes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -339,12 +338,12 @@ class DebugOptions(_message.Message):
         xla_gpu_autotune_level: _builtins.int = ...,
         xla_force_host_platform_device_count: _builtins.int = ...,
         xla_gpu_disable_gpuasm_optimizations: _builtins.bool = ...,
-        xla_gpu_shape_checks: Global___DebugOptions.ShapeChecks.ValueType = ...,
+        xla_gpu_shape_checks: DebugOptions.ShapeChecks.ValueType = ...,
         xla_gpu_enable_mlir_lowering: _builtins.bool = ...,
         xla_gpu_enable_softmax_fusion: _builtins.bool = ...,
         xla_hlo_evaluator_use_fast_path: _builtins.bool = ...,
         xla_allow_scalar_index_dynamic_ops: _builtins.bool = ...,
-        xla_step_marker_location: Global___DebugOptions.StepMarkerLocation.ValueType = ...,
+        xla_step_marker_location: DebugOptions.StepMarkerLocation.ValueType = ...,
         xla_dump_to: _builtins.str = ...,
         xla_dump_hlo_module_re: _builtins.str = ...,
         xla_dump_hlo_pass_re: _builtins.str = ...,
@@ -399,7 +398,7 @@ class DebugOptions(_message.Message):
         xla_dump_latency_hiding_schedule: _builtins.bool = ...,
         xla_cpu_enable_mlir_tiling_and_fusion: _builtins.bool = ...,
         xla_gpu_enable_latency_hiding_scheduler: _builtins.bool = ...,
-        xla_partitioning_algorithm: Global___DebugOptions.PartitioningAlgorithm.ValueType = ...,
+        xla_partitioning_algorithm: DebugOptions.PartitioningAlgorithm.ValueType = ...,
         xla_backend_extra_options: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -408,7 +407,6 @@ class DebugOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DebugOptions: _TypeAlias = DebugOptions  # noqa: Y015
 
 @_typing.final
 class ShardableValueUpdatePairProto(_message.Message):
@@ -436,7 +434,6 @@ class ShardableValueUpdatePairProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ShardableValueUpdatePairProto: _TypeAlias = ShardableValueUpdatePairProto  # noqa: Y015
 
 @_typing.final
 class ExecutionOptions(_message.Message):
@@ -474,7 +471,7 @@ class ExecutionOptions(_message.Message):
     @_builtins.property
     def shape_with_output_layout(self) -> _xla_data_pb2.ShapeProto: ...
     @_builtins.property
-    def debug_options(self) -> Global___DebugOptions: ...
+    def debug_options(self) -> DebugOptions: ...
     @_builtins.property
     def device_handles(self) -> _containers.RepeatedCompositeFieldContainer[_xla_data_pb2.DeviceHandle]: ...
     @_builtins.property
@@ -486,13 +483,13 @@ class ExecutionOptions(_message.Message):
     @_builtins.property
     def param_requires_broadcast_via_collectives(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
     @_builtins.property
-    def shardable_value_update_pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShardableValueUpdatePairProto]: ...
+    def shardable_value_update_pairs(self) -> _containers.RepeatedCompositeFieldContainer[ShardableValueUpdatePairProto]: ...
     def __init__(
         self,
         *,
         shape_with_output_layout: _xla_data_pb2.ShapeProto | None = ...,
         seed: _builtins.int = ...,
-        debug_options: Global___DebugOptions | None = ...,
+        debug_options: DebugOptions | None = ...,
         device_handles: _abc.Iterable[_xla_data_pb2.DeviceHandle] | None = ...,
         num_replicas: _builtins.int = ...,
         device_assignment: _xla_data_pb2.DeviceAssignmentProto | None = ...,
@@ -507,7 +504,7 @@ class ExecutionOptions(_message.Message):
         allow_spmd_sharding_propagation_to_output: _builtins.bool = ...,
         param_requires_broadcast_via_collectives: _abc.Iterable[_builtins.bool] | None = ...,
         allow_separate_sharding_programs: _builtins.bool = ...,
-        shardable_value_update_pairs: _abc.Iterable[Global___ShardableValueUpdatePairProto] | None = ...,
+        shardable_value_update_pairs: _abc.Iterable[ShardableValueUpdatePairProto] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["debug_options", b"debug_options", "device_assignment", b"device_assignment", "shape_with_output_layout", b"shape_with_output_layout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -515,7 +512,6 @@ class ExecutionOptions(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecutionOptions: _TypeAlias = ExecutionOptions  # noqa: Y015
 
 @_typing.final
 class HloModuleConfigProto(_message.Message):
@@ -582,11 +578,11 @@ class HloModuleConfigProto(_message.Message):
 
         LISTS_FIELD_NUMBER: _builtins.int
         @_builtins.property
-        def lists(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloModuleConfigProto.Int64List]: ...
+        def lists(self) -> _containers.RepeatedCompositeFieldContainer[HloModuleConfigProto.Int64List]: ...
         def __init__(
             self,
             *,
-            lists: _abc.Iterable[Global___HloModuleConfigProto.Int64List] | None = ...,
+            lists: _abc.Iterable[HloModuleConfigProto.Int64List] | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -603,12 +599,12 @@ class HloModuleConfigProto(_message.Message):
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.str
         @_builtins.property
-        def value(self) -> Global___HloModuleConfigProto.Int64List: ...
+        def value(self) -> HloModuleConfigProto.Int64List: ...
         def __init__(
             self,
             *,
             key: _builtins.str = ...,
-            value: Global___HloModuleConfigProto.Int64List | None = ...,
+            value: HloModuleConfigProto.Int64List | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -678,7 +674,7 @@ class HloModuleConfigProto(_message.Message):
     allow_separate_sharding_programs: _builtins.bool
     alias_passthrough_params: _builtins.bool
     content_aware_computation_sorting: _builtins.bool
-    fusion_config_collection: Global___HloModuleConfigProto.FusionConfigCollection.ValueType
+    fusion_config_collection: HloModuleConfigProto.FusionConfigCollection.ValueType
     phase_index: _builtins.int
     allow_spmd_sharding_propagation_to_output: _builtins.bool
     matrix_unit_operand_precision: _xla_data_pb2.PrecisionConfig.Precision.ValueType
@@ -691,21 +687,21 @@ class HloModuleConfigProto(_message.Message):
     @_builtins.property
     def auto_spmd_partitioning_mesh_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
-    def debug_options(self) -> Global___DebugOptions: ...
+    def debug_options(self) -> DebugOptions: ...
     @_builtins.property
     def static_device_assignment(self) -> _xla_data_pb2.DeviceAssignmentProto: ...
     @_builtins.property
-    def shardable_value_update_pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShardableValueUpdatePairProto]: ...
+    def shardable_value_update_pairs(self) -> _containers.RepeatedCompositeFieldContainer[ShardableValueUpdatePairProto]: ...
     @_builtins.property
-    def fusion_config(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloModuleConfigProto.BoolList]: ...
+    def fusion_config(self) -> _containers.RepeatedCompositeFieldContainer[HloModuleConfigProto.BoolList]: ...
     @_builtins.property
-    def dot_config(self) -> _containers.MessageMap[_builtins.str, Global___HloModuleConfigProto.Int64List]: ...
+    def dot_config(self) -> _containers.MessageMap[_builtins.str, HloModuleConfigProto.Int64List]: ...
     @_builtins.property
-    def layout_config(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloModuleConfigProto.Int64ListList]: ...
+    def layout_config(self) -> _containers.RepeatedCompositeFieldContainer[HloModuleConfigProto.Int64ListList]: ...
     @_builtins.property
     def memory_space_assignment_config(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
-    def phase_ordering_config(self) -> _containers.RepeatedCompositeFieldContainer[Global___HloModuleConfigProto.BoolList]: ...
+    def phase_ordering_config(self) -> _containers.RepeatedCompositeFieldContainer[HloModuleConfigProto.BoolList]: ...
     @_builtins.property
     def analysis_allowance_map(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
     def __init__(
@@ -724,18 +720,18 @@ class HloModuleConfigProto(_message.Message):
         deduplicate_hlo: _builtins.bool = ...,
         intra_op_parallelism_threads: _builtins.int = ...,
         device_type: _builtins.str = ...,
-        debug_options: Global___DebugOptions | None = ...,
+        debug_options: DebugOptions | None = ...,
         static_device_assignment: _xla_data_pb2.DeviceAssignmentProto | None = ...,
         allow_separate_sharding_programs: _builtins.bool = ...,
-        shardable_value_update_pairs: _abc.Iterable[Global___ShardableValueUpdatePairProto] | None = ...,
+        shardable_value_update_pairs: _abc.Iterable[ShardableValueUpdatePairProto] | None = ...,
         alias_passthrough_params: _builtins.bool = ...,
         content_aware_computation_sorting: _builtins.bool = ...,
-        fusion_config_collection: Global___HloModuleConfigProto.FusionConfigCollection.ValueType = ...,
-        fusion_config: _abc.Iterable[Global___HloModuleConfigProto.BoolList] | None = ...,
-        dot_config: _abc.Mapping[_builtins.str, Global___HloModuleConfigProto.Int64List] | None = ...,
-        layout_config: _abc.Iterable[Global___HloModuleConfigProto.Int64ListList] | None = ...,
+        fusion_config_collection: HloModuleConfigProto.FusionConfigCollection.ValueType = ...,
+        fusion_config: _abc.Iterable[HloModuleConfigProto.BoolList] | None = ...,
+        dot_config: _abc.Mapping[_builtins.str, HloModuleConfigProto.Int64List] | None = ...,
+        layout_config: _abc.Iterable[HloModuleConfigProto.Int64ListList] | None = ...,
         memory_space_assignment_config: _abc.Iterable[_builtins.int] | None = ...,
-        phase_ordering_config: _abc.Iterable[Global___HloModuleConfigProto.BoolList] | None = ...,
+        phase_ordering_config: _abc.Iterable[HloModuleConfigProto.BoolList] | None = ...,
         phase_index: _builtins.int = ...,
         allow_spmd_sharding_propagation_to_output: _builtins.bool = ...,
         analysis_allowance_map: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
@@ -747,7 +743,6 @@ class HloModuleConfigProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloModuleConfigProto: _TypeAlias = HloModuleConfigProto  # noqa: Y015
 
 @_typing.final
 class HloModuleProtoWithConfig(_message.Message):
@@ -759,12 +754,12 @@ class HloModuleProtoWithConfig(_message.Message):
     @_builtins.property
     def hlo_module(self) -> _hlo_pb2.HloModuleProto: ...
     @_builtins.property
-    def config(self) -> Global___HloModuleConfigProto: ...
+    def config(self) -> HloModuleConfigProto: ...
     def __init__(
         self,
         *,
         hlo_module: _hlo_pb2.HloModuleProto | None = ...,
-        config: Global___HloModuleConfigProto | None = ...,
+        config: HloModuleConfigProto | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config", "hlo_module", b"hlo_module"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -772,7 +767,6 @@ class HloModuleProtoWithConfig(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HloModuleProtoWithConfig: _TypeAlias = HloModuleProtoWithConfig  # noqa: Y015
 
 @_typing.final
 class GetDeviceHandlesRequest(_message.Message):
@@ -792,7 +786,6 @@ class GetDeviceHandlesRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetDeviceHandlesRequest: _TypeAlias = GetDeviceHandlesRequest  # noqa: Y015
 
 @_typing.final
 class GetDeviceHandlesResponse(_message.Message):
@@ -813,7 +806,6 @@ class GetDeviceHandlesResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetDeviceHandlesResponse: _TypeAlias = GetDeviceHandlesResponse  # noqa: Y015
 
 @_typing.final
 class TransferToClientRequest(_message.Message):
@@ -838,7 +830,6 @@ class TransferToClientRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TransferToClientRequest: _TypeAlias = TransferToClientRequest  # noqa: Y015
 
 @_typing.final
 class TransferToClientResponse(_message.Message):
@@ -859,7 +850,6 @@ class TransferToClientResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TransferToClientResponse: _TypeAlias = TransferToClientResponse  # noqa: Y015
 
 @_typing.final
 class TransferToServerRequest(_message.Message):
@@ -884,7 +874,6 @@ class TransferToServerRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TransferToServerRequest: _TypeAlias = TransferToServerRequest  # noqa: Y015
 
 @_typing.final
 class TransferToServerResponse(_message.Message):
@@ -905,7 +894,6 @@ class TransferToServerResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TransferToServerResponse: _TypeAlias = TransferToServerResponse  # noqa: Y015
 
 @_typing.final
 class TransferToInfeedRequest(_message.Message):
@@ -933,7 +921,6 @@ class TransferToInfeedRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TransferToInfeedRequest: _TypeAlias = TransferToInfeedRequest  # noqa: Y015
 
 @_typing.final
 class TransferToInfeedResponse(_message.Message):
@@ -949,7 +936,6 @@ class TransferToInfeedResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TransferToInfeedResponse: _TypeAlias = TransferToInfeedResponse  # noqa: Y015
 
 @_typing.final
 class TransferFromOutfeedRequest(_message.Message):
@@ -977,7 +963,6 @@ class TransferFromOutfeedRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TransferFromOutfeedRequest: _TypeAlias = TransferFromOutfeedRequest  # noqa: Y015
 
 @_typing.final
 class TransferFromOutfeedResponse(_message.Message):
@@ -998,7 +983,6 @@ class TransferFromOutfeedResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TransferFromOutfeedResponse: _TypeAlias = TransferFromOutfeedResponse  # noqa: Y015
 
 @_typing.final
 class ResetDeviceRequest(_message.Message):
@@ -1019,7 +1003,6 @@ class ResetDeviceRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ResetDeviceRequest: _TypeAlias = ResetDeviceRequest  # noqa: Y015
 
 @_typing.final
 class ResetDeviceResponse(_message.Message):
@@ -1035,7 +1018,6 @@ class ResetDeviceResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ResetDeviceResponse: _TypeAlias = ResetDeviceResponse  # noqa: Y015
 
 @_typing.final
 class ComputationGraphStatsRequest(_message.Message):
@@ -1047,12 +1029,12 @@ class ComputationGraphStatsRequest(_message.Message):
     @_builtins.property
     def computation(self) -> _hlo_pb2.HloModuleProto: ...
     @_builtins.property
-    def debug_options(self) -> Global___DebugOptions: ...
+    def debug_options(self) -> DebugOptions: ...
     def __init__(
         self,
         *,
         computation: _hlo_pb2.HloModuleProto | None = ...,
-        debug_options: Global___DebugOptions | None = ...,
+        debug_options: DebugOptions | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["computation", b"computation", "debug_options", b"debug_options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1060,7 +1042,6 @@ class ComputationGraphStatsRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ComputationGraphStatsRequest: _TypeAlias = ComputationGraphStatsRequest  # noqa: Y015
 
 @_typing.final
 class ComputationStatsResponse(_message.Message):
@@ -1081,7 +1062,6 @@ class ComputationStatsResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ComputationStatsResponse: _TypeAlias = ComputationStatsResponse  # noqa: Y015
 
 @_typing.final
 class CreateChannelHandleRequest(_message.Message):
@@ -1101,7 +1081,6 @@ class CreateChannelHandleRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CreateChannelHandleRequest: _TypeAlias = CreateChannelHandleRequest  # noqa: Y015
 
 @_typing.final
 class CreateChannelHandleResponse(_message.Message):
@@ -1122,7 +1101,6 @@ class CreateChannelHandleResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CreateChannelHandleResponse: _TypeAlias = CreateChannelHandleResponse  # noqa: Y015
 
 @_typing.final
 class UnregisterRequest(_message.Message):
@@ -1143,7 +1121,6 @@ class UnregisterRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UnregisterRequest: _TypeAlias = UnregisterRequest  # noqa: Y015
 
 @_typing.final
 class UnregisterResponse(_message.Message):
@@ -1159,7 +1136,6 @@ class UnregisterResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UnregisterResponse: _TypeAlias = UnregisterResponse  # noqa: Y015
 
 @_typing.final
 class CompileRequest(_message.Message):
@@ -1172,14 +1148,14 @@ class CompileRequest(_message.Message):
     @_builtins.property
     def computation(self) -> _hlo_pb2.HloModuleProto: ...
     @_builtins.property
-    def execution_options(self) -> Global___ExecutionOptions: ...
+    def execution_options(self) -> ExecutionOptions: ...
     @_builtins.property
     def input_shape_with_layout(self) -> _containers.RepeatedCompositeFieldContainer[_xla_data_pb2.ShapeProto]: ...
     def __init__(
         self,
         *,
         computation: _hlo_pb2.HloModuleProto | None = ...,
-        execution_options: Global___ExecutionOptions | None = ...,
+        execution_options: ExecutionOptions | None = ...,
         input_shape_with_layout: _abc.Iterable[_xla_data_pb2.ShapeProto] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["computation", b"computation", "execution_options", b"execution_options"]  # noqa: Y015
@@ -1188,7 +1164,6 @@ class CompileRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CompileRequest: _TypeAlias = CompileRequest  # noqa: Y015
 
 @_typing.final
 class CompileResponse(_message.Message):
@@ -1209,7 +1184,6 @@ class CompileResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___CompileResponse: _TypeAlias = CompileResponse  # noqa: Y015
 
 @_typing.final
 class ExecuteRequest(_message.Message):
@@ -1234,7 +1208,6 @@ class ExecuteRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecuteRequest: _TypeAlias = ExecuteRequest  # noqa: Y015
 
 @_typing.final
 class ExecuteGraphRequest(_message.Message):
@@ -1249,13 +1222,13 @@ class ExecuteGraphRequest(_message.Message):
     @_builtins.property
     def arguments(self) -> _containers.RepeatedCompositeFieldContainer[_xla_data_pb2.GlobalDataHandle]: ...
     @_builtins.property
-    def execution_options(self) -> Global___ExecutionOptions: ...
+    def execution_options(self) -> ExecutionOptions: ...
     def __init__(
         self,
         *,
         computation: _hlo_pb2.HloModuleProto | None = ...,
         arguments: _abc.Iterable[_xla_data_pb2.GlobalDataHandle] | None = ...,
-        execution_options: Global___ExecutionOptions | None = ...,
+        execution_options: ExecutionOptions | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["computation", b"computation", "execution_options", b"execution_options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1263,7 +1236,6 @@ class ExecuteGraphRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecuteGraphRequest: _TypeAlias = ExecuteGraphRequest  # noqa: Y015
 
 @_typing.final
 class ExecuteGraphParallelRequest(_message.Message):
@@ -1272,11 +1244,11 @@ class ExecuteGraphParallelRequest(_message.Message):
 
     REQUESTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def requests(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExecuteGraphRequest]: ...
+    def requests(self) -> _containers.RepeatedCompositeFieldContainer[ExecuteGraphRequest]: ...
     def __init__(
         self,
         *,
-        requests: _abc.Iterable[Global___ExecuteGraphRequest] | None = ...,
+        requests: _abc.Iterable[ExecuteGraphRequest] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1284,7 +1256,6 @@ class ExecuteGraphParallelRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecuteGraphParallelRequest: _TypeAlias = ExecuteGraphParallelRequest  # noqa: Y015
 
 @_typing.final
 class ExecuteResponse(_message.Message):
@@ -1309,7 +1280,6 @@ class ExecuteResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecuteResponse: _TypeAlias = ExecuteResponse  # noqa: Y015
 
 @_typing.final
 class ExecuteParallelResponse(_message.Message):
@@ -1318,11 +1288,11 @@ class ExecuteParallelResponse(_message.Message):
 
     RESPONSES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def responses(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExecuteResponse]: ...
+    def responses(self) -> _containers.RepeatedCompositeFieldContainer[ExecuteResponse]: ...
     def __init__(
         self,
         *,
-        responses: _abc.Iterable[Global___ExecuteResponse] | None = ...,
+        responses: _abc.Iterable[ExecuteResponse] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1330,7 +1300,6 @@ class ExecuteParallelResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ExecuteParallelResponse: _TypeAlias = ExecuteParallelResponse  # noqa: Y015
 
 @_typing.final
 class WaitForExecutionRequest(_message.Message):
@@ -1351,7 +1320,6 @@ class WaitForExecutionRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___WaitForExecutionRequest: _TypeAlias = WaitForExecutionRequest  # noqa: Y015
 
 @_typing.final
 class WaitForExecutionResponse(_message.Message):
@@ -1376,7 +1344,6 @@ class WaitForExecutionResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___WaitForExecutionResponse: _TypeAlias = WaitForExecutionResponse  # noqa: Y015
 
 @_typing.final
 class ComputeConstantGraphRequest(_message.Message):
@@ -1401,7 +1368,6 @@ class ComputeConstantGraphRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ComputeConstantGraphRequest: _TypeAlias = ComputeConstantGraphRequest  # noqa: Y015
 
 @_typing.final
 class ComputeConstantResponse(_message.Message):
@@ -1422,7 +1388,6 @@ class ComputeConstantResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ComputeConstantResponse: _TypeAlias = ComputeConstantResponse  # noqa: Y015
 
 @_typing.final
 class DeconstructTupleRequest(_message.Message):
@@ -1443,7 +1408,6 @@ class DeconstructTupleRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DeconstructTupleRequest: _TypeAlias = DeconstructTupleRequest  # noqa: Y015
 
 @_typing.final
 class DeconstructTupleResponse(_message.Message):
@@ -1464,7 +1428,6 @@ class DeconstructTupleResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DeconstructTupleResponse: _TypeAlias = DeconstructTupleResponse  # noqa: Y015
 
 @_typing.final
 class LoadDataRequest(_message.Message):
@@ -1500,7 +1463,6 @@ class LoadDataRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___LoadDataRequest: _TypeAlias = LoadDataRequest  # noqa: Y015
 
 @_typing.final
 class LoadDataResponse(_message.Message):
@@ -1534,7 +1496,6 @@ class LoadDataResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___LoadDataResponse: _TypeAlias = LoadDataResponse  # noqa: Y015
 
 @_typing.final
 class GetShapeRequest(_message.Message):
@@ -1555,7 +1516,6 @@ class GetShapeRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetShapeRequest: _TypeAlias = GetShapeRequest  # noqa: Y015
 
 @_typing.final
 class GetShapeResponse(_message.Message):
@@ -1576,7 +1536,6 @@ class GetShapeResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetShapeResponse: _TypeAlias = GetShapeResponse  # noqa: Y015
 
 @_typing.final
 class UnpackRequest(_message.Message):
@@ -1597,7 +1556,6 @@ class UnpackRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UnpackRequest: _TypeAlias = UnpackRequest  # noqa: Y015
 
 @_typing.final
 class UnpackResponse(_message.Message):
@@ -1618,7 +1576,6 @@ class UnpackResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UnpackResponse: _TypeAlias = UnpackResponse  # noqa: Y015
 
 @_typing.final
 class ScheduleProto(_message.Message):
@@ -1656,13 +1613,13 @@ class ScheduleProto(_message.Message):
     computation_id: _builtins.int
     cycles_per_microsecond: _builtins.int
     @_builtins.property
-    def instructions(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScheduleProto.Instruction]: ...
+    def instructions(self) -> _containers.RepeatedCompositeFieldContainer[ScheduleProto.Instruction]: ...
     @_builtins.property
     def hlo_module(self) -> _hlo_pb2.HloModuleProto: ...
     def __init__(
         self,
         *,
-        instructions: _abc.Iterable[Global___ScheduleProto.Instruction] | None = ...,
+        instructions: _abc.Iterable[ScheduleProto.Instruction] | None = ...,
         computation_id: _builtins.int = ...,
         hlo_module: _hlo_pb2.HloModuleProto | None = ...,
         cycles_per_microsecond: _builtins.int = ...,
@@ -1673,4 +1630,3 @@ class ScheduleProto(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ScheduleProto: _TypeAlias = ScheduleProto  # noqa: Y015
