@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime import paths
+from tfconfig_msgs._runtime.foreign import adopted, is_ours, type_name
 from tfconfig_msgs._runtime.reflect import (
     Field,
     MessageType,
@@ -34,7 +35,7 @@ def sort_key(message: Message) -> tuple[object, ...]:
     """
     fields, oneofs = _ordered_members(message.DESCRIPTOR)
     return (
-        message.DESCRIPTOR.full_name,
+        type_name(message),
         *(_field_key(message, field) for field in fields),
         *(_oneof_key(message, oneof) for oneof in oneofs),
         tuple(unknown_fields(message)),
@@ -93,10 +94,13 @@ class Change:
 
 def diff(old: _M, new: _M) -> list[Change]:
     """The fields in which two messages of one type differ, in the order of their declaration."""
-    if not isinstance(old, Message) or type(old) is not type(new):
-        names = " and ".join(f"{type(m).__module__}.{type(m).__qualname__}" for m in (old, new))
-        raise TypeError(f"diff takes two messages of one class, not {names}")
-    return list(_message_changes("", old, new))
+    are_messages = isinstance(old, Message) and isinstance(new, Message)
+    if not are_messages or type_name(old) != type_name(new):
+        names = " and ".join(type(message).__qualname__ for message in (old, new))
+        raise TypeError(f"diff takes two messages of one type, not {names}")
+    # Our schema is the newer one, so it names the fields that an older TensorFlow's does not.
+    cls = type(new) if is_ours(type(new)) else type(old)
+    return list(_message_changes("", adopted(old, cls), adopted(new, cls)))
 
 
 def _message_changes(path: str, old: Any, new: Any) -> Iterator[Change]:

@@ -9,35 +9,35 @@ from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from tfconfig_msgs._runtime.foreign import adopted, converted, is_ours, type_name
+
 __all__ = ["from_tensorflow", "to_tensorflow"]
 
 _M = TypeVar("_M", bound=Message)
 
 
 def to_tensorflow(message: Message) -> Any:
-    """A copy of `message` in TensorFlow's own class. This imports TensorFlow."""
-    if not _is_ours(type(message)):
-        raise TypeError(f"expected a message of tfconfig_msgs, got {_described(message)}")
-    name = message.DESCRIPTOR.full_name
+    """The message in TensorFlow's own class: a copy, unless it is already. Imports TensorFlow."""
+    if not isinstance(message, Message):
+        raise TypeError(f"expected a message, got {type(message).__name__}")
+    name = type_name(message)
     for module in _tensorflow_modules(message.DESCRIPTOR.file.name):
         import_module(module)
         try:
             descriptor = descriptor_pool.Default().FindMessageTypeByName(name)
         except KeyError:
             continue
-        return GetMessageClass(descriptor).FromString(message.SerializePartialToString())
+        return adopted(message, GetMessageClass(descriptor))
     raise TypeError(f"the installed TensorFlow has no {name}")
 
 
 def from_tensorflow(message: Message, message_type: type[_M]) -> _M:
     """A copy, as `message_type`, of that message from TensorFlow or TensorBoard."""
-    if not _is_ours(message_type):
+    if not is_ours(message_type):
         raise TypeError(f"expected a message class of tfconfig_msgs, got {message_type!r}")
-    name = message_type.DESCRIPTOR.full_name
-    accepted = name, name.replace("tensorflow.", "tensorboard.", 1)
-    if not isinstance(message, Message) or message.DESCRIPTOR.full_name not in accepted:
-        raise TypeError(f"expected a {name}, got {_described(message)}")
-    return message_type.FromString(message.SerializePartialToString())
+    if not isinstance(message, Message) or type_name(message) != type_name(message_type):
+        raise TypeError(f"expected a {type_name(message_type)}, got {_described(message)}")
+    return converted(message, message_type)
 
 
 def _tensorflow_modules(proto_path: str) -> Iterator[str]:
@@ -49,11 +49,6 @@ def _tensorflow_modules(proto_path: str) -> Iterator[str]:
     folder = Path(str(import_module("tensorflow").__file__)).parent
     for path in sorted(folder.rglob(file_name)):
         yield ".".join(["tensorflow", *path.relative_to(folder).with_suffix("").parts])
-
-
-def _is_ours(cls: object) -> bool:
-    is_message = isinstance(cls, type) and issubclass(cls, Message)
-    return is_message and cls.__module__.startswith("tfconfig_msgs.")
 
 
 def _described(value: object) -> str:

@@ -1,14 +1,23 @@
 """Finds the settings that TensorFlow would reject, abort on or ignore."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
-from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs.checks._rule import Subject
 from tfconfig_msgs.checks._rules import RULES
 from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions
 
 __all__ = ["Finding", "check"]
+
+
+# By their fields, so that a type checker takes TensorFlow's classes too.
+class _AnyConfigProto(Protocol):
+    intra_op_parallelism_threads: int
+
+
+class _AnyRunOptions(Protocol):
+    inter_op_thread_pool: int
 
 
 @dataclass(frozen=True)
@@ -26,16 +35,14 @@ class Finding:
 
 
 def check(
-    config: ConfigProto, run_options: RunOptions | None = None, *, gpus: int | None = None
+    config: _AnyConfigProto, run_options: _AnyRunOptions | None = None, *, gpus: int | None = None
 ) -> list[Finding]:
     """The findings for a config and the options of one of its runs, errors first.
 
     `gpus`, the number of GPUs in the machine, adds the rules that depend on it.
     """
-    subject = Subject(config, RunOptions() if run_options is None else run_options, gpus)
-    for value, expected in (config, ConfigProto), (subject.run_options, RunOptions):
-        if type(value) is not expected:
-            raise TypeError(mismatch([expected], value))
+    options = RunOptions() if run_options is None else adopted(run_options, RunOptions)
+    subject = Subject(adopted(config, ConfigProto), options, gpus)
     if gpus is not None and gpus < 0:
         raise ValueError(f"gpus must be 0 or more, not {gpus}")
     findings = [

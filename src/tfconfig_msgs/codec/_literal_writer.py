@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._runtime.foreign import type_name
 from tfconfig_msgs.codec._formats import Language
 from tfconfig_msgs.codec._text import format_text
 
@@ -53,7 +54,7 @@ def _elements(data: bytes, language: Language) -> str:
 
 
 def _comment(message: Message, size: int, language: Language) -> list[str]:
-    lines = [f"A serialized {message.DESCRIPTOR.full_name}."]
+    lines = [f"A serialized {type_name(message)}."]
     if 0 < size <= _LARGEST_DESCRIBED:
         # Text format is ASCII with every line break and backslash escaped, so it stays a comment.
         # It starts on the third line, as Python would obey a `coding:` on the first two.

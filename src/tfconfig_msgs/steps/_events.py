@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 from sys import intern
+from typing import Any, Protocol
 
-from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
@@ -15,7 +16,19 @@ from tfconfig_msgs.steps._model import DURATION, START, TIME, Allocation, Event,
 from tfconfig_msgs.steps._names import Kind, Place, executor_op, place_of, tracer_op
 from tfconfig_msgs.steps._repeats import drop_repeats
 
-Stats = StepStats | RunMetadata
+
+class _AnyStepStats(Protocol):
+    @property
+    def dev_stats(self) -> object: ...
+
+
+class _AnyRunMetadata(Protocol):
+    @property
+    def step_stats(self) -> object: ...
+
+
+# By their fields, so that a type checker takes TensorFlow's classes too.
+Stats = _AnyStepStats | _AnyRunMetadata
 NO_ENTRIES = (
     "there are no trace entries; turn tracing on with session.run(..., options=RunOptions("
     "trace_level=RunOptions.FULL_TRACE), run_metadata=metadata), and save that metadata"
@@ -28,9 +41,8 @@ _CHUNK = 100
 
 def checked_steps(stats: Iterable[Stats]) -> list[StepStats]:
     steps = []
-    for one in stats:
-        if not isinstance(one, StepStats | RunMetadata):
-            raise TypeError(mismatch([StepStats, RunMetadata], one))
+    for given in stats:
+        one: Any = adopted(given, StepStats, RunMetadata)
         steps.append(one.step_stats if isinstance(one, RunMetadata) else one)
     if not any(map(entry_count, steps)):
         raise ValueError(NO_ENTRIES)

@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.graph_pb2 import GraphDef
@@ -75,9 +75,9 @@ class Graph:
     _scope = _Scope()
 
     def __init__(self, graph_def: GraphDef | None = None) -> None:
-        if not isinstance(graph_def, GraphDef | None):
-            raise TypeError(mismatch([GraphDef], graph_def))
-        self._definition = GraphDef() if graph_def is None else deepcopy(graph_def)
+        self._definition = GraphDef()
+        if graph_def is not None:
+            self._definition.CopyFrom(adopted(graph_def, GraphDef))
         if not self._definition.node and not self._definition.versions.producer:
             self._definition.versions.producer = _PRODUCER_VERSION
         # The dtypes of each node's outputs, where they are known without its OpDef.

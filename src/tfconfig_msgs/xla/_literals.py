@@ -7,7 +7,7 @@ import numpy as np
 from google.protobuf.empty_pb2 import Empty
 from numpy.typing import ArrayLike, NDArray
 
-from tfconfig_msgs._runtime.mismatch import mismatch
+from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._runtime.unknown import LENGTH_DELIMITED, unknown_fields
 from tfconfig_msgs.xla import _shapes
@@ -36,8 +36,7 @@ def to_literal(array: ValueLike) -> LiteralProto:
 @public("tfconfig_msgs.xla")
 def from_literal(literal: LiteralProto) -> Value:
     """A new array, or nested tuples of them. Data that does not fit its shape is a ValueError."""
-    if not isinstance(literal, LiteralProto):
-        raise TypeError(mismatch([LiteralProto], literal))
+    literal = adopted(literal, LiteralProto)
     _shapes.validate(literal.shape)
     shape = literal.shape
     if shape.element_type == TUPLE:
