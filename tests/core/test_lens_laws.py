@@ -73,3 +73,7 @@ def test_laws(cls, field, data):
     plain, strategy, _ = next(lenses_of(cls, field))
     value = data.draw(strategy)
     assert cls() & plain.set(value) == cls(**{field.name: value})
+    assert message & plain.where(lambda _: True).set(value) == message & plain.set(value)
+    assert message & plain.where(lambda _: False).set(value) == message
+    if is_list(field):
+        assert message & plain.append(*value) == message & plain.set(plain.get(message) + value)

@@ -9,9 +9,10 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from tensorboard.compat.proto import config_pb2 as tensorboard_config
 from tensorflow.core.framework import log_memory_pb2
 
-from support import PINNED_TENSORFLOW, python
+from support import DATA, PINNED_TENSORFLOW, python
 from support.docs import PAGES, blocks, run_examples
 from support.schema import UNKNOWN
+from support.traces import TRUTH
 from tfconfig_msgs import (
     ConfigProto,
     GPUOptions,
@@ -19,10 +20,18 @@ from tfconfig_msgs import (
     RPCOptions,
     RunMetadata,
     RunOptions,
+    check,
+    diff,
+    dumps,
     from_tensorflow,
     pb,
+    show,
+    sort_key,
+    steps,
     to_tensorflow,
+    tpu,
 )
+from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.fields import config as C
 
 v1 = tf.compat.v1
@@ -86,15 +95,52 @@ def test_tensorboards_copies_convert():
 def test_mix_ups_are_refused():
     with pytest.raises(TypeError, match=r"got a tensorflow\.RunOptions"):
         from_tensorflow(v1.RunOptions(), ConfigProto)
-    with pytest.raises(TypeError, match="expected a message of tfconfig_msgs"):
-        to_tensorflow(v1.ConfigProto())
     for misuse in (
-        lambda: C.gpuOptions.get(v1.ConfigProto()),
-        lambda: v1.ConfigProto() & C.logDevicePlacement.set(True),
-        lambda: ConfigProto() & C.gpuOptions.set(v1.GPUOptions()),
+        lambda: check(v1.RunOptions()),
+        lambda: steps.summarize(tensorboard_config.RunOptions()),
+        lambda: diff(ConfigProto(), v1.RunOptions()),
+        lambda: C.gpuOptions.get(v1.RunOptions()),
+        lambda: v1.RunOptions() & C.logDevicePlacement.set(True),
+        lambda: ConfigProto() & C.gpuOptions.set(v1.RunOptions()),
     ):
-        with pytest.raises(TypeError, match="from_tensorflow"):
+        with pytest.raises(TypeError, match="RunOptions"):
             misuse()
+
+
+def test_to_tensorflow_passes_tensorflows_own_through():
+    metadata = v1.RunMetadata()
+    assert to_tensorflow(metadata) is metadata
+    assert to_tensorflow(tensorboard_config.RunOptions(timeout_in_ms=5)) == v1.RunOptions(
+        timeout_in_ms=5
+    )
+
+
+@pytest.mark.parametrize("library", [v1, tensorboard_config], ids=["TensorFlow", "TensorBoard"])
+def test_every_reader_takes_their_messages(library, tmp_path):
+    ours = ConfigProto(intra_op_parallelism_threads=-1)
+    theirs = library.ConfigProto(intra_op_parallelism_threads=-1)
+    findings = check(theirs, library.RunOptions(inter_op_thread_pool=1))
+    assert [finding.rule for finding in findings] == ["intra-op-negative", "run-pool-missing"]
+    assert diff(ours, theirs) == diff(theirs, ours) == []
+    assert [change.path for change in diff(theirs, ConfigProto())] == [
+        "intra_op_parallelism_threads"
+    ]
+    assert show(theirs) == "{intra_op_parallelism_threads: -1}"
+    assert sort_key(theirs) < sort_key(library.ConfigProto())
+    assert all(dumps(theirs, format) == dumps(ours, format) for format in FORMATS)
+
+    assert C.intraOpParallelismThreads.get(theirs) == -1
+    changed = theirs & C.gpuOptions.set(library.GPUOptions(allow_growth=True))
+    assert (type(changed), changed.gpu_options.allow_growth) == (library.ConfigProto, True)
+    assert not theirs.HasField("gpu_options")
+
+    metadata = library.RunMetadata.FromString((DATA / "steps/tf2.22-mlp.pb").read_bytes())
+    for stats in metadata, metadata.step_stats:
+        assert steps.summarize(stats).span_us == TRUTH["tf2.22-mlp.pb"]["span_nanos"] / 1000
+    steps.write_trace(tmp_path / "trace.json", metadata)
+    assert (tmp_path / "trace.json").read_text().count('"ph":"X"') == 37
+    graph_def = metadata.partition_graphs.add(node=[{"name": "x"}])
+    assert tpu.Graph(graph_def).node("x").name == "x"
 
 
 def test_a_session_takes_our_config_and_its_trace_reads_back():

@@ -91,6 +91,42 @@ assert_type(C.priority.get(RunOptions.Experimental.RunHandlerPoolOptions()), int
 assert_type(C.priority.at(0).get(GPUOptions.Experimental.VirtualDevices()), int)
 assert_type(C.value.get(ConfigProto.DeviceCountEntry()), int)
 
+# Joined updates, `append` and `where`.
+both = C.logDevicePlacement.set(True) & C.deviceFilters.append("/job:ps", "/job:worker")
+assert_type(both, Update[ConfigProto])
+assert_type(config & (both & C.experimental.useTfrt.set(True)), ConfigProto)
+assert_type(L.stepId.set(1) & L.handle.set("h"), Update[MemoryLogStep])
+assert_type(L.handle.set("h") & L.stepId.set(1), Update[MemoryLogStep])
+# Where each side serves messages that the other does not, one needs an annotation.
+first: Update[MemoryLogRawAllocation] = L.stepId.set(1)
+assert_type(first & L.allocatorName.set("cpu"), Update[MemoryLogRawAllocation])
+assert_type(S.devStats.each.nodeStats.append(NodeExecStats()), Update[StepStats])
+assert_type(C.vec_deviceFilters.append("a"), Update[ConfigProto])
+assert_type(C.priority.append(1), Update[GPUOptions.Experimental.VirtualDevices])
+slow = S.devStats.each.nodeStats.each.where(lambda node: node.all_end_rel_micros > 9)
+assert_type(slow.nodeName.collect(stats), list[str])
+assert_type(slow.output.at(0).slot.set(1), Update[StepStats])
+assert_type(C.deviceFilters.each.where(str.isupper), Traversal[ConfigProto, str])
+assert_type(C.deviceFilters.where(lambda names: "a" in names).append("b"), Update[ConfigProto])
+assert_type(C.deviceCount.where(bool).at("GPU").collect(config), list[int | None])
+assert_type(C.maybe_gpuOptions.where(lambda g: g is None).allowGrowth.collect(config), list[bool])
+assert_type(C.experimental.where(with_tfrt).useTfrt.collect(config), list[bool])
+toggle: RewriterConfig.Toggle.ValueType = RewriterConfig.OFF
+
+_ = both & C.allowGrowth.set(True)  # rejected
+_ = both & C.allowGrowth  # rejected
+_ = gpu & both  # rejected
+_ = MemoryLogRawAllocation() & (L.stepId.set(1) & L.handle.set("h"))  # rejected
+_ = C.deviceFilters.append(1)  # rejected
+_ = C.deviceFilters.append(["a"])  # rejected
+_ = C.deviceCount.append(1)  # rejected
+_ = C.allowGrowth.append(True)  # rejected
+_ = C.numThreads.where(str.isupper)  # rejected
+_ = S.devStats.each.where(lambda device: device.node_name)  # rejected
+_ = C.gpuOptions.where(bool).allowGrowth.get(config)  # rejected
+_ = C.deviceCount.where(bool).at("GPU").get(config)  # rejected
+C.gpuOptions.allowGrowth = True  # rejected
+
 # What users write in annotations.
 growth: Lens[ConfigProto, bool] = C.gpuOptions.allowGrowth
 options: Lens[ConfigProto, GPUOptions] = C.gpuOptions
