@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+__version__ = "0.2.0"
+
 # A `__getattr__` that type checkers could see would make them accept any misspelt import.
 if TYPE_CHECKING:
     from tfconfig_msgs import fields as fields

@@ -2,7 +2,6 @@
 
 import io
 import pickle
-from importlib.metadata import version
 from pathlib import Path
 
 from tfconfig_msgs import (
@@ -12,6 +11,7 @@ from tfconfig_msgs import (
     RPCOptions,
     RunOptions,
     StepStats,
+    __version__,
     check,
     diff,
     dump,
@@ -54,7 +54,7 @@ def objects():
 
 
 if __name__ == "__main__":
-    folder = FOLDER / version("tfconfig-msgs")
+    folder = FOLDER / __version__
     folder.mkdir(parents=True)
     for format in FORMATS:
         dump(CONFIG, folder / f"config.as-{format}", format)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from tfconfig_msgs import __version__
 from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps, _xla
 from tfconfig_msgs.cli._output import fail
 from tfconfig_msgs.cli._process import BAD_INPUT, CLOSED_PIPE
@@ -39,9 +40,7 @@ for _name, (_command, _help) in COMMANDS.items():
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"tfmsgs {version('tfconfig-msgs')}")
+        print(f"tfmsgs {__version__}")
         raise typer.Exit
 
 

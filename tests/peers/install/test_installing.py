@@ -46,6 +46,10 @@ def test_the_first_example_runs_and_has_types(sources, install, source, tmp_path
         "types-protobuf",
     }
 
+    (version,) = (p["version"] for p in installed if p["name"] == "tfconfig-msgs")
+    asked = "import tfconfig_msgs; print(tfconfig_msgs.__version__)"
+    assert run(programs / "python", "-c", asked) == f"{version}\n"
+
     example = blocks((ROOT / "README.md").read_text())[0][1]
     (tmp_path / "example.py").write_text(example)
     # device_count { key: "GPU" value: 1 }, then gpu_options { allow_growth: true }.
