@@ -1,5 +1,7 @@
 """How to read, write and pass through each kind of field, or one element of it."""
 
+from __future__ import annotations
+
 import keyword
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any

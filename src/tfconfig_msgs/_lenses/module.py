@@ -1,5 +1,7 @@
 """What a module of `tfconfig_msgs.fields` does: it makes each lens on first use, and keeps it."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Mapping
 from importlib import import_module

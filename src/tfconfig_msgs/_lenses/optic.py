@@ -4,6 +4,8 @@ Each path has a class of its own, which holds what was compiled for it. An objec
 keys of its `at`s and the predicates of its `where`s, so making one is cheap.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from functools import cache
 from operator import methodcaller
@@ -40,9 +42,9 @@ class Optic:
     _own_arguments: tuple[Any, ...]
     _own_steps: ClassVar[Steps]
     _own_routes: ClassVar[Routes]
-    _after_at: ClassVar[dict[type, type["Optic"]]]  # By the type of the key.
-    _known_keys: ClassVar[dict[object, "Optic"]]  # Where a key is the only argument.
-    _after_then: ClassVar[dict[type, "Optic"]]  # By the other's class, where neither has arguments.
+    _after_at: ClassVar[dict[type, type[Optic]]]  # By the type of the key.
+    _known_keys: ClassVar[dict[object, Optic]]  # Where a key is the only argument.
+    _after_then: ClassVar[dict[type, Optic]]  # By the other's class, where neither has arguments.
     _known_writers: ClassVar[dict[type, tuple[Method, Accessor]]]  # By the message's class.
 
     # Each of these three properties replaces itself, in the path's class, on first use.
@@ -57,10 +59,10 @@ class Optic:
         return self._compile_reader("collect", as_list=True)
 
     @property
-    def each(self) -> "Optic":
+    def each(self) -> Optic:
         return self._follow_step("each")
 
-    def at(self, key: object, /) -> "Optic":
+    def at(self, key: object, /) -> Optic:
         cls = self._after_at.get(type(key)) or self._class_after_at(key)
         optic = cls._known_keys.get(key)
         if optic is None:
@@ -69,12 +71,12 @@ class Optic:
                 cls._known_keys[key] = optic
         return optic
 
-    def where(self, predicate: Callable[[Any], object], /) -> "Optic":
+    def where(self, predicate: Callable[[Any], object], /) -> Optic:
         _require_function("where", predicate)
         cls = _class_of((*self._own_steps, "where"), *self._own_routes)
         return _instance(cls, (*self._own_arguments, predicate))
 
-    def then(self, other: "Optic", /) -> "Optic":
+    def then(self, other: Optic, /) -> Optic:
         return self._after_then.get(type(other)) or self._join_with(other)
 
     def set(self, value: object, /) -> Update[Any]:
@@ -104,7 +106,7 @@ class Optic:
     def __reduce__(self) -> tuple[object, ...]:
         return _restore_lens, (tuple(self._own_routes), self._own_steps, self._own_arguments)
 
-    def __deepcopy__(self, memo: object) -> "Optic":
+    def __deepcopy__(self, memo: object) -> Optic:
         return self
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -155,7 +157,7 @@ class Optic:
     def _owners_reaching(self, fits: Callable[[Accessor], bool]) -> list[Owner]:
         return [owner for owner, route in self._own_routes.items() if fits(route[-1])]
 
-    def _follow_step(self, step: str) -> "Optic":
+    def _follow_step(self, step: str) -> Optic:
         steps = (*self._own_steps, step)
         owners = [owner for owner in self._own_routes if route_of(owner, steps)]
         if not owners:
@@ -170,7 +172,7 @@ class Optic:
             setattr(type(self), step, following)
         return following
 
-    def _class_after_at(self, key: object) -> type["Optic"]:
+    def _class_after_at(self, key: object) -> type[Optic]:
         owners = self._owners_reaching(
             lambda last: isinstance(last, Container) and isinstance(key, last.key_type)
         )
@@ -179,7 +181,7 @@ class Optic:
         cls = self._after_at[type(key)] = _class_of((*self._own_steps, "at"), *owners)
         return cls
 
-    def _join_with(self, other: object) -> "Optic":
+    def _join_with(self, other: object) -> Optic:
         if not isinstance(other, Optic):
             raise TypeError(f"`then` takes a lens or a traversal, not {type(other).__name__}")
         cls = _joined_class(self.__class__, other.__class__)  # type: ignore[arg-type]  # Classes do hash.

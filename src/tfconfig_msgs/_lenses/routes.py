@@ -4,6 +4,8 @@ The steps of `attr.at("T").list.i.each.where(p)` are `attr, at, list, i, each, w
 arguments are `"T"` and `p`. Only field names from the schema reach the compiled source.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any

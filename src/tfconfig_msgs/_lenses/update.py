@@ -1,5 +1,7 @@
 """Updates. They stand apart from `lens.py`, whose protocols a running program need not build."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar, overload
 
@@ -27,16 +29,16 @@ class Update(Generic[_S]):
     def __init__(self, changes: tuple[_Change, ...] = (), /) -> None:
         self._changes = changes
 
-    def __and__(self, other: "Update[_S]", /) -> "Update[_S]":
+    def __and__(self, other: Update[_S], /) -> Update[_S]:
         if not isinstance(other, Update):
             return NotImplemented
         return Update(self._changes + other._changes)
 
     @overload
-    def __rand__(self: "Update[_M]", left: _M, /) -> _M: ...
+    def __rand__(self: Update[_M], left: _M, /) -> _M: ...
     # Only for type checkers: where the left update serves more messages than this one.
     @overload
-    def __rand__(self, left: "Update[_S]", /) -> "Update[_S]": ...
+    def __rand__(self, left: Update[_S], /) -> Update[_S]: ...
     def __rand__(self, left: Any, /) -> Any:
         return _changed(left, self._changes)
 
