@@ -32,30 +32,48 @@ class _AllocationDescription_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AllocationDescription_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     requestedBytes: _Lens[_S, _py.int]
+    """Bytes that were asked for. For a string tensor, this leaves out the text of long strings."""
     allocatedBytes: _Lens[_S, _py.int]
+    """Bytes set aside, with any padding; 0 if the allocator does not track sizes."""
     allocatorName: _Lens[_S, _py.str]
+    """Where the buffer came from, such as \"cpu\", \"mklcpu\" or \"GPU_0_bfc\"."""
     allocationId: _Lens[_S, _py.int]
+    """The allocator's number for the buffer; 0: untracked. In step stats it is often not unique."""
     hasSingleReference: _Lens[_S, _py.bool]
+    """No other tensor shared the buffer at the time. Always false if sizes are not tracked."""
     ptr: _Lens[_S, _py.int]
+    """Where the buffer starts in memory. Addresses are reused once freed."""
 
 class _AllocationDescription_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AllocationDescription_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     requestedBytes: _Traversal[_S, _py.int]
+    """Bytes that were asked for. For a string tensor, this leaves out the text of long strings."""
     allocatedBytes: _Traversal[_S, _py.int]
+    """Bytes set aside, with any padding; 0 if the allocator does not track sizes."""
     allocatorName: _Traversal[_S, _py.str]
+    """Where the buffer came from, such as \"cpu\", \"mklcpu\" or \"GPU_0_bfc\"."""
     allocationId: _Traversal[_S, _py.int]
+    """The allocator's number for the buffer; 0: untracked. In step stats it is often not unique."""
     hasSingleReference: _Traversal[_S, _py.bool]
+    """No other tensor shared the buffer at the time. Always false if sizes are not tracked."""
     ptr: _Traversal[_S, _py.int]
+    """Where the buffer starts in memory. Addresses are reused once freed."""
 
 allocatedBytes: _Lens[_allocation_description_pb2.AllocationDescription, _py.int]
+"""Bytes set aside, with any padding; 0 if the allocator does not track sizes."""
 
 allocationId: _Lens[_allocation_description_pb2.AllocationDescription, _py.int]
+"""The allocator's number for the buffer; 0: untracked. In step stats it is often not unique."""
 
 allocatorName: _Lens[_allocation_description_pb2.AllocationDescription, _py.str]
+"""Where the buffer came from, such as \"cpu\", \"mklcpu\" or \"GPU_0_bfc\"."""
 
 hasSingleReference: _Lens[_allocation_description_pb2.AllocationDescription, _py.bool]
+"""No other tensor shared the buffer at the time. Always false if sizes are not tracked."""
 
 ptr: _Lens[_allocation_description_pb2.AllocationDescription, _py.int]
+"""Where the buffer starts in memory. Addresses are reused once freed."""
 
 requestedBytes: _Lens[_allocation_description_pb2.AllocationDescription, _py.int]
+"""Bytes that were asked for. For a string tensor, this leaves out the text of long strings."""

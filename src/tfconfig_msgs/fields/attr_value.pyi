@@ -359,8 +359,11 @@ class _By_Owner5:
     def at(self, key: _py.int, /) -> _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]: ...
     each: _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]
     dim: _ListLens[_attr_value_pb2.AttrValue, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _tensor_shape_fields._TensorShapeProto_Dim_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     vec_dim: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _tensor_shape_fields._TensorShapeProto_Dim_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     unknownRank: _Lens[_attr_value_pb2.AttrValue, _py.bool]
+    """Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
 
 class _By_Owner6:
     @_t.overload

@@ -30,30 +30,42 @@ class _JobDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _JobDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
+    """The NAME of \"/job:NAME\" in device names, such as \"worker\" or \"ps\"."""
     tasks: _MapLens[_S, _py.dict[_py.int, _py.str], _py.int, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    """The \"host:port\" of each task, keyed by the N of \"/task:N\". Numbers may have gaps."""
 
 class _JobDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _JobDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
+    """The NAME of \"/job:NAME\" in device names, such as \"worker\" or \"ps\"."""
     tasks: _MapTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    """The \"host:port\" of each task, keyed by the N of \"/task:N\". Numbers may have gaps."""
 
 class _ClusterDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClusterDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     job: _ListLens[_S, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Lens[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
     vec_job: _ListLens[_S, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Lens[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
 
 class _ClusterDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClusterDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     job: _ListTraversal[_S, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
     vec_job: _ListTraversal[_S, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
 
 job: _ListLens[_cluster_pb2.ClusterDef, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Lens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
+"""One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
 
 name: _Lens[_cluster_pb2.JobDef, _py.str]
+"""The NAME of \"/job:NAME\" in device names, such as \"worker\" or \"ps\"."""
 
 tasks: _MapLens[_cluster_pb2.JobDef, _py.dict[_py.int, _py.str], _py.int, _Lens[_cluster_pb2.JobDef, _py.str | None], _Traversal[_cluster_pb2.JobDef, _py.str | None], _Traversal[_cluster_pb2.JobDef, _py.str]]
+"""The \"host:port\" of each task, keyed by the N of \"/task:N\". Numbers may have gaps."""
 
 vec_job: _ListLens[_cluster_pb2.ClusterDef, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Lens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
+"""One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""

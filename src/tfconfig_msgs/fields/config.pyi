@@ -228,7 +228,7 @@ class _GPUOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     deferredDeletionBytes: _Lens[_S, _py.int]
     """Bytes of GPU frees that old releases batched up (0: 8 MiB). Seems unused in 2.22."""
     visibleDeviceList: _Lens[_S, _py.str]
-    """GPUs to use, in order: \"2,0\" makes GPU 2 into /device:GPU:0. Empty means all."""
+    """Bare GPU numbers: \"2,0\" makes GPU 2 into GPU:0. Empty: all. A later session cannot renumber."""
     pollingActiveDelayUsecs: _Lens[_S, _py.int]
     """Microseconds between checks on pending GPU events; 0 picks a built-in delay."""
     pollingInactiveDelayMsecs: _Lens[_S, _py.int]
@@ -252,7 +252,7 @@ class _GPUOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     deferredDeletionBytes: _Traversal[_S, _py.int]
     """Bytes of GPU frees that old releases batched up (0: 8 MiB). Seems unused in 2.22."""
     visibleDeviceList: _Traversal[_S, _py.str]
-    """GPUs to use, in order: \"2,0\" makes GPU 2 into /device:GPU:0. Empty means all."""
+    """Bare GPU numbers: \"2,0\" makes GPU 2 into GPU:0. Empty: all. A later session cannot renumber."""
     pollingActiveDelayUsecs: _Traversal[_S, _py.int]
     """Microseconds between checks on pending GPU events; 0 picks a built-in delay."""
     pollingInactiveDelayMsecs: _Traversal[_S, _py.int]
@@ -280,11 +280,11 @@ class _GPUOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     collectiveRingOrder: _Lens[_S, _py.str]
     """GPU order for ring all-reduce on each worker, such as \"1,0,3,2\". Empty: automatic."""
     timestampedAllocator: _Lens[_S, _py.bool]
-    """Time frees to tell when reuse is safe. No effect without a kernel_tracker_max_* limit."""
+    """Time frees to tell when reuse is safe. Works alone too, and then tracks every kernel."""
     kernelTrackerMaxInterval: _Lens[_S, _py.int]
-    """Most kernels launched between two progress-tracking events; 0 turns this trigger off."""
+    """Most kernels between tracking events. While tracking is on, 0 means one per kernel."""
     kernelTrackerMaxBytes: _Lens[_S, _py.int]
-    """Bytes that kernels may allocate before a tracking event is due; 0 turns this off."""
+    """Bytes allocated between tracking events. While tracking is on, 0 means one per kernel."""
     kernelTrackerMaxPending: _Lens[_S, _py.int]
     """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
     internalFragmentationFraction: _Lens[_S, _py.float]
@@ -324,11 +324,11 @@ class _GPUOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
     collectiveRingOrder: _Traversal[_S, _py.str]
     """GPU order for ring all-reduce on each worker, such as \"1,0,3,2\". Empty: automatic."""
     timestampedAllocator: _Traversal[_S, _py.bool]
-    """Time frees to tell when reuse is safe. No effect without a kernel_tracker_max_* limit."""
+    """Time frees to tell when reuse is safe. Works alone too, and then tracks every kernel."""
     kernelTrackerMaxInterval: _Traversal[_S, _py.int]
-    """Most kernels launched between two progress-tracking events; 0 turns this trigger off."""
+    """Most kernels between tracking events. While tracking is on, 0 means one per kernel."""
     kernelTrackerMaxBytes: _Traversal[_S, _py.int]
-    """Bytes that kernels may allocate before a tracking event is due; 0 turns this off."""
+    """Bytes allocated between tracking events. While tracking is on, 0 means one per kernel."""
     kernelTrackerMaxPending: _Traversal[_S, _py.int]
     """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
     internalFragmentationFraction: _Traversal[_S, _py.float]
@@ -408,15 +408,15 @@ class _OptimizerOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizerOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     doCommonSubexpressionElimination: _Lens[_S, _py.bool]
-    """Merge nodes that compute the same value. Always on at L1, so it matters only at L0."""
+    """Merge nodes that compute the same value. Always on at L1; Grappler also does it, even at L0."""
     doConstantFolding: _Lens[_S, _py.bool]
-    """Precompute nodes whose inputs are constant. Always on at L1, so it matters only at L0."""
+    """Precompute constant nodes. Always on at L1; Grappler's constant_folding does it even at L0."""
     maxFoldedConstantInBytes: _Lens[_S, _py.int]
     """Largest constant that folding may produce, in bytes; 0 means 10 MiB."""
     doFunctionInlining: _Lens[_S, _py.bool]
     """Replace function calls with the bodies of the functions."""
     optLevel: _Lens[_S, _config_pb2.OptimizerOptions.Level.ValueType]
-    """Base set of passes, L1 by default. The do_* flags can add to it but not take away."""
+    """Base set of passes, L1 by default; the do_* flags only add to it. L0 leaves Grappler on."""
     globalJitLevel: _Lens[_S, _config_pb2.OptimizerOptions.GlobalJitLevel.ValueType]
     """Whether XLA automatically groups ops into clusters and compiles them."""
     cpuGlobalJit: _Lens[_S, _py.bool]
@@ -426,15 +426,15 @@ class _OptimizerOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizerOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     doCommonSubexpressionElimination: _Traversal[_S, _py.bool]
-    """Merge nodes that compute the same value. Always on at L1, so it matters only at L0."""
+    """Merge nodes that compute the same value. Always on at L1; Grappler also does it, even at L0."""
     doConstantFolding: _Traversal[_S, _py.bool]
-    """Precompute nodes whose inputs are constant. Always on at L1, so it matters only at L0."""
+    """Precompute constant nodes. Always on at L1; Grappler's constant_folding does it even at L0."""
     maxFoldedConstantInBytes: _Traversal[_S, _py.int]
     """Largest constant that folding may produce, in bytes; 0 means 10 MiB."""
     doFunctionInlining: _Traversal[_S, _py.bool]
     """Replace function calls with the bodies of the functions."""
     optLevel: _Traversal[_S, _config_pb2.OptimizerOptions.Level.ValueType]
-    """Base set of passes, L1 by default. The do_* flags can add to it but not take away."""
+    """Base set of passes, L1 by default; the do_* flags only add to it. L0 leaves Grappler on."""
     globalJitLevel: _Traversal[_S, _config_pb2.OptimizerOptions.GlobalJitLevel.ValueType]
     """Whether XLA automatically groups ops into clusters and compiles them."""
     cpuGlobalJit: _Traversal[_S, _py.bool]
@@ -460,7 +460,7 @@ class _GraphOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     enableBfloat16Sendrecv: _Lens[_S, _py.bool]
     """Cut float32 tensors to bfloat16 between processes: half the traffic, less precision."""
     timelineStep: _Lens[_S, _py.int]
-    """Steps between timeline captures; 0 for none. A no-op in distributed sessions."""
+    """Records nothing, in local sessions too. For a timeline, set RunOptions.trace_level."""
     rewriteOptions: _rewriter_config_fields._RewriterConfig_Lens[_S, _rewriter_config_pb2.RewriterConfig]
     """Selects and tunes the passes of Grappler, the main graph optimizer."""
     maybe_rewriteOptions: _rewriter_config_fields._RewriterConfig_Lens[_S, _rewriter_config_pb2.RewriterConfig | None]
@@ -486,7 +486,7 @@ class _GraphOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     enableBfloat16Sendrecv: _Traversal[_S, _py.bool]
     """Cut float32 tensors to bfloat16 between processes: half the traffic, less precision."""
     timelineStep: _Traversal[_S, _py.int]
-    """Steps between timeline captures; 0 for none. A no-op in distributed sessions."""
+    """Records nothing, in local sessions too. For a timeline, set RunOptions.trace_level."""
     rewriteOptions: _rewriter_config_fields._RewriterConfig_Traversal[_S, _rewriter_config_pb2.RewriterConfig]
     """Selects and tunes the passes of Grappler, the main graph optimizer."""
     maybe_rewriteOptions: _rewriter_config_fields._RewriterConfig_Traversal[_S, _rewriter_config_pb2.RewriterConfig | None]
@@ -530,9 +530,9 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     deviceCount: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
     """Most devices (not cores) per type, as in \"GPU\": 0. Keys in the wrong case are ignored."""
     intraOpParallelismThreads: _Lens[_S, _py.int]
-    """Threads for work within one op; 0: automatic. Fixed by the process's first session."""
+    """Threads within one op; 0: automatic. Fixed by the process's first session or eager op."""
     interOpParallelismThreads: _Lens[_S, _py.int]
-    """Threads that run separate ops at once; 0: automatic; negative: the calling thread."""
+    """Threads for separate ops; 0: automatic; negative: the caller. The first session fixes the pool."""
     usePerSessionThreads: _Lens[_S, _py.bool]
     """Deprecated for session_inter_op_thread_pool. Gives the session its own inter-op pool."""
     sessionInterOpThreadPool: _ListLens[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
@@ -546,9 +546,9 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     vec_deviceFilters: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
     gpuOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions]
-    """Which GPUs are used and how their memory is managed. Not checked without a GPU."""
+    """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
     maybe_gpuOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions | None]
-    """Which GPUs are used and how their memory is managed. Not checked without a GPU."""
+    """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
     pluggableDeviceOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions]
     """The counterpart of gpu_options for devices that plug-ins provide."""
     maybe_pluggableDeviceOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions | None]
@@ -572,7 +572,7 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     maybe_clusterDef: _cluster_fields._ClusterDef_Lens[_S, _cluster_pb2.ClusterDef | None]
     """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
     isolateSessionState: _Lens[_S, _py.bool]
-    """Hide this session's variables from others on a server. Ignored with cluster_def."""
+    """Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
     shareClusterDevicesInSession: _Lens[_S, _py.bool]
     """Tell each worker about all the cluster's devices, so it can partition functions itself."""
     experimental: _ConfigProto_Experimental_Lens[_S, _config_pb2.ConfigProto.Experimental]
@@ -586,9 +586,9 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     deviceCount: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
     """Most devices (not cores) per type, as in \"GPU\": 0. Keys in the wrong case are ignored."""
     intraOpParallelismThreads: _Traversal[_S, _py.int]
-    """Threads for work within one op; 0: automatic. Fixed by the process's first session."""
+    """Threads within one op; 0: automatic. Fixed by the process's first session or eager op."""
     interOpParallelismThreads: _Traversal[_S, _py.int]
-    """Threads that run separate ops at once; 0: automatic; negative: the calling thread."""
+    """Threads for separate ops; 0: automatic; negative: the caller. The first session fixes the pool."""
     usePerSessionThreads: _Traversal[_S, _py.bool]
     """Deprecated for session_inter_op_thread_pool. Gives the session its own inter-op pool."""
     sessionInterOpThreadPool: _ListTraversal[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
@@ -602,9 +602,9 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     vec_deviceFilters: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
     gpuOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions]
-    """Which GPUs are used and how their memory is managed. Not checked without a GPU."""
+    """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
     maybe_gpuOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions | None]
-    """Which GPUs are used and how their memory is managed. Not checked without a GPU."""
+    """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
     pluggableDeviceOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions]
     """The counterpart of gpu_options for devices that plug-ins provide."""
     maybe_pluggableDeviceOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions | None]
@@ -628,7 +628,7 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     maybe_clusterDef: _cluster_fields._ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef | None]
     """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
     isolateSessionState: _Traversal[_S, _py.bool]
-    """Hide this session's variables from others on a server. Ignored with cluster_def."""
+    """Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
     shareClusterDevicesInSession: _Traversal[_S, _py.bool]
     """Tell each worker about all the cluster's devices, so it can partition functions itself."""
     experimental: _ConfigProto_Experimental_Traversal[_S, _config_pb2.ConfigProto.Experimental]
@@ -784,7 +784,7 @@ class _RunOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     traceLevel: _Lens[_S, _config_pb2.RunOptions.TraceLevel.ValueType]
-    """How much to profile. Any level above NO_TRACE fills RunMetadata.step_stats."""
+    """Above NO_TRACE, fills RunMetadata.step_stats. A grpc:// session needs FULL_TRACE for that."""
     timeoutInMs: _Lens[_S, _py.int]
     """Deadline for this run in milliseconds; 0 or less keeps the session's timeout."""
     interOpThreadPool: _Lens[_S, _py.int]
@@ -806,7 +806,7 @@ class _RunOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     traceLevel: _Traversal[_S, _config_pb2.RunOptions.TraceLevel.ValueType]
-    """How much to profile. Any level above NO_TRACE fills RunMetadata.step_stats."""
+    """Above NO_TRACE, fills RunMetadata.step_stats. A grpc:// session needs FULL_TRACE for that."""
     timeoutInMs: _Traversal[_S, _py.int]
     """Deadline for this run in milliseconds; 0 or less keeps the session's timeout."""
     interOpThreadPool: _Traversal[_S, _py.int]
@@ -1136,11 +1136,11 @@ class _By_Owner0:
     collectiveRingOrder: _Lens[_config_pb2.GPUOptions, _py.str]
     """GPU order for ring all-reduce on each worker, such as \"1,0,3,2\". Empty: automatic."""
     timestampedAllocator: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Time frees to tell when reuse is safe. No effect without a kernel_tracker_max_* limit."""
+    """Time frees to tell when reuse is safe. Works alone too, and then tracks every kernel."""
     kernelTrackerMaxInterval: _Lens[_config_pb2.GPUOptions, _py.int]
-    """Most kernels launched between two progress-tracking events; 0 turns this trigger off."""
+    """Most kernels between tracking events. While tracking is on, 0 means one per kernel."""
     kernelTrackerMaxBytes: _Lens[_config_pb2.GPUOptions, _py.int]
-    """Bytes that kernels may allocate before a tracking event is due; 0 turns this off."""
+    """Bytes allocated between tracking events. While tracking is on, 0 means one per kernel."""
     kernelTrackerMaxPending: _Lens[_config_pb2.GPUOptions, _py.int]
     """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
     internalFragmentationFraction: _Lens[_config_pb2.GPUOptions, _py.float]
@@ -1298,11 +1298,11 @@ class _By_Owner1:
     collectiveRingOrder: _Lens[_config_pb2.GPUOptions, _py.str]
     """GPU order for ring all-reduce on each worker, such as \"1,0,3,2\". Empty: automatic."""
     timestampedAllocator: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Time frees to tell when reuse is safe. No effect without a kernel_tracker_max_* limit."""
+    """Time frees to tell when reuse is safe. Works alone too, and then tracks every kernel."""
     kernelTrackerMaxInterval: _Lens[_config_pb2.GPUOptions, _py.int]
-    """Most kernels launched between two progress-tracking events; 0 turns this trigger off."""
+    """Most kernels between tracking events. While tracking is on, 0 means one per kernel."""
     kernelTrackerMaxBytes: _Lens[_config_pb2.GPUOptions, _py.int]
-    """Bytes that kernels may allocate before a tracking event is due; 0 turns this off."""
+    """Bytes allocated between tracking events. While tracking is on, 0 means one per kernel."""
     kernelTrackerMaxPending: _Lens[_config_pb2.GPUOptions, _py.int]
     """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
     internalFragmentationFraction: _Lens[_config_pb2.GPUOptions, _py.float]
@@ -1562,10 +1562,10 @@ disallowRetryOnAllocationFailure: _Lens[_config_pb2.GPUOptions.Experimental, _py
 """Report out-of-memory at once, without waiting for other threads to release some."""
 
 doCommonSubexpressionElimination: _Lens[_config_pb2.OptimizerOptions, _py.bool]
-"""Merge nodes that compute the same value. Always on at L1, so it matters only at L0."""
+"""Merge nodes that compute the same value. Always on at L1; Grappler also does it, even at L0."""
 
 doConstantFolding: _Lens[_config_pb2.OptimizerOptions, _py.bool]
-"""Precompute nodes whose inputs are constant. Always on at L1, so it matters only at L0."""
+"""Precompute constant nodes. Always on at L1; Grappler's constant_folding does it even at L0."""
 
 doFunctionInlining: _Lens[_config_pb2.OptimizerOptions, _py.bool]
 """Replace function calls with the bodies of the functions."""
@@ -1641,7 +1641,7 @@ gpuHostMemLimitInMb: _Lens[_config_pb2.GPUOptions.Experimental, _py.float]
 """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default."""
 
 gpuOptions: _GPUOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GPUOptions]
-"""Which GPUs are used and how their memory is managed. Not checked without a GPU."""
+"""Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
 
 gpuSystemMemorySizeInMb: _Lens[_config_pb2.GPUOptions.Experimental, _py.int]
 """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic."""
@@ -1653,7 +1653,7 @@ inferShapes: _Lens[_config_pb2.GraphOptions, _py.bool]
 """Record on every node the output shapes that are known without running it."""
 
 interOpParallelismThreads: _Lens[_config_pb2.ConfigProto, _py.int]
-"""Threads that run separate ops at once; 0: automatic; negative: the calling thread."""
+"""Threads for separate ops; 0: automatic; negative: the caller. The first session fixes the pool."""
 
 interOpThreadPool: _Lens[_config_pb2.RunOptions, _py.int]
 """Index into the config's session_inter_op_thread_pool; -1 runs on the calling thread."""
@@ -1662,16 +1662,16 @@ internalFragmentationFraction: _Lens[_config_pb2.GPUOptions.Experimental, _py.fl
 """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default."""
 
 intraOpParallelismThreads: _Lens[_config_pb2.ConfigProto, _py.int]
-"""Threads for work within one op; 0: automatic. Fixed by the process's first session."""
+"""Threads within one op; 0: automatic. Fixed by the process's first session or eager op."""
 
 isolateSessionState: _Lens[_config_pb2.ConfigProto, _py.bool]
-"""Hide this session's variables from others on a server. Ignored with cluster_def."""
+"""Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
 
 kernelTrackerMaxBytes: _Lens[_config_pb2.GPUOptions.Experimental, _py.int]
-"""Bytes that kernels may allocate before a tracking event is due; 0 turns this off."""
+"""Bytes allocated between tracking events. While tracking is on, 0 means one per kernel."""
 
 kernelTrackerMaxInterval: _Lens[_config_pb2.GPUOptions.Experimental, _py.int]
-"""Most kernels launched between two progress-tracking events; 0 turns this trigger off."""
+"""Most kernels between tracking events. While tracking is on, 0 means one per kernel."""
 
 kernelTrackerMaxPending: _Lens[_config_pb2.GPUOptions.Experimental, _py.int]
 """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
@@ -1722,7 +1722,7 @@ ConfigProto: Session settings that may change or vanish between releases.
 RunOptions: Per-run settings that may change or vanish between releases."""
 
 maybe_gpuOptions: _GPUOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GPUOptions | None]
-"""Which GPUs are used and how their memory is managed. Not checked without a GPU."""
+"""Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
 
 maybe_graphOptions: _GraphOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GraphOptions | None]
 """Optimization, placement and cost-model settings for every graph in the session."""
@@ -1811,7 +1811,7 @@ operationTimeoutInMs: _Lens[_config_pb2.ConfigProto, _py.int]
 """Milliseconds a call may block before DeadlineExceeded; 0 means no limit."""
 
 optLevel: _Lens[_config_pb2.OptimizerOptions, _config_pb2.OptimizerOptions.Level.ValueType]
-"""Base set of passes, L1 by default. The do_* flags can add to it but not take away."""
+"""Base set of passes, L1 by default; the do_* flags only add to it. L0 leaves Grappler on."""
 
 optimizeForStaticGraph: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
@@ -1921,19 +1921,19 @@ tfrtUseIfrt: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt."""
 
 timelineStep: _Lens[_config_pb2.GraphOptions, _py.int]
-"""Steps between timeline captures; 0 for none. A no-op in distributed sessions."""
+"""Records nothing, in local sessions too. For a timeline, set RunOptions.trace_level."""
 
 timeoutInMs: _Lens[_config_pb2.RunOptions, _py.int]
 """Deadline for this run in milliseconds; 0 or less keeps the session's timeout."""
 
 timestampedAllocator: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
-"""Time frees to tell when reuse is safe. No effect without a kernel_tracker_max_* limit."""
+"""Time frees to tell when reuse is safe. Works alone too, and then tracks every kernel."""
 
 toTensor: _Lens[_config_pb2.TensorConnection, _py.str]
 """Tensor that is replaced: its consumers read from_tensor instead."""
 
 traceLevel: _Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.TraceLevel.ValueType]
-"""How much to profile. Any level above NO_TRACE fills RunMetadata.step_stats."""
+"""Above NO_TRACE, fills RunMetadata.step_stats. A grpc:// session needs FULL_TRACE for that."""
 
 useCudaMallocAsync: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
 """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC."""
@@ -2009,7 +2009,7 @@ virtualDevices: _ListLens[_config_pb2.GPUOptions.Experimental, _py.list[_config_
 """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
 
 visibleDeviceList: _Lens[_config_pb2.GPUOptions, _py.str]
-"""GPUs to use, in order: \"2,0\" makes GPU 2 into /device:GPU:0. Empty means all."""
+"""Bare GPU numbers: \"2,0\" makes GPU 2 into GPU:0. Empty: all. A later session cannot renumber."""
 
 xlaFusionAutotunerThresh: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
 """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does."""

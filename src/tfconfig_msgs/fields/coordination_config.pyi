@@ -43,82 +43,133 @@ class _CoordinatedJob_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinatedJob_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
+    """The NAME of \"/job:NAME\", as in the cluster's definition."""
     numTasks: _Lens[_S, _py.int]
+    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join."""
 
 class _CoordinatedJob_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinatedJob_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
+    """The NAME of \"/job:NAME\", as in the cluster's definition."""
     numTasks: _Traversal[_S, _py.int]
+    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join."""
 
 class _CoordinationServiceConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinationServiceConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     serviceType: _Lens[_S, _py.str]
+    """\"standalone\" runs the service inside the leader task. Empty means no service."""
     serviceLeader: _Lens[_S, _py.str]
+    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0."""
     enableHealthCheck: _Lens[_S, _py.bool]
+    """Have tasks join the service and start their heartbeats as eager contexts are made."""
     clusterRegisterTimeoutInMs: _Lens[_S, _py.int]
+    """Milliseconds that a task keeps trying to join; 0 means an hour."""
     clusterRegisterWithBarrier: _Lens[_S, _py.bool]
+    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it."""
     heartbeatTimeoutInMs: _Lens[_S, _py.int]
+    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds."""
     coordinatedJobList: _ListLens[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
     vec_coordinatedJobList: _ListLens[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
     shutdownBarrierTimeoutInMs: _Lens[_S, _py.int]
+    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait."""
     agentDestructionWithoutShutdown: _Lens[_S, _py.bool]
+    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests."""
     recoverableJobs: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Names of the jobs whose tasks can fail without the other tasks getting an error."""
     vec_recoverableJobs: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Names of the jobs whose tasks can fail without the other tasks getting an error."""
     allowNewIncarnationToReconnect: _Lens[_S, _py.bool]
+    """Let a task that was lost join again after it restarts, rather than refuse it."""
     forceDisable: _Lens[_S, _py.bool]
+    """Asks code that would start the service of its own accord not to do so."""
     pollForErrorFromServiceAtStartup: _Lens[_S, _py.bool]
+    """From joining on, each task keeps a request open through which it hears of others' failures."""
 
 class _CoordinationServiceConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinationServiceConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     serviceType: _Traversal[_S, _py.str]
+    """\"standalone\" runs the service inside the leader task. Empty means no service."""
     serviceLeader: _Traversal[_S, _py.str]
+    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0."""
     enableHealthCheck: _Traversal[_S, _py.bool]
+    """Have tasks join the service and start their heartbeats as eager contexts are made."""
     clusterRegisterTimeoutInMs: _Traversal[_S, _py.int]
+    """Milliseconds that a task keeps trying to join; 0 means an hour."""
     clusterRegisterWithBarrier: _Traversal[_S, _py.bool]
+    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it."""
     heartbeatTimeoutInMs: _Traversal[_S, _py.int]
+    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds."""
     coordinatedJobList: _ListTraversal[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
     vec_coordinatedJobList: _ListTraversal[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
     shutdownBarrierTimeoutInMs: _Traversal[_S, _py.int]
+    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait."""
     agentDestructionWithoutShutdown: _Traversal[_S, _py.bool]
+    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests."""
     recoverableJobs: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    """Names of the jobs whose tasks can fail without the other tasks getting an error."""
     vec_recoverableJobs: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    """Names of the jobs whose tasks can fail without the other tasks getting an error."""
     allowNewIncarnationToReconnect: _Traversal[_S, _py.bool]
+    """Let a task that was lost join again after it restarts, rather than refuse it."""
     forceDisable: _Traversal[_S, _py.bool]
+    """Asks code that would start the service of its own accord not to do so."""
     pollForErrorFromServiceAtStartup: _Traversal[_S, _py.bool]
+    """From joining on, each task keeps a request open through which it hears of others' failures."""
 
 agentDestructionWithoutShutdown: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
+"""Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests."""
 
 allowNewIncarnationToReconnect: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
+"""Let a task that was lost join again after it restarts, rather than refuse it."""
 
 clusterRegisterTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.int]
+"""Milliseconds that a task keeps trying to join; 0 means an hour."""
 
 clusterRegisterWithBarrier: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
+"""No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it."""
 
 coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
+"""The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
 
 enableHealthCheck: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
+"""Have tasks join the service and start their heartbeats as eager contexts are made."""
 
 forceDisable: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
+"""Asks code that would start the service of its own accord not to do so."""
 
 heartbeatTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.int]
+"""Milliseconds of silence after which a task counts as failed; 0 means 10 seconds."""
 
 name: _Lens[_coordination_config_pb2.CoordinatedJob, _py.str]
+"""The NAME of \"/job:NAME\", as in the cluster's definition."""
 
 numTasks: _Lens[_coordination_config_pb2.CoordinatedJob, _py.int]
+"""Size of the job. Tasks are numbered from 0, and one with a higher number cannot join."""
 
 pollForErrorFromServiceAtStartup: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
+"""From joining on, each task keeps a request open through which it hears of others' failures."""
 
 recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_py.str], _py.str, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
+"""Names of the jobs whose tasks can fail without the other tasks getting an error."""
 
 serviceLeader: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str]
+"""Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0."""
 
 serviceType: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str]
+"""\"standalone\" runs the service inside the leader task. Empty means no service."""
 
 shutdownBarrierTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.int]
+"""Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait."""
 
 vec_coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
+"""The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
 
 vec_recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
+"""Names of the jobs whose tasks can fail without the other tasks getting an error."""

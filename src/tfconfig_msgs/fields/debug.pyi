@@ -45,39 +45,61 @@ class _DebugTensorWatch_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugTensorWatch_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     nodeName: _Lens[_S, _py.str]
+    """Node that produces the tensor. \"*\", with output_slot -1, stands for every node."""
     outputSlot: _Lens[_S, _py.int]
+    """The N of \"node:N\". It must be -1 for the node_name \"*\", and 0 or more for any other."""
     debugOps: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
     vec_debugOps: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
     debugUrls: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
     vec_debugUrls: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
     tolerateDebugOpCreationFailures: _Lens[_S, _py.bool]
+    """Let the run go on without a debug op that cannot be made for this tensor."""
 
 class _DebugTensorWatch_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugTensorWatch_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     nodeName: _Traversal[_S, _py.str]
+    """Node that produces the tensor. \"*\", with output_slot -1, stands for every node."""
     outputSlot: _Traversal[_S, _py.int]
+    """The N of \"node:N\". It must be -1 for the node_name \"*\", and 0 or more for any other."""
     debugOps: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
     vec_debugOps: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
     debugUrls: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
     vec_debugUrls: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
     tolerateDebugOpCreationFailures: _Traversal[_S, _py.bool]
+    """Let the run go on without a debug op that cannot be made for this tensor."""
 
 class _DebugOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     debugTensorWatchOpts: _ListLens[_S, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    """The tensors to watch. With none, the debugger stays off."""
     vec_debugTensorWatchOpts: _ListLens[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    """The tensors to watch. With none, the debugger stays off."""
     globalStep: _Lens[_S, _py.int]
+    """Your own step number, passed on as a label with the run's debug data."""
     resetDiskByteUsage: _Lens[_S, _py.bool]
+    """Restart the count of dumped bytes that TFDBG_DISK_BYTES_LIMIT caps. Deletes no files."""
 
 class _DebugOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     debugTensorWatchOpts: _ListTraversal[_S, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    """The tensors to watch. With none, the debugger stays off."""
     vec_debugTensorWatchOpts: _ListTraversal[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    """The tensors to watch. With none, the debugger stays off."""
     globalStep: _Traversal[_S, _py.int]
+    """Your own step number, passed on as a label with the run's debug data."""
     resetDiskByteUsage: _Traversal[_S, _py.bool]
+    """Restart the count of dumped bytes that TFDBG_DISK_BYTES_LIMIT caps. Deletes no files."""
 
 class _DebuggedSourceFile_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedSourceFile_Traversal[_S, _A]:
@@ -114,14 +136,18 @@ class _DebuggedSourceFiles_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 bytes: _Lens[_debug_pb2.DebuggedSourceFile, _py.int]
 
 debugOps: _ListLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+"""Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
 
 debugTensorWatchOpts: _ListLens[_debug_pb2.DebugOptions, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
+"""The tensors to watch. With none, the debugger stays off."""
 
 debugUrls: _ListLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+"""Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
 
 filePath: _Lens[_debug_pb2.DebuggedSourceFile, _py.str]
 
 globalStep: _Lens[_debug_pb2.DebugOptions, _py.int]
+"""Your own step number, passed on as a label with the run's debug data."""
 
 host: _Lens[_debug_pb2.DebuggedSourceFile, _py.str]
 
@@ -130,20 +156,27 @@ lastModified: _Lens[_debug_pb2.DebuggedSourceFile, _py.int]
 lines: _ListLens[_debug_pb2.DebuggedSourceFile, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebuggedSourceFile, _py.str], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
 
 nodeName: _Lens[_debug_pb2.DebugTensorWatch, _py.str]
+"""Node that produces the tensor. \"*\", with output_slot -1, stands for every node."""
 
 outputSlot: _Lens[_debug_pb2.DebugTensorWatch, _py.int]
+"""The N of \"node:N\". It must be -1 for the node_name \"*\", and 0 or more for any other."""
 
 resetDiskByteUsage: _Lens[_debug_pb2.DebugOptions, _py.bool]
+"""Restart the count of dumped bytes that TFDBG_DISK_BYTES_LIMIT caps. Deletes no files."""
 
 sourceFiles: _ListLens[_debug_pb2.DebuggedSourceFiles, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]
 
 tolerateDebugOpCreationFailures: _Lens[_debug_pb2.DebugTensorWatch, _py.bool]
+"""Let the run go on without a debug op that cannot be made for this tensor."""
 
 vec_debugOps: _ListLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+"""Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
 
 vec_debugTensorWatchOpts: _ListLens[_debug_pb2.DebugOptions, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
+"""The tensors to watch. With none, the debugger stays off."""
 
 vec_debugUrls: _ListLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+"""Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
 
 vec_lines: _ListLens[_debug_pb2.DebuggedSourceFile, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebuggedSourceFile, _py.str], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
 

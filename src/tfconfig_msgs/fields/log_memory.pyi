@@ -164,7 +164,7 @@ class _MemoryLogRawDeallocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     allocatorName: _Lens[_S, _py.str]
     """Allocator to which the block returns."""
     deferred: _Lens[_S, _py.bool]
-    """Marks a queued GPU release. A second, non-deferred record follows; count only one."""
+    """Marks a queued GPU release; count this one. The plain record that follows may have a wrong id."""
 
 class _MemoryLogRawDeallocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryLogRawDeallocation_Traversal[_S, _A]:
@@ -178,7 +178,7 @@ class _MemoryLogRawDeallocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta
     allocatorName: _Traversal[_S, _py.str]
     """Allocator to which the block returns."""
     deferred: _Traversal[_S, _py.bool]
-    """Marks a queued GPU release. A second, non-deferred record follows; count only one."""
+    """Marks a queued GPU release; count this one. The plain record that follows may have a wrong id."""
 
 allocationId: _Lens[_log_memory_pb2.MemoryLogTensorDeallocation | _log_memory_pb2.MemoryLogRawAllocation | _log_memory_pb2.MemoryLogRawDeallocation, _py.int]
 """MemoryLogTensorDeallocation: With allocator_name, identifies the allocation being undone; 0 cannot be paired.
@@ -195,7 +195,7 @@ MemoryLogRawAllocation: Allocator that supplied the block, such as \"cpu\" or \"
 MemoryLogRawDeallocation: Allocator to which the block returns."""
 
 deferred: _Lens[_log_memory_pb2.MemoryLogRawDeallocation, _py.bool]
-"""Marks a queued GPU release. A second, non-deferred record follows; count only one."""
+"""Marks a queued GPU release; count this one. The plain record that follows may have a wrong id."""
 
 handle: _Lens[_log_memory_pb2.MemoryLogStep, _py.str]
 """The run's feeds, fetches and targets as one string, such as \"x:0->loss:0/train/0/;1\"."""

@@ -79,226 +79,373 @@ class _AutoParallelOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AutoParallelOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     enable: _Lens[_S, _py.bool]
+    """Run the pass. Set num_replicas to 2 or more as well, or the first run kills the process."""
     numReplicas: _Lens[_S, _py.int]
+    """Copies to make, dealt out over the GPUs. Below 2, so also unset, the pass kills the process."""
 
 class _AutoParallelOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AutoParallelOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     enable: _Traversal[_S, _py.bool]
+    """Run the pass. Set num_replicas to 2 or more as well, or the first run kills the process."""
     numReplicas: _Traversal[_S, _py.int]
+    """Copies to make, dealt out over the GPUs. Below 2, so also unset, the pass kills the process."""
 
 class _ScopedAllocatorOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ScopedAllocatorOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     enableOp: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
     vec_enableOp: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
 class _ScopedAllocatorOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ScopedAllocatorOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     enableOp: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
     vec_enableOp: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
 class _RewriterConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     cpuLayoutConversion: _Lens[_S, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
+    """What layout_optimizer does on a machine with no GPU; by default nothing."""
     layoutOptimizer: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Switch image ops between NHWC and NCHW to suit the GPU. DEFAULT is on."""
     constantFolding: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Precompute what needs no input. DEFAULT is on. To stop all folding, also set opt_level L0."""
     shapeOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Shorten arithmetic on shapes, such as Prod(Shape(x)) to Size(x). DEFAULT is on."""
     remapping: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Fuse chains such as MatMul, BiasAdd and Relu into one kernel. DEFAULT is on."""
     commonSubgraphElimination: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF."""
     arithmeticOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Use algebra to get cheaper ops, such as Square(x) for x * x. DEFAULT is on."""
     dependencyOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Drop the control edges, NoOps and Identity nodes that order nothing. DEFAULT is on."""
     loopOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Delete branches that are never taken and stack pushes that nothing pops. DEFAULT is on."""
     functionOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Inline function calls, or specialize the function for its caller. DEFAULT is on."""
     debugStripper: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Take out Assert, CheckNumerics and Print ops. DEFAULT is off, and so is AGGRESSIVE."""
     disableModelPruning: _Lens[_S, _py.bool]
+    """Skip the pass that deletes unneeded nodes. Ignored when optimizers is set."""
     scopedAllocatorOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Merge ops such as all-reduces over one shared buffer. DEFAULT is off, and so is AGGRESSIVE."""
     pinToHostOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Keep ops on tiny tensors off the GPU, to save copies. DEFAULT is off, and so is AGGRESSIVE."""
     implementationSelector: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Of several equivalent functions, call the one written for the device. DEFAULT is on."""
     autoMixedPrecision: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Run suitable ops in float16, mainly on GPUs. DEFAULT is off. Adds no loss scaling."""
     autoMixedPrecisionMkl: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off."""
     autoMixedPrecisionOnednnBfloat16: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on."""
     autoMixedPrecisionCpu: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off."""
     disableMetaOptimizer: _Lens[_S, _py.bool]
+    """Turn Grappler off, so that the other fields here are ignored. OptimizerOptions still apply."""
     disableTfgOptimizer: _Lens[_S, _py.bool]
+    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them."""
     usePluginOptimizers: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on."""
     experimentalConditionalCodeMotion: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on."""
     metaOptimizerIterations: _Lens[_S, _rewriter_config_pb2.RewriterConfig.NumIterationsType.ValueType]
+    """Rounds of the whole list of passes; two by default."""
     minGraphNodes: _Lens[_S, _py.int]
+    """Grappler leaves alone a graph with fewer nodes than this. 0 means 4; negative: no minimum."""
     experimentalDisableCompressedTensorOptimization: _Lens[_S, _py.bool]
+    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants."""
     experimentalDisableFoldingQuantizationEmulation: _Lens[_S, _py.bool]
+    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges."""
     memoryOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.MemOptType.ValueType]
+    """How to lower peak memory, at some cost in speed. Ignored when optimizers is set."""
     memoryOptimizerTargetNodeNameScope: _Lens[_S, _py.str]
+    """Name scope, at any depth, whose nodes may get recomputed inputs. Empty means \"gradients/\"."""
     metaOptimizerTimeoutMs: _Lens[_S, _py.int]
+    """Milliseconds after which Grappler gives up on a graph; 0 or less means no limit."""
     autoParallel: _AutoParallelOptions_Lens[_S, _rewriter_config_pb2.AutoParallelOptions]
+    """Replicates the graph for data-parallel training. Off unless its enable is set."""
     maybe_autoParallel: _AutoParallelOptions_Lens[_S, _rewriter_config_pb2.AutoParallelOptions | None]
+    """Replicates the graph for data-parallel training. Off unless its enable is set."""
     failOnOptimizerErrors: _Lens[_S, _py.bool]
+    """Stop at a failing pass rather than skip it. A session then runs the unoptimized graph."""
     scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_S, _rewriter_config_pb2.ScopedAllocatorOptions]
+    """Which ops scoped_allocator_optimization works on."""
     maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_S, _rewriter_config_pb2.ScopedAllocatorOptions | None]
+    """Which ops scoped_allocator_optimization works on."""
     optimizers: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
     vec_optimizers: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
     customOptimizers: _ListLens[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    """Passes to run after the others, with their parameters. Unknown names are ignored."""
     vec_customOptimizers: _ListLens[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    """Passes to run after the others, with their parameters. Unknown names are ignored."""
     interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig]
+    """Checks on the graph after each pass; none by default."""
     maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig | None]
+    """Checks on the graph after each pass; none by default."""
     postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig]
+    """Checks on the graph after each round of passes; none by default."""
     maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig | None]
+    """Checks on the graph after each round of passes; none by default."""
 
 class _RewriterConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     cpuLayoutConversion: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
+    """What layout_optimizer does on a machine with no GPU; by default nothing."""
     layoutOptimizer: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Switch image ops between NHWC and NCHW to suit the GPU. DEFAULT is on."""
     constantFolding: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Precompute what needs no input. DEFAULT is on. To stop all folding, also set opt_level L0."""
     shapeOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Shorten arithmetic on shapes, such as Prod(Shape(x)) to Size(x). DEFAULT is on."""
     remapping: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Fuse chains such as MatMul, BiasAdd and Relu into one kernel. DEFAULT is on."""
     commonSubgraphElimination: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF."""
     arithmeticOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Use algebra to get cheaper ops, such as Square(x) for x * x. DEFAULT is on."""
     dependencyOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Drop the control edges, NoOps and Identity nodes that order nothing. DEFAULT is on."""
     loopOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Delete branches that are never taken and stack pushes that nothing pops. DEFAULT is on."""
     functionOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Inline function calls, or specialize the function for its caller. DEFAULT is on."""
     debugStripper: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Take out Assert, CheckNumerics and Print ops. DEFAULT is off, and so is AGGRESSIVE."""
     disableModelPruning: _Traversal[_S, _py.bool]
+    """Skip the pass that deletes unneeded nodes. Ignored when optimizers is set."""
     scopedAllocatorOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Merge ops such as all-reduces over one shared buffer. DEFAULT is off, and so is AGGRESSIVE."""
     pinToHostOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Keep ops on tiny tensors off the GPU, to save copies. DEFAULT is off, and so is AGGRESSIVE."""
     implementationSelector: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Of several equivalent functions, call the one written for the device. DEFAULT is on."""
     autoMixedPrecision: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Run suitable ops in float16, mainly on GPUs. DEFAULT is off. Adds no loss scaling."""
     autoMixedPrecisionMkl: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off."""
     autoMixedPrecisionOnednnBfloat16: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on."""
     autoMixedPrecisionCpu: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off."""
     disableMetaOptimizer: _Traversal[_S, _py.bool]
+    """Turn Grappler off, so that the other fields here are ignored. OptimizerOptions still apply."""
     disableTfgOptimizer: _Traversal[_S, _py.bool]
+    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them."""
     usePluginOptimizers: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on."""
     experimentalConditionalCodeMotion: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on."""
     metaOptimizerIterations: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.NumIterationsType.ValueType]
+    """Rounds of the whole list of passes; two by default."""
     minGraphNodes: _Traversal[_S, _py.int]
+    """Grappler leaves alone a graph with fewer nodes than this. 0 means 4; negative: no minimum."""
     experimentalDisableCompressedTensorOptimization: _Traversal[_S, _py.bool]
+    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants."""
     experimentalDisableFoldingQuantizationEmulation: _Traversal[_S, _py.bool]
+    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges."""
     memoryOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.MemOptType.ValueType]
+    """How to lower peak memory, at some cost in speed. Ignored when optimizers is set."""
     memoryOptimizerTargetNodeNameScope: _Traversal[_S, _py.str]
+    """Name scope, at any depth, whose nodes may get recomputed inputs. Empty means \"gradients/\"."""
     metaOptimizerTimeoutMs: _Traversal[_S, _py.int]
+    """Milliseconds after which Grappler gives up on a graph; 0 or less means no limit."""
     autoParallel: _AutoParallelOptions_Traversal[_S, _rewriter_config_pb2.AutoParallelOptions]
+    """Replicates the graph for data-parallel training. Off unless its enable is set."""
     maybe_autoParallel: _AutoParallelOptions_Traversal[_S, _rewriter_config_pb2.AutoParallelOptions | None]
+    """Replicates the graph for data-parallel training. Off unless its enable is set."""
     failOnOptimizerErrors: _Traversal[_S, _py.bool]
+    """Stop at a failing pass rather than skip it. A session then runs the unoptimized graph."""
     scopedAllocatorOpts: _ScopedAllocatorOptions_Traversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions]
+    """Which ops scoped_allocator_optimization works on."""
     maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_Traversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions | None]
+    """Which ops scoped_allocator_optimization works on."""
     optimizers: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
     vec_optimizers: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
     customOptimizers: _ListTraversal[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    """Passes to run after the others, with their parameters. Unknown names are ignored."""
     vec_customOptimizers: _ListTraversal[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    """Passes to run after the others, with their parameters. Unknown names are ignored."""
     interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig]
+    """Checks on the graph after each pass; none by default."""
     maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig | None]
+    """Checks on the graph after each pass; none by default."""
     postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig]
+    """Checks on the graph after each round of passes; none by default."""
     maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig | None]
+    """Checks on the graph after each round of passes; none by default."""
 
 class _RewriterConfig_CustomGraphOptimizer_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
+    """Name under which the pass was registered, or that of a built-in one such as \"constfold\"."""
     parameterMap: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    """Settings that a registered pass reads as it starts. Built-in passes ignore them."""
 
 class _RewriterConfig_CustomGraphOptimizer_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
+    """Name under which the pass was registered, or that of a built-in one such as \"constfold\"."""
     parameterMap: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    """Settings that a registered pass reads as it starts. Built-in passes ignore them."""
 
 arithmeticOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Use algebra to get cheaper ops, such as Square(x) for x * x. DEFAULT is on."""
 
 autoMixedPrecision: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Run suitable ops in float16, mainly on GPUs. DEFAULT is off. Adds no loss scaling."""
 
 autoMixedPrecisionCpu: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off."""
 
 autoMixedPrecisionMkl: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off."""
 
 autoMixedPrecisionOnednnBfloat16: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on."""
 
 autoParallel: _AutoParallelOptions_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.AutoParallelOptions]
+"""Replicates the graph for data-parallel training. Off unless its enable is set."""
 
 commonSubgraphElimination: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF."""
 
 constantFolding: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Precompute what needs no input. DEFAULT is on. To stop all folding, also set opt_level L0."""
 
 cpuLayoutConversion: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
+"""What layout_optimizer does on a machine with no GPU; by default nothing."""
 
 customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+"""Passes to run after the others, with their parameters. Unknown names are ignored."""
 
 debugStripper: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Take out Assert, CheckNumerics and Print ops. DEFAULT is off, and so is AGGRESSIVE."""
 
 dependencyOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Drop the control edges, NoOps and Identity nodes that order nothing. DEFAULT is on."""
 
 disableMetaOptimizer: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
+"""Turn Grappler off, so that the other fields here are ignored. OptimizerOptions still apply."""
 
 disableModelPruning: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
+"""Skip the pass that deletes unneeded nodes. Ignored when optimizers is set."""
 
 disableTfgOptimizer: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
+"""Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them."""
 
 enable: _Lens[_rewriter_config_pb2.AutoParallelOptions, _py.bool]
+"""Run the pass. Set num_replicas to 2 or more as well, or the first run kills the process."""
 
 enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.list[_py.str], _py.str, _Lens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
+"""Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
 experimentalConditionalCodeMotion: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on."""
 
 experimentalDisableCompressedTensorOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
+"""Stop constant folding from turning Fill, ZerosLike and OnesLike into constants."""
 
 experimentalDisableFoldingQuantizationEmulation: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
+"""Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges."""
 
 failOnOptimizerErrors: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
+"""Stop at a failing pass rather than skip it. A session then runs the unoptimized graph."""
 
 functionOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Inline function calls, or specialize the function for its caller. DEFAULT is on."""
 
 implementationSelector: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Of several equivalent functions, call the one written for the device. DEFAULT is on."""
 
 interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_rewriter_config_pb2.RewriterConfig, _verifier_config_pb2.VerifierConfig]
+"""Checks on the graph after each pass; none by default."""
 
 layoutOptimizer: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Switch image ops between NHWC and NCHW to suit the GPU. DEFAULT is on."""
 
 loopOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Delete branches that are never taken and stack pushes that nothing pops. DEFAULT is on."""
 
 maybe_autoParallel: _AutoParallelOptions_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.AutoParallelOptions | None]
+"""Replicates the graph for data-parallel training. Off unless its enable is set."""
 
 maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_rewriter_config_pb2.RewriterConfig, _verifier_config_pb2.VerifierConfig | None]
+"""Checks on the graph after each pass; none by default."""
 
 maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_rewriter_config_pb2.RewriterConfig, _verifier_config_pb2.VerifierConfig | None]
+"""Checks on the graph after each round of passes; none by default."""
 
 maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.ScopedAllocatorOptions | None]
+"""Which ops scoped_allocator_optimization works on."""
 
 memoryOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.MemOptType.ValueType]
+"""How to lower peak memory, at some cost in speed. Ignored when optimizers is set."""
 
 memoryOptimizerTargetNodeNameScope: _Lens[_rewriter_config_pb2.RewriterConfig, _py.str]
+"""Name scope, at any depth, whose nodes may get recomputed inputs. Empty means \"gradients/\"."""
 
 metaOptimizerIterations: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.NumIterationsType.ValueType]
+"""Rounds of the whole list of passes; two by default."""
 
 metaOptimizerTimeoutMs: _Lens[_rewriter_config_pb2.RewriterConfig, _py.int]
+"""Milliseconds after which Grappler gives up on a graph; 0 or less means no limit."""
 
 minGraphNodes: _Lens[_rewriter_config_pb2.RewriterConfig, _py.int]
+"""Grappler leaves alone a graph with fewer nodes than this. 0 means 4; negative: no minimum."""
 
 name: _Lens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _py.str]
+"""Name under which the pass was registered, or that of a built-in one such as \"constfold\"."""
 
 numReplicas: _Lens[_rewriter_config_pb2.AutoParallelOptions, _py.int]
+"""Copies to make, dealt out over the GPUs. Below 2, so also unset, the pass kills the process."""
 
 optimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_py.str], _py.str, _Lens[_rewriter_config_pb2.RewriterConfig, _py.str], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
+"""Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
 
 parameterMap: _MapLens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue]]
+"""Settings that a registered pass reads as it starts. Built-in passes ignore them."""
 
 pinToHostOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Keep ops on tiny tensors off the GPU, to save copies. DEFAULT is off, and so is AGGRESSIVE."""
 
 postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_rewriter_config_pb2.RewriterConfig, _verifier_config_pb2.VerifierConfig]
+"""Checks on the graph after each round of passes; none by default."""
 
 remapping: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Fuse chains such as MatMul, BiasAdd and Relu into one kernel. DEFAULT is on."""
 
 scopedAllocatorOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Merge ops such as all-reduces over one shared buffer. DEFAULT is off, and so is AGGRESSIVE."""
 
 scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.ScopedAllocatorOptions]
+"""Which ops scoped_allocator_optimization works on."""
 
 shapeOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Shorten arithmetic on shapes, such as Prod(Shape(x)) to Size(x). DEFAULT is on."""
 
 usePluginOptimizers: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
+"""Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on."""
 
 vec_customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+"""Passes to run after the others, with their parameters. Unknown names are ignored."""
 
 vec_enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
+"""Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
 vec_optimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_rewriter_config_pb2.RewriterConfig, _py.str], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
+"""Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""

@@ -36,26 +36,41 @@ class _TensorDescription_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorDescription_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
+    """Type of the elements, such as DT_FLOAT for float32."""
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
+    """Length of each axis; a scalar has none."""
     maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    """Length of each axis; a scalar has none."""
     allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription]
+    """Size and origin of the buffer. Unset for a tensor that has no buffer."""
     maybe_allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription | None]
+    """Size and origin of the buffer. Unset for a tensor that has no buffer."""
 
 class _TensorDescription_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorDescription_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
+    """Type of the elements, such as DT_FLOAT for float32."""
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
+    """Length of each axis; a scalar has none."""
     maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    """Length of each axis; a scalar has none."""
     allocationDescription: _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]
+    """Size and origin of the buffer. Unset for a tensor that has no buffer."""
     maybe_allocationDescription: _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription | None]
+    """Size and origin of the buffer. Unset for a tensor that has no buffer."""
 
 allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_tensor_description_pb2.TensorDescription, _allocation_description_pb2.AllocationDescription]
+"""Size and origin of the buffer. Unset for a tensor that has no buffer."""
 
 dtype: _Lens[_tensor_description_pb2.TensorDescription, _types_pb2.DataType.ValueType]
+"""Type of the elements, such as DT_FLOAT for float32."""
 
 maybe_allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_tensor_description_pb2.TensorDescription, _allocation_description_pb2.AllocationDescription | None]
+"""Size and origin of the buffer. Unset for a tensor that has no buffer."""
 
 maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_description_pb2.TensorDescription, _tensor_shape_pb2.TensorShapeProto | None]
+"""Length of each axis; a scalar has none."""
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_description_pb2.TensorDescription, _tensor_shape_pb2.TensorShapeProto]
+"""Length of each axis; a scalar has none."""

@@ -31,34 +31,49 @@ class _TensorShapeProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dim: _ListLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     vec_dim: _ListLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     unknownRank: _Lens[_S, _py.bool]
+    """Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
 
 class _TensorShapeProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dim: _ListTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     vec_dim: _ListTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     unknownRank: _Traversal[_S, _py.bool]
+    """Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
 
 class _TensorShapeProto_Dim_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Dim_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     size: _Lens[_S, _py.int]
+    """Elements along the axis; -1 stands for Python's None, a length that is not known."""
     name: _Lens[_S, _py.str]
+    """A label for the axis; normally empty."""
 
 class _TensorShapeProto_Dim_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Dim_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     size: _Traversal[_S, _py.int]
+    """Elements along the axis; -1 stands for Python's None, a length that is not known."""
     name: _Traversal[_S, _py.str]
+    """A label for the axis; normally empty."""
 
 dim: _ListLens[_tensor_shape_pb2.TensorShapeProto, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
+"""The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
 
 name: _Lens[_tensor_shape_pb2.TensorShapeProto.Dim, _py.str]
+"""A label for the axis; normally empty."""
 
 size: _Lens[_tensor_shape_pb2.TensorShapeProto.Dim, _py.int]
+"""Elements along the axis; -1 stands for Python's None, a length that is not known."""
 
 unknownRank: _Lens[_tensor_shape_pb2.TensorShapeProto, _py.bool]
+"""Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
 
 vec_dim: _ListLens[_tensor_shape_pb2.TensorShapeProto, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
+"""The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""

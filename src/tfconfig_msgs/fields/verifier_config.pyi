@@ -28,14 +28,20 @@ class _VerifierConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _VerifierConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     verificationTimeoutInMs: _Lens[_S, _py.int]
+    """Meant as a time limit on the checks, in milliseconds, but Grappler does not enforce it."""
     structureVerifier: _Lens[_S, _verifier_config_pb2.VerifierConfig.Toggle.ValueType]
+    """Look for invalid ops, repeated node names and cycles. DEFAULT is off."""
 
 class _VerifierConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _VerifierConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     verificationTimeoutInMs: _Traversal[_S, _py.int]
+    """Meant as a time limit on the checks, in milliseconds, but Grappler does not enforce it."""
     structureVerifier: _Traversal[_S, _verifier_config_pb2.VerifierConfig.Toggle.ValueType]
+    """Look for invalid ops, repeated node names and cycles. DEFAULT is off."""
 
 structureVerifier: _Lens[_verifier_config_pb2.VerifierConfig, _verifier_config_pb2.VerifierConfig.Toggle.ValueType]
+"""Look for invalid ops, repeated node names and cycles. DEFAULT is off."""
 
 verificationTimeoutInMs: _Lens[_verifier_config_pb2.VerifierConfig, _py.int]
+"""Meant as a time limit on the checks, in milliseconds, but Grappler does not enforce it."""

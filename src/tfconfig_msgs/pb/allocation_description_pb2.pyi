@@ -17,6 +17,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class AllocationDescription(_message.Message):
+    """The buffer behind a tensor. Several tensors can share one."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -27,11 +29,17 @@ class AllocationDescription(_message.Message):
     HAS_SINGLE_REFERENCE_FIELD_NUMBER: _builtins.int
     PTR_FIELD_NUMBER: _builtins.int
     requested_bytes: _builtins.int
+    """Bytes that were asked for. For a string tensor, this leaves out the text of long strings."""
     allocated_bytes: _builtins.int
+    """Bytes set aside, with any padding; 0 if the allocator does not track sizes."""
     allocator_name: _builtins.str
+    """Where the buffer came from, such as "cpu", "mklcpu" or "GPU_0_bfc"."""
     allocation_id: _builtins.int
+    """The allocator's number for the buffer; 0: untracked. In step stats it is often not unique."""
     has_single_reference: _builtins.bool
+    """No other tensor shared the buffer at the time. Always false if sizes are not tracked."""
     ptr: _builtins.int
+    """Where the buffer starts in memory. Addresses are reused once freed."""
     def __init__(
         self,
         *,

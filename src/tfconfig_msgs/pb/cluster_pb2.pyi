@@ -19,6 +19,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class JobDef(_message.Message):
+    """A group of tasks with one role in a cluster, such as the workers."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -46,8 +48,11 @@ class JobDef(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     TASKS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """The NAME of "/job:NAME" in device names, such as "worker" or "ps"."""
     @_builtins.property
-    def tasks(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]: ...
+    def tasks(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]:
+        """The "host:port" of each task, keyed by the N of "/task:N". Numbers may have gaps."""
+
     def __init__(
         self,
         *,
@@ -63,12 +68,16 @@ class JobDef(_message.Message):
 
 @_typing.final
 class ClusterDef(_message.Message):
+    """Where every process of a distributed run listens; the message form of tf.train.ClusterSpec."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     JOB_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def job(self) -> _containers.RepeatedCompositeFieldContainer[JobDef]: ...
+    def job(self) -> _containers.RepeatedCompositeFieldContainer[JobDef]:
+        """One entry for each role, such as "worker" and "ps", with the addresses of its tasks."""
+
     def __init__(
         self,
         *,

@@ -133,11 +133,11 @@ class GPUOptions(_message.Message):
         collective_ring_order: _builtins.str
         """GPU order for ring all-reduce on each worker, such as "1,0,3,2". Empty: automatic."""
         timestamped_allocator: _builtins.bool
-        """Time frees to tell when reuse is safe. No effect without a kernel_tracker_max_* limit."""
+        """Time frees to tell when reuse is safe. Works alone too, and then tracks every kernel."""
         kernel_tracker_max_interval: _builtins.int
-        """Most kernels launched between two progress-tracking events; 0 turns this trigger off."""
+        """Most kernels between tracking events. While tracking is on, 0 means one per kernel."""
         kernel_tracker_max_bytes: _builtins.int
-        """Bytes that kernels may allocate before a tracking event is due; 0 turns this off."""
+        """Bytes allocated between tracking events. While tracking is on, 0 means one per kernel."""
         kernel_tracker_max_pending: _builtins.int
         """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
         internal_fragmentation_fraction: _builtins.float
@@ -210,7 +210,7 @@ class GPUOptions(_message.Message):
     deferred_deletion_bytes: _builtins.int
     """Bytes of GPU frees that old releases batched up (0: 8 MiB). Seems unused in 2.22."""
     visible_device_list: _builtins.str
-    """GPUs to use, in order: "2,0" makes GPU 2 into /device:GPU:0. Empty means all."""
+    """Bare GPU numbers: "2,0" makes GPU 2 into GPU:0. Empty: all. A later session cannot renumber."""
     polling_active_delay_usecs: _builtins.int
     """Microseconds between checks on pending GPU events; 0 picks a built-in delay."""
     polling_inactive_delay_msecs: _builtins.int
@@ -257,7 +257,7 @@ class OptimizerOptions(_message.Message):
         L1: OptimizerOptions._Level.ValueType  # 0
         """The default: folds constants and merges duplicate computations."""
         L0: OptimizerOptions._Level.ValueType  # -1
-        """Runs only the passes that the do_* flags ask for. Its number is -1."""
+        """Runs only what the do_* flags ask for, but does not stop Grappler. Its number is -1."""
 
     class Level(_Level, metaclass=_LevelEnumTypeWrapper):
         """Presets for the classic optimizer's passes."""
@@ -265,7 +265,7 @@ class OptimizerOptions(_message.Message):
     L1: OptimizerOptions.Level.ValueType  # 0
     """The default: folds constants and merges duplicate computations."""
     L0: OptimizerOptions.Level.ValueType  # -1
-    """Runs only the passes that the do_* flags ask for. Its number is -1."""
+    """Runs only what the do_* flags ask for, but does not stop Grappler. Its number is -1."""
 
     class _GlobalJitLevel:
         ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -302,15 +302,15 @@ class OptimizerOptions(_message.Message):
     GLOBAL_JIT_LEVEL_FIELD_NUMBER: _builtins.int
     CPU_GLOBAL_JIT_FIELD_NUMBER: _builtins.int
     do_common_subexpression_elimination: _builtins.bool
-    """Merge nodes that compute the same value. Always on at L1, so it matters only at L0."""
+    """Merge nodes that compute the same value. Always on at L1; Grappler also does it, even at L0."""
     do_constant_folding: _builtins.bool
-    """Precompute nodes whose inputs are constant. Always on at L1, so it matters only at L0."""
+    """Precompute constant nodes. Always on at L1; Grappler's constant_folding does it even at L0."""
     max_folded_constant_in_bytes: _builtins.int
     """Largest constant that folding may produce, in bytes; 0 means 10 MiB."""
     do_function_inlining: _builtins.bool
     """Replace function calls with the bodies of the functions."""
     opt_level: OptimizerOptions.Level.ValueType
-    """Base set of passes, L1 by default. The do_* flags can add to it but not take away."""
+    """Base set of passes, L1 by default; the do_* flags only add to it. L0 leaves Grappler on."""
     global_jit_level: OptimizerOptions.GlobalJitLevel.ValueType
     """Whether XLA automatically groups ops into clusters and compiles them."""
     cpu_global_jit: _builtins.bool
@@ -362,7 +362,7 @@ class GraphOptions(_message.Message):
     enable_bfloat16_sendrecv: _builtins.bool
     """Cut float32 tensors to bfloat16 between processes: half the traffic, less precision."""
     timeline_step: _builtins.int
-    """Steps between timeline captures; 0 for none. A no-op in distributed sessions."""
+    """Records nothing, in local sessions too. For a timeline, set RunOptions.trace_level."""
     @_builtins.property
     def optimizer_options(self) -> OptimizerOptions:
         """Constant folding, inlining and XLA settings, separate from Grappler's."""
@@ -662,9 +662,9 @@ class ConfigProto(_message.Message):
     SHARE_CLUSTER_DEVICES_IN_SESSION_FIELD_NUMBER: _builtins.int
     EXPERIMENTAL_FIELD_NUMBER: _builtins.int
     intra_op_parallelism_threads: _builtins.int
-    """Threads for work within one op; 0: automatic. Fixed by the process's first session."""
+    """Threads within one op; 0: automatic. Fixed by the process's first session or eager op."""
     inter_op_parallelism_threads: _builtins.int
-    """Threads that run separate ops at once; 0: automatic; negative: the calling thread."""
+    """Threads for separate ops; 0: automatic; negative: the caller. The first session fixes the pool."""
     use_per_session_threads: _builtins.bool
     """Deprecated for session_inter_op_thread_pool. Gives the session its own inter-op pool."""
     placement_period: _builtins.int
@@ -676,7 +676,7 @@ class ConfigProto(_message.Message):
     operation_timeout_in_ms: _builtins.int
     """Milliseconds a call may block before DeadlineExceeded; 0 means no limit."""
     isolate_session_state: _builtins.bool
-    """Hide this session's variables from others on a server. Ignored with cluster_def."""
+    """Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
     share_cluster_devices_in_session: _builtins.bool
     """Tell each worker about all the cluster's devices, so it can partition functions itself."""
     @_builtins.property
@@ -693,7 +693,7 @@ class ConfigProto(_message.Message):
 
     @_builtins.property
     def gpu_options(self) -> GPUOptions:
-        """Which GPUs are used and how their memory is managed. Not checked without a GPU."""
+        """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
 
     @_builtins.property
     def pluggable_device_options(self) -> GPUOptions:
@@ -764,7 +764,7 @@ class RunOptions(_message.Message):
         HARDWARE_TRACE: RunOptions._TraceLevel.ValueType  # 2
         """As SOFTWARE_TRACE, plus accelerator activity such as GPU kernels and copies."""
         FULL_TRACE: RunOptions._TraceLevel.ValueType  # 3
-        """As HARDWARE_TRACE, plus the RPCs of a distributed session."""
+        """Record all there is. The only level that fills step_stats in a grpc:// session."""
 
     class TraceLevel(_TraceLevel, metaclass=_TraceLevelEnumTypeWrapper):
         """Depth of profiling. In a local CPU session, every level but NO_TRACE records the same."""
@@ -776,7 +776,7 @@ class RunOptions(_message.Message):
     HARDWARE_TRACE: RunOptions.TraceLevel.ValueType  # 2
     """As SOFTWARE_TRACE, plus accelerator activity such as GPU kernels and copies."""
     FULL_TRACE: RunOptions.TraceLevel.ValueType  # 3
-    """As HARDWARE_TRACE, plus the RPCs of a distributed session."""
+    """Record all there is. The only level that fills step_stats in a grpc:// session."""
 
     @_typing.final
     class Experimental(_message.Message):
@@ -838,7 +838,7 @@ class RunOptions(_message.Message):
     REPORT_TENSOR_ALLOCATIONS_UPON_OOM_FIELD_NUMBER: _builtins.int
     EXPERIMENTAL_FIELD_NUMBER: _builtins.int
     trace_level: RunOptions.TraceLevel.ValueType
-    """How much to profile. Any level above NO_TRACE fills RunMetadata.step_stats."""
+    """Above NO_TRACE, fills RunMetadata.step_stats. A grpc:// session needs FULL_TRACE for that."""
     timeout_in_ms: _builtins.int
     """Deadline for this run in milliseconds; 0 or less keeps the session's timeout."""
     inter_op_thread_pool: _builtins.int

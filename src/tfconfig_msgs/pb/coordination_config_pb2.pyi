@@ -19,13 +19,17 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class CoordinatedJob(_message.Message):
+    """A job whose tasks the coordination service expects to join."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     NAME_FIELD_NUMBER: _builtins.int
     NUM_TASKS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """The NAME of "/job:NAME", as in the cluster's definition."""
     num_tasks: _builtins.int
+    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join."""
     def __init__(
         self,
         *,
@@ -41,6 +45,8 @@ class CoordinatedJob(_message.Message):
 
 @_typing.final
 class CoordinationServiceConfig(_message.Message):
+    """Settings for the service through which a cluster's tasks meet and learn of failures."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -58,20 +64,35 @@ class CoordinationServiceConfig(_message.Message):
     FORCE_DISABLE_FIELD_NUMBER: _builtins.int
     POLL_FOR_ERROR_FROM_SERVICE_AT_STARTUP_FIELD_NUMBER: _builtins.int
     service_type: _builtins.str
+    """"standalone" runs the service inside the leader task. Empty means no service."""
     service_leader: _builtins.str
+    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0."""
     enable_health_check: _builtins.bool
+    """Have tasks join the service and start their heartbeats as eager contexts are made."""
     cluster_register_timeout_in_ms: _builtins.int
+    """Milliseconds that a task keeps trying to join; 0 means an hour."""
     cluster_register_with_barrier: _builtins.bool
+    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it."""
     heartbeat_timeout_in_ms: _builtins.int
+    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds."""
     shutdown_barrier_timeout_in_ms: _builtins.int
+    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait."""
     agent_destruction_without_shutdown: _builtins.bool
+    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests."""
     allow_new_incarnation_to_reconnect: _builtins.bool
+    """Let a task that was lost join again after it restarts, rather than refuse it."""
     force_disable: _builtins.bool
+    """Asks code that would start the service of its own accord not to do so."""
     poll_for_error_from_service_at_startup: _builtins.bool
+    """From joining on, each task keeps a request open through which it hears of others' failures."""
     @_builtins.property
-    def coordinated_job_list(self) -> _containers.RepeatedCompositeFieldContainer[CoordinatedJob]: ...
+    def coordinated_job_list(self) -> _containers.RepeatedCompositeFieldContainer[CoordinatedJob]:
+        """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
+
     @_builtins.property
-    def recoverable_jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def recoverable_jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names of the jobs whose tasks can fail without the other tasks getting an error."""
+
     def __init__(
         self,
         *,

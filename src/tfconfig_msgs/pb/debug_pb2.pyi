@@ -19,6 +19,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class DebugTensorWatch(_message.Message):
+    """Has the TensorFlow debugger (tfdbg) publish a tensor, or figures about it, during a run."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -28,12 +30,19 @@ class DebugTensorWatch(_message.Message):
     DEBUG_URLS_FIELD_NUMBER: _builtins.int
     TOLERATE_DEBUG_OP_CREATION_FAILURES_FIELD_NUMBER: _builtins.int
     node_name: _builtins.str
+    """Node that produces the tensor. "*", with output_slot -1, stands for every node."""
     output_slot: _builtins.int
+    """The N of "node:N". It must be -1 for the node_name "*", and 0 or more for any other."""
     tolerate_debug_op_creation_failures: _builtins.bool
+    """Let the run go on without a debug op that cannot be made for this tensor."""
     @_builtins.property
-    def debug_ops(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def debug_ops(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Ops to apply, such as "DebugIdentity". Empty: no watch. An unknown name fails the run."""
+
     @_builtins.property
-    def debug_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def debug_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Where results go: "file:///folder" or "grpc://host:port". Empty: nothing is watched."""
+
     def __init__(
         self,
         *,
@@ -52,6 +61,8 @@ class DebugTensorWatch(_message.Message):
 
 @_typing.final
 class DebugOptions(_message.Message):
+    """What the TensorFlow debugger (tfdbg) records during one run."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -59,9 +70,13 @@ class DebugOptions(_message.Message):
     GLOBAL_STEP_FIELD_NUMBER: _builtins.int
     RESET_DISK_BYTE_USAGE_FIELD_NUMBER: _builtins.int
     global_step: _builtins.int
+    """Your own step number, passed on as a label with the run's debug data."""
     reset_disk_byte_usage: _builtins.bool
+    """Restart the count of dumped bytes that TFDBG_DISK_BYTES_LIMIT caps. Deletes no files."""
     @_builtins.property
-    def debug_tensor_watch_opts(self) -> _containers.RepeatedCompositeFieldContainer[DebugTensorWatch]: ...
+    def debug_tensor_watch_opts(self) -> _containers.RepeatedCompositeFieldContainer[DebugTensorWatch]:
+        """The tensors to watch. With none, the debugger stays off."""
+
     def __init__(
         self,
         *,

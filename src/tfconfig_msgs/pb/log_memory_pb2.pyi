@@ -102,7 +102,7 @@ class MemoryLogTensorDeallocation(_message.Message):
 
 @_typing.final
 class MemoryLogTensorOutput(_message.Message):
-    """Logged when a kernel emits a tensor, maybe in an existing buffer. Adds no memory."""
+    """Logged when a kernel emits a tensor, maybe in an existing buffer, even one never logged."""
 
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
@@ -199,7 +199,7 @@ class MemoryLogRawDeallocation(_message.Message):
     allocator_name: _builtins.str
     """Allocator to which the block returns."""
     deferred: _builtins.bool
-    """Marks a queued GPU release. A second, non-deferred record follows; count only one."""
+    """Marks a queued GPU release; count this one. The plain record that follows may have a wrong id."""
     def __init__(
         self,
         *,

@@ -22,13 +22,17 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class AutoParallelOptions(_message.Message):
+    """Settings for the pass that copies a training graph once per replica, sharing its variables."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     ENABLE_FIELD_NUMBER: _builtins.int
     NUM_REPLICAS_FIELD_NUMBER: _builtins.int
     enable: _builtins.bool
+    """Run the pass. Set num_replicas to 2 or more as well, or the first run kills the process."""
     num_replicas: _builtins.int
+    """Copies to make, dealt out over the GPUs. Below 2, so also unset, the pass kills the process."""
     def __init__(
         self,
         *,
@@ -44,12 +48,16 @@ class AutoParallelOptions(_message.Message):
 
 @_typing.final
 class ScopedAllocatorOptions(_message.Message):
+    """Settings for the pass that RewriterConfig.scoped_allocator_optimization turns on."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     ENABLE_OP_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def enable_op(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def enable_op(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
+
     def __init__(
         self,
         *,
@@ -64,6 +72,8 @@ class ScopedAllocatorOptions(_message.Message):
 
 @_typing.final
 class RewriterConfig(_message.Message):
+    """Which passes Grappler, the main graph optimizer, runs and how. May change between releases."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -74,19 +84,33 @@ class RewriterConfig(_message.Message):
     class _ToggleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._Toggle.ValueType], _builtins.type):
         DESCRIPTOR: _descriptor.EnumDescriptor
         DEFAULT: RewriterConfig._Toggle.ValueType  # 0
+        """On for most passes and off for a few; each field says which."""
         ON: RewriterConfig._Toggle.ValueType  # 1
+        """Run the pass."""
         OFF: RewriterConfig._Toggle.ValueType  # 2
+        """Skip the pass. Its number is 2, so it counts as true in Python."""
         AGGRESSIVE: RewriterConfig._Toggle.ValueType  # 3
+        """As ON, with riskier rewrites in some passes. Leaves a few off; their fields say so."""
         EXPERIMENTAL_MLIR: RewriterConfig._Toggle.ValueType  # 4
+        """Use the pass's MLIR version. Only remapping has one; most other passes then do not run."""
         EXPERIMENTAL_BOTH: RewriterConfig._Toggle.ValueType  # 5
+        """For remapping, the MLIR version and then the usual one. Most other passes do not run."""
 
-    class Toggle(_Toggle, metaclass=_ToggleEnumTypeWrapper): ...
+    class Toggle(_Toggle, metaclass=_ToggleEnumTypeWrapper):
+        """Whether a pass runs. A pass named in optimizers or custom_optimizers runs even when OFF."""
+
     DEFAULT: RewriterConfig.Toggle.ValueType  # 0
+    """On for most passes and off for a few; each field says which."""
     ON: RewriterConfig.Toggle.ValueType  # 1
+    """Run the pass."""
     OFF: RewriterConfig.Toggle.ValueType  # 2
+    """Skip the pass. Its number is 2, so it counts as true in Python."""
     AGGRESSIVE: RewriterConfig.Toggle.ValueType  # 3
+    """As ON, with riskier rewrites in some passes. Leaves a few off; their fields say so."""
     EXPERIMENTAL_MLIR: RewriterConfig.Toggle.ValueType  # 4
+    """Use the pass's MLIR version. Only remapping has one; most other passes then do not run."""
     EXPERIMENTAL_BOTH: RewriterConfig.Toggle.ValueType  # 5
+    """For remapping, the MLIR version and then the usual one. Most other passes do not run."""
 
     class _CpuLayout:
         ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -95,13 +119,21 @@ class RewriterConfig(_message.Message):
     class _CpuLayoutEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._CpuLayout.ValueType], _builtins.type):
         DESCRIPTOR: _descriptor.EnumDescriptor
         NO_CONVERSION_ON_CPU: RewriterConfig._CpuLayout.ValueType  # 0
+        """The default: CPU ops keep the layout that they were built with."""
         NCHW_TO_NHWC: RewriterConfig._CpuLayout.ValueType  # 1
+        """Rewrite channels-first ops as channels-last, the layout that CPU kernels expect."""
         NHWC_TO_NCHW: RewriterConfig._CpuLayout.ValueType  # 2
+        """Meant to rewrite channels-last ops as channels-first, but the layout pass cannot do it."""
 
-    class CpuLayout(_CpuLayout, metaclass=_CpuLayoutEnumTypeWrapper): ...
+    class CpuLayout(_CpuLayout, metaclass=_CpuLayoutEnumTypeWrapper):
+        """Changes of image layout that layout_optimizer can make on a machine with no GPU."""
+
     NO_CONVERSION_ON_CPU: RewriterConfig.CpuLayout.ValueType  # 0
+    """The default: CPU ops keep the layout that they were built with."""
     NCHW_TO_NHWC: RewriterConfig.CpuLayout.ValueType  # 1
+    """Rewrite channels-first ops as channels-last, the layout that CPU kernels expect."""
     NHWC_TO_NCHW: RewriterConfig.CpuLayout.ValueType  # 2
+    """Meant to rewrite channels-last ops as channels-first, but the layout pass cannot do it."""
 
     class _NumIterationsType:
         ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -110,13 +142,21 @@ class RewriterConfig(_message.Message):
     class _NumIterationsTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._NumIterationsType.ValueType], _builtins.type):
         DESCRIPTOR: _descriptor.EnumDescriptor
         DEFAULT_NUM_ITERS: RewriterConfig._NumIterationsType.ValueType  # 0
+        """The same as TWO."""
         ONE: RewriterConfig._NumIterationsType.ValueType  # 1
+        """A single round, which takes less time but may leave more undone."""
         TWO: RewriterConfig._NumIterationsType.ValueType  # 2
+        """Two rounds. Some passes, such as the loop and memory ones, run only in the first."""
 
-    class NumIterationsType(_NumIterationsType, metaclass=_NumIterationsTypeEnumTypeWrapper): ...
+    class NumIterationsType(_NumIterationsType, metaclass=_NumIterationsTypeEnumTypeWrapper):
+        """How many rounds of its passes Grappler makes."""
+
     DEFAULT_NUM_ITERS: RewriterConfig.NumIterationsType.ValueType  # 0
+    """The same as TWO."""
     ONE: RewriterConfig.NumIterationsType.ValueType  # 1
+    """A single round, which takes less time but may leave more undone."""
     TWO: RewriterConfig.NumIterationsType.ValueType  # 2
+    """Two rounds. Some passes, such as the loop and memory ones, run only in the first."""
 
     class _MemOptType:
         ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -125,24 +165,42 @@ class RewriterConfig(_message.Message):
     class _MemOptTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._MemOptType.ValueType], _builtins.type):
         DESCRIPTOR: _descriptor.EnumDescriptor
         DEFAULT_MEM_OPT: RewriterConfig._MemOptType.ValueType  # 0
+        """Swapping and scheduling, or nothing when XLA auto-clustering is on."""
         NO_MEM_OPT: RewriterConfig._MemOptType.ValueType  # 1
+        """Skip the memory pass."""
         MANUAL: RewriterConfig._MemOptType.ValueType  # 2
+        """Act only on nodes that have a _swap_to_host or _recompute_hint attribute."""
         SWAPPING_HEURISTICS: RewriterConfig._MemOptType.ValueType  # 4
+        """When a GPU looks too small, park tensors in host RAM between their uses."""
         RECOMPUTATION_HEURISTICS: RewriterConfig._MemOptType.ValueType  # 5
+        """Free the results of cheap ops early, and work them out again for the gradients."""
         SCHEDULING_HEURISTICS: RewriterConfig._MemOptType.ValueType  # 6
+        """When memory looks tight, sum an AddN's inputs as they arrive rather than hold them all."""
         HEURISTICS: RewriterConfig._MemOptType.ValueType  # 3
+        """All three: swapping, recomputation and scheduling."""
 
-    class MemOptType(_MemOptType, metaclass=_MemOptTypeEnumTypeWrapper): ...
+    class MemOptType(_MemOptType, metaclass=_MemOptTypeEnumTypeWrapper):
+        """Ways in which the memory pass may trade speed for a lower peak."""
+
     DEFAULT_MEM_OPT: RewriterConfig.MemOptType.ValueType  # 0
+    """Swapping and scheduling, or nothing when XLA auto-clustering is on."""
     NO_MEM_OPT: RewriterConfig.MemOptType.ValueType  # 1
+    """Skip the memory pass."""
     MANUAL: RewriterConfig.MemOptType.ValueType  # 2
+    """Act only on nodes that have a _swap_to_host or _recompute_hint attribute."""
     SWAPPING_HEURISTICS: RewriterConfig.MemOptType.ValueType  # 4
+    """When a GPU looks too small, park tensors in host RAM between their uses."""
     RECOMPUTATION_HEURISTICS: RewriterConfig.MemOptType.ValueType  # 5
+    """Free the results of cheap ops early, and work them out again for the gradients."""
     SCHEDULING_HEURISTICS: RewriterConfig.MemOptType.ValueType  # 6
+    """When memory looks tight, sum an AddN's inputs as they arrive rather than hold them all."""
     HEURISTICS: RewriterConfig.MemOptType.ValueType  # 3
+    """All three: swapping, recomputation and scheduling."""
 
     @_typing.final
     class CustomGraphOptimizer(_message.Message):
+        """One extra pass for Grappler to run, with its settings."""
+
         DESCRIPTOR: _descriptor.Descriptor
         def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -171,8 +229,11 @@ class RewriterConfig(_message.Message):
         NAME_FIELD_NUMBER: _builtins.int
         PARAMETER_MAP_FIELD_NUMBER: _builtins.int
         name: _builtins.str
+        """Name under which the pass was registered, or that of a built-in one such as "constfold"."""
         @_builtins.property
-        def parameter_map(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]: ...
+        def parameter_map(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]:
+            """Settings that a registered pass reads as it starts. Built-in passes ignore them."""
+
         def __init__(
             self,
             *,
@@ -223,48 +284,91 @@ class RewriterConfig(_message.Message):
     INTER_OPTIMIZER_VERIFIER_CONFIG_FIELD_NUMBER: _builtins.int
     POST_OPTIMIZATION_VERIFIER_CONFIG_FIELD_NUMBER: _builtins.int
     cpu_layout_conversion: RewriterConfig.CpuLayout.ValueType
+    """What layout_optimizer does on a machine with no GPU; by default nothing."""
     layout_optimizer: RewriterConfig.Toggle.ValueType
+    """Switch image ops between NHWC and NCHW to suit the GPU. DEFAULT is on."""
     constant_folding: RewriterConfig.Toggle.ValueType
+    """Precompute what needs no input. DEFAULT is on. To stop all folding, also set opt_level L0."""
     shape_optimization: RewriterConfig.Toggle.ValueType
+    """Shorten arithmetic on shapes, such as Prod(Shape(x)) to Size(x). DEFAULT is on."""
     remapping: RewriterConfig.Toggle.ValueType
+    """Fuse chains such as MatMul, BiasAdd and Relu into one kernel. DEFAULT is on."""
     common_subgraph_elimination: RewriterConfig.Toggle.ValueType
+    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF."""
     arithmetic_optimization: RewriterConfig.Toggle.ValueType
+    """Use algebra to get cheaper ops, such as Square(x) for x * x. DEFAULT is on."""
     dependency_optimization: RewriterConfig.Toggle.ValueType
+    """Drop the control edges, NoOps and Identity nodes that order nothing. DEFAULT is on."""
     loop_optimization: RewriterConfig.Toggle.ValueType
+    """Delete branches that are never taken and stack pushes that nothing pops. DEFAULT is on."""
     function_optimization: RewriterConfig.Toggle.ValueType
+    """Inline function calls, or specialize the function for its caller. DEFAULT is on."""
     debug_stripper: RewriterConfig.Toggle.ValueType
+    """Take out Assert, CheckNumerics and Print ops. DEFAULT is off, and so is AGGRESSIVE."""
     disable_model_pruning: _builtins.bool
+    """Skip the pass that deletes unneeded nodes. Ignored when optimizers is set."""
     scoped_allocator_optimization: RewriterConfig.Toggle.ValueType
+    """Merge ops such as all-reduces over one shared buffer. DEFAULT is off, and so is AGGRESSIVE."""
     pin_to_host_optimization: RewriterConfig.Toggle.ValueType
+    """Keep ops on tiny tensors off the GPU, to save copies. DEFAULT is off, and so is AGGRESSIVE."""
     implementation_selector: RewriterConfig.Toggle.ValueType
+    """Of several equivalent functions, call the one written for the device. DEFAULT is on."""
     auto_mixed_precision: RewriterConfig.Toggle.ValueType
+    """Run suitable ops in float16, mainly on GPUs. DEFAULT is off. Adds no loss scaling."""
     auto_mixed_precision_mkl: RewriterConfig.Toggle.ValueType
+    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off."""
     auto_mixed_precision_onednn_bfloat16: RewriterConfig.Toggle.ValueType
+    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on."""
     auto_mixed_precision_cpu: RewriterConfig.Toggle.ValueType
+    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off."""
     disable_meta_optimizer: _builtins.bool
+    """Turn Grappler off, so that the other fields here are ignored. OptimizerOptions still apply."""
     disable_tfg_optimizer: _builtins.bool
+    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them."""
     use_plugin_optimizers: RewriterConfig.Toggle.ValueType
+    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on."""
     experimental_conditional_code_motion: RewriterConfig.Toggle.ValueType
+    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on."""
     meta_optimizer_iterations: RewriterConfig.NumIterationsType.ValueType
+    """Rounds of the whole list of passes; two by default."""
     min_graph_nodes: _builtins.int
+    """Grappler leaves alone a graph with fewer nodes than this. 0 means 4; negative: no minimum."""
     experimental_disable_compressed_tensor_optimization: _builtins.bool
+    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants."""
     experimental_disable_folding_quantization_emulation: _builtins.bool
+    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges."""
     memory_optimization: RewriterConfig.MemOptType.ValueType
+    """How to lower peak memory, at some cost in speed. Ignored when optimizers is set."""
     memory_optimizer_target_node_name_scope: _builtins.str
+    """Name scope, at any depth, whose nodes may get recomputed inputs. Empty means "gradients/"."""
     meta_optimizer_timeout_ms: _builtins.int
+    """Milliseconds after which Grappler gives up on a graph; 0 or less means no limit."""
     fail_on_optimizer_errors: _builtins.bool
+    """Stop at a failing pass rather than skip it. A session then runs the unoptimized graph."""
     @_builtins.property
-    def auto_parallel(self) -> AutoParallelOptions: ...
+    def auto_parallel(self) -> AutoParallelOptions:
+        """Replicates the graph for data-parallel training. Off unless its enable is set."""
+
     @_builtins.property
-    def scoped_allocator_opts(self) -> ScopedAllocatorOptions: ...
+    def scoped_allocator_opts(self) -> ScopedAllocatorOptions:
+        """Which ops scoped_allocator_optimization works on."""
+
     @_builtins.property
-    def optimizers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def optimizers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Passes to run, like "constfold", in place of the toggles' choice. Unknown names are ignored."""
+
     @_builtins.property
-    def custom_optimizers(self) -> _containers.RepeatedCompositeFieldContainer[RewriterConfig.CustomGraphOptimizer]: ...
+    def custom_optimizers(self) -> _containers.RepeatedCompositeFieldContainer[RewriterConfig.CustomGraphOptimizer]:
+        """Passes to run after the others, with their parameters. Unknown names are ignored."""
+
     @_builtins.property
-    def inter_optimizer_verifier_config(self) -> _verifier_config_pb2.VerifierConfig: ...
+    def inter_optimizer_verifier_config(self) -> _verifier_config_pb2.VerifierConfig:
+        """Checks on the graph after each pass; none by default."""
+
     @_builtins.property
-    def post_optimization_verifier_config(self) -> _verifier_config_pb2.VerifierConfig: ...
+    def post_optimization_verifier_config(self) -> _verifier_config_pb2.VerifierConfig:
+        """Checks on the graph after each round of passes; none by default."""
+
     def __init__(
         self,
         *,

@@ -20,6 +20,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class TensorDescription(_message.Message):
+    """A tensor as traces and memory logs report it: everything but its values."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -27,10 +29,15 @@ class TensorDescription(_message.Message):
     SHAPE_FIELD_NUMBER: _builtins.int
     ALLOCATION_DESCRIPTION_FIELD_NUMBER: _builtins.int
     dtype: _types_pb2.DataType.ValueType
+    """Type of the elements, such as DT_FLOAT for float32."""
     @_builtins.property
-    def shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+    def shape(self) -> _tensor_shape_pb2.TensorShapeProto:
+        """Length of each axis; a scalar has none."""
+
     @_builtins.property
-    def allocation_description(self) -> _allocation_description_pb2.AllocationDescription: ...
+    def allocation_description(self) -> _allocation_description_pb2.AllocationDescription:
+        """Size and origin of the buffer. Unset for a tensor that has no buffer."""
+
     def __init__(
         self,
         *,

@@ -19,18 +19,24 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class TensorShapeProto(_message.Message):
+    """A tensor's shape, perhaps only partly known. The empty message is a scalar's."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     @_typing.final
     class Dim(_message.Message):
+        """One axis of a shape."""
+
         DESCRIPTOR: _descriptor.Descriptor
         def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
         SIZE_FIELD_NUMBER: _builtins.int
         NAME_FIELD_NUMBER: _builtins.int
         size: _builtins.int
+        """Elements along the axis; -1 stands for Python's None, a length that is not known."""
         name: _builtins.str
+        """A label for the axis; normally empty."""
         def __init__(
             self,
             *,
@@ -46,8 +52,11 @@ class TensorShapeProto(_message.Message):
     DIM_FIELD_NUMBER: _builtins.int
     UNKNOWN_RANK_FIELD_NUMBER: _builtins.int
     unknown_rank: _builtins.bool
+    """Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
     @_builtins.property
-    def dim(self) -> _containers.RepeatedCompositeFieldContainer[TensorShapeProto.Dim]: ...
+    def dim(self) -> _containers.RepeatedCompositeFieldContainer[TensorShapeProto.Dim]:
+        """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
+
     def __init__(
         self,
         *,

@@ -90,7 +90,8 @@ class _DataTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DataType.Val
     DT_UINT2_REF: _DataType.ValueType  # 132
     DT_FLOAT4_E2M1FN_REF: _DataType.ValueType  # 133
 
-class DataType(_DataType, metaclass=_DataTypeEnumTypeWrapper): ...
+class DataType(_DataType, metaclass=_DataTypeEnumTypeWrapper):
+    """Element types of tensors. DT_HALF, DT_FLOAT and DT_DOUBLE are float16, float32 and float64."""
 
 DT_INVALID: DataType.ValueType  # 0
 DT_FLOAT: DataType.ValueType  # 1

@@ -18,6 +18,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class VerifierConfig(_message.Message):
+    """Checks that Grappler makes on a graph that it has rewritten, to catch a faulty pass."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -28,18 +30,28 @@ class VerifierConfig(_message.Message):
     class _ToggleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[VerifierConfig._Toggle.ValueType], _builtins.type):
         DESCRIPTOR: _descriptor.EnumDescriptor
         DEFAULT: VerifierConfig._Toggle.ValueType  # 0
+        """The same as OFF."""
         ON: VerifierConfig._Toggle.ValueType  # 1
+        """Make the check; a graph that fails it ends the optimization with an error."""
         OFF: VerifierConfig._Toggle.ValueType  # 2
+        """Skip the check."""
 
-    class Toggle(_Toggle, metaclass=_ToggleEnumTypeWrapper): ...
+    class Toggle(_Toggle, metaclass=_ToggleEnumTypeWrapper):
+        """Whether a check is made."""
+
     DEFAULT: VerifierConfig.Toggle.ValueType  # 0
+    """The same as OFF."""
     ON: VerifierConfig.Toggle.ValueType  # 1
+    """Make the check; a graph that fails it ends the optimization with an error."""
     OFF: VerifierConfig.Toggle.ValueType  # 2
+    """Skip the check."""
 
     VERIFICATION_TIMEOUT_IN_MS_FIELD_NUMBER: _builtins.int
     STRUCTURE_VERIFIER_FIELD_NUMBER: _builtins.int
     verification_timeout_in_ms: _builtins.int
+    """Meant as a time limit on the checks, in milliseconds, but Grappler does not enforce it."""
     structure_verifier: VerifierConfig.Toggle.ValueType
+    """Look for invalid ops, repeated node names and cycles. DEFAULT is off."""
     def __init__(
         self,
         *,
