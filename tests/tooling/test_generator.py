@@ -1,11 +1,16 @@
 import ast
 import sys
 from itertools import pairwise
+from pathlib import PurePosixPath
 
 import pytest
-from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
+from google.protobuf.descriptor_pb2 import (
+    DescriptorProto,
+    EnumValueDescriptorProto,
+    FieldDescriptorProto,
+)
 
-from codegen.descriptors import comments, compile_protos, definitions
+from codegen.descriptors import comments, compile_protos, definitions, type_name
 from support import ROOT, run
 from tfconfig_msgs._lenses.names import lens_name
 
@@ -201,12 +206,13 @@ def test_lens_names(field, lens):
 
 
 def hover(stub):
-    """The docstring of each attribute in a stub, by (class, attribute)."""
+    """The docstring of each class and attribute in a stub, by (enclosing class, name)."""
     found = {}
 
     def visit(body, scope):
         for node, following in pairwise([*body, None]):
             if isinstance(node, ast.ClassDef):
+                found[scope, node.name] = ast.get_docstring(node)
                 visit(node.body, f"{scope}.{node.name}".lstrip("."))
             elif isinstance(node, ast.FunctionDef):
                 found[scope, node.name] = ast.get_docstring(node)
@@ -217,19 +223,73 @@ def hover(stub):
     return found
 
 
-@pytest.mark.parametrize("stem", ["config", "step_stats", "log_memory", "rpc_options"])
-def test_every_message_and_field_has_a_comment_that_shows_on_hover(stem):
-    file = next(f for f in compile_protos(ROOT / "protos") if f.name.endswith(f"/{stem}.proto"))
-    attributes = hover(ROOT / f"src/tfconfig_msgs/pb/{stem}_pb2.pyi")
-    lenses = hover(ROOT / f"src/tfconfig_msgs/fields/{stem}.pyi")
-    written = comments(file)
-    assert file.message_type
+# All that these reach has comments, as has all in the files that follow.
+COMMENTED_ROOTS = ["tensorflow.ConfigProto", "tensorflow.RunOptions", "tensorflow.StepStats"]
+COMMENTED_FILES = {"config", "step_stats", "log_memory", "rpc_options"}
+# Tensors, their element types and attrs may go without. The roots reach no graph message.
+EXEMPT_FILES = {"attr_value", "resource_handle", "tensor", "types"}
+
+
+def stem_of(file):
+    return PurePosixPath(file.name).stem
+
+
+def reached_types(files):
+    """The full names of the roots, and of each message and enum that their fields lead to."""
+    nodes = {d.full_name: d.node for file in files for d in definitions(file)}
+    found = set()
+
+    def visit(name):
+        if name and name not in found:
+            found.add(name)
+            for field in getattr(nodes[name], "field", []):
+                visit(type_name(field))
+
+    for root in COMMENTED_ROOTS:
+        visit(root)
+    return found
+
+
+def needing_comments(file, reached):
     for name, node, parent, *_ in definitions(file):
         if any(isinstance(n, DescriptorProto) and n.options.map_entry for n in (node, parent)):
             continue
-        assert len(written[name].splitlines()) == 1
-        if isinstance(node, FieldDescriptorProto):
-            owner = name.removeprefix("tensorflow.").rpartition(".")[0]
-            assert attributes[owner, node.name].strip() == written[name]
-            assert lenses[f"_{owner.replace('.', '_')}_Lens", lens_name(node.name)] == written[name]
-            assert written[name] in lenses["", lens_name(node.name)]
+        is_member = isinstance(node, FieldDescriptorProto | EnumValueDescriptorProto)
+        owner = name.rpartition(".")[0] if is_member else name
+        if owner in reached or stem_of(file) in COMMENTED_FILES:
+            yield name, node
+
+
+def assert_shows_on_hover(name, node, comment, attributes, lenses):
+    owner = name.removeprefix("tensorflow.").rpartition(".")[0]
+    if isinstance(node, EnumValueDescriptorProto):
+        # Both `RunOptions.FULL_TRACE` and `RunOptions.TraceLevel.FULL_TRACE`.
+        message, dot, enum = owner.rpartition(".")
+        scopes = [message, f"{message}{dot}_{enum}EnumTypeWrapper"]
+    else:
+        scopes = [owner]
+    for scope in scopes:
+        assert (attributes.get((scope, node.name)) or "").strip() == comment, name
+    if isinstance(node, FieldDescriptorProto):
+        assert lenses[f"_{owner.replace('.', '_')}_Lens", lens_name(node.name)] == comment, name
+        assert comment in lenses["", lens_name(node.name)], name
+
+
+def test_every_definition_that_users_meet_has_a_comment_that_shows_on_hover():
+    files = compile_protos(ROOT / "protos")
+    reached = reached_types(files)
+    checked = set()
+    for file in files:
+        stem = stem_of(file)
+        needed = dict(needing_comments(file, reached))
+        if stem in EXEMPT_FILES or not needed:
+            continue
+        written = comments(file)
+        assert [name for name in needed if name not in written] == []
+        attributes = hover(ROOT / f"src/tfconfig_msgs/pb/{stem}_pb2.pyi")
+        lenses = hover(ROOT / f"src/tfconfig_msgs/fields/{stem}.pyi")
+        for name, node in needed.items():
+            assert len(written[name].splitlines()) == 1, name
+            assert_shows_on_hover(name, node, written[name], attributes, lenses)
+        checked.add(stem)
+    assert checked >= {*COMMENTED_FILES, "rewriter_config", "debug", "tensor_shape"}
