@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from tfconfig_msgs.compare import diff as diff
     from tfconfig_msgs.compare import show as show
     from tfconfig_msgs.compare import sort_key as sort_key
+    from tfconfig_msgs.interop import configure_eager as configure_eager
     from tfconfig_msgs.interop import from_tensorflow as from_tensorflow
     from tfconfig_msgs.interop import to_tensorflow as to_tensorflow
     from tfconfig_msgs.lens import Lens as Lens
@@ -43,7 +44,7 @@ else:
         **dict.fromkeys(["Lens", "Traversal"], ".lens"),
         **dict.fromkeys(["Update", "updated"], "._lenses.update"),
         **dict.fromkeys(["Change", "diff", "show", "sort_key"], ".compare"),
-        **dict.fromkeys(["from_tensorflow", "to_tensorflow"], ".interop"),
+        **dict.fromkeys(["configure_eager", "from_tensorflow", "to_tensorflow"], ".interop"),
         **dict.fromkeys(["DecodeError", "FormatWarning"], ".codec"),
         **dict.fromkeys(["dump", "dumps", "load", "loads"], ".codec"),
         **dict.fromkeys(["Finding", "check"], ".checks"),

@@ -1,19 +1,26 @@
-"""Converts to and from TensorFlow's own classes, which live in another descriptor pool."""
+"""Hands messages to TensorFlow and takes its own, which live in another descriptor pool."""
 
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from tfconfig_msgs._runtime.eager import planned
 from tfconfig_msgs._runtime.foreign import adopted, converted, is_ours, type_name
+from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
-__all__ = ["from_tensorflow", "to_tensorflow"]
+__all__ = ["configure_eager", "from_tensorflow", "to_tensorflow"]
 
 _M = TypeVar("_M", bound=Message)
+
+
+# By its fields, so that a type checker takes TensorFlow's class too.
+class _AnyConfigProto(Protocol):
+    intra_op_parallelism_threads: int
 
 
 def to_tensorflow(message: Message) -> Any:
@@ -38,6 +45,33 @@ def from_tensorflow(message: Message, message_type: type[_M]) -> _M:
     if not isinstance(message, Message) or type_name(message) != type_name(message_type):
         raise TypeError(f"expected a {type_name(message_type)}, got {_described(message)}")
     return converted(message, message_type)
+
+
+def configure_eager(config: _AnyConfigProto) -> None:
+    """Applies what the config sets to eager mode, through `tf.config`. Imports TensorFlow.
+
+    Raises ValueError for the fields that `tf.config` cannot say exactly, and RuntimeError for those
+    that come after the runtime was initialised. In both cases nothing has changed.
+    """
+    plan = planned(adopted(config, ConfigProto), import_module("tensorflow"))
+    if plan.refused:
+        reasons = "".join(f"\n  {path}: {reason}" for path, reason in plan.refused.items())
+        raise ValueError(f"eager mode cannot take these fields, so nothing was changed:{reasons}")
+    # No public call tells whether the runtime is initialised. If it is, none of these changes it.
+    too_late = []
+    for path, call in plan.early:
+        try:
+            call()
+        except RuntimeError:
+            too_late.append(path)
+    if too_late:
+        raise RuntimeError(
+            f"it is too late to set {', '.join(dict.fromkeys(too_late))}, so nothing was changed: "
+            "TensorFlow's runtime is initialised. Call configure_eager before the first tensor, "
+            "op, model or list_logical_devices()"
+        )
+    for call in plan.any_time:
+        call()
 
 
 def _tensorflow_modules(proto_path: str) -> Iterator[str]:

@@ -11,6 +11,8 @@ from tfconfig_msgs import (
     OptimizerOptions,
     RewriterConfig,
     RunMetadata,
+    RunOptions,
+    configure_eager,
     from_tensorflow,
     show,
     sort_key,
@@ -27,10 +29,12 @@ assert_type(to_tensorflow(config), Any)
 assert_type(from_tensorflow(to_tensorflow(RunMetadata()), RunMetadata), RunMetadata)
 assert_type(sorted([config], key=sort_key), list[ConfigProto])
 assert_type(show(config), str)
+assert_type(configure_eager(config), None)
 
 config.gpu_options.allow_growht = True  # rejected
 config.intra_op_parallelism_threads = "4"  # rejected
 config.graph_options.optimizer_options.opt_level = OptimizerOptions.L0
 config.graph_options.optimizer_options.opt_level = RewriterConfig.ON  # rejected
+configure_eager(RunOptions())  # rejected
 _ = ConfigProto(allow_growth=True)  # rejected
 _ = tfconfig_msgs.GPUOption  # rejected
