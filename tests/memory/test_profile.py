@@ -1,5 +1,6 @@
 import gzip
 import io
+from dataclasses import FrozenInstanceError
 
 import pytest
 from hypothesis import given
@@ -52,6 +53,40 @@ def test_tensorflows_own_figures(release, peak):
 def test_function_calls_are_steps():
     steps = memory.profile(LOGS / "tf2.22-function.log.gz").allocators["cpu"].after_step
     assert sorted(steps) == TRUTH["tf2.22-function.log.gz"]["step_ids"][:6]
+
+
+@pytest.mark.parametrize("step", range(-7, 0))
+def test_only_minus_one_to_minus_six_are_outside_any_step(step):
+    # log_memory.h gives these six a meaning. Any other negative id is a tf.function call's.
+    expected = {1: 10, -7: 30} if step == -7 else {1: 30}
+    assert cpu(allocate(10, 1), allocate(20, 2, step=step)).after_step == expected
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        record("Step", "step_id: 2"),
+        allocate(10, 1, step=2, kind="TensorOutput"),
+        allocate(8, 0, step=2),
+        record("RawAllocation", "step_id: 2 num_bytes: 8"),
+    ],
+    ids=["step", "output", "tensor", "raw"],
+)
+def test_a_step_begins_with_its_first_record(first):
+    assert cpu(allocate(10, 1), first, free(1)).after_step == {1: 10, 2: 0}
+
+
+def test_results_are_frozen_and_show_only_public_fields():
+    profile = memory.profile(log(allocate(8, 1)))
+    allocator = profile.allocators["cpu"]
+    for result, name in (
+        (profile, "bad_lines"),
+        (allocator, "peak_bytes"),
+        (allocator.at_peak[0], "bytes"),
+    ):
+        with pytest.raises(FrozenInstanceError):
+            setattr(result, name, 0)
+    assert ", _" not in repr(profile)
 
 
 def test_peak_and_live():
