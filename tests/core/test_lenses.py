@@ -1,4 +1,5 @@
 import copy
+import pickle
 from importlib import import_module
 
 import pytest
@@ -64,6 +65,10 @@ def test_updated_applies_in_order():
     assert updated(pool) is not pool
     with pytest.raises(TypeError, match="set"):
         updated(pool, C.numThreads)
+
+
+def test_a_pickle_of_updated_names_the_public_package():
+    assert pickle.dumps(updated, protocol=0).startswith(b"ctfconfig_msgs\nupdated\n")
 
 
 def test_a_name_serves_each_owner_with_its_own_type():
