@@ -1,5 +1,6 @@
 import copy
 import pickle
+from functools import reduce
 from importlib import import_module
 
 import pytest
@@ -147,6 +148,12 @@ def test_traversals():
     assert S.devStats.each.nodeStats.at(0).nodeName.collect(two_devices()) == ["x", "z"]
     with pytest.raises(AttributeError, match="collect"):
         names.get(two_devices())
+
+
+def test_a_path_may_be_put_together_from_text():
+    path = "nodeStats.each.nodeName"
+    names = reduce(getattr, path.split("."), S.devStats.at(0))
+    assert names.collect(two_devices()) == ["x", "y"]
 
 
 def test_an_empty_traversal_writes_nothing():

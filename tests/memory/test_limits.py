@@ -48,6 +48,6 @@ def test_the_rest_of_a_record_that_is_too_long_is_no_record():
 
 def test_a_time_belongs_to_the_record_that_it_directly_precedes():
     stamp = "2026-12-25 10:29:00.000001: "
-    lines = stamp + free(1) + free(2), stamp + "." * 10_000 + free(3)
+    lines = stamp + free(1) + free(2), "." * 5000 + stamp + "." * 5000 + free(3)
     times = [found.time for found in memory.read(log(*lines))]
     assert times == [datetime(2026, 12, 25, 10, 29, 0, 1), None, None]

@@ -156,6 +156,7 @@ def test_records_without_an_id_are_counted_apart():
 def test_two_processes_in_one_log_give_a_warning(between):
     (warning,) = memory.profile(log(allocate(8, 1), *between, allocate(8, 1))).warnings
     assert "two processes" in warning
+    assert warning.startswith("1 id")
 
 
 def test_a_log_of_eager_ops_gives_a_warning():

@@ -57,7 +57,9 @@ def test_a_long_log_is_drawn_as_the_band_between_its_extremes(drawn):
         lines += [allocate(20_000, stretch), "other output"]
         for id in range(10_000 * stretch, 10_000 * stretch + 1499):
             lines += [allocate(10_000, id), free(id)]
+    lines[10_502:10_504] = free(1), allocate(20_000, 5)  # A dip that lasts one line.
     band_at = drawn(lines, peak=90_000)
+    assert band_at(10_503) == pytest.approx((60_000, 90_000), abs=10)
     for stretch in range(1, 5):
         least = 20_000 * stretch
         for line in 3000 * stretch - 2700, 3000 * stretch - 300:

@@ -1,9 +1,11 @@
 import copy
+import json
 from dataclasses import FrozenInstanceError
 from itertools import permutations
 
 import pytest
 
+from support import tfmsgs
 from support.traces import (
     CPU,
     GPU,
@@ -16,7 +18,7 @@ from support.traces import (
     real,
     step,
 )
-from tfconfig_msgs import ConfigProto, RunMetadata, StepStats, load, steps
+from tfconfig_msgs import ConfigProto, RunMetadata, StepStats, dump, load, steps
 
 KERNEL = entry("conv1/Conv2D:Conv2D", 110, 40)
 HOUR = 3600 * 10**6
@@ -68,6 +70,12 @@ def test_a_kernel_counts_once(gpu, streams):
 def test_equal_kernels_that_only_stream_all_has_all_count():
     tracks = {"/gpu:0/stream:1": [KERNEL], "/gpu:0/stream:all": [KERNEL] * 4}
     assert totals(steps.summarize(step(tracks))) == {"kernel": 160}
+
+
+def test_equal_entries_of_a_device_that_is_listed_twice_both_count():
+    stats = step({CPU: [op("a = A()", 10, 5)]})
+    stats.MergeFrom(copy.deepcopy(stats))
+    assert totals(steps.summarize(stats)) == {"executor": 10}
 
 
 def test_equal_kernels_on_two_streams_or_two_gpus_both_count():
@@ -131,7 +139,7 @@ def test_clocks_that_disagree():
     )
     summary = steps.summarize(stats)
     assert summary.span_us == 20
-    assert "clocks disagree" in summary.warnings[0]
+    assert summary.warnings[0].startswith("the clocks disagree")
 
 
 @pytest.mark.parametrize(("gap", "span", "warnings"), [(HOUR, HOUR + 25, 0), (HOUR + 1, 20, 1)])
@@ -180,12 +188,23 @@ def test_each_task_has_allocators_of_its_own():
     assert list(peaks.items()) == [(f"{first} cpu", 105), (f"{second} cpu", 30)]
 
 
+def test_a_comparison_sets_the_mean_beside_the_earlier_time(tmp_path):
+    durations = {"old.pb": 3, "first.pb": 6, "second.pb": 9}
+    for name, duration in durations.items():
+        dump(step({CPU: [op("a = A()", 10, duration), op("same = B()", 30, 2)]}), tmp_path / name)
+    done = tfmsgs("steps", "first.pb", "second.pb", "--against", "old.pb", "--json", cwd=tmp_path)
+    (change,) = json.loads(done.out)["against"]["changes"]
+    assert (change["before_us"], change["after_us"], change["change_us"]) == (3, 7.5, 4.5)
+
+
 def test_the_input_is_not_changed(tmp_path):
     stats = gpu_step()
     before = copy.deepcopy(stats)
     steps.write_trace(tmp_path / "trace.json", stats)
     with pytest.raises(FrozenInstanceError):
         steps.summarize(stats).span_us = 0
+    with pytest.raises(FrozenInstanceError):
+        steps.summarize(stats).ops[0].count = 0
     assert stats.SerializeToString() == before.SerializeToString()
 
 
