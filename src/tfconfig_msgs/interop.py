@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path, PurePosixPath
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
@@ -11,16 +11,12 @@ from google.protobuf.message_factory import GetMessageClass
 
 from tfconfig_msgs._runtime.eager import planned
 from tfconfig_msgs._runtime.foreign import adopted, converted, is_ours, type_name
+from tfconfig_msgs._runtime.protocols import AnyConfigProto
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
 __all__ = ["configure_eager", "from_tensorflow", "to_tensorflow"]
 
 _M = TypeVar("_M", bound=Message)
-
-
-# By its fields, so that a type checker takes TensorFlow's class too.
-class _AnyConfigProto(Protocol):
-    intra_op_parallelism_threads: int
 
 
 def to_tensorflow(message: Message) -> Any:
@@ -47,7 +43,7 @@ def from_tensorflow(message: Message, message_type: type[_M]) -> _M:
     return converted(message, message_type)
 
 
-def configure_eager(config: _AnyConfigProto) -> None:
+def configure_eager(config: AnyConfigProto) -> None:
     """Applies what the config sets to eager mode, through `tf.config`. Imports TensorFlow.
 
     Raises ValueError for the fields that `tf.config` cannot say exactly, and RuntimeError for those

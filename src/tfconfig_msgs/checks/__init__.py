@@ -1,23 +1,15 @@
 """Finds the settings that TensorFlow would reject, abort on or ignore."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 from tfconfig_msgs._runtime.foreign import adopted
+from tfconfig_msgs._runtime.protocols import AnyConfigProto, AnyRunOptions
 from tfconfig_msgs.checks._rule import Subject
 from tfconfig_msgs.checks._rules import RULES
 from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions
 
 __all__ = ["Finding", "check"]
-
-
-# By their fields, so that a type checker takes TensorFlow's classes too.
-class _AnyConfigProto(Protocol):
-    intra_op_parallelism_threads: int
-
-
-class _AnyRunOptions(Protocol):
-    inter_op_thread_pool: int
 
 
 @dataclass(frozen=True)
@@ -35,7 +27,7 @@ class Finding:
 
 
 def check(
-    config: _AnyConfigProto, run_options: _AnyRunOptions | None = None, *, gpus: int | None = None
+    config: AnyConfigProto, run_options: AnyRunOptions | None = None, *, gpus: int | None = None
 ) -> list[Finding]:
     """The findings for a config and the options of one of its runs, errors first.
 

@@ -5,9 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 from sys import intern
-from typing import Any, Protocol
+from typing import Any
 
 from tfconfig_msgs._runtime.foreign import adopted
+from tfconfig_msgs._runtime.protocols import (
+    AnyRunMetadata,
+    AnyStepStats,
+)
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
@@ -16,19 +20,7 @@ from tfconfig_msgs.steps._model import DURATION, START, TIME, Allocation, Event,
 from tfconfig_msgs.steps._names import Kind, Place, executor_op, place_of, tracer_op
 from tfconfig_msgs.steps._repeats import drop_repeats
 
-
-class _AnyStepStats(Protocol):
-    @property
-    def dev_stats(self) -> object: ...
-
-
-class _AnyRunMetadata(Protocol):
-    @property
-    def step_stats(self) -> object: ...
-
-
-# By their fields, so that a type checker takes TensorFlow's classes too.
-Stats = _AnyStepStats | _AnyRunMetadata
+Stats = AnyStepStats | AnyRunMetadata
 NO_ENTRIES = (
     "there are no trace entries; turn tracing on with session.run(..., options=RunOptions("
     "trace_level=RunOptions.FULL_TRACE), run_metadata=metadata), and save that metadata"

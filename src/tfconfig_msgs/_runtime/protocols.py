@@ -1,0 +1,21 @@
+"""Message types known by a field, so that a type checker takes TensorFlow's classes too."""
+
+from typing import Protocol
+
+
+class AnyConfigProto(Protocol):
+    intra_op_parallelism_threads: int
+
+
+class AnyRunOptions(Protocol):
+    inter_op_thread_pool: int
+
+
+class AnyStepStats(Protocol):
+    @property
+    def dev_stats(self) -> object: ...
+
+
+class AnyRunMetadata(Protocol):
+    @property
+    def step_stats(self) -> object: ...
