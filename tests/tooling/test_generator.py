@@ -196,6 +196,7 @@ print(before.n.get(before_pb2.Moved(n=1)), gone.n.get(gone_pb2.Moved(n=2)))"""
         ("a_1b", "a1b"),
         ("_hidden_field", "_hiddenField"),
         ("URLPath_ID", "urlpathID"),
+        ("fooBar", "fooBar"),
         ("type", "type"),
         ("import", "import_"),
         ("collect", "collect_"),
