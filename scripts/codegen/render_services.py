@@ -17,9 +17,15 @@ def render_services(package: Package) -> Files:
             stems |= {method.response.module for method in methods}
             files[f"{package.directory}/pb/{module.stem}_pb2_grpc.py"] = python_file(
                 docstring(f"The gRPC bindings of {module.stem}.proto."),
-                ["from types import MappingProxyType as _MappingProxyType"],
+                [
+                    "from functools import partial as _partial",
+                    "from types import MappingProxyType as _MappingProxyType",
+                ],
                 ["import grpc as _grpc"],
-                [pb_import(package, stem) for stem in sorted(stems)],
+                [
+                    "from tfconfig_msgs._runtime.versions import parsed as _parsed",
+                    *(pb_import(package, stem) for stem in sorted(stems)),
+                ],
                 _method_table(module.services),
                 *(block for service in module.services for block in _service(service)),
             )
@@ -46,14 +52,14 @@ class {name}Stub:
     def __init__(self, channel):
         for name, (request, response) in {table}.items():
             path = f"/{service.full_name}/{{name}}"
-            call = channel.unary_unary(path, request.SerializeToString, response.FromString)
+            call = channel.unary_unary(path, request.SerializeToString, _partial(_parsed, response))
             setattr(self, name, call)'''
     register = f'''
 def add_{name}Servicer_to_server(servicer, server):
     """Makes a `grpc` or `grpc.aio` server answer {service.full_name} with `servicer`."""
     handlers = {{
         name: _grpc.unary_unary_rpc_method_handler(
-            getattr(servicer, name), request.FromString, response.SerializeToString
+            getattr(servicer, name), _partial(_parsed, request), response.SerializeToString
         )
         for name, (request, response) in {table}.items()
     }}

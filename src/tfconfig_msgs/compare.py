@@ -14,12 +14,14 @@ from tfconfig_msgs._runtime.reflect import (
     Field,
     MessageType,
     element_field,
+    has_presence,
     is_map,
     is_optional,
     is_repeated,
 )
 from tfconfig_msgs._runtime.show import plain_value, show
 from tfconfig_msgs._runtime.unknown import unknown_fields
+from tfconfig_msgs._runtime.versions import serialized
 
 __all__ = ["Change", "diff", "show", "sort_key"]
 
@@ -105,9 +107,9 @@ def diff(old: _M, new: _M) -> list[Change]:
 
 def _message_changes(path: str, old: Any, new: Any) -> Iterator[Change]:
     """One of the messages may be None."""
-    if old is None and not new.ByteSize():
+    if old is None and not serialized(new):
         yield Change(path, None, type(new)())
-    elif new is None and not old.ByteSize():
+    elif new is None and not serialized(old):
         yield Change(path, type(old)(), None)
     descriptor = new.DESCRIPTOR if old is None else old.DESCRIPTOR
     for field in descriptor.fields:
@@ -139,7 +141,7 @@ def _value(message: Any, field: Field, with_default: bool) -> Any:
     if message is None:
         return None
     value = getattr(message, field.name)
-    if field.has_presence:
+    if has_presence(field):
         return value if message.HasField(field.name) else None
     return value if value or with_default else None
 
@@ -160,7 +162,7 @@ def _plain_or_none(field: Field, value: Any) -> Any:
 
 
 def _bytes(message: Message) -> bytes:
-    return message.SerializePartialToString(deterministic=True)
+    return serialized(message, deterministic=True)
 
 
 def _unknown_by_number(message: Message | None) -> dict[int, tuple[int | bytes, ...]]:

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
-from google.protobuf.message_factory import GetMessageClass
 
 from tfconfig_msgs._runtime.eager import planned
 from tfconfig_msgs._runtime.foreign import adopted, converted, is_ours, type_name
 from tfconfig_msgs._runtime.protocols import AnyConfigProto
+from tfconfig_msgs._runtime.versions import class_of
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
 __all__ = ["configure_eager", "from_tensorflow", "to_tensorflow"]
@@ -30,7 +30,7 @@ def to_tensorflow(message: Message) -> Any:
             descriptor = descriptor_pool.Default().FindMessageTypeByName(name)
         except KeyError:
             continue
-        return adopted(message, GetMessageClass(descriptor))
+        return adopted(message, class_of(descriptor))
     raise TypeError(f"the installed TensorFlow has no {name}")
 
 

@@ -120,3 +120,17 @@ def test_bad_json_is_explained(value, problem):
 def test_bad_text_is_explained(name, problem):
     with pytest.raises(DecodeError, match=problem):
         loads(f"environments {{ [type.googleapis.com/{name}] {{ handel: 7 }} }}", Holder, "text")
+
+
+@pytest.mark.parametrize("format", ["text", "json"])
+def test_spelling_it_out_displaces_no_class(format):
+    source = f"""
+from tfconfig_msgs import dumps, loads
+from tfconfig_msgs.xla.pb.xla_data_pb2 import LiteralProto, ShapeProto
+from tfconfig_msgs.xla.pb.xla_pb2 import CompilationEnvironmentsProto as Holder
+holder = Holder()
+holder.environments.add().Pack(LiteralProto(shape={{"dimensions": [2]}}))
+text = dumps(holder, {format!r})
+loads(text, Holder)
+print("dimensions" in text, type(LiteralProto().shape) is ShapeProto)"""
+    assert python(source) == "True True\n"

@@ -11,6 +11,7 @@ from support.schema import (
     MESSAGE_CLASSES,
     UNKNOWN,
     elements,
+    has_presence,
     is_list,
     is_map,
     messages,
@@ -23,8 +24,8 @@ def lenses_of(cls, field):
     """(lens, its values, whether writing back what was read changes nothing)."""
     module = import_module(cls.__module__.replace(".pb.", ".fields.").removesuffix("_pb2"))
     name = field.camelcase_name
-    yield getattr(module, name), values(field), not field.has_presence
-    if field.has_presence:
+    yield getattr(module, name), values(field), not has_presence(field)
+    if has_presence(field):
         yield getattr(module, f"maybe_{name}"), st.none() | values(field), True
     if is_list(field):
         yield getattr(module, f"vec_{name}"), values(field).map(tuple), True

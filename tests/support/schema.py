@@ -1,10 +1,10 @@
 """All message classes, and Hypothesis strategies made from their descriptors."""
 
 from google.protobuf.descriptor import FieldDescriptor as F
-from google.protobuf.message_factory import GetMessageClass
 from hypothesis import strategies as st
 
 from tfconfig_msgs import pb
+from tfconfig_msgs._runtime.versions import class_of
 
 UNKNOWN = b"\xf8\xff\x01\x07"  # Field 4095 = 7, which no message has.
 
@@ -12,7 +12,7 @@ UNKNOWN = b"\xf8\xff\x01\x07"  # Field 4095 = 7, which no message has.
 def _classes(descriptors):
     for descriptor in descriptors:
         if not descriptor.GetOptions().map_entry:
-            yield GetMessageClass(descriptor)
+            yield class_of(descriptor)
             yield from _classes(descriptor.nested_types)
 
 
@@ -31,6 +31,14 @@ def is_map(field):
     return bool(field.message_type and field.message_type.GetOptions().map_entry)
 
 
+def has_presence(field):
+    try:
+        class_of(field.containing_type)().HasField(field.name)
+    except ValueError:
+        return False
+    return True
+
+
 def is_list(field):
     return isinstance(field.default_value, list) and not is_map(field)
 
@@ -38,7 +46,7 @@ def is_list(field):
 def elements(field, depth=1):
     """One value of the field's type."""
     if field.message_type:
-        return messages(GetMessageClass(field.message_type), depth - 1)
+        return messages(class_of(field.message_type), depth - 1)
     if field.enum_type:
         return st.sampled_from([value.number for value in field.enum_type.values])
     return {

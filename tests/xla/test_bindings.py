@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import grpc
+import pytest
+from google.protobuf.message import DecodeError
 
 from support import DATA, python
 from tfconfig_msgs import xla
@@ -81,3 +83,49 @@ except ImportError as error: print(error)"""
         "xla.CompileRequest",
         "grpc is missing: install tfconfig_msgs with its [xla] extra",
     ]
+
+
+@pytest.mark.parametrize(
+    ("ending", "code"), [(b"", grpc.StatusCode.OK), (b"\0", grpc.StatusCode.INTERNAL)]
+)
+def test_a_stray_tag_fails_a_request_and_a_response(ending, code):
+    data = bytes([1 << 3 | 2, 0]) + ending  # Field 1 is an empty message, in both.
+
+    class Lenient(xla.XlaServiceServicer):
+        def Unregister(self, request, context):
+            return xla_pb2.UnregisterResponse()
+
+    raw = {"GetShape": grpc.unary_unary_rpc_method_handler(lambda *_: data)}
+    ours, other = grpc.server(ThreadPoolExecutor(1)), grpc.server(ThreadPoolExecutor(1))
+    xla.add_XlaServiceServicer_to_server(Lenient(), ours)
+    other.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("xla.XlaService", raw)])
+    addresses = [f"127.0.0.1:{s.add_insecure_port('127.0.0.1:0')}" for s in (ours, other)]
+    ours.start()
+    other.start()
+    with grpc.insecure_channel(addresses[0]) as to_ours, grpc.insecure_channel(addresses[1]) as to:
+        request = to_ours.unary_unary(xla.FULL_METHOD_NAMES["Unregister"]).future(data)
+        response = xla.XlaServiceStub(to).GetShape.future(xla_pb2.GetShapeRequest())
+        codes = request.code(), response.code()
+    ours.stop(None)
+    other.stop(None)
+    assert codes == (code, code)
+
+
+def test_the_client_refuses_a_module_with_a_stray_tag():
+    class Recorder(xla.XlaServiceServicer):
+        def Compile(self, request, context):
+            names.append(request.computation.name)
+            return super().Compile(request, context)
+
+    names, module = [], bytes([1 << 3 | 2, 1]) + b"m"
+    server = grpc.server(ThreadPoolExecutor(1))
+    xla.add_XlaServiceServicer_to_server(Recorder(), server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    with xla.Client(f"127.0.0.1:{port}") as client:
+        with pytest.raises(DecodeError):
+            client.run(module + b"\0")
+        with pytest.raises(grpc.RpcError):
+            client.run(module)
+    server.stop(None)
+    assert names == ["m"]

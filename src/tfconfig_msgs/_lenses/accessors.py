@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from google.protobuf.message import Message
-from google.protobuf.message_factory import GetMessageClass
 
 from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.reflect import Field, element_field
+from tfconfig_msgs._runtime.versions import class_of
 
 
 class Accessor:
@@ -28,7 +28,7 @@ class Accessor:
         self.enum = element.enum_type
         self.element_class: type[Message] | None = None
         if element.message_type is not None:
-            self.element_class = GetMessageClass(element.message_type)
+            self.element_class = class_of(element.message_type)
 
     @property
     def target(self) -> type[Message] | None:

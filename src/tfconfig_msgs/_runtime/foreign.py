@@ -4,6 +4,8 @@ from typing import TypeVar
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._runtime.versions import parsed, serialized
+
 _M = TypeVar("_M", bound=Message)
 
 
@@ -21,7 +23,7 @@ def adopted(value: object, *classes: type[_M]) -> _M:
 
 
 def converted(message: Message, cls: type[_M]) -> _M:
-    return cls.FromString(message.SerializePartialToString())
+    return parsed(cls, serialized(message))
 
 
 def type_name(message: Message | type[Message]) -> str:

@@ -7,6 +7,7 @@ from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime.reflect import element_field, is_map, is_repeated
 from tfconfig_msgs._runtime.unknown import unknown_fields
+from tfconfig_msgs._runtime.versions import discard_unknown_fields, serialized
 
 
 def child(path: str, name: str) -> str:
@@ -40,8 +41,8 @@ def unknown_fields_in(message: Message) -> Iterator[str]:
     # Walking a large trace takes seconds, so protobuf first tells whether there is any.
     known = type(message)()
     known.CopyFrom(message)
-    known.DiscardUnknownFields()
-    if len(known.SerializePartialToString()) != len(message.SerializePartialToString()):
+    discard_unknown_fields(known)
+    if len(serialized(known)) != len(serialized(message)):
         for path, inner in walk(message):
             numbers = dict.fromkeys(field.number for field in unknown_fields(inner))
             yield from (unknown(path, number) for number in numbers)

@@ -8,9 +8,9 @@ import threading
 
 from google.protobuf.descriptor import Descriptor, FileDescriptor
 from google.protobuf.descriptor_pool import DescriptorPool
-from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
-from google.protobuf.message_factory import GetMessageClass
+
+from tfconfig_msgs._runtime.versions import class_of, enum_wrapper
 
 # For each module: the modules that it imports, and its serialized file followed by any files that
 # only forward to that one.
@@ -39,7 +39,7 @@ class PrivatePool:
             descriptor, classes = self._build(module)
         contents: dict[str, object] = {"DESCRIPTOR": descriptor, **classes}
         for name, enum in descriptor.enum_types_by_name.items():
-            contents[name] = EnumTypeWrapper(enum)
+            contents[name] = enum_wrapper(enum)
             contents.update({value.name: value.number for value in enum.values})
         return contents
 
@@ -59,7 +59,7 @@ class PrivatePool:
 
 
 def _message_class(descriptor: Descriptor, module: str, qualified_name: str) -> type[Message]:
-    cls = GetMessageClass(descriptor)
+    cls = class_of(descriptor)
     cls.__module__ = module
     cls.__qualname__ = qualified_name
     cls.__doc__ = f"The protobuf message {descriptor.full_name}."

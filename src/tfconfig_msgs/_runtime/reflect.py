@@ -3,8 +3,11 @@
 from functools import cache
 from typing import Any, TypeVar
 
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
+
+from tfconfig_msgs._runtime.versions import has_presence as has_presence
+from tfconfig_msgs._runtime.versions import is_repeated as is_repeated
+from tfconfig_msgs._runtime.versions import is_required
 
 _M = TypeVar("_M", bound=Message)
 
@@ -13,22 +16,9 @@ MessageType = Any
 Field = Any
 
 
-def is_repeated(field: Field) -> bool:
-    """True for lists and maps."""
-    if hasattr(field, "is_repeated"):  # protobuf 7 has dropped `label`; 4 and 5 have only that.
-        return bool(field.is_repeated)
-    return bool(field.label == FieldDescriptor.LABEL_REPEATED)
-
-
-def is_required(field: Field) -> bool:
-    if hasattr(field, "is_required"):
-        return bool(field.is_required)
-    return bool(field.label == FieldDescriptor.LABEL_REQUIRED)
-
-
 def is_optional(field: Field) -> bool:
     """True where being absent differs from holding the default."""
-    return bool(field.has_presence) and not is_required(field)
+    return has_presence(field) and not is_required(field)
 
 
 @cache

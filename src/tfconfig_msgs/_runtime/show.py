@@ -11,8 +11,10 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.text_encoding import CEscape
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs._runtime.reflect import Field, enum_name, is_map, is_repeated
-from tfconfig_msgs._runtime.unknown import END_GROUP, START_GROUP, unknown_fields
+from tfconfig_msgs._runtime.reflect import Field, enum_name, has_presence, is_map, is_repeated
+from tfconfig_msgs._runtime.unknown import unknown_fields
+from tfconfig_msgs._runtime.versions import parsed
+from tfconfig_msgs._runtime.wire import END_GROUP, START_GROUP
 
 # How deep unknown bytes are tried as messages: each level parses them again.
 _MAX_UNKNOWN_DEPTH = 100
@@ -47,7 +49,7 @@ def _fields(message: Message, depth: int = 0) -> Iterator[str]:
                 yield _braced(field.name, shown)
         elif is_repeated(field):
             yield from (_field(field, element) for element in value)
-        elif field.has_presence or value != 0:  # Haskell drops -0.0.
+        elif has_presence(field) or value != 0:  # Haskell drops -0.0.
             yield _field(field, value)
     for number, wire_type, data in unknown_fields(message):
         if isinstance(data, bytes):
@@ -77,7 +79,7 @@ def _field(field: Field, value: Any) -> str:
 def _unknown_bytes(number: int, data: bytes, depth: int) -> str:
     try:
         if depth < _MAX_UNKNOWN_DEPTH:
-            return _braced(str(number), _fields(Empty.FromString(data), depth + 1))
+            return _braced(str(number), _fields(parsed(Empty, data), depth + 1))
     except DecodeError:
         pass
     return f"{number}: {_quoted(data)}"

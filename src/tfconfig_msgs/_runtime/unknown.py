@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
-from google.protobuf.unknown_fields import UnknownFieldSet
 
-LENGTH_DELIMITED, START_GROUP, END_GROUP, FIXED32 = 2, 3, 4, 5
+from tfconfig_msgs._runtime.versions import unknown_field_reader
+from tfconfig_msgs._runtime.wire import END_GROUP, FIXED32, LENGTH_DELIMITED, START_GROUP
+
+_field_set = unknown_field_reader()
 
 
 class UnknownField(NamedTuple):
@@ -19,7 +21,7 @@ class UnknownField(NamedTuple):
 
 def unknown_fields(message: Message) -> list[UnknownField]:
     """The message's own unknown fields, in wire order."""
-    return list(_flattened(UnknownFieldSet(message)))
+    return list(_flattened(_field_set(message)))
 
 
 def _flattened(fields: Any) -> Iterator[UnknownField]:

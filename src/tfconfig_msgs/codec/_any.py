@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
-from google.protobuf.message_factory import GetMessageClass
 
 from tfconfig_msgs._runtime.paths import unknown_fields_in, walk
 from tfconfig_msgs._runtime.reflect import MessageType
+from tfconfig_msgs._runtime.versions import class_of, type_for_any
 from tfconfig_msgs.codec._binary import parse_binary
 from tfconfig_msgs.codec._errors import DecodeError
 
@@ -37,11 +37,15 @@ class _TypeFinder:
     def FindMessageTypeByName(self, name: str) -> MessageType:
         if name in self._hidden:
             raise KeyError(name)
-        _fill_private_pool(self._root)
-        try:
-            return self._root.file.pool.FindMessageTypeByName(name)
-        except KeyError:
-            return descriptor_pool.Default().FindMessageTypeByName(name)
+        return type_for_any(_named_type(self._root, name))
+
+
+def _named_type(root: MessageType, name: str) -> MessageType:
+    _fill_private_pool(root)
+    try:
+        return root.file.pool.FindMessageTypeByName(name)
+    except KeyError:
+        return descriptor_pool.Default().FindMessageTypeByName(name)
 
 
 def pool_for(root: MessageType, hidden: Collection[str] = ()) -> Any:
@@ -51,7 +55,7 @@ def pool_for(root: MessageType, hidden: Collection[str] = ()) -> Any:
 
 def packed_type(root: MessageType, type_url: str) -> MessageType | None:
     try:
-        return pool_for(root).FindMessageTypeByName(type_url.rpartition("/")[2])
+        return _named_type(root, type_url.rpartition("/")[2])
     except KeyError:
         return None
 
@@ -79,7 +83,7 @@ def _unpacked(packed: Any, root: MessageType) -> Message | None:
     if descriptor is None:
         return None
     try:
-        contents = parse_binary(packed.value, GetMessageClass(descriptor))
+        contents = parse_binary(packed.value, class_of(descriptor))
     except DecodeError:
         return None
     return None if any(unknown_fields_in(contents)) else contents
@@ -93,7 +97,7 @@ def _can_hold_any(file: Any) -> bool:
 @cache
 def _fill_private_pool(root: MessageType) -> None:
     """A private pool knows only the files imported so far, and no result may depend on that."""
-    module = GetMessageClass(root).__module__ or ""
+    module = class_of(root).__module__ or ""
     if module.startswith("tfconfig_msgs."):
         package = import_module(module.rpartition(".")[0])
         for name in package.__all__:

@@ -6,6 +6,7 @@ from typing import TypeVar
 from google.protobuf import message as protobuf
 
 from tfconfig_msgs._runtime.paths import unknown_fields_in
+from tfconfig_msgs._runtime.versions import parsed, serialized
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
 
 M = TypeVar("M", bound=protobuf.Message)
@@ -17,7 +18,7 @@ _LARGEST_DIAGNOSED = 1 << 20
 
 def parse_binary(data: bytes, message_type: type[M]) -> M:
     try:
-        return message_type.FromString(data)
+        return parsed(message_type, data)
     except _MALFORMED as error:
         too_deep = "depth" in str(error).lower() or "nesting" in str(error)
     cause = TOO_DEEP if too_deep else _cause(data, message_type)
@@ -27,10 +28,10 @@ def parse_binary(data: bytes, message_type: type[M]) -> M:
 def exact_parse(data: bytes, message_type: type[M]) -> M | None:
     """The message, if the bytes are one with no unknown field and nothing to spare."""
     try:
-        message = message_type.FromString(data)
+        message = parsed(message_type, data)
     except _MALFORMED:
         return None
-    exact = message.ByteSize() == len(data) and not any(unknown_fields_in(message))
+    exact = len(serialized(message)) == len(data) and not any(unknown_fields_in(message))
     return message if exact else None
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from google.protobuf.message import Message
-from google.protobuf.message_factory import GetMessageClass
 
-from tfconfig_msgs._runtime.reflect import Field, element_field, is_map, is_repeated
+from tfconfig_msgs._runtime.reflect import Field, element_field, has_presence, is_map, is_repeated
+from tfconfig_msgs._runtime.versions import class_of
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._errors import MAX_DEPTH, DecodeError
 from tfconfig_msgs.codec._hints import no_such_field
@@ -115,7 +115,7 @@ def _parsed(field: Field, text: str) -> Any:
     """What the field holds after `field: text`."""
     if not field.message_type and field.cpp_type != field.CPPTYPE_STRING and _OCTAL.search(text):
         raise DecodeError("a leading 0 would make the number octal")
-    scratch = parse_text(f"{field.name}: {text}", GetMessageClass(field.containing_type))
+    scratch = parse_text(f"{field.name}: {text}", class_of(field.containing_type))
     names_a_field = not field.message_type and ":" in re.sub(STRING, "", text)
     if names_a_field or any(other.name != field.name for other, _ in scratch.ListFields()):
         raise DecodeError("expected a single value")
@@ -174,7 +174,7 @@ def _unset(message: Any, segments: list[_Segment]) -> None:
         field, key = segment.field, segment.key
         place = getattr(message, field.name)
         if key is None:
-            if field.has_presence and not message.HasField(field.name):
+            if has_presence(field) and not message.HasField(field.name):
                 return
         elif is_map(field):
             if key not in place:

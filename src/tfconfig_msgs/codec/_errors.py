@@ -3,11 +3,11 @@
 from google.protobuf import message
 
 from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs._runtime.versions import MAX_DEPTH as MAX_DEPTH
 
 MIB = 1 << 20
 MAX_BYTES = 512 * MIB  # TensorFlow's largest trace, of 2**20 entries, is about half of this.
 MAX_LITERAL_BYTES = 8 * MIB
-MAX_DEPTH = 100  # What protobuf's own parsers take.
 TOO_DEEP = f"messages are nested more than {MAX_DEPTH} deep, which is the limit"
 
 

@@ -7,6 +7,7 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime.reflect import Field, MessageType, element_field, is_map, is_repeated
+from tfconfig_msgs._runtime.versions import json_depth_options, serialized
 from tfconfig_msgs._support.wording import printable, quoted, shortened
 from tfconfig_msgs.codec._any import ANY, packed_messages, packed_type, pool_for
 from tfconfig_msgs.codec._binary import M, parse_binary
@@ -38,7 +39,7 @@ def parse_json(text: str, message_type: type[M]) -> M:
             document,
             message_type(),
             descriptor_pool=pool_for(message_type.DESCRIPTOR),
-            max_recursion_depth=MAX_DEPTH + 1,
+            **json_depth_options(),
         )
     except json.JSONDecodeError as error:
         problem = f"not valid JSON: {error.msg}"
@@ -52,7 +53,7 @@ def parse_json(text: str, message_type: type[M]) -> M:
     except (json_format.ParseError, ValueError, TypeError, OverflowError) as error:
         raise DecodeError(printable(shortened(str(error), 300))) from None
     # A map is one level in JSON and two on the wire, where the limit must hold as well.
-    return parse_binary(message.SerializePartialToString(), message_type)
+    return parse_binary(serialized(message), message_type)
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from google.protobuf.message import Message
-from google.protobuf.message_factory import GetMessageClass
 
 from tfconfig_msgs import pb
 from tfconfig_msgs._runtime.reflect import MessageType
+from tfconfig_msgs._runtime.versions import class_of
 from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.codec._errors import DecodeError
@@ -47,5 +47,5 @@ def holds_message(path: PathLike) -> bool:
 
 def _classes(descriptors: Iterable[MessageType]) -> Iterator[type[Message]]:
     for descriptor in descriptors:
-        yield GetMessageClass(descriptor)
+        yield class_of(descriptor)
         yield from _classes(descriptor.nested_types)

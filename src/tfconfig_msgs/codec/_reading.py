@@ -9,6 +9,7 @@ from typing import IO, Generic
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime.paths import unknown_fields_in
+from tfconfig_msgs._runtime.versions import serialized
 from tfconfig_msgs._support.files import DAMAGED_GZIP, unzipped
 from tfconfig_msgs._support.wording import printable
 from tfconfig_msgs.codec._binary import CONTROL_BYTE, M, exact_parse, parse_binary
@@ -106,7 +107,7 @@ def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
             outcomes[reading] = DecodeError(f"{error} (read as {reading})")
     if isinstance(data, bytes):
         message = exact_parse(data, message_type)
-        if message is not None and message.SerializePartialToString() == data:
+        if message is not None and serialized(message) == data:
             outcomes["binary"] = Decoded(message, [], "binary", data)
 
     clean = {
@@ -124,7 +125,7 @@ def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
 
 
 def _differ(messages: list[M]) -> bool:
-    return len({message.SerializePartialToString(deterministic=True) for message in messages}) > 1
+    return len({serialized(message, deterministic=True) for message in messages}) > 1
 
 
 def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> Decoded[M]:

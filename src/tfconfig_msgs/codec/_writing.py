@@ -4,6 +4,7 @@ import base64
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._runtime.versions import complete_bytes
 from tfconfig_msgs.codec._formats import Format, require_format
 from tfconfig_msgs.codec._json import format_json
 from tfconfig_msgs.codec._literal_writer import format_literal
@@ -22,7 +23,7 @@ def encode(message: Message, format: Format, notes: list[str]) -> bytes | str:
         if format == "serving":
             return format_serving(message)
         return format_text(message) if format == "text" else format_json(message)
-    data = message.SerializeToString(deterministic=True)
+    data = complete_bytes(message)
     if format == "binary":
         return data
     if format == "hex":

@@ -8,6 +8,7 @@ from json.encoder import encode_basestring_ascii as quote
 from typing import IO
 
 from tfconfig_msgs._runtime.reflect import name_or_number
+from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
 from tfconfig_msgs.pb.types_pb2 import DataType
@@ -140,6 +141,6 @@ def _metadata(name: str, args: dict[str, str], **ids: int) -> str:
 
 @lru_cache(maxsize=4096)  # Reading a shape costs far more than looking up its bytes.
 def _describe_output(slot: int, dtype: int, shape: bytes) -> str:
-    message = TensorShapeProto.FromString(shape)
+    message = parsed(TensorShapeProto, shape)
     dimensions = "..." if message.unknown_rank else ",".join(str(dim.size) for dim in message.dim)
     return f"{slot}: {name_or_number(DataType, dtype)}[{dimensions}]"

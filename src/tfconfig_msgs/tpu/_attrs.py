@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime.reflect import name_or_number
+from tfconfig_msgs._runtime.versions import complete_bytes
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue, NameAttrList
 from tfconfig_msgs.pb.op_def_pb2 import OpDef
 from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
@@ -75,7 +76,7 @@ def as_bool(value: object) -> bool:
 
 def as_bytes(value: object) -> bytes:
     if isinstance(value, Message):
-        return value.SerializeToString(deterministic=True)
+        return complete_bytes(value)
     if not isinstance(value, str | bytes):
         raise TypeError(f"expected str, bytes or a message, got {type(value).__name__}")
     return value.encode() if isinstance(value, str) else value

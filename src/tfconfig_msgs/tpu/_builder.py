@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.op_def_pb2 import OpDef, OpList
 from tfconfig_msgs.tpu._attrs import (
@@ -16,7 +17,7 @@ from tfconfig_msgs.tpu._attrs import (
 from tfconfig_msgs.tpu._graph import Graph, Node, Tensor
 from tfconfig_msgs.tpu._op_defs import SERIALIZED
 
-OP_DEFS = {op.name: op for op in OpList.FromString(SERIALIZED).op}
+OP_DEFS = {op.name: op for op in parsed(OpList, SERIALIZED).op}
 _MAX_OUTPUTS = 1 << 20
 _REFERENCE_OFFSET = 100  # DT_FLOAT_REF is DT_FLOAT + 100, and is accepted as a DT_FLOAT.
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 import grpc
 
 from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.xla._literals import Value, ValueLike, from_literal, to_literal
 from tfconfig_msgs.xla.pb import xla_pb2 as xla
 from tfconfig_msgs.xla.pb.hlo_pb2 import HloModuleProto
@@ -39,7 +40,7 @@ class Client:
         `computation` may be serialized. `timeout` is in seconds, for each of the calls.
         """
         if not isinstance(computation, HloModuleProto):
-            computation = HloModuleProto.FromString(bytes(memoryview(computation)))
+            computation = parsed(HloModuleProto, bytes(memoryview(computation)))
         compilation = xla.CompileRequest(computation=computation)
         handles = []
         try:

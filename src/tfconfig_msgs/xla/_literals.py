@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs._runtime.unknown import LENGTH_DELIMITED, unknown_fields
+from tfconfig_msgs._runtime.unknown import unknown_fields
+from tfconfig_msgs._runtime.versions import parsed
+from tfconfig_msgs._runtime.wire import delimited
 from tfconfig_msgs.xla import _shapes
 from tfconfig_msgs.xla._shapes import ELEMENTS, describe
 from tfconfig_msgs.xla.pb.xla_data_pb2 import TUPLE, LiteralProto, ShapeProto
@@ -91,8 +93,8 @@ def fill_literal(literal: LiteralProto, value: Value, shape: ShapeProto) -> None
     field = ELEMENTS[shape.element_type].field
     flat = value.transpose(_shapes.major_to_minor(shape)).ravel()
     if field in _PACKED:
-        key = LiteralProto.DESCRIPTOR.fields_by_name[field].number << 3 | LENGTH_DELIMITED
-        literal.MergeFromString(b"".join([_varint(key), _varint(flat.nbytes), flat.data]))
+        number = LiteralProto.DESCRIPTOR.fields_by_name[field].number
+        literal.MergeFromString(delimited(number, flat.view(np.uint8).data))
     elif isinstance(getattr(literal, field), bytes):
         setattr(literal, field, flat.tobytes())
     else:
@@ -122,15 +124,8 @@ def _array(literal: LiteralProto) -> NDArray[Any]:
 def _packed_bytes(literal: LiteralProto, field: str) -> bytes:
     number = LiteralProto.DESCRIPTOR.fields_by_name[field].number
     # Parsed as Empty, every field is unknown, and so keeps its raw bytes.
-    fields = unknown_fields(Empty.FromString(literal.SerializeToString()))
+    fields = unknown_fields(parsed(Empty, literal.SerializeToString()))
     return next(f.value for f in fields if f.number == number and isinstance(f.value, bytes))
-
-
-def _varint(number: int) -> bytes:
-    """Seven bits a byte, lowest first. The top bit says that more bytes follow."""
-    if number < 0x80:
-        return bytes([number])
-    return bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
 
 
 def _require_count(shape: ShapeProto, found: int, expected: int, unit: str) -> None:

@@ -1,0 +1,231 @@
+"""All that differs between protobuf's releases and backends, from 3.19.6 on.
+
+Every program loads this module, so what only an old protobuf needs is imported where it is used.
+Nothing here changes protobuf itself, which TensorFlow shares with us.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, TypeVar
+
+from google.protobuf import __version__, message_factory
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.descriptor_pool import DescriptorPool
+from google.protobuf.internal import api_implementation
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from google.protobuf.message import Message
+
+_M = TypeVar("_M", bound=Message)
+
+MAX_DEPTH = 100  # What protobuf's own parsers take.
+
+_RELEASE = tuple(map(int, __version__.split(".")[:2]))
+_IS_CPP = api_implementation.Type() == "cpp"
+_IS_OLD_PYTHON = api_implementation.Type() == "python" and _RELEASE < (7, 37)
+# Before this, each factory makes a class of its own, which displaces the descriptor's first one.
+_HAS_ONE_CLASS = _RELEASE >= (4, 22)
+
+
+# Fields
+
+
+def is_repeated(field: Any) -> bool:
+    """True for lists and maps."""
+    if hasattr(field, "is_repeated"):  # protobuf 7 has dropped `label`; 3 to 5 have only that.
+        return bool(field.is_repeated)
+    return bool(field.label == FieldDescriptor.LABEL_REPEATED)
+
+
+def is_required(field: Any) -> bool:
+    if hasattr(field, "is_required"):
+        return bool(field.is_required)
+    return bool(field.label == FieldDescriptor.LABEL_REQUIRED)
+
+
+def has_presence(field: Any) -> bool:
+    """True where `HasField` can be asked."""
+    if _RELEASE >= (3, 20):
+        return bool(field.has_presence)
+    is_explicit = field.message_type or field.containing_oneof or field.file.syntax == "proto2"
+    return bool(is_explicit) and not is_repeated(field)
+
+
+def unknown_field_reader() -> Callable[[Message], Any]:
+    """The function that gives a message's own unknown fields."""
+    if _RELEASE < (4, 21):
+        return lambda message: message.UnknownFields()
+    from google.protobuf.unknown_fields import UnknownFieldSet
+
+    return UnknownFieldSet
+
+
+def discard_unknown_fields(message: Message) -> None:
+    """At any depth. C++ passes over the values of maps."""
+    message.DiscardUnknownFields()
+    if _IS_CPP:
+        for value in _outermost_map_values(message):
+            discard_unknown_fields(value)
+
+
+def _outermost_map_values(message: Any) -> Iterator[Message]:
+    for field, value in message.ListFields():
+        if field.message_type is None or not _holds_map_of_messages(field.message_type):
+            continue
+        if field.message_type.GetOptions().map_entry:
+            yield from value.values()
+        else:
+            for element in value if is_repeated(field) else [value]:
+                yield from _outermost_map_values(element)
+
+
+# Classes
+
+
+def class_of(descriptor: Any) -> type[Message]:
+    """The one class of a message type, in any pool. It is made if there is none yet."""
+    if _HAS_ONE_CLASS:
+        return message_factory.GetMessageClass(descriptor)
+    try:
+        cls: type[Message] | None = descriptor._concrete_class
+    except (AttributeError, TypeError, SystemError):  # From pure Python, C++ and upb.
+        cls = None
+    return cls or _new_class(descriptor)
+
+
+def _new_class(descriptor: Any) -> type[Message]:
+    from google.protobuf import reflection
+
+    metaclass = vars(reflection)["GeneratedProtocolMessageType"]
+    members = {"DESCRIPTOR": descriptor, "__module__": None}
+    cls: type[Message] = metaclass(descriptor.name, (Message,), members)
+    for enum in descriptor.enum_types:
+        setattr(cls, enum.name, enum_wrapper(enum))
+    for field in descriptor.fields:
+        if field.message_type:
+            class_of(field.message_type)
+    return cls
+
+
+def enum_wrapper(descriptor: Any) -> Any:
+    """What a module or a class holds for an enum."""
+    wrapper: Any = EnumTypeWrapper(descriptor)
+    if _RELEASE < (3, 20):
+        wrapper.ValueType = int  # Annotations name it.
+    return wrapper
+
+
+# Text and JSON
+
+
+def type_for_any(descriptor: Any) -> Any:
+    """The descriptor to give text_format and json_format for what an Any holds.
+
+    The old ones use a factory, so they get a copy, whose class nobody else needs.
+    """
+    if _HAS_ONE_CLASS:
+        return descriptor
+    pool = _spare_pool(descriptor.file.pool)
+    _copy_file(descriptor.file, pool)
+    return pool.FindMessageTypeByName(descriptor.full_name)
+
+
+@cache
+def _spare_pool(original: Any) -> DescriptorPool:
+    return DescriptorPool()
+
+
+@cache
+def _copy_file(file: Any, pool: DescriptorPool) -> None:
+    for dependency in file.dependencies:
+        _copy_file(dependency, pool)
+    pool.AddSerializedFile(file.serialized_pb)
+
+
+def json_depth_options() -> dict[str, Any]:
+    """The arguments that let `ParseDict` go `MAX_DEPTH` deep. In 3.19 it has no limit."""
+    return {"max_recursion_depth": MAX_DEPTH + 1} if _RELEASE >= (3, 20) else {}
+
+
+# Bytes
+
+
+def parsed(cls: type[_M], data: bytes) -> _M:
+    """`cls.FromString(data)`, which takes all of the bytes or raises, and keeps to `MAX_DEPTH`."""
+    if _IS_CPP:
+        from tfconfig_msgs._runtime.wire import delimited
+
+        # C++ stops at a zero or end-group tag, and only warns, unless that is in an inner message.
+        # Catching the warning would change the filters of every thread.
+        _envelope().FromString(delimited(1, data))
+    elif _IS_OLD_PYTHON:
+        from tfconfig_msgs._runtime.wire import require_depth
+
+        # It has no limit, or one that starts anew in each map.
+        require_depth(data, cls.DESCRIPTOR, MAX_DEPTH)
+    return cls.FromString(data)
+
+
+@cache
+def _envelope() -> type[Message]:
+    """A message whose field 1 is a message without fields, which takes any that is well formed."""
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+    file = FileDescriptorProto(name="envelope.proto")
+    file.message_type.add(name="Contents")
+    file.message_type.add(name="Envelope").field.add(
+        name="contents", number=1, type_name=".Contents"
+    )
+    pool = DescriptorPool()
+    pool.AddSerializedFile(file.SerializeToString())
+    return class_of(pool.FindMessageTypeByName("Envelope"))
+
+
+def serialized(message: Message, *, deterministic: bool = False) -> bytes:
+    """`SerializePartialToString`, in a time that does not double with each map inside a map.
+
+    It does in old pure Python, which sizes both a map's value and a copy of it, in `ByteSize` too.
+    """
+    if _IS_OLD_PYTHON and _holds_map_of_messages(message.DESCRIPTOR):
+        return b"".join(_serialized_fields(message, deterministic))
+    return message.SerializePartialToString(deterministic=deterministic)
+
+
+def complete_bytes(message: Message) -> bytes:
+    """As `serialized`, deterministic, and an `EncodeError` if a required field is missing."""
+    if _IS_OLD_PYTHON and message.IsInitialized():
+        return serialized(message, deterministic=True)
+    return message.SerializeToString(deterministic=True)
+
+
+def _serialized_fields(message: Any, deterministic: bool) -> Iterator[bytes]:
+    from tfconfig_msgs._runtime.wire import delimited
+
+    for field, value in message.ListFields():
+        if field.type != field.TYPE_MESSAGE or not _holds_map_of_messages(field.message_type):
+            alone = type(message)(**{field.name: value})
+            yield alone.SerializePartialToString(deterministic=deterministic)
+        elif field.message_type.GetOptions().map_entry:
+            for key in sorted(value) if deterministic else value:
+                entry = value.GetEntryClass()(key=key, value={}).SerializePartialToString()
+                inner = serialized(value[key], deterministic=deterministic)
+                entry = entry.removesuffix(delimited(2, b"")) + delimited(2, inner)
+                yield delimited(field.number, entry)
+        else:
+            for element in value if is_repeated(field) else [value]:
+                yield delimited(field.number, serialized(element, deterministic=deterministic))
+    for tag, data in message._unknown_fields:  # No public call gives their exact bytes.
+        yield tag + data
+
+
+@cache
+def _holds_map_of_messages(descriptor: Any) -> bool:
+    """At any depth. A type with extensions, which no schema of ours has, is left to protobuf."""
+    if descriptor.is_extendable:
+        return False
+    reached = [descriptor]
+    for owner in reached:
+        inner = {field.message_type for field in owner.fields if field.message_type}
+        if inner and owner.GetOptions().map_entry:
+            return True
+        reached.extend(inner.difference(reached))
+    return False
