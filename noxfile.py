@@ -62,21 +62,28 @@ def lint(session: nox.Session) -> None:
 
 
 @nox.session
-@nox.parametrize("backend", ["upb", "python"])
 @nox.parametrize(
-    "python,protobuf",
+    "python,protobuf,backend",
     [
-        nox.param("3.10", "protobuf==4.25.*", id="3.10-oldest"),
-        nox.param("3.12", "protobuf==5.*", id="3.12-5"),
-        nox.param("3.13", "protobuf", id="3.13-newest"),
+        nox.param("3.10", "protobuf==3.19.6", "cpp", id="3.10-3.19-cpp"),
+        nox.param("3.10", "protobuf==3.19.6", "python", id="3.10-3.19-python"),
+        nox.param("3.12", "protobuf==4.25.*", "upb", id="3.12-4.25-upb"),
+        nox.param("3.12", "protobuf==4.25.*", "python", id="3.12-4.25-python"),
+        nox.param("3.13", "protobuf==5.*", "upb", id="3.13-5-upb"),
+        nox.param("3.14", "protobuf", "upb", id="3.14-newest-upb"),
+        nox.param("3.14", "protobuf", "python", id="3.14-newest-python"),
     ],
 )
 def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
-    """Run the library's tests on other Pythons and protobufs, on both backends."""
+    """Run the library's tests on other Pythons, protobufs and backends."""
     session.install("--upgrade", "-e", ".[plot,xla]", protobuf, *groups("test"))
+    left_out = ["tooling", "typing", "codec/test_compilers.py"]
+    # The command's tests start hundreds of processes: the oldest and the newest runtime get them.
+    if backend == "python" or session.python not in ("3.10", "3.14"):
+        left_out.append("cli")
+    ignored = [f"--ignore=tests/{path}" for path in left_out]
     environment = {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": backend}
-    others = [f"--ignore=tests/{folder}" for folder in ("tooling", "typing")]
-    session.run("pytest", "-q", "-n", "auto", *others, *session.posargs, env=environment)
+    session.run("pytest", "-q", "-n", "auto", *ignored, *session.posargs, env=environment)
 
 
 @nox.session(python=PEER_PYTHON)
@@ -88,6 +95,23 @@ def tensorflow(session: nox.Session, release: str) -> None:
     session.install("-e", ".[cli]", f"tensorflow-cpu=={release}", "tensorboard", *groups("test"))
     if release == PINNED_TENSORFLOW:  # For the test that vendors one more file from it.
         session.install(*groups("generate"))
+    session.run("pytest", "-q", "tests/peers/tensorflow", *session.posargs)
+
+
+@nox.session(python="3.10", reuse_venv=False)
+def old_tensorflow(session: nox.Session) -> None:
+    """Install with pip beside TensorFlow 2.10, see that nothing moves, and run the tests there."""
+    session.install("pip", "tensorflow-cpu==2.10.1", "numpy<2", *groups("test"))
+
+    def installed() -> set[str]:
+        listing = session.run("python", "-m", "pip", "list", "--format=freeze", silent=True)
+        return {line for line in str(listing).splitlines() if "==" in line}
+
+    before = installed()
+    for requirement in ".", ".[cli]":
+        session.run("python", "-m", "pip", "install", "--quiet", requirement)
+        if moved := before - installed():
+            session.error(f"installing {requirement} replaced {', '.join(sorted(moved))}")
     session.run("pytest", "-q", "tests/peers/tensorflow", *session.posargs)
 
 

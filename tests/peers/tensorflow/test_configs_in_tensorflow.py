@@ -88,7 +88,10 @@ int status_of(void *library, int drop) {
 
 
 def test_the_c_literal_goes_through_tf_setconfig(tmp_path):
-    library = ctypes.CDLL(str(Path(tf.__file__).with_name("libtensorflow_cc.so.2")))
+    # TensorFlow 2.10 has the C API in its Python extension.
+    names = "libtensorflow_cc.so.2", "python/_pywrap_tensorflow_internal.so"
+    paths = (Path(tf.__file__).parent / name for name in names)
+    library = ctypes.CDLL(str(next(path for path in paths if path.exists())))
 
     def status(config, name, drop=0):
         (tmp_path / "c.c").write_text(C_PROGRAM % dumps(config, "c"))
