@@ -1,12 +1,14 @@
 """Protobuf's text format, with errors that say what to write instead."""
 
+import io
 import re
 from contextlib import suppress
+from functools import cache
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
 
-from tfconfig_msgs._runtime.reflect import MessageType
+from tfconfig_msgs._runtime.reflect import Field, MessageType
 from tfconfig_msgs._support.wording import printable, shortened
 from tfconfig_msgs.codec._any import packed_messages, pool_for
 from tfconfig_msgs.codec._binary import M
@@ -38,11 +40,29 @@ def format_text(message: Message, indent: int = 0) -> str:
     }
     pool = pool_for(message.DESCRIPTOR, hidden=as_bytes)
     # ASCII, as the releases disagree on what else to escape.
-    return text_format.MessageToString(message, as_utf8=False, indent=indent, descriptor_pool=pool)
+    return text_format.MessageToString(
+        message, as_utf8=False, indent=indent, descriptor_pool=pool, message_formatter=_map_entry
+    )
+
+
+def _map_entry(message: Message, indent: int, as_one_line: bool) -> str | None:
+    """An entry with its key and its value, also where protobuf would leave out a 0."""
+    if not _is_entry_of_scalars(message.DESCRIPTOR):
+        return None
+    out = io.StringIO()
+    field: Field
+    for field in message.DESCRIPTOR.fields:
+        text_format.PrintField(field, getattr(message, field.name), out, indent, as_utf8=False)
+    return out.getvalue().strip()
+
+
+@cache
+def _is_entry_of_scalars(owner: MessageType) -> bool:
+    return bool(owner.GetOptions().map_entry) and not owner.fields_by_name["value"].message_type
 
 
 def parse_text(text: str, message_type: type[M]) -> M:
-    text = DEBUG_MARKER.sub(lambda marker: re.sub(r"\S", " ", marker[0]), text)
+    text = without_debug_marker(text)
     require_depth(text)
     try:
         text.encode()  # Refuses an argument that was not UTF-8, on which upb fails badly.
@@ -53,6 +73,11 @@ def parse_text(text: str, message_type: type[M]) -> M:
         raise DecodeError(_explained(error, text, message_type.DESCRIPTOR)) from None
     except (ValueError, OverflowError) as error:  # A value that protobuf refuses on assignment.
         raise DecodeError(printable(shortened(str(error), 200))) from None
+
+
+def without_debug_marker(text: str) -> str:
+    """Blanks take its place, so that lines and columns stay."""
+    return DEBUG_MARKER.sub(lambda marker: re.sub(r"\S", " ", marker[0]), text)
 
 
 def require_depth(text: str) -> None:
