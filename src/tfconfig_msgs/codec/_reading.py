@@ -4,13 +4,16 @@ import io
 import os
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import IO, Generic
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.paths import unknown_fields_in
+from tfconfig_msgs._runtime.reflect import copy_of
 from tfconfig_msgs._runtime.versions import serialized
-from tfconfig_msgs._support.files import DAMAGED_GZIP, unzipped
+from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike, unzipped, would_replace_contents
 from tfconfig_msgs._support.wording import printable
 from tfconfig_msgs.codec._binary import CONTROL_BYTE, M, exact_parse, parse_binary
 from tfconfig_msgs.codec._detect import (
@@ -23,9 +26,10 @@ from tfconfig_msgs.codec._detect import (
 from tfconfig_msgs.codec._digits import base64_bytes, hex_bytes
 from tfconfig_msgs.codec._errors import MIB, DecodeError, require_size
 from tfconfig_msgs.codec._formats import Format, require_format
-from tfconfig_msgs.codec._json import parse_json
+from tfconfig_msgs.codec._json import lay_json
 from tfconfig_msgs.codec._literal_reader import literal_bytes
-from tfconfig_msgs.codec._serving import parse_serving
+from tfconfig_msgs.codec._overlay import lay_bytes, lay_text
+from tfconfig_msgs.codec._serving import ServingFile
 from tfconfig_msgs.codec._text import parse_text
 
 _MOST_UNKNOWN_NAMED = 10
@@ -37,6 +41,33 @@ class Decoded(Generic[M]):
     notes: list[str]
     reading: Reading
     data: bytes | str
+    source: bytes | str  # The message's own bytes, text or JSON, out of whatever held them.
+
+    def laid_over(self, base: M | None) -> M:
+        """A new message: `base`, with what the input names."""
+        if base is None:
+            return self.message
+        result = copy_of(adopted(base, type(self.message)))
+        if isinstance(self.source, bytes):
+            lay_bytes(result, self.message, self.source)
+        elif self.reading == "json":
+            lay_json(result, self.source)
+        else:
+            lay_text(result, self.message, self.source)
+        return result
+
+    def serving_file(self) -> ServingFile | None:
+        return ServingFile(_text(self.data)) if self.reading == "serving" else None
+
+    def all_notes(self) -> list[str]:
+        """`notes`, and one for the settings that a Serving file holds beside the message."""
+        serving = self.serving_file()
+        if serving and serving.other_settings:
+            return [
+                f"only session_config was read; left behind: {serving.left_behind()}",
+                *self.notes,
+            ]
+        return self.notes
 
     def is_blank(self) -> bool:
         """True if the input had only blanks and comments, where `{}` is an empty message."""
@@ -67,8 +98,7 @@ def decode(
     format: Format | None,
     by_extension: Format | None = None,
 ) -> Decoded[M]:
-    if not (isinstance(message_type, type) and issubclass(message_type, Message)):
-        raise TypeError(f"expected a message class such as ConfigProto, got {message_type!r}")
+    require_message_type(message_type)
     require_size(len(data))
     if format is not None:
         require_format(format, message_type.__name__)
@@ -87,6 +117,23 @@ def decode(
         except DecodeError as error:
             raise DecodeError(f"{error} (read as binary, since it is not UTF-8 text)") from None
     return _decode_printable(data, message_type)
+
+
+def require_message_type(message_type: object) -> None:
+    if not (isinstance(message_type, type) and issubclass(message_type, Message)):
+        raise TypeError(f"expected a message class such as ConfigProto, got {message_type!r}")
+
+
+def existing_serving_file(path: PathLike) -> ServingFile | None:
+    """The file that writing would replace, if it is Serving's and has settings to keep."""
+    if not would_replace_contents(path):
+        return None
+    with Path(path).open("rb") as stream:
+        try:
+            serving = ServingFile(_text(read_all(stream)))
+        except DecodeError:
+            return None
+    return serving if serving.other_settings else None
 
 
 def unknown_fields_note(message: Message) -> str:
@@ -108,7 +155,7 @@ def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
     if isinstance(data, bytes):
         message = exact_parse(data, message_type)
         if message is not None and serialized(message) == data:
-            outcomes["binary"] = Decoded(message, [], "binary", data)
+            outcomes["binary"] = Decoded(message, [], "binary", data, data)
 
     clean = {
         k: found for k, found in outcomes.items() if isinstance(found, Decoded) and not found.notes
@@ -130,17 +177,25 @@ def _differ(messages: list[M]) -> bool:
 
 def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> Decoded[M]:
     notes: list[str] = []
-    if reading == "text":
-        return Decoded(parse_text(_text(data), message_type), notes, reading, data)
-    if reading == "json":
-        return Decoded(parse_json(_text(data), message_type), notes, reading, data)
-    if reading == "serving":
-        return Decoded(parse_serving(_text(data), message_type, notes), notes, reading, data)
-    message = parse_binary(_wire_bytes(reading, data, notes), message_type)
-    if unknown := unknown_fields_note(message):
-        name = message_type.__qualname__
-        notes.append(f"unknown fields: {unknown}; is it a {name}, or from a newer TensorFlow?")
-    return Decoded(message, notes, reading, data)
+    source: bytes | str
+    if reading in ("text", "json"):
+        source = _text(data)
+    elif reading == "serving":
+        source = ServingFile(_text(data)).config()
+    else:
+        source = _wire_bytes(reading, data, notes)
+
+    if isinstance(source, bytes):
+        message = parse_binary(source, message_type)
+        if unknown := unknown_fields_note(message):
+            name = message_type.__qualname__
+            notes.append(f"unknown fields: {unknown}; is it a {name}, or from a newer TensorFlow?")
+    elif reading == "json":
+        message = message_type()
+        lay_json(message, source)
+    else:
+        message = parse_text(source, message_type)
+    return Decoded(message, notes, reading, data, source)
 
 
 def _wire_bytes(reading: Reading, data: bytes | str, notes: list[str]) -> bytes:

@@ -1,122 +1,175 @@
 """TensorFlow Serving's `--platform_config_file`. No wheel has its schema, so none is used."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
+from google.protobuf import any_pb2, text_encoding
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import Message
 
-from tfconfig_msgs._support.wording import quoted, shortened
-from tfconfig_msgs.codec._binary import M
+from tfconfig_msgs._runtime.unknown import unknown_fields
+from tfconfig_msgs._runtime.versions import class_of, complete_bytes
+from tfconfig_msgs._support.wording import closest, quoted, shortened
+from tfconfig_msgs.codec._binary import parse_binary
 from tfconfig_msgs.codec._errors import DecodeError, error_at
-from tfconfig_msgs.codec._text import STRING, format_text, parse_text, require_depth
+from tfconfig_msgs.codec._outline import TextField, outline
+from tfconfig_msgs.codec._text import format_text, parse_text
 
-_ADAPTER = "[type.googleapis.com/tensorflow.serving.SavedModelBundleSourceAdapterConfig]"
-_PATH = ["value", "source_adapter_config", _ADAPTER, "legacy_config", "session_config"]
-_TOKEN = re.compile(rf"#.*|{STRING}|\[ *[\w.]+/[\w.]+ *\]|[\w.+-]+|\S")
-_CLOSERS = {"{": "}", "<": ">"}
-
-
-@dataclass
-class _Field:
-    name: str
-    start: int  # Of the text between its braces, if it has any.
-    end: int = 0
-    value: str = ""
-    fields: list["_Field"] = field(default_factory=list)
+_ADAPTER_TYPE = "tensorflow.serving.SavedModelBundleSourceAdapterConfig"
+_ADAPTER = f"[type.googleapis.com/{_ADAPTER_TYPE}]"
+_WARM_UP = "enable_model_warmup"
+_NEW_FILE = f"""\
+# Given this file as --platform_config_file, the server ignores its flags for warm-up,
+# batching, tags, threads, memory fraction and mixed precision: set those here.
+# --tensorflow_session_config_file takes a plain ConfigProto, and keeps most flags.
+platform_configs {{
+  key: "tensorflow"
+  value {{
+    source_adapter_config {{
+      {_ADAPTER} {{
+        legacy_config {{
+          {_WARM_UP}: true
+        }}
+      }}
+    }}
+  }}
+}}
+"""
 
 
 def format_serving(config: Message) -> str:
-    names = ["platform_configs", *_PATH]
-    opening = [f"{'  ' * depth}{name} {{\n" for depth, name in enumerate(names)]
-    opening.insert(1, '  key: "tensorflow"\n')
-    closing = [f"{'  ' * depth}}}\n" for depth in reversed(range(len(names)))]
-    return "".join([*opening, format_text(config, indent=2 * len(names)), *closing])
+    return ServingFile(_NEW_FILE).with_config(config)
 
 
-def parse_serving(text: str, message_type: type[M], notes: list[str]) -> M:
-    require_depth(text)
-    everything = _Parser(text).fields(closer="")
-    platforms = [f for f in everything if f.name == "platform_configs" and _key(f) == "tensorflow"]
-    place = _only(platforms, 'platform_configs with key "tensorflow"')
-    left = [f"{f.name} {_key(f)}".strip() for f in everything if f is not place]
-    place.fields = [f for f in place.fields if f.name != "key"]
-    for name in _PATH:
-        left += [f.name for f in place.fields if f.name != name]
-        place = _only([f for f in place.fields if f.name == name], name)
-    if left:
-        names = ", ".join(map(quoted, dict.fromkeys(left)))
-        notes.append(f"only session_config was read; left behind: {shortened(names, 500)}")
-    # Blanks in place of what comes before keep the line and column of errors.
-    line_start = text.rfind("\n", 0, place.start) + 1
-    padding = "\n" * text.count("\n", 0, line_start) + " " * (place.start - line_start)
-    return parse_text(padding + text[place.start : place.end], message_type)
+class ServingFile:
+    """The text of a file, and where in it the config of the platform `tensorflow` stands."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self.other_settings: list[str] = []  # Those that a new file would not have.
+        self.is_warm_up_unset = False
+        self._packed: Any = None  # The adapter's config, where the file has it as bytes.
+        self._missing: list[str] = []  # The messages from `_place` down to session_config.
+
+        root = outline(text)
+        platforms = [f for f in root.named("platform_configs") if self._key(f) == "tensorflow"]
+        platform = _only(platforms, 'platform_configs with key "tensorflow"')
+        self.other_settings += [
+            f"{f.name} {self._key(f)}".strip() for f in root.fields if f is not platform
+        ]
+        platform.fields = [f for f in platform.fields if f.name != "key"]
+        self._place = platform
+        self._enter("value")
+        self._enter("source_adapter_config")
+        if self._place.named("type_url"):
+            self._unpack()
+            return
+        self._enter(_ADAPTER)
+        self._enter("legacy_config", required=False)
+        warm_up = self._place.named(_WARM_UP)
+        self.is_warm_up_unset = not warm_up
+        if warm_up and self._source(warm_up[0]) == "true":
+            self._place.fields.remove(warm_up[0])
+        self._enter("session_config", required=False)
+
+    def config(self) -> str | bytes:
+        """As text, at its own line and column, or as bytes."""
+        if self._packed is not None:
+            return b"".join(self._bundle().session_config)
+        if self._missing:
+            return ""
+        start = self._place.start
+        line_start = self._text.rfind("\n", 0, start) + 1
+        padding = "\n" * self._text.count("\n", 0, line_start) + " " * (start - line_start)
+        return padding + self._source(self._place)
+
+    def left_behind(self) -> str:
+        return shortened(", ".join(map(quoted, dict.fromkeys(self.other_settings))), 500)
+
+    def with_config(self, config: Message) -> str:
+        """The same text, with another config."""
+        start, end = self._place.start, self._place.end
+        if self._packed is not None:
+            bundle = self._bundle()
+            bundle.session_config[:] = [complete_bytes(config)]
+            adapter = _packed_class()()
+            adapter.CopyFrom(self._packed)
+            adapter.legacy_config[:] = [bundle.SerializeToString()]
+            value = text_encoding.CEscape(adapter.SerializeToString(), as_utf8=False)
+            new = f'"{value}"' if not self._missing else f' value: "{value}" '
+            return self._text[: end if self._missing else start] + new + self._text[end:]
+        line = self._text[self._text.rfind("\n", 0, start) + 1 : start]
+        indent = len(line) - len(line.lstrip())
+        kept = self._source(self._place).rstrip() if self._missing else ""
+        lines = [kept + "\n"]
+        for level, name in enumerate(self._missing, 1):
+            lines.append(f"{' ' * (indent + 2 * level)}{name} {{\n")
+        lines.append(format_text(config, indent + 2 * len(self._missing) + 2))
+        for level in range(len(self._missing), 0, -1):
+            lines.append(f"{' ' * (indent + 2 * level)}}}\n")
+        return self._text[:start] + "".join(lines) + " " * indent + self._text[end:]
+
+    def _enter(self, name: str, required: bool = True) -> None:
+        if self._missing:
+            self._missing.append(name)
+            return
+        others = [f.name for f in self._place.fields if f.name != name]
+        self.other_settings += others
+        found = self._place.named(name)
+        if found or required or any(closest(other, [name]) for other in others):
+            self._place = _only(found, name)
+        else:
+            self._missing.append(name)
+
+    def _unpack(self) -> None:
+        """Reads the form `type_url: "..." value: "..."`, as `protoc --decode` prints it."""
+        place = self._place
+        try:
+            holder: Any = parse_text(self._source(place), any_pb2.Any)
+        except DecodeError as error:
+            raise error_at(self._text, place.start, f"in source_adapter_config, {error}") from None
+        if holder.type_url.rpartition("/")[2] != _ADAPTER_TYPE:
+            raise DecodeError(f"expected the type {_ADAPTER_TYPE}, not {quoted(holder.type_url)}")
+        self._packed = parse_binary(holder.value, _packed_class())
+        if unknown_fields(self._packed) or unknown_fields(self._bundle()):
+            self.other_settings.append("the rest of value")
+        if values := place.named("value"):
+            self._place = values[0]
+        else:
+            self._missing.append("value")
+
+    def _bundle(self) -> Any:
+        return parse_binary(b"".join(self._packed.legacy_config), _packed_class())
+
+    def _key(self, entry: TextField) -> str:
+        return next((self._source(key).strip("\"'") for key in entry.named("key")), "")
+
+    def _source(self, place: TextField) -> str:
+        return self._text[place.start : place.end]
 
 
-def _key(entry: _Field) -> str:
-    return next((f.value.strip("\"'") for f in entry.fields if f.name == "key"), "")
-
-
-def _only(found: list[_Field], what: str) -> _Field:
-    if len(found) != 1 or not found[0].end:
+def _only(found: list[TextField], what: str) -> TextField:
+    if len(found) != 1 or not found[0].is_message:
         raise DecodeError(f"expected one {what} {{ ... }}, but found {len(found)}")
     return found[0]
 
 
-class _Parser:
-    """Text format without a schema."""
+@cache
+def _packed_class() -> Any:
+    """Serving's two outer messages as one, with only the fields that lead to the config.
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._tokens: Iterator[re.Match[str]] = (t for t in _TOKEN.finditer(text) if t[0][0] != "#")
-        self._token, self._offset = "", 0
-        self._take()
-
-    def fields(self, closer: str) -> list[_Field]:
-        found = []
-        while self._token != closer:
-            if not re.match(r"\w|\[.", self._token):
-                raise self._expected(f"a field or `{closer}`" if closer else "a field")
-            name = self._take().replace(" ", "")
-            colon = self._skip(":")
-            if self._skip("["):
-                while not self._skip("]"):
-                    found.append(self._value(name, colon))
-                    self._skip(",")
-            else:
-                found.append(self._value(name, colon))
-            if self._token in (",", ";"):
-                self._take()
-        return found
-
-    def _value(self, name: str, after_colon: bool) -> _Field:
-        found = _Field(name, self._offset + 1)
-        if self._token in _CLOSERS:
-            found.fields = self.fields(_CLOSERS[self._take()])
-            found.end = self._offset
-            self._take()
-        elif not after_colon:
-            raise self._expected("`:` or `{`")
-        elif re.match(r"""[\w.+"'-]""", self._token):
-            found.value = self._take()
-            while self._token.startswith(("'", '"')):
-                self._take()
-        else:
-            raise self._expected("a value")
-        return found
-
-    def _take(self) -> str:
-        taken, following = self._token, next(self._tokens, None)
-        self._token = following[0] if following else ""
-        self._offset = following.start() if following else len(self._text)
-        return taken
-
-    def _skip(self, token: str) -> bool:
-        if self._token != token:
-            return False
-        self._take()
-        return True
-
-    def _expected(self, what: str) -> DecodeError:
-        found = quoted(self._token) if self._token else "the end"
-        return error_at(self._text, self._offset, f"expected {what}, but found {found}")
+    protobuf carries all others along, as unknown fields.
+    """
+    file = parse_text(
+        """name: "serving.proto" syntax: "proto3"
+        message_type {
+          name: "SourceAdapterConfig"
+          field { name: "legacy_config" number: 1000 type: TYPE_BYTES label: LABEL_REPEATED }
+          field { name: "session_config" number: 2 type: TYPE_BYTES label: LABEL_REPEATED }
+        }""",
+        FileDescriptorProto,
+    )
+    pool = DescriptorPool()
+    pool.AddSerializedFile(file.SerializeToString())
+    return class_of(pool.FindMessageTypeByName("SourceAdapterConfig"))

@@ -1,27 +1,42 @@
 """From a message to bytes or text."""
 
 import base64
+from dataclasses import dataclass
+from typing import get_args
 
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime.versions import complete_bytes
-from tfconfig_msgs.codec._formats import Format, require_format
+from tfconfig_msgs._support.files import PathLike
+from tfconfig_msgs.codec._formats import Format, Language, require_format
 from tfconfig_msgs.codec._json import format_json
 from tfconfig_msgs.codec._literal_writer import format_literal
 from tfconfig_msgs.codec._reading import unknown_fields_note
-from tfconfig_msgs.codec._serving import format_serving
+from tfconfig_msgs.codec._serving import ServingFile, format_serving
 from tfconfig_msgs.codec._text import format_text
 
 
-def encode(message: Message, format: Format, notes: list[str]) -> bytes | str:
-    if not isinstance(message, Message):
-        raise TypeError(f"expected a message, got {type(message).__name__}")
+@dataclass(frozen=True)
+class Surroundings:
+    """What some formats put around the message."""
+
+    name: str | None = None
+    package: str | None = None
+    path: PathLike | None = None  # Java's class is named after its file.
+    serving: ServingFile | None = None  # Its other settings are kept.
+
+
+def encode(message: Message, format: Format, around: Surroundings, notes: list[str]) -> bytes | str:
+    require_message(message)
     require_format(format, message.DESCRIPTOR.name)
+    if around.package is not None and format not in ("go", "java"):
+        raise ValueError(f"a package is for go and java, not for {format}")
+    if around.name is not None and format not in get_args(Language):
+        raise ValueError(f"a name is for source code, not for {format}")
     if format in ("text", "json", "serving"):
-        if unknown := unknown_fields_note(message):
-            notes.append(f"{format} cannot hold unknown fields, so these are lost: {unknown}")
+        note_lost_fields(message, format, notes)
         if format == "serving":
-            return format_serving(message)
+            return _format_serving(message, around.serving, notes)
         return format_text(message) if format == "text" else format_json(message)
     data = complete_bytes(message)
     if format == "binary":
@@ -30,7 +45,28 @@ def encode(message: Message, format: Format, notes: list[str]) -> bytes | str:
         return data.hex()
     if format == "base64":
         return base64.b64encode(data).decode()
-    return format_literal(message, data, format)
+    return format_literal(message, data, format, around.name, around.package, around.path)
+
+
+def require_message(message: object) -> None:
+    if not isinstance(message, Message):
+        raise TypeError(f"expected a message, got {type(message).__name__}")
+
+
+def note_lost_fields(message: Message, output: str, notes: list[str]) -> None:
+    if unknown := unknown_fields_note(message):
+        notes.append(f"{output} cannot hold unknown fields, so these are lost: {unknown}")
+
+
+def _format_serving(config: Message, file: ServingFile | None, notes: list[str]) -> str:
+    if file is None:
+        return format_serving(config)
+    if file.is_warm_up_unset:
+        notes.append(
+            "the Serving file leaves model warm-up off; "
+            "add `enable_model_warmup: true` to its legacy_config"
+        )
+    return file.with_config(config)
 
 
 def file_contents(encoded: bytes | str) -> bytes:

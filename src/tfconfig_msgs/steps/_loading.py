@@ -22,7 +22,7 @@ def decode_stats(
             continue
         message = decoded.message
         stats = message.step_stats if isinstance(message, RunMetadata) else cast(StepStats, message)
-        candidates.append(Decoded(stats, decoded.notes, decoded.reading, data))
+        candidates.append(Decoded(stats, decoded.notes, decoded.reading, data, decoded.source))
         if entry_count(stats) and not decoded.notes:
             return candidates[-1]
     if with_entries := [one for one in candidates if entry_count(one.message)]:
