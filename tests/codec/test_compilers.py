@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from support import DATA, HOSTILE, program, run
-from tfconfig_msgs import ConfigProto, RunMetadata, dumps, loads
+from tfconfig_msgs import ConfigProto, RunMetadata, dump, dumps, load, loads
 
 MESSAGES = [
     ConfigProto(),
@@ -80,3 +80,69 @@ def test_python_obeys_no_coding_line_of_the_user():
     namespace = {}
     exec(dumps(config, "python").encode(), namespace)
     assert namespace["config"] == config.SerializeToString()
+
+
+def test_two_c_headers_in_one_program(tmp_path):
+    dump(MESSAGES[1], tmp_path / "cpu.h", name="cpu")
+    dump(MESSAGES[0], tmp_path / "gpu.h", name="gpu")
+    (tmp_path / "main.c").write_text(
+        '#include <stdio.h>\n#include "cpu.h"\n#include "gpu.h"\n'
+        'int main(void) { printf("%d %d %d", cpu[1], cpu_len, gpu_len); return 0; }\n'
+    )
+    run(program("gcc"), "-std=c99", "-pedantic", "-Wall", "-Werror", "main.c", cwd=tmp_path)
+    assert run(tmp_path / "a.out") == "200 3 0"
+
+
+def test_a_whole_go_file(tmp_path):
+    dump(MESSAGES[2], tmp_path / "config.go", name="Session", package="main")
+    (tmp_path / "main.go").write_text(
+        'package main\n\nimport "fmt"\n\nfunc main() { fmt.Printf("%x", Session) }\n'
+    )
+    printed = run(program("go"), "run", "main.go", "config.go", cwd=tmp_path)
+    assert printed == MESSAGES[2].SerializeToString(deterministic=True).hex()
+    assert load(tmp_path / "config.go", ConfigProto) == MESSAGES[2]
+
+
+def test_whole_java_files(tmp_path):
+    dump(MESSAGES[3], tmp_path / "Trace.java", package="com.example")
+    (tmp_path / "Options.java").write_text(dumps(MESSAGES[1], "java", name="options", package="p"))
+    (tmp_path / "Main.java").write_text(
+        "class Main { public static void main(String[] a) {"
+        'System.out.print(com.example.Trace.message.length + " " + p.Options.options[1]); } }'
+    )
+    run(
+        program("javac"),
+        "-Werror",
+        "-d",
+        ".",
+        "Main.java",
+        "Trace.java",
+        "Options.java",
+        cwd=tmp_path,
+    )
+    assert run(program("java"), "-cp", ".", "Main", cwd=tmp_path) == f"{MESSAGES[3].ByteSize()} -56"
+    assert load(tmp_path / "Trace.java", RunMetadata) == MESSAGES[3]
+
+
+def test_a_rust_name_is_kept_as_it_is(tmp_path):
+    literal = dumps(MESSAGES[1], "rust", name="cpu")
+    (tmp_path / "main.rs").write_text(literal + 'fn main() { print!("{}", cpu[1]); }')
+    run(program("rustc"), "-D", "warnings", "main.rs", cwd=tmp_path)
+    assert (run(tmp_path / "main"), loads(literal, ConfigProto)) == ("200", MESSAGES[1])
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "problem"),
+    [
+        ("c.c", {"name": "a[]; int b"}, "the name is made of letters"),
+        ("c.c", {"name": ""}, "the name is made of letters"),
+        ("c.go", {"package": "a.b"}, "the package is made of letters"),
+        ("my-config.java", {"package": "a.b"}, "the file's name"),
+        ("c.c", {"package": "p"}, "for go and java"),
+        ("c.json", {"name": "c"}, "for source code"),
+    ],
+)
+def test_names_that_would_not_compile_are_refused(tmp_path, file, options, problem):
+    with pytest.raises(ValueError, match=problem):
+        dump(ConfigProto(), tmp_path / file, **options)
+    assert not list(tmp_path.iterdir())

@@ -46,6 +46,14 @@ def test_the_content_shows_the_format(config, format):
         assert loads(written.replace("\n", "\r"), ConfigProto) == config
 
 
+def test_a_map_entry_shows_its_zero():
+    config = ConfigProto(device_count={"GPU": 0}, cluster_def={"job": [{"tasks": {0: "é"}}]})
+    assert dumps(config, "text") == (
+        'device_count {\n  key: "GPU"\n  value: 0\n}\n'
+        'cluster_def {\n  job {\n    tasks {\n      key: 0\n      value: "\\303\\251"\n    }\n  }\n}\n'
+    )
+
+
 def test_known_output():
     config = ConfigProto(gpu_options={"allow_growth": True})
     assert dumps(config, "binary") == b"\x32\x02\x20\x01"
