@@ -18,8 +18,11 @@ if TYPE_CHECKING:
     from tfconfig_msgs.codec import FormatWarning as FormatWarning
     from tfconfig_msgs.codec import dump as dump
     from tfconfig_msgs.codec import dumps as dumps
+    from tfconfig_msgs.codec import edit as edit
+    from tfconfig_msgs.codec import from_dict as from_dict
     from tfconfig_msgs.codec import load as load
     from tfconfig_msgs.codec import loads as loads
+    from tfconfig_msgs.codec import to_dict as to_dict
     from tfconfig_msgs.compare import Change as Change
     from tfconfig_msgs.compare import diff as diff
     from tfconfig_msgs.compare import show as show
@@ -47,6 +50,7 @@ else:
         **dict.fromkeys(["configure_eager", "from_tensorflow", "to_tensorflow"], ".interop"),
         **dict.fromkeys(["DecodeError", "FormatWarning"], ".codec"),
         **dict.fromkeys(["dump", "dumps", "load", "loads"], ".codec"),
+        **dict.fromkeys(["edit", "from_dict", "to_dict"], ".codec"),
         **dict.fromkeys(["Finding", "check"], ".checks"),
     }
     __all__ = sorted(_MODULE_BY_NAME)

@@ -4,8 +4,7 @@ import pytest
 from google.protobuf import text_format
 
 from support import HOSTILE
-from tfconfig_msgs import ConfigProto, DecodeError, diff
-from tfconfig_msgs.codec._editing import edit
+from tfconfig_msgs import ConfigProto, DecodeError, diff, edit
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
 
 START = 'device_filters: "a" device_filters: "b" device_count { key: "CPU" value: 1 }'
@@ -55,23 +54,25 @@ def config(text):
     ],
 )
 def test_set(assignments, text):
-    edited = ConfigProto()
-    edit(edited, assignments, [])
-    assert edited == config(text)
+    assert edit(ConfigProto(), *assignments) == config(text)
 
 
 def test_a_list_is_replaced_and_removals_come_first():
-    edited = config(START)
-    edit(edited, ["device_filters=c", "device_count[CPU]=3"], ["device_count[CPU]"])
+    edited = edit(
+        config(START), "device_filters=c", "device_count[CPU]=3", unset=["device_count[CPU]"]
+    )
     assert edited == ConfigProto(device_filters=["c"], device_count={"CPU": 3})
 
 
 def test_unset_creates_nothing():
-    edited = config(START)
-    edit(
-        edited,
-        [],
-        ["device_filters[0]", "device_count[GPU]", "gpu_options.allow_growth", "device_count"],
+    edited = edit(
+        config(START),
+        unset=[
+            "device_filters[0]",
+            "device_count[GPU]",
+            "gpu_options.allow_growth",
+            "device_count",
+        ],
     )
     assert edited == ConfigProto(device_filters=["b"])
 
@@ -79,8 +80,7 @@ def test_unset_creates_nothing():
 def test_paths_that_diff_prints_can_be_set():
     wanted = NodeDef()
     wanted.attr[HOSTILE + "]=."].i = 5
-    edited = NodeDef()
-    edit(edited, [f"{change.path}={change.new}" for change in diff(NodeDef(), wanted)], [])
+    edited = edit(NodeDef(), *[f"{change.path}={change.new}" for change in diff(NodeDef(), wanted)])
     assert edited == wanted
 
 
@@ -106,4 +106,4 @@ def test_paths_that_diff_prints_can_be_set():
 )
 def test_errors(assignment, message):
     with pytest.raises(DecodeError, match=re.escape(message)):
-        edit(config(START), [assignment], [])
+        edit(config(START), assignment)

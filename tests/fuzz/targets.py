@@ -15,13 +15,14 @@ from tfconfig_msgs import (
     StepStats,
     check,
     dumps,
+    edit,
     loads,
     memory,
+    show,
     steps,
     xla,
 )
 from tfconfig_msgs._support.progress import ignore_progress
-from tfconfig_msgs.codec._editing import edit
 from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
 from tfconfig_msgs.steps._events import read_steps
@@ -40,7 +41,9 @@ def literals(data):
     for format in None, "c", "hex", "base64", "json", "serving", "text":
         with suppress(DecodeError), warnings.catch_warnings():
             warnings.simplefilter("ignore", FormatWarning)
-            check(loads(data, ConfigProto, format))
+            alone = loads(data, ConfigProto, format)
+            check(alone)
+            assert show(loads(data, ConfigProto, format, onto=ConfigProto())) == show(alone)
 
 
 def paths(data):
@@ -48,7 +51,7 @@ def paths(data):
     for message in ConfigProto(device_filters=["a"]), NodeDef():
         for assignments, removals in (texts, []), ([], texts):
             with suppress(DecodeError):
-                edit(message, assignments, removals)
+                edit(message, *assignments, unset=removals)
 
 
 def labels(data):

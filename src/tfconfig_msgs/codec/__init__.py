@@ -1,23 +1,51 @@
-"""Reads and writes messages as files and as source literals."""
+"""Reads and writes messages as files, source literals and dicts."""
 
 import warnings
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal, overload
+from typing import Any, Literal, overload
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._runtime.foreign import adopted
+from tfconfig_msgs._runtime.reflect import copy_of
 from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs.codec._binary import M
+from tfconfig_msgs.codec._dicts import as_dict, lay_dict
+from tfconfig_msgs.codec._editing import apply_edits
 from tfconfig_msgs.codec._errors import DecodeError, FormatWarning
 from tfconfig_msgs.codec._formats import Format, TextFormat, format_of
-from tfconfig_msgs.codec._reading import decode, read_all
-from tfconfig_msgs.codec._writing import encode, file_contents
+from tfconfig_msgs.codec._reading import (
+    decode,
+    existing_serving_file,
+    read_all,
+    require_message_type,
+)
+from tfconfig_msgs.codec._writing import (
+    Surroundings,
+    encode,
+    file_contents,
+    note_lost_fields,
+    require_message,
+)
 
-__all__ = ["DecodeError", "FormatWarning", "dump", "dumps", "load", "loads"]
+__all__ = [
+    "DecodeError",
+    "FormatWarning",
+    "dump",
+    "dumps",
+    "edit",
+    "from_dict",
+    "load",
+    "loads",
+    "to_dict",
+]
 
 
-def load(path: PathLike, message_type: type[M], format: Format | None = None) -> M:
-    """Reads a file, gzipped or not, as `message_type`.
+def load(
+    path: PathLike, message_type: type[M], format: Format | None = None, *, onto: M | None = None
+) -> M:
+    """Reads a file, gzipped or not, as `message_type`, and lays it over a copy of `onto`.
 
     The format is `format`, else that of a known extension, else that of the content. Bad input
     raises `DecodeError`, and suspect input gives a `FormatWarning`.
@@ -27,38 +55,83 @@ def load(path: PathLike, message_type: type[M], format: Format | None = None) ->
             decoded = decode(read_all(stream), message_type, format, format_of(path))
     except DecodeError as error:
         raise DecodeError(f"{path}: {error}") from None
-    _warn([f"{path}: {note}" for note in decoded.notes])
-    return decoded.message
+    _warn([f"{path}: {note}" for note in decoded.all_notes()])
+    return decoded.laid_over(onto)
 
 
-def loads(data: bytes | str, message_type: type[M], format: Format | None = None) -> M:
-    """Reads bytes or text as `message_type`, in `format` or else that of the content."""
+def loads(
+    data: bytes | str, message_type: type[M], format: Format | None = None, *, onto: M | None = None
+) -> M:
+    """As `load`, for bytes or text."""
     contents = data if isinstance(data, bytes | str) else bytes(memoryview(data))
     decoded = decode(contents, message_type, format)
-    _warn(decoded.notes)
-    return decoded.message
+    _warn(decoded.all_notes())
+    return decoded.laid_over(onto)
 
 
-def dump(message: Message, path: PathLike, format: Format | None = None) -> None:
-    """Writes a file atomically, in `format` or else that of the extension. `.gz` is gzipped."""
+def from_dict(data: Mapping[str, object], message_type: type[M], *, onto: M | None = None) -> M:
+    """A message from field names and plain values, laid over a copy of `onto`. None clears."""
+    require_message_type(message_type)
+    message = message_type() if onto is None else copy_of(adopted(onto, message_type))
+    lay_dict(message, data)
+    return message
+
+
+def to_dict(message: Message) -> dict[str, Any]:
+    """The fields that are set, by the schema's names, with enums by name."""
+    require_message(message)
+    notes: list[str] = []
+    note_lost_fields(message, "a dict", notes)
+    _warn(notes)
+    return as_dict(message)
+
+
+def edit(message: M, *assignments: str, unset: Iterable[str] = ()) -> M:
+    """A copy with each path of `unset` cleared, and then each `path=value` set."""
+    require_message(message)
+    result = copy_of(message)
+    apply_edits(result, assignments, [unset] if isinstance(unset, str) else unset)
+    return result
+
+
+def dump(
+    message: Message,
+    path: PathLike,
+    format: Format | None = None,
+    *,
+    name: str | None = None,
+    package: str | None = None,
+) -> None:
+    """Writes a file atomically, in `format` or else that of the extension. `.gz` is gzipped.
+
+    `name` and `package` are those of `dumps`. A Serving file keeps its other settings.
+    """
     format = format or format_of(path)
     if format is None:
         raise ValueError(f"{path} has no known extension, so name the format")
+    serving = existing_serving_file(path) if format == "serving" else None
     notes: list[str] = []
-    contents = file_contents(encode(message, format, notes))
+    encoded = encode(message, format, Surroundings(name, package, path, serving), notes)
     _warn(notes)
     with writing(path) as stream:
-        stream.write(contents)
+        stream.write(file_contents(encoded))
 
 
 @overload
 def dumps(message: Message, format: Literal["binary"]) -> bytes: ...
 @overload
-def dumps(message: Message, format: TextFormat) -> str: ...
-def dumps(message: Message, format: Format) -> bytes | str:
-    """The message in `format`: bytes for `binary`, else text. Equal messages give equal output."""
+def dumps(
+    message: Message, format: TextFormat, *, name: str | None = None, package: str | None = None
+) -> str: ...
+def dumps(
+    message: Message, format: Format, *, name: str | None = None, package: str | None = None
+) -> bytes | str:
+    """The message in `format`: bytes for `binary`, else text. Equal messages give equal output.
+
+    Source code declares `name`. With `package`, Go and Java give a whole file.
+    """
     notes: list[str] = []
-    encoded = encode(message, format, notes)
+    encoded = encode(message, format, Surroundings(name, package), notes)
     _warn(notes)
     return encoded
 

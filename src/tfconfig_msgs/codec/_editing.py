@@ -28,7 +28,7 @@ class _Segment:
     key: Any  # None for the whole field.
 
 
-def edit(message: Message, assignments: Iterable[str], removals: Iterable[str]) -> None:
+def apply_edits(message: Message, assignments: Iterable[str], removals: Iterable[str]) -> None:
     """Applies the removals, then the assignments (`path=value`), each in order."""
     for path in removals:
         try:

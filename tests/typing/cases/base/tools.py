@@ -11,6 +11,9 @@ from tfconfig_msgs import (
     check,
     diff,
     dumps,
+    edit,
+    from_dict,
+    to_dict,
     load,
     loads,
     memory,
@@ -24,6 +27,10 @@ assert_type(load("run.pb", RunOptions), RunOptions)
 assert_type(loads("0803", RunOptions, "hex"), RunOptions)
 assert_type(dumps(config, "binary"), bytes)
 assert_type(dumps(config, "rust"), str)
+assert_type(load("prod.json", ConfigProto, onto=config), ConfigProto)
+assert_type(from_dict(to_dict(config), ConfigProto, onto=config), ConfigProto)
+assert_type(edit(config, "placement_period=1", unset=["gpu_options"]), ConfigProto)
+assert_type(dumps(config, "go", name="Config", package="serving"), str)
 assert_type(check(config, gpus=1), list[Finding])
 assert_type(diff(config, config), list[Change])
 assert_type(steps.summarize(RunMetadata()).total_us("kernel"), float)
@@ -42,6 +49,10 @@ assert_type(
 assert_type(tpu.ops.configure_tpu_embedding(config, graph=graph), tpu.Node)
 
 dumps(config, "yaml")  # rejected
+dumps(config, "binary", name="config")  # rejected
+from_dict("placement_period: 1", ConfigProto)  # rejected
+edit(config, ["placement_period=1"])  # rejected
+wrong: RunOptions = loads("", RunOptions, onto=config)  # rejected
 check(RunOptions())  # rejected
 steps.summarize(config)  # rejected
 steps.summarize(RunMetadata()).total_us("kernels")  # rejected
