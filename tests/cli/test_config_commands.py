@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support import HOSTILE, on_terminal, tfmsgs
-from tfconfig_msgs import ConfigProto, dump
+from tfconfig_msgs import ConfigProto, dump, dumps
 from tfconfig_msgs.cli._app import COMMANDS
 
 
@@ -65,19 +65,46 @@ def test_bad_input_exits_2_and_keeps_the_output(arguments, message):
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"out.pb": b"old"}
 
 
+def test_files_are_laid_over_each_other():
+    Path("base.pbtxt").write_text(
+        'log_device_placement: true device_filters: "/job:a" placement_period: 1'
+    )
+    Path("prod.json").write_text('{"log_device_placement": false, "device_filters": ["/job:b"]}')
+    done = tfmsgs(
+        "convert",
+        "base.pbtxt",
+        "prod.json",
+        "-",
+        "--set",
+        "placement_period=3",
+        input="placement_period: 2 device_count { key: 'GPU' value: 0 }",
+    )
+    expected = 'device_count { key: "GPU" value: 0 } placement_period: 3 device_filters: "/job:b"'
+    assert (done.out.split(), done.err) == (expected.split(), "")
+    assert "log_device_placement: true" in tfmsgs("convert", "prod.json", "base.pbtxt").out
+
+
+def test_a_go_file_without_a_package_gets_a_warning():
+    arguments = "convert", "--set", "placement_period=1", "-o", "c.go"
+    assert "--package" in tfmsgs(*arguments).err
+    assert tfmsgs(*arguments, "--package", "p", "--name", "Config").err == ""
+    assert Path("c.go").read_text().startswith("package p\n")
+    assert Path("c.go").read_text().endswith("var Config = []byte{0x18, 0x01}\n")
+
+
 def test_editing_in_place_keeps_the_format_and_loses_nothing():
-    def edit():
-        return tfmsgs(
-            "convert", "s.pbtxt", "--set", "placement_period=2", "-o", "s.pbtxt"
-        ).returncode
+    def edit(*flags):
+        return tfmsgs("convert", "s.pbtxt", "--set", "placement_period=2", "-o", "s.pbtxt", *flags)
 
     dump(ConfigProto(), "s.pbtxt", "serving")
-    assert edit() == 0
+    assert edit().err == ""
     text = Path("s.pbtxt").read_text()
-    assert text.startswith("platform_configs") and "placement_period: 2" in text
-    Path("s.pbtxt").write_text(text.replace("session_config", 'session_target: "t" session_config'))
-    assert edit() == 2
-    assert "session_target" in Path("s.pbtxt").read_text()
+    assert text == dumps(ConfigProto(placement_period=2), "serving")
+    text = text.replace("enable_model_warmup: true", 'session_target: "t"')
+    Path("s.pbtxt").write_text(text.replace("period: 2", "period: 1"))
+    assert "leaves model warm-up off" in edit().err
+    assert "would lose `session_target`" in edit("--to", "text").err
+    assert Path("s.pbtxt").read_text() == text
     Path("main.go").write_text("package main\nvar c = []byte{16, 3}")
     assert tfmsgs("convert", "main.go", "-o", "main.go").returncode == 2
 

@@ -147,5 +147,5 @@ def test_an_empty_message_is_still_a_message():
 def test_editing_in_place_tells_of_lost_comments(text, arguments, warns):
     Path("c").write_text(text)
     done = in_shell(f"tfmsgs convert --set placement_period=2 {arguments}")
-    warning = "warning: c loses its comments, of which the first is `# why`\n"
+    warning = "warning: c loses comments, of which the first is `# why`\n"
     assert (done.returncode, done.stderr) == (0, warning if warns else "")

@@ -19,13 +19,18 @@ from tfconfig_msgs.cli._files import (
     label,
     read_decoded,
     require_no_input,
+    require_one_standard_input,
+    warn_of,
 )
 from tfconfig_msgs.cli._output import warn
+from tfconfig_msgs.codec import edit
 from tfconfig_msgs.codec._internal import (
     Decoded,
     Format,
-    edit,
+    Surroundings,
+    comments_in,
     encode,
+    existing_serving_file,
     file_contents,
     format_of,
     message_class,
@@ -38,14 +43,23 @@ HELP = """Build, edit or convert a message. A config's findings go to standard e
 Examples:
   tfmsgs convert --set gpu_options.allow_growth=true --to c
   tfmsgs convert config.pb --set 'device_count[GPU]=0' -o config.pbtxt
+  tfmsgs convert base.pbtxt prod.json -o config.go --package serving
   tfmsgs convert --type RunOptions --set trace_level=FULL_TRACE --to hex
   echo '{0x32, 0x02, 0x20, 0x01}' | tfmsgs convert -
 """
 
+_Layers = list[tuple[str, Decoded[Message]]]
+# Source code would lose all but the message.
+_WHOLE_FILE_FORMATS = "binary", "hex", "base64", "text", "json", "serving"
+
 
 def convert(
-    file: Annotated[
-        str | None, typer.Argument(metavar="FILE", help="Default: start from an empty message.")
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            help="Each is laid over those before it. Default: an empty message.",
+        ),
     ] = None,
     type_name: TypeName = "ConfigProto",
     assignments: Annotated[
@@ -68,29 +82,51 @@ def convert(
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")
     ] = STANDARD,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="What source code calls the bytes.")
+    ] = None,
+    package: Annotated[
+        str | None,
+        typer.Option(
+            "--package", metavar="NAME", help="Write a whole Go or Java file, in that package."
+        ),
+    ] = None,
 ) -> None:
+    files = files or []
+    require_one_standard_input(*files)
     message_type = message_class(type_name)
-    decoded = None if file is None else read_decoded(file, message_type, input_format)
-    format = to or ("text" if output == STANDARD else format_of(output))
-    in_place = is_replaced(output) and is_input(output, [file])
-    if not in_place:
-        require_no_input(output, [file])
-    if decoded and in_place:
-        _require_whole_file(decoded, output)
-        format = to or decoded.reading
-    if format is None:
-        raise ValueError(f"{output} has no known extension, so name the format with --to")
-    if file and decoded and decoded.is_blank() and not assignments:
-        _require_no_failed_command(file, output)
-    if file is None and not assignments:
-        warn(["no FILE and no --set, so the message is empty; a FILE of - reads standard input"])
-    message = decoded.message if decoded else message_type()
-    edit(message, assignments or (), removals or ())
+    layers = [(file, read_decoded(file, message_type, input_format)) for file in files]
+    edited = _edited_in_place(layers, output)
+    format = to or _implied_format(output, edited)
+    template = _serving_input(layers, edited) if format == "serving" else None
+    if edited and edited is not template:
+        _require_no_other_settings(edited, output)
+
+    message = None
+    for file, decoded in layers:
+        warn_of(file, decoded, keeps_settings=decoded is template)
+        if decoded.is_blank() and not assignments:
+            _require_no_failed_command(file, output)
+        message = decoded.laid_over(message)
+    if message is None:
+        message = message_type()
+        if not assignments:
+            warn(
+                ["no FILE and no --set, so the message is empty; a FILE of - reads standard input"]
+            )
+    if assignments or removals:
+        message = edit(message, *assignments or (), unset=removals or ())
 
     notes: list[str] = []
-    contents = file_contents(encode(message, cast(Format, format), notes))
-    if decoded and in_place and (comments := decoded.comments()):
-        notes.append(f"{output} loses its comments, of which the first is {quoted(comments[0])}")
+    serving = template.serving_file() if template else None
+    if format == "serving" and serving is None and output != STANDARD:
+        serving = existing_serving_file(output)
+    around = Surroundings(name, package, output, serving)
+    encoded = encode(message, cast(Format, format), around, notes)
+    if edited:
+        notes += _lost_comments(edited, encoded, output)
+    if package is None and format in ("go", "java") and format == format_of(output):
+        notes.append(f"{output} gets only a declaration; --package makes it a whole file")
     warn(notes)
     for finding in check(message) if isinstance(message, ConfigProto) else ():
         if finding.rule != "unknown-field":  # Reading has warned of those.
@@ -98,15 +134,47 @@ def convert(
     with created(output) as stream:
         if format == "binary" and stream.isatty():
             raise ValueError("binary is not written to a terminal; use -o FILE, or --to hex")
-        stream.write(contents)
+        stream.write(file_contents(encoded))
 
 
-def _require_whole_file(decoded: Decoded[Message], output: str) -> None:
-    """Source code, or a Serving file with other settings, would lose all but the message."""
-    if decoded.reading == "serving" and not decoded.notes:
-        return
-    if decoded.reading not in ("binary", "hex", "base64", "text", "json"):
-        raise ValueError(f"{output} may hold more than the message; write to another file")
+def _edited_in_place(layers: _Layers, output: str) -> Decoded[Message] | None:
+    """The input that the output replaces, if there is one."""
+    for file, decoded in layers:
+        if is_replaced(output) and is_input(output, [file]):
+            if decoded.reading not in _WHOLE_FILE_FORMATS:
+                raise ValueError(f"{output} may hold more than the message; write to another file")
+            return decoded
+        require_no_input(output, [file])
+    return None
+
+
+def _implied_format(output: str, edited: Decoded[Message] | None) -> str:
+    if output == STANDARD:
+        return "text"
+    format = edited.reading if edited else format_of(output)
+    if format is None:
+        raise ValueError(f"{output} has no known extension, so name the format with --to")
+    return format
+
+
+def _serving_input(layers: _Layers, edited: Decoded[Message] | None) -> Decoded[Message] | None:
+    """The Serving file whose other settings the output keeps: the edited one, else the first."""
+    candidates = [edited, *(decoded for _, decoded in layers)]
+    return next((one for one in candidates if one and one.reading == "serving"), None)
+
+
+def _require_no_other_settings(edited: Decoded[Message], output: str) -> None:
+    serving = edited.serving_file()
+    if serving and serving.other_settings:
+        raise ValueError(f"{output} would lose {serving.left_behind()}; write to another file")
+
+
+def _lost_comments(edited: Decoded[Message], encoded: bytes | str, output: str) -> list[str]:
+    kept = set(comments_in(encoded)) if isinstance(encoded, str) else set()
+    lost = [comment for comment in edited.comments() if comment not in kept]
+    if not lost:
+        return []
+    return [f"{output} loses comments, of which the first is {quoted(lost[0])}"]
 
 
 def _require_no_failed_command(file: str, output: str) -> None:

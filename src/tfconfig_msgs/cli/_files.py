@@ -80,13 +80,18 @@ def created(path: str) -> AbstractContextManager[IO[bytes]]:
 
 
 def read_message(path: str, message_type: type[_M], format: str | None) -> _M:
-    return read_decoded(path, message_type, format).message
+    decoded = read_decoded(path, message_type, format)
+    warn_of(path, decoded)
+    return decoded.message
 
 
 def read_decoded(path: str, message_type: type[_M], format: str | None) -> Decoded[_M]:
     with opened(path) as stream:
-        decoded = decode(read_all(stream), message_type, cast(Format, format), format_of(path))
-    warn(f"{label(path)}: {note}" for note in decoded.notes)
+        return decode(read_all(stream), message_type, cast(Format, format), format_of(path))
+
+
+def warn_of(path: str, decoded: Decoded[_M], keeps_settings: bool = False) -> None:
+    notes = decoded.notes if keeps_settings else decoded.all_notes()
+    warn(f"{label(path)}: {note}" for note in notes)
     if decoded.is_blank():
         warn([f"{label(path)} holds no message, so it is read as an empty one"])
-    return decoded
