@@ -51,6 +51,6 @@ def test_the_page_of_rules_is_current():
 def test_links_lead_somewhere(page):
     assert [
         t
-        for t in re.findall(r"\]\(([\w./-]+)\)", page.read_text())
+        for t in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text())
         if not (page.parent / t).exists()
     ] == []
