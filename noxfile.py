@@ -183,6 +183,13 @@ def vendor(session: nox.Session) -> None:
     session.run("python", "scripts/vendor.py", *session.posargs)
 
 
+@nox.session
+def releases(session: nox.Session) -> None:
+    """Read protos/releases.toml from TensorFlow's wheels again: `releases -- 2.4 2.12`."""
+    session.install(*groups("generate"))
+    session.run("python", "scripts/releases.py", *session.posargs)
+
+
 @nox.session(python=PEER_PYTHON)
 def bench(session: nox.Session) -> None:
     """Run the benchmarks beside their peers."""

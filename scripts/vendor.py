@@ -8,7 +8,8 @@ from pathlib import Path
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from codegen.project import PROTOS, ROOT, SchemaError
-from vendoring import extract, op_defs, wheels
+from codegen.releases import TABLE, read_table
+from vendoring import extract, op_defs, release_table, wheels
 from vendoring.heading import origin_of
 from vendoring.schema import render_schema, write_texts
 
@@ -23,16 +24,21 @@ def vendor(cache: Path, refresh: bool) -> None:
     fetch = partial(wheels.fetch, cache=cache)
     by_origin: dict[str, list[FileDescriptorProto]] = {}
     current_roots = []
+    texts: dict[str, str | None] = {}
     for section, extractor in _EXTRACTORS.items():
         pin = pins[section]
         is_current = all(origin_of(PROTOS / root) == pin.origin for root in pin.roots)
         if is_current and not refresh:
             current_roots += pin.roots
         else:
-            by_origin.setdefault(pin.origin, []).extend(extractor(fetch(pin), pin.roots))
+            files = extractor(fetch(pin), pin.roots)
+            by_origin.setdefault(pin.origin, []).extend(files)
+            if section == "core":
+                table = release_table.extended(read_table(PROTOS), pin, files)
+                texts[TABLE] = release_table.render_table(table)
     schema = render_schema(PROTOS, by_origin, current_roots)
 
-    texts = dict(schema.texts)
+    texts.update(schema.texts)
     if refresh or not op_defs.are_current(PROTOS, pins["core"]):
         texts.update(op_defs.render_op_defs(PROTOS, pins["core"], pins["removed_ops"], fetch))
     if not texts:

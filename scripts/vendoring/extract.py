@@ -46,8 +46,18 @@ def _in_modules(archive: ZipFile, name: str) -> Iterator[FileDescriptorProto]:
     module = f"{PurePosixPath(name).stem}_pb2.py"
     for member in archive.namelist():
         if member.rpartition("/")[2] == module:
-            for data in bytes_arguments(archive.read(member), "AddSerializedFile"):
+            source = archive.read(member)
+            for data in [*bytes_arguments(source, "AddSerializedFile"), *_serialized_pb(source)]:
                 yield FileDescriptorProto.FromString(data)
+
+
+def _serialized_pb(source: bytes) -> Iterator[bytes]:
+    """An older protoc writes `serialized_pb=b"..."`, and the oldest `serialized_pb=_b("...")`."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.keyword) and node.arg == "serialized_pb":
+            literal = node.value.args[0] if isinstance(node.value, ast.Call) else node.value
+            data = ast.literal_eval(literal)
+            yield data.encode("latin-1") if isinstance(data, str) else data
 
 
 def _in_library(library: bytes, name: str) -> Iterator[FileDescriptorProto]:

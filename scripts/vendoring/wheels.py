@@ -13,21 +13,23 @@ from codegen.project import SchemaError
 # pip takes only the tags that it is given, so every glibc that a wheel may ask for is listed.
 _PLATFORMS = ["manylinux2010_x86_64", *(f"manylinux_2_{minor}_x86_64" for minor in range(17, 43))]
 _SECTIONS = ("core", "xla", "removed_ops")
+CPU_PROJECT = "tensorflow-cpu"
 
 
 @dataclass(frozen=True)
 class Pin:
-    """One entry of protos/wheels.toml."""
+    """One entry of protos/wheels.toml, or the wheel of one in protos/releases.toml."""
 
     version: str
     python: str
     sha256: str
     roots: list[str] = field(default_factory=list)
+    project: str = CPU_PROJECT  # 2.0 came only as `tensorflow`.
 
     @property
     def origin(self) -> str:
         """How the heading of a vendored file names the wheel."""
-        return f"tensorflow-cpu {self.version}"
+        return f"{self.project} {self.version}"
 
 
 def read_pins(protos: Path) -> dict[str, Pin]:
@@ -52,18 +54,19 @@ def _is_proto_name(root: object) -> bool:
 
 def fetch(pin: Pin, cache: Path) -> Path:
     """The pinned wheel in `cache`, downloaded if it is not there yet."""
-    pattern = f"tensorflow_cpu-{pin.version}-cp{pin.python.replace('.', '')}-*.whl"
+    project, python = pin.project.replace("-", "_"), pin.python.replace(".", "")
+    pattern = f"{project}-{pin.version}-cp{python}-*.whl"
     if not any(cache.glob(pattern)):
         command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
         command += [f"--platform={platform}" for platform in _PLATFORMS]
         command += [f"--python-version={pin.python}", f"--dest={cache}"]
-        if subprocess.run([*command, f"tensorflow-cpu=={pin.version}"]).returncode:
-            raise SchemaError(f"could not download tensorflow-cpu {pin.version}")
+        if subprocess.run([*command, f"{pin.project}=={pin.version}"]).returncode:
+            raise SchemaError(f"could not download {pin.origin}")
     wheel = min(cache.glob(pattern))
     found = hashlib.sha256(wheel.read_bytes()).hexdigest()
     if found != pin.sha256.lower():
         raise SchemaError(
-            f"{wheel.name} has sha256 {found}, but wheels.toml pins {pin.sha256 or 'none'}.\n"
+            f"{wheel.name} has sha256 {found}, but its pin is {pin.sha256 or 'none'}.\n"
             "If you changed the version, compare this hash with the published one and pin it."
         )
     return wheel

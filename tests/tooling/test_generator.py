@@ -11,6 +11,7 @@ from google.protobuf.descriptor_pb2 import (
 )
 
 from codegen.descriptors import comments, compile_protos, definitions, type_name
+from codegen.releases import read_table
 from support import ROOT, run
 from tfconfig_msgs._lenses.names import lens_name
 
@@ -278,7 +279,7 @@ def assert_shows_on_hover(name, node, comment, attributes, lenses):
 
 def test_every_definition_that_users_meet_has_a_comment_that_shows_on_hover():
     files = compile_protos(ROOT / "protos")
-    reached = reached_types(files)
+    reached, releases = reached_types(files), read_table(ROOT / "protos")
     checked = set()
     for file in files:
         stem = stem_of(file)
@@ -291,6 +292,8 @@ def test_every_definition_that_users_meet_has_a_comment_that_shows_on_hover():
         lenses = hover(ROOT / f"src/tfconfig_msgs/fields/{stem}.pyi")
         for name, node in needed.items():
             assert len(written[name].splitlines()) == 1, name
-            assert_shows_on_hover(name, node, written[name], attributes, lenses)
+            first = next((r for r in releases if name in releases[r].members), "1.15")
+            since = "" if first == "1.15" else f" Since TensorFlow {first}."
+            assert_shows_on_hover(name, node, written[name] + since, attributes, lenses)
         checked.add(stem)
     assert checked >= {*COMMENTED_FILES, "rewriter_config", "debug", "tensor_shape"}
