@@ -429,6 +429,7 @@ class _By_Owner6:
     uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     vec_uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     float8Val: _Lens[_attr_value_pb2.AttrValue, _py.bytes]
+    """Since TensorFlow 2.12."""
 
 class _By_Owner7:
     @_t.overload

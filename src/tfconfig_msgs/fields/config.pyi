@@ -272,7 +272,7 @@ class _GPUOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     vec_virtualDevices: _ListLens[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_S, _py.int]
-    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
+    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
     useUnifiedMemory: _Lens[_S, _py.bool]
     """Let GPU memory spill into host RAM. Needs compute capability 6.0 or later."""
     numDevToDevCopyStreams: _Lens[_S, _py.int]
@@ -288,25 +288,25 @@ class _GPUOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     kernelTrackerMaxPending: _Lens[_S, _py.int]
     """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
     internalFragmentationFraction: _Lens[_S, _py.float]
-    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default."""
+    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default. Since TensorFlow 2.6."""
     useCudaMallocAsync: _Lens[_S, _py.bool]
-    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC."""
+    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC. Since TensorFlow 2.6."""
     disallowRetryOnAllocationFailure: _Lens[_S, _py.bool]
-    """Report out-of-memory at once, without waiting for other threads to release some."""
+    """Report out-of-memory at once, without waiting for other threads to release some. Since TensorFlow 2.9."""
     gpuHostMemLimitInMb: _Lens[_S, _py.float]
-    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default."""
+    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default. Since TensorFlow 2.12."""
     gpuHostMemDisallowGrowth: _Lens[_S, _py.bool]
-    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb."""
+    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb. Since TensorFlow 2.12."""
     gpuSystemMemorySizeInMb: _Lens[_S, _py.int]
-    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic."""
+    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic. Since TensorFlow 2.15."""
     populatePjrtGpuClientCreationInfo: _Lens[_S, _py.bool]
-    """Keep the details from which a PjRt GPU client spanning several hosts is later built."""
+    """Keep the details from which a PjRt GPU client spanning several hosts is later built. Since TensorFlow 2.17."""
     nodeId: _Lens[_S, _py.int]
-    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts."""
+    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
     streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
-    """Which kinds of copy run on the compute stream rather than on their own."""
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
     maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
-    """Which kinds of copy run on the compute stream rather than on their own."""
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
 
 class _GPUOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_Traversal[_S, _A]:
@@ -316,7 +316,7 @@ class _GPUOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
     vec_virtualDevices: _ListTraversal[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Traversal[_S, _py.int]
-    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
+    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
     useUnifiedMemory: _Traversal[_S, _py.bool]
     """Let GPU memory spill into host RAM. Needs compute capability 6.0 or later."""
     numDevToDevCopyStreams: _Traversal[_S, _py.int]
@@ -332,25 +332,25 @@ class _GPUOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
     kernelTrackerMaxPending: _Traversal[_S, _py.int]
     """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
     internalFragmentationFraction: _Traversal[_S, _py.float]
-    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default."""
+    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default. Since TensorFlow 2.6."""
     useCudaMallocAsync: _Traversal[_S, _py.bool]
-    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC."""
+    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC. Since TensorFlow 2.6."""
     disallowRetryOnAllocationFailure: _Traversal[_S, _py.bool]
-    """Report out-of-memory at once, without waiting for other threads to release some."""
+    """Report out-of-memory at once, without waiting for other threads to release some. Since TensorFlow 2.9."""
     gpuHostMemLimitInMb: _Traversal[_S, _py.float]
-    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default."""
+    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default. Since TensorFlow 2.12."""
     gpuHostMemDisallowGrowth: _Traversal[_S, _py.bool]
-    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb."""
+    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb. Since TensorFlow 2.12."""
     gpuSystemMemorySizeInMb: _Traversal[_S, _py.int]
-    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic."""
+    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic. Since TensorFlow 2.15."""
     populatePjrtGpuClientCreationInfo: _Traversal[_S, _py.bool]
-    """Keep the details from which a PjRt GPU client spanning several hosts is later built."""
+    """Keep the details from which a PjRt GPU client spanning several hosts is later built. Since TensorFlow 2.17."""
     nodeId: _Traversal[_S, _py.int]
-    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts."""
+    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
     streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
-    """Which kinds of copy run on the compute stream rather than on their own."""
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
     maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
-    """Which kinds of copy run on the compute stream rather than on their own."""
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
 
 class _GPUOptions_Experimental_VirtualDevices_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _A]:
@@ -360,13 +360,13 @@ class _GPUOptions_Experimental_VirtualDevices_Lens(_Lens[_S, _A], metaclass=_ABC
     vec_memoryLimitMb: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
     priority: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
+    """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
     vec_priority: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
+    """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
     deviceOrdinal: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
+    """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
     vec_deviceOrdinal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
+    """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
 class _GPUOptions_Experimental_VirtualDevices_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _A]:
@@ -376,33 +376,33 @@ class _GPUOptions_Experimental_VirtualDevices_Traversal(_Traversal[_S, _A], meta
     vec_memoryLimitMb: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
     priority: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
+    """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
     vec_priority: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
-    """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
+    """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
     deviceOrdinal: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
+    """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
     vec_deviceOrdinal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
-    """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
+    """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
 class _GPUOptions_Experimental_StreamMergeOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     mergeHostToDeviceStream: _Lens[_S, _py.bool]
-    """Run uploads from the host on the GPU's compute stream."""
+    """Run uploads from the host on the GPU's compute stream. Since TensorFlow 2.17."""
     mergeDeviceToHostStream: _Lens[_S, _py.bool]
-    """Run downloads to the host on the GPU's compute stream."""
+    """Run downloads to the host on the GPU's compute stream. Since TensorFlow 2.17."""
     mergeDeviceToDeviceStream: _Lens[_S, _py.bool]
-    """Run GPU-to-GPU copies on the compute stream."""
+    """Run GPU-to-GPU copies on the compute stream. Since TensorFlow 2.17."""
 
 class _GPUOptions_Experimental_StreamMergeOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     mergeHostToDeviceStream: _Traversal[_S, _py.bool]
-    """Run uploads from the host on the GPU's compute stream."""
+    """Run uploads from the host on the GPU's compute stream. Since TensorFlow 2.17."""
     mergeDeviceToHostStream: _Traversal[_S, _py.bool]
-    """Run downloads to the host on the GPU's compute stream."""
+    """Run downloads to the host on the GPU's compute stream. Since TensorFlow 2.17."""
     mergeDeviceToDeviceStream: _Traversal[_S, _py.bool]
-    """Run GPU-to-GPU copies on the compute stream."""
+    """Run GPU-to-GPU copies on the compute stream. Since TensorFlow 2.17."""
 
 class _OptimizerOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizerOptions_Traversal[_S, _A]:
@@ -420,7 +420,7 @@ class _OptimizerOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     globalJitLevel: _Lens[_S, _config_pb2.OptimizerOptions.GlobalJitLevel.ValueType]
     """Whether XLA automatically groups ops into clusters and compiles them."""
     cpuGlobalJit: _Lens[_S, _py.bool]
-    """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2."""
+    """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2. Since TensorFlow 2.7."""
 
 class _OptimizerOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizerOptions_Traversal[_S, _A]:
@@ -438,7 +438,7 @@ class _OptimizerOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     globalJitLevel: _Traversal[_S, _config_pb2.OptimizerOptions.GlobalJitLevel.ValueType]
     """Whether XLA automatically groups ops into clusters and compiles them."""
     cpuGlobalJit: _Traversal[_S, _py.bool]
-    """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2."""
+    """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2. Since TensorFlow 2.7."""
 
 class _GraphOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphOptions_Traversal[_S, _A]:
@@ -550,9 +550,9 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     maybe_gpuOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions | None]
     """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
     pluggableDeviceOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions]
-    """The counterpart of gpu_options for devices that plug-ins provide."""
+    """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
     maybe_pluggableDeviceOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions | None]
-    """The counterpart of gpu_options for devices that plug-ins provide."""
+    """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
     allowSoftPlacement: _Lens[_S, _py.bool]
     """Move an op elsewhere, usually to the CPU, when its requested device cannot run it."""
     logDevicePlacement: _Lens[_S, _py.bool]
@@ -574,7 +574,7 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     isolateSessionState: _Lens[_S, _py.bool]
     """Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
     shareClusterDevicesInSession: _Lens[_S, _py.bool]
-    """Tell each worker about all the cluster's devices, so it can partition functions itself."""
+    """Tell each worker about all the cluster's devices, so it can partition functions itself. Since TensorFlow 2.2."""
     experimental: _ConfigProto_Experimental_Lens[_S, _config_pb2.ConfigProto.Experimental]
     """Session settings that may change or vanish between releases."""
     maybe_experimental: _ConfigProto_Experimental_Lens[_S, _config_pb2.ConfigProto.Experimental | None]
@@ -606,9 +606,9 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     maybe_gpuOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions | None]
     """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
     pluggableDeviceOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions]
-    """The counterpart of gpu_options for devices that plug-ins provide."""
+    """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
     maybe_pluggableDeviceOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions | None]
-    """The counterpart of gpu_options for devices that plug-ins provide."""
+    """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
     allowSoftPlacement: _Traversal[_S, _py.bool]
     """Move an op elsewhere, usually to the CPU, when its requested device cannot run it."""
     logDevicePlacement: _Traversal[_S, _py.bool]
@@ -630,7 +630,7 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     isolateSessionState: _Traversal[_S, _py.bool]
     """Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
     shareClusterDevicesInSession: _Traversal[_S, _py.bool]
-    """Tell each worker about all the cluster's devices, so it can partition functions itself."""
+    """Tell each worker about all the cluster's devices, so it can partition functions itself. Since TensorFlow 2.2."""
     experimental: _ConfigProto_Experimental_Traversal[_S, _config_pb2.ConfigProto.Experimental]
     """Session settings that may change or vanish between releases."""
     maybe_experimental: _ConfigProto_Experimental_Traversal[_S, _config_pb2.ConfigProto.Experimental | None]
@@ -664,49 +664,49 @@ class _ConfigProto_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     optimizeForStaticGraph: _Lens[_S, _py.bool]
     """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
     enableMlirBridge: _Lens[_S, _py.bool]
-    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout."""
+    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout. Since TensorFlow 2.1."""
     mlirBridgeRollout: _Lens[_S, _config_pb2.ConfigProto.Experimental.MlirBridgeRollout.ValueType]
-    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph."""
+    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph. Since TensorFlow 2.4."""
     enableMlirGraphOptimization: _Lens[_S, _py.bool]
-    """Opt in to the MLIR passes that are meant to succeed Grappler's."""
+    """Opt in to the MLIR passes that are meant to succeed Grappler's. Since TensorFlow 2.3."""
     disableOutputPartitionGraphs: _Lens[_S, _py.bool]
-    """Save memory by dropping partition graphs. A run that asks for them then fails."""
+    """Save memory by dropping partition graphs. A run that asks for them then fails. Since TensorFlow 2.1."""
     xlaFusionAutotunerThresh: _Lens[_S, _py.int]
-    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does."""
+    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does. Since TensorFlow 2.1."""
     useTfrt: _Lens[_S, _py.bool]
-    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there."""
+    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there. Since TensorFlow 2.5."""
     enableMultiHost: _Lens[_S, _py.bool]
-    """Spread TFRT execution over several hosts by way of Pathways."""
+    """Spread TFRT execution over several hosts by way of Pathways. Since TensorFlow 2.16."""
     tfrtUseIfrt: _Lens[_S, _py.bool]
-    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt."""
+    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt. Since TensorFlow 2.18."""
     backendServerPort: _Lens[_S, _py.int]
-    """Network port of the Pathways server; read only with enable_multi_host."""
+    """Network port of the Pathways server; read only with enable_multi_host. Since TensorFlow 2.16."""
     targetTpu: _Lens[_S, _py.bool]
-    """Have TFRT set up TPUs and compile the graph for them."""
+    """Have TFRT set up TPUs and compile the graph for them. Since TensorFlow 2.16."""
     targetGpu: _Lens[_S, _py.bool]
-    """Have TFRT set up GPUs and compile the graph for them."""
+    """Have TFRT set up GPUs and compile the graph for them. Since TensorFlow 2.16."""
     streamMergeThreshold: _Lens[_S, _py.int]
-    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart."""
+    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart. Since TensorFlow 2.16."""
     disableFunctionalOpsLowering: _Lens[_S, _py.bool]
-    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels."""
+    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels. Since TensorFlow 2.7."""
     xlaPreferSingleGraphCluster: _Lens[_S, _py.bool]
-    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster."""
+    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
     coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_S, _coordination_config_pb2.CoordinationServiceConfig]
-    """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_S, _coordination_config_pb2.CoordinationServiceConfig | None]
-    """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     disableOptimizeForStaticGraph: _Lens[_S, _py.bool]
-    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph."""
+    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
     disableEagerExecutorStreamingEnqueue: _Lens[_S, _py.bool]
-    """Let remote eager function calls overlap rather than queue on one ordered stream."""
+    """Let remote eager function calls overlap rather than queue on one ordered stream. Since TensorFlow 2.15."""
     finalizeFunctionLibraryRuntime: _Lens[_S, _py.bool]
-    """Finalizing the session also ends the instantiation of new functions."""
+    """Finalizing the session also ends the instantiation of new functions. Since TensorFlow 2.20."""
     finalizeResourceManager: _Lens[_S, _py.bool]
-    """Finalizing the session also freezes its resources, so creating another one fails."""
+    """Finalizing the session also freezes its resources, so creating another one fails. Since TensorFlow 2.20."""
     tf2xlaDumpDir: _Lens[_S, _py.str]
-    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump."""
+    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump. Since TensorFlow 2.21."""
     onlineCostAnalysis: _Lens[_S, _py.bool]
-    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
+    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold. Since TensorFlow 2.21."""
 
 class _ConfigProto_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ConfigProto_Experimental_Traversal[_S, _A]:
@@ -736,49 +736,49 @@ class _ConfigProto_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta
     optimizeForStaticGraph: _Traversal[_S, _py.bool]
     """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
     enableMlirBridge: _Traversal[_S, _py.bool]
-    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout."""
+    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout. Since TensorFlow 2.1."""
     mlirBridgeRollout: _Traversal[_S, _config_pb2.ConfigProto.Experimental.MlirBridgeRollout.ValueType]
-    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph."""
+    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph. Since TensorFlow 2.4."""
     enableMlirGraphOptimization: _Traversal[_S, _py.bool]
-    """Opt in to the MLIR passes that are meant to succeed Grappler's."""
+    """Opt in to the MLIR passes that are meant to succeed Grappler's. Since TensorFlow 2.3."""
     disableOutputPartitionGraphs: _Traversal[_S, _py.bool]
-    """Save memory by dropping partition graphs. A run that asks for them then fails."""
+    """Save memory by dropping partition graphs. A run that asks for them then fails. Since TensorFlow 2.1."""
     xlaFusionAutotunerThresh: _Traversal[_S, _py.int]
-    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does."""
+    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does. Since TensorFlow 2.1."""
     useTfrt: _Traversal[_S, _py.bool]
-    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there."""
+    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there. Since TensorFlow 2.5."""
     enableMultiHost: _Traversal[_S, _py.bool]
-    """Spread TFRT execution over several hosts by way of Pathways."""
+    """Spread TFRT execution over several hosts by way of Pathways. Since TensorFlow 2.16."""
     tfrtUseIfrt: _Traversal[_S, _py.bool]
-    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt."""
+    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt. Since TensorFlow 2.18."""
     backendServerPort: _Traversal[_S, _py.int]
-    """Network port of the Pathways server; read only with enable_multi_host."""
+    """Network port of the Pathways server; read only with enable_multi_host. Since TensorFlow 2.16."""
     targetTpu: _Traversal[_S, _py.bool]
-    """Have TFRT set up TPUs and compile the graph for them."""
+    """Have TFRT set up TPUs and compile the graph for them. Since TensorFlow 2.16."""
     targetGpu: _Traversal[_S, _py.bool]
-    """Have TFRT set up GPUs and compile the graph for them."""
+    """Have TFRT set up GPUs and compile the graph for them. Since TensorFlow 2.16."""
     streamMergeThreshold: _Traversal[_S, _py.int]
-    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart."""
+    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart. Since TensorFlow 2.16."""
     disableFunctionalOpsLowering: _Traversal[_S, _py.bool]
-    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels."""
+    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels. Since TensorFlow 2.7."""
     xlaPreferSingleGraphCluster: _Traversal[_S, _py.bool]
-    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster."""
+    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
     coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Traversal[_S, _coordination_config_pb2.CoordinationServiceConfig]
-    """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Traversal[_S, _coordination_config_pb2.CoordinationServiceConfig | None]
-    """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     disableOptimizeForStaticGraph: _Traversal[_S, _py.bool]
-    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph."""
+    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
     disableEagerExecutorStreamingEnqueue: _Traversal[_S, _py.bool]
-    """Let remote eager function calls overlap rather than queue on one ordered stream."""
+    """Let remote eager function calls overlap rather than queue on one ordered stream. Since TensorFlow 2.15."""
     finalizeFunctionLibraryRuntime: _Traversal[_S, _py.bool]
-    """Finalizing the session also ends the instantiation of new functions."""
+    """Finalizing the session also ends the instantiation of new functions. Since TensorFlow 2.20."""
     finalizeResourceManager: _Traversal[_S, _py.bool]
-    """Finalizing the session also freezes its resources, so creating another one fails."""
+    """Finalizing the session also freezes its resources, so creating another one fails. Since TensorFlow 2.20."""
     tf2xlaDumpDir: _Traversal[_S, _py.str]
-    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump."""
+    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump. Since TensorFlow 2.21."""
     onlineCostAnalysis: _Traversal[_S, _py.bool]
-    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
+    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold. Since TensorFlow 2.21."""
 
 class _RunOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Traversal[_S, _A]:
@@ -832,9 +832,9 @@ class _RunOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     useRunHandlerPool: _Lens[_S, _py.bool]
     """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
     runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
-    """How this run is treated when use_run_handler_pool is on."""
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
     maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
-    """How this run is treated when use_run_handler_pool is on."""
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 class _RunOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Experimental_Traversal[_S, _A]:
@@ -844,21 +844,21 @@ class _RunOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
     useRunHandlerPool: _Traversal[_S, _py.bool]
     """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
     runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
-    """How this run is treated when use_run_handler_pool is on."""
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
     maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
-    """How this run is treated when use_run_handler_pool is on."""
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 class _RunOptions_Experimental_RunHandlerPoolOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     priority: _Lens[_S, _py.int]
-    """Ops of runs with a greater value are served first."""
+    """Ops of runs with a greater value are served first. Since TensorFlow 2.3."""
 
 class _RunOptions_Experimental_RunHandlerPoolOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     priority: _Traversal[_S, _py.int]
-    """Ops of runs with a greater value are served first."""
+    """Ops of runs with a greater value are served first. Since TensorFlow 2.3."""
 
 class _RunMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunMetadata_Traversal[_S, _A]:
@@ -1128,7 +1128,7 @@ class _By_Owner0:
     vec_virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_config_pb2.GPUOptions, _py.int]
-    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
+    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
     useUnifiedMemory: _Lens[_config_pb2.GPUOptions, _py.bool]
     """Let GPU memory spill into host RAM. Needs compute capability 6.0 or later."""
     numDevToDevCopyStreams: _Lens[_config_pb2.GPUOptions, _py.int]
@@ -1144,25 +1144,25 @@ class _By_Owner0:
     kernelTrackerMaxPending: _Lens[_config_pb2.GPUOptions, _py.int]
     """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
     internalFragmentationFraction: _Lens[_config_pb2.GPUOptions, _py.float]
-    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default."""
+    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default. Since TensorFlow 2.6."""
     useCudaMallocAsync: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC."""
+    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC. Since TensorFlow 2.6."""
     disallowRetryOnAllocationFailure: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Report out-of-memory at once, without waiting for other threads to release some."""
+    """Report out-of-memory at once, without waiting for other threads to release some. Since TensorFlow 2.9."""
     gpuHostMemLimitInMb: _Lens[_config_pb2.GPUOptions, _py.float]
-    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default."""
+    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default. Since TensorFlow 2.12."""
     gpuHostMemDisallowGrowth: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb."""
+    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb. Since TensorFlow 2.12."""
     gpuSystemMemorySizeInMb: _Lens[_config_pb2.GPUOptions, _py.int]
-    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic."""
+    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic. Since TensorFlow 2.15."""
     populatePjrtGpuClientCreationInfo: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Keep the details from which a PjRt GPU client spanning several hosts is later built."""
+    """Keep the details from which a PjRt GPU client spanning several hosts is later built. Since TensorFlow 2.17."""
     nodeId: _Lens[_config_pb2.GPUOptions, _py.int]
-    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts."""
+    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
     streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
-    """Which kinds of copy run on the compute stream rather than on their own."""
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
     maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
-    """Which kinds of copy run on the compute stream rather than on their own."""
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
     collectiveGroupLeader: _Lens[_config_pb2.ConfigProto, _py.str]
     """Task that settles membership of collective groups, as \"/job:worker/replica:0/task:0\"."""
     executorType: _Lens[_config_pb2.ConfigProto, _py.str]
@@ -1188,57 +1188,57 @@ class _By_Owner0:
     optimizeForStaticGraph: _Lens[_config_pb2.ConfigProto, _py.bool]
     """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
     enableMlirBridge: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout."""
+    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout. Since TensorFlow 2.1."""
     mlirBridgeRollout: _Lens[_config_pb2.ConfigProto, _config_pb2.ConfigProto.Experimental.MlirBridgeRollout.ValueType]
-    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph."""
+    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph. Since TensorFlow 2.4."""
     enableMlirGraphOptimization: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Opt in to the MLIR passes that are meant to succeed Grappler's."""
+    """Opt in to the MLIR passes that are meant to succeed Grappler's. Since TensorFlow 2.3."""
     disableOutputPartitionGraphs: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Save memory by dropping partition graphs. A run that asks for them then fails."""
+    """Save memory by dropping partition graphs. A run that asks for them then fails. Since TensorFlow 2.1."""
     xlaFusionAutotunerThresh: _Lens[_config_pb2.ConfigProto, _py.int]
-    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does."""
+    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does. Since TensorFlow 2.1."""
     useTfrt: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there."""
+    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there. Since TensorFlow 2.5."""
     enableMultiHost: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Spread TFRT execution over several hosts by way of Pathways."""
+    """Spread TFRT execution over several hosts by way of Pathways. Since TensorFlow 2.16."""
     tfrtUseIfrt: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt."""
+    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt. Since TensorFlow 2.18."""
     backendServerPort: _Lens[_config_pb2.ConfigProto, _py.int]
-    """Network port of the Pathways server; read only with enable_multi_host."""
+    """Network port of the Pathways server; read only with enable_multi_host. Since TensorFlow 2.16."""
     targetTpu: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Have TFRT set up TPUs and compile the graph for them."""
+    """Have TFRT set up TPUs and compile the graph for them. Since TensorFlow 2.16."""
     targetGpu: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Have TFRT set up GPUs and compile the graph for them."""
+    """Have TFRT set up GPUs and compile the graph for them. Since TensorFlow 2.16."""
     streamMergeThreshold: _Lens[_config_pb2.ConfigProto, _py.int]
-    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart."""
+    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart. Since TensorFlow 2.16."""
     disableFunctionalOpsLowering: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels."""
+    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels. Since TensorFlow 2.7."""
     xlaPreferSingleGraphCluster: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster."""
+    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
     coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig]
-    """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig | None]
-    """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     disableOptimizeForStaticGraph: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph."""
+    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
     disableEagerExecutorStreamingEnqueue: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Let remote eager function calls overlap rather than queue on one ordered stream."""
+    """Let remote eager function calls overlap rather than queue on one ordered stream. Since TensorFlow 2.15."""
     finalizeFunctionLibraryRuntime: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Finalizing the session also ends the instantiation of new functions."""
+    """Finalizing the session also ends the instantiation of new functions. Since TensorFlow 2.20."""
     finalizeResourceManager: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Finalizing the session also freezes its resources, so creating another one fails."""
+    """Finalizing the session also freezes its resources, so creating another one fails. Since TensorFlow 2.20."""
     tf2xlaDumpDir: _Lens[_config_pb2.ConfigProto, _py.str]
-    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump."""
+    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump. Since TensorFlow 2.21."""
     onlineCostAnalysis: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
+    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold. Since TensorFlow 2.21."""
     collectiveGraphKey: _Lens[_config_pb2.RunOptions, _py.int]
     """Graphs with one key share step ids, so their collective ops can meet; 0 means none."""
     useRunHandlerPool: _Lens[_config_pb2.RunOptions, _py.bool]
     """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
     runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
-    """How this run is treated when use_run_handler_pool is on."""
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
     maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
-    """How this run is treated when use_run_handler_pool is on."""
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 class _By_Owner1:
     @_t.overload
@@ -1290,7 +1290,7 @@ class _By_Owner1:
     vec_virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_config_pb2.GPUOptions, _py.int]
-    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
+    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
     useUnifiedMemory: _Lens[_config_pb2.GPUOptions, _py.bool]
     """Let GPU memory spill into host RAM. Needs compute capability 6.0 or later."""
     numDevToDevCopyStreams: _Lens[_config_pb2.GPUOptions, _py.int]
@@ -1306,25 +1306,25 @@ class _By_Owner1:
     kernelTrackerMaxPending: _Lens[_config_pb2.GPUOptions, _py.int]
     """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
     internalFragmentationFraction: _Lens[_config_pb2.GPUOptions, _py.float]
-    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default."""
+    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default. Since TensorFlow 2.6."""
     useCudaMallocAsync: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC."""
+    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC. Since TensorFlow 2.6."""
     disallowRetryOnAllocationFailure: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Report out-of-memory at once, without waiting for other threads to release some."""
+    """Report out-of-memory at once, without waiting for other threads to release some. Since TensorFlow 2.9."""
     gpuHostMemLimitInMb: _Lens[_config_pb2.GPUOptions, _py.float]
-    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default."""
+    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default. Since TensorFlow 2.12."""
     gpuHostMemDisallowGrowth: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb."""
+    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb. Since TensorFlow 2.12."""
     gpuSystemMemorySizeInMb: _Lens[_config_pb2.GPUOptions, _py.int]
-    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic."""
+    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic. Since TensorFlow 2.15."""
     populatePjrtGpuClientCreationInfo: _Lens[_config_pb2.GPUOptions, _py.bool]
-    """Keep the details from which a PjRt GPU client spanning several hosts is later built."""
+    """Keep the details from which a PjRt GPU client spanning several hosts is later built. Since TensorFlow 2.17."""
     nodeId: _Lens[_config_pb2.GPUOptions, _py.int]
-    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts."""
+    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
     streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
-    """Which kinds of copy run on the compute stream rather than on their own."""
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
     maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
-    """Which kinds of copy run on the compute stream rather than on their own."""
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
     collectiveGroupLeader: _Lens[_config_pb2.ConfigProto, _py.str]
     """Task that settles membership of collective groups, as \"/job:worker/replica:0/task:0\"."""
     executorType: _Lens[_config_pb2.ConfigProto, _py.str]
@@ -1350,57 +1350,57 @@ class _By_Owner1:
     optimizeForStaticGraph: _Lens[_config_pb2.ConfigProto, _py.bool]
     """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
     enableMlirBridge: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout."""
+    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout. Since TensorFlow 2.1."""
     mlirBridgeRollout: _Lens[_config_pb2.ConfigProto, _config_pb2.ConfigProto.Experimental.MlirBridgeRollout.ValueType]
-    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph."""
+    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph. Since TensorFlow 2.4."""
     enableMlirGraphOptimization: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Opt in to the MLIR passes that are meant to succeed Grappler's."""
+    """Opt in to the MLIR passes that are meant to succeed Grappler's. Since TensorFlow 2.3."""
     disableOutputPartitionGraphs: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Save memory by dropping partition graphs. A run that asks for them then fails."""
+    """Save memory by dropping partition graphs. A run that asks for them then fails. Since TensorFlow 2.1."""
     xlaFusionAutotunerThresh: _Lens[_config_pb2.ConfigProto, _py.int]
-    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does."""
+    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does. Since TensorFlow 2.1."""
     useTfrt: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there."""
+    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there. Since TensorFlow 2.5."""
     enableMultiHost: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Spread TFRT execution over several hosts by way of Pathways."""
+    """Spread TFRT execution over several hosts by way of Pathways. Since TensorFlow 2.16."""
     tfrtUseIfrt: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt."""
+    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt. Since TensorFlow 2.18."""
     backendServerPort: _Lens[_config_pb2.ConfigProto, _py.int]
-    """Network port of the Pathways server; read only with enable_multi_host."""
+    """Network port of the Pathways server; read only with enable_multi_host. Since TensorFlow 2.16."""
     targetTpu: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Have TFRT set up TPUs and compile the graph for them."""
+    """Have TFRT set up TPUs and compile the graph for them. Since TensorFlow 2.16."""
     targetGpu: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Have TFRT set up GPUs and compile the graph for them."""
+    """Have TFRT set up GPUs and compile the graph for them. Since TensorFlow 2.16."""
     streamMergeThreshold: _Lens[_config_pb2.ConfigProto, _py.int]
-    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart."""
+    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart. Since TensorFlow 2.16."""
     disableFunctionalOpsLowering: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels."""
+    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels. Since TensorFlow 2.7."""
     xlaPreferSingleGraphCluster: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster."""
+    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
     coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig]
-    """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig | None]
-    """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     disableOptimizeForStaticGraph: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph."""
+    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
     disableEagerExecutorStreamingEnqueue: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Let remote eager function calls overlap rather than queue on one ordered stream."""
+    """Let remote eager function calls overlap rather than queue on one ordered stream. Since TensorFlow 2.15."""
     finalizeFunctionLibraryRuntime: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Finalizing the session also ends the instantiation of new functions."""
+    """Finalizing the session also ends the instantiation of new functions. Since TensorFlow 2.20."""
     finalizeResourceManager: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Finalizing the session also freezes its resources, so creating another one fails."""
+    """Finalizing the session also freezes its resources, so creating another one fails. Since TensorFlow 2.20."""
     tf2xlaDumpDir: _Lens[_config_pb2.ConfigProto, _py.str]
-    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump."""
+    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump. Since TensorFlow 2.21."""
     onlineCostAnalysis: _Lens[_config_pb2.ConfigProto, _py.bool]
-    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
+    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold. Since TensorFlow 2.21."""
     collectiveGraphKey: _Lens[_config_pb2.RunOptions, _py.int]
     """Graphs with one key share step ids, so their collective ops can meet; 0 means none."""
     useRunHandlerPool: _Lens[_config_pb2.RunOptions, _py.bool]
     """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
     runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
-    """How this run is treated when use_run_handler_pool is on."""
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
     maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
-    """How this run is treated when use_run_handler_pool is on."""
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 class _By_Owner2:
     @_t.overload
@@ -1478,7 +1478,7 @@ allowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py
 """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
 
 backendServerPort: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
-"""Network port of the Pathways server; read only with enable_multi_host."""
+"""Network port of the Pathways server; read only with enable_multi_host. Since TensorFlow 2.16."""
 
 batchTimeoutMicros: _Lens[_config_pb2.BatchingOptions, _py.int]
 """Microseconds that a partly filled batch waits for more requests before it runs."""
@@ -1517,13 +1517,13 @@ compressionLevel: _Lens[_rpc_options_pb2.RPCOptions, _py.int]
 """Compression effort, 0 (none) to 3 (most). Needs compression_algorithm."""
 
 coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto.Experimental, _coordination_config_pb2.CoordinationServiceConfig]
-"""Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+"""Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
 
 costGraph: _cost_graph_fields._CostGraphDef_Lens[_config_pb2.RunMetadata, _cost_graph_pb2.CostGraphDef]
 """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
 
 cpuGlobalJit: _Lens[_config_pb2.OptimizerOptions, _py.bool]
-"""Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2."""
+"""Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2. Since TensorFlow 2.7."""
 
 debugOptions: _debug_fields._DebugOptions_Lens[_config_pb2.RunOptions, _debug_pb2.DebugOptions]
 """Tensors for the TensorFlow debugger (tfdbg) to watch during the run. Experimental."""
@@ -1538,19 +1538,19 @@ deviceFilters: _ListLens[_config_pb2.ConfigProto, _py.list[_py.str], _py.str, _L
 """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
 
 deviceOrdinal: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.int], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
-"""Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
+"""Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
 disableEagerExecutorStreamingEnqueue: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Let remote eager function calls overlap rather than queue on one ordered stream."""
+"""Let remote eager function calls overlap rather than queue on one ordered stream. Since TensorFlow 2.15."""
 
 disableFunctionalOpsLowering: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Keep If and While as single ops, for builds that lack the Switch and Merge kernels."""
+"""Keep If and While as single ops, for builds that lack the Switch and Merge kernels. Since TensorFlow 2.7."""
 
 disableOptimizeForStaticGraph: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph."""
+"""Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
 
 disableOutputPartitionGraphs: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Save memory by dropping partition graphs. A run that asks for them then fails."""
+"""Save memory by dropping partition graphs. A run that asks for them then fails. Since TensorFlow 2.1."""
 
 disableSessionConnectionSharing: _Lens[_rpc_options_pb2.RPCOptions, _py.bool]
 """Give each channel a TCP connection of its own."""
@@ -1559,7 +1559,7 @@ disableThreadSpinning: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 """Idle pool threads sleep rather than busy-wait: less CPU, but slower to wake."""
 
 disallowRetryOnAllocationFailure: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
-"""Report out-of-memory at once, without waiting for other threads to release some."""
+"""Report out-of-memory at once, without waiting for other threads to release some. Since TensorFlow 2.9."""
 
 doCommonSubexpressionElimination: _Lens[_config_pb2.OptimizerOptions, _py.bool]
 """Merge nodes that compute the same value. Always on at L1; Grappler also does it, even at L0."""
@@ -1577,13 +1577,13 @@ enableLargeBatchSplitting: _Lens[_config_pb2.BatchingOptions, _py.bool]
 """Let one request be spread over several batches, so that less padding is needed."""
 
 enableMlirBridge: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout."""
+"""True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout. Since TensorFlow 2.1."""
 
 enableMlirGraphOptimization: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Opt in to the MLIR passes that are meant to succeed Grappler's."""
+"""Opt in to the MLIR passes that are meant to succeed Grappler's. Since TensorFlow 2.3."""
 
 enableMultiHost: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Spread TFRT execution over several hosts by way of Pathways."""
+"""Spread TFRT execution over several hosts by way of Pathways. Since TensorFlow 2.16."""
 
 enableRecvScheduling: _Lens[_config_pb2.GraphOptions, _py.bool]
 """No-op. Was meant to hold back Recv nodes with control edges."""
@@ -1614,10 +1614,10 @@ fetchSkipSync: _Lens[_config_pb2.CallableOptions, _py.bool]
 """Return GPU fetches without waiting for them; the caller must sync before reading."""
 
 finalizeFunctionLibraryRuntime: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Finalizing the session also ends the instantiation of new functions."""
+"""Finalizing the session also ends the instantiation of new functions. Since TensorFlow 2.20."""
 
 finalizeResourceManager: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Finalizing the session also freezes its resources, so creating another one fails."""
+"""Finalizing the session also freezes its resources, so creating another one fails. Since TensorFlow 2.20."""
 
 forceGpuCompatible: _Lens[_config_pb2.GPUOptions, _py.bool]
 """Pin every CPU tensor in RAM for faster GPU copies. Large models can starve the host."""
@@ -1635,16 +1635,16 @@ globalName: _Lens[_config_pb2.ThreadPoolOptionProto, _py.str]
 """Sessions giving the same name share one pool and should agree on size. Empty: private."""
 
 gpuHostMemDisallowGrowth: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
-"""Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb."""
+"""Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb. Since TensorFlow 2.12."""
 
 gpuHostMemLimitInMb: _Lens[_config_pb2.GPUOptions.Experimental, _py.float]
-"""Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default."""
+"""Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default. Since TensorFlow 2.12."""
 
 gpuOptions: _GPUOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GPUOptions]
 """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
 
 gpuSystemMemorySizeInMb: _Lens[_config_pb2.GPUOptions.Experimental, _py.int]
-"""MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic."""
+"""MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic. Since TensorFlow 2.15."""
 
 graphOptions: _GraphOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GraphOptions]
 """Optimization, placement and cost-model settings for every graph in the session."""
@@ -1659,7 +1659,7 @@ interOpThreadPool: _Lens[_config_pb2.RunOptions, _py.int]
 """Index into the config's session_inter_op_thread_pool; -1 runs on the calling thread."""
 
 internalFragmentationFraction: _Lens[_config_pb2.GPUOptions.Experimental, _py.float]
-"""Slack a BFC chunk may have before it is split, as a share of device memory; 0: default."""
+"""Slack a BFC chunk may have before it is split, as a share of device memory; 0: default. Since TensorFlow 2.6."""
 
 intraOpParallelismThreads: _Lens[_config_pb2.ConfigProto, _py.int]
 """Threads within one op; 0: automatic. Fixed by the process's first session or eager op."""
@@ -1706,7 +1706,7 @@ maybe_clusterDef: _cluster_fields._ClusterDef_Lens[_config_pb2.ConfigProto, _clu
 """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
 
 maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto.Experimental, _coordination_config_pb2.CoordinationServiceConfig | None]
-"""Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+"""Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
 
 maybe_costGraph: _cost_graph_fields._CostGraphDef_Lens[_config_pb2.RunMetadata, _cost_graph_pb2.CostGraphDef | None]
 """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
@@ -1731,7 +1731,7 @@ maybe_optimizerOptions: _OptimizerOptions_Lens[_config_pb2.GraphOptions, _config
 """Constant folding, inlining and XLA settings, separate from Grappler's."""
 
 maybe_pluggableDeviceOptions: _GPUOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GPUOptions | None]
-"""The counterpart of gpu_options for devices that plug-ins provide."""
+"""The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
 
 maybe_postOptimizationGraph: _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef | None]
 """The function after rewriting; its node names are those seen in step_stats."""
@@ -1746,7 +1746,7 @@ maybe_rpcOptions: _rpc_options_fields._RPCOptions_Lens[_config_pb2.ConfigProto, 
 """gRPC settings for a distributed session. Local sessions ignore them."""
 
 maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions.Experimental, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
-"""How this run is treated when use_run_handler_pool is on."""
+"""How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 maybe_runOptions: _RunOptions_Lens[_config_pb2.CallableOptions, _config_pb2.RunOptions | None]
 """Tracing, timeout and threading settings used on every call."""
@@ -1760,37 +1760,37 @@ maybe_stepStats: _step_stats_fields._StepStats_Lens[_config_pb2.RunMetadata, _st
 """Time and memory per node. Filled by tracing, and also by build_cost_model."""
 
 maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
-"""Which kinds of copy run on the compute stream rather than on their own."""
+"""Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
 
 memoryLimitMb: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.float], _py.float, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
 """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
 
 mergeDeviceToDeviceStream: _Lens[_config_pb2.GPUOptions.Experimental.StreamMergeOptions, _py.bool]
-"""Run GPU-to-GPU copies on the compute stream."""
+"""Run GPU-to-GPU copies on the compute stream. Since TensorFlow 2.17."""
 
 mergeDeviceToHostStream: _Lens[_config_pb2.GPUOptions.Experimental.StreamMergeOptions, _py.bool]
-"""Run downloads to the host on the GPU's compute stream."""
+"""Run downloads to the host on the GPU's compute stream. Since TensorFlow 2.17."""
 
 mergeHostToDeviceStream: _Lens[_config_pb2.GPUOptions.Experimental.StreamMergeOptions, _py.bool]
-"""Run uploads from the host on the GPU's compute stream."""
+"""Run uploads from the host on the GPU's compute stream. Since TensorFlow 2.17."""
 
 mixedPriorityBatchingPolicy: _Lens[_config_pb2.BatchingOptions, _py.str]
 """How low- and high-priority requests share batches, such as \"priority_isolation\"."""
 
 mlirBridgeRollout: _Lens[_config_pb2.ConfigProto.Experimental, _config_pb2.ConfigProto.Experimental.MlirBridgeRollout.ValueType]
-"""Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph."""
+"""Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph. Since TensorFlow 2.4."""
 
 name: _Lens[_config_pb2.SessionMetadata, _py.str]
 """Free-form label for the session; may be empty."""
 
 nodeId: _Lens[_config_pb2.GPUOptions.Experimental, _py.int]
-"""This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts."""
+"""This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
 
 numBatchThreads: _Lens[_config_pb2.BatchingOptions, _py.int]
 """Worker threads, and so the most batches that can run at once."""
 
 numChannelsPerTarget: _Lens[_rpc_options_pb2.RPCOptions, _py.int]
-"""Channels opened to each peer, to speed up concurrent transfers; 0 means one."""
+"""Channels opened to each peer, to speed up concurrent transfers; 0 means one. Since TensorFlow 2.6."""
 
 numDevToDevCopyStreams: _Lens[_config_pb2.GPUOptions.Experimental, _py.int]
 """Streams per GPU for copies between GPUs, 1 to 4. Any other value, 0 too, gives 1."""
@@ -1799,13 +1799,13 @@ numThreads: _Lens[_config_pb2.ThreadPoolOptionProto, _py.int]
 """Size of the pool; 0 sizes it like the ordinary inter-op pool."""
 
 numVirtualDevicesPerGpu: _Lens[_config_pb2.GPUOptions.Experimental, _py.int]
-"""Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
+"""Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
 
 numWarmupBatchThreads: _Lens[_config_pb2.BatchingOptions, _py.int]
 """Threads set aside for warm-up requests; with 0 these share the ordinary threads."""
 
 onlineCostAnalysis: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
+"""Measure op costs on the first run to speed up later ones; see stream_merge_threshold. Since TensorFlow 2.21."""
 
 operationTimeoutInMs: _Lens[_config_pb2.ConfigProto, _py.int]
 """Milliseconds a call may block before DeadlineExceeded; 0 means no limit."""
@@ -1837,7 +1837,7 @@ placementPeriod: _Lens[_config_pb2.ConfigProto, _py.int]
 """Nominally the steps between fresh device placements. Local sessions ignore it."""
 
 pluggableDeviceOptions: _GPUOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GPUOptions]
-"""The counterpart of gpu_options for devices that plug-ins provide."""
+"""The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
 
 pollingActiveDelayUsecs: _Lens[_config_pb2.GPUOptions, _py.int]
 """Microseconds between checks on pending GPU events; 0 picks a built-in delay."""
@@ -1846,7 +1846,7 @@ pollingInactiveDelayMsecs: _Lens[_config_pb2.GPUOptions, _py.int]
 """Deprecated; has no effect."""
 
 populatePjrtGpuClientCreationInfo: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
-"""Keep the details from which a PjRt GPU client spanning several hosts is later built."""
+"""Keep the details from which a PjRt GPU client spanning several hosts is later built. Since TensorFlow 2.17."""
 
 postOptimizationGraph: _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]
 """The function after rewriting; its node names are those seen in step_stats."""
@@ -1855,9 +1855,9 @@ preOptimizationGraph: _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata.Funct
 """The function before any rewriting, and so closest to the user's code."""
 
 priority: _By_Owner2
-"""GPUOptions.Experimental.VirtualDevices: Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default.
+"""GPUOptions.Experimental.VirtualDevices: Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3.
 
-RunOptions.Experimental.RunHandlerPoolOptions: Ops of runs with a greater value are served first."""
+RunOptions.Experimental.RunHandlerPoolOptions: Ops of runs with a greater value are served first. Since TensorFlow 2.3."""
 
 recvBufMaxChunk: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
 """Bytes per chunk in a RecvBuf reply; 0 means 4096, and a negative value no splitting."""
@@ -1872,7 +1872,7 @@ rpcOptions: _rpc_options_fields._RPCOptions_Lens[_config_pb2.ConfigProto, _rpc_o
 """gRPC settings for a distributed session. Local sessions ignore them."""
 
 runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions.Experimental, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
-"""How this run is treated when use_run_handler_pool is on."""
+"""How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 runOptions: _RunOptions_Lens[_config_pb2.CallableOptions, _config_pb2.RunOptions]
 """Tracing, timeout and threading settings used on every call."""
@@ -1886,7 +1886,7 @@ sessionMetadata: _SessionMetadata_Lens[_config_pb2.ConfigProto.Experimental | _c
 RunMetadata: Name and version of the session that made the run."""
 
 shareClusterDevicesInSession: _Lens[_config_pb2.ConfigProto | _config_pb2.ConfigProto.Experimental, _py.bool]
-"""ConfigProto: Tell each worker about all the cluster's devices, so it can partition functions itself.
+"""ConfigProto: Tell each worker about all the cluster's devices, so it can partition functions itself. Since TensorFlow 2.2.
 
 ConfigProto.Experimental: Superseded by the field of the same name directly on ConfigProto."""
 
@@ -1897,28 +1897,28 @@ stepStats: _step_stats_fields._StepStats_Lens[_config_pb2.RunMetadata, _step_sta
 """Time and memory per node. Filled by tracing, and also by build_cost_model."""
 
 streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
-"""Which kinds of copy run on the compute stream rather than on their own."""
+"""Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
 
 streamMergeThreshold: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
-"""TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart."""
+"""TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart. Since TensorFlow 2.16."""
 
 target: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Nodes to execute only for their side effects."""
 
 targetGpu: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Have TFRT set up GPUs and compile the graph for them."""
+"""Have TFRT set up GPUs and compile the graph for them. Since TensorFlow 2.16."""
 
 targetTpu: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Have TFRT set up TPUs and compile the graph for them."""
+"""Have TFRT set up TPUs and compile the graph for them. Since TensorFlow 2.16."""
 
 tensorConnection: _ListLens[_config_pb2.CallableOptions, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_Lens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
 """Substitutions of one graph tensor for another, for this callable only."""
 
 tf2xlaDumpDir: _Lens[_config_pb2.ConfigProto.Experimental, _py.str]
-"""Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump."""
+"""Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump. Since TensorFlow 2.21."""
 
 tfrtUseIfrt: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt."""
+"""Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt. Since TensorFlow 2.18."""
 
 timelineStep: _Lens[_config_pb2.GraphOptions, _py.int]
 """Records nothing, in local sessions too. For a timeline, set RunOptions.trace_level."""
@@ -1936,7 +1936,7 @@ traceLevel: _Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.TraceLevel.Valu
 """Above NO_TRACE, fills RunMetadata.step_stats. A grpc:// session needs FULL_TRACE for that."""
 
 useCudaMallocAsync: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
-"""Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC."""
+"""Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC. Since TensorFlow 2.6."""
 
 useNumaAffinity: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 """Make one CPU device per NUMA node and keep work local to it, where the platform can."""
@@ -1951,7 +1951,7 @@ useRunHandlerPool: _Lens[_config_pb2.RunOptions.Experimental, _py.bool]
 """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
 
 useTfrt: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there."""
+"""Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there. Since TensorFlow 2.5."""
 
 useUnifiedMemory: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
 """Let GPU memory spill into host RAM. Needs compute capability 6.0 or later."""
@@ -1965,7 +1965,7 @@ vec_deviceFilters: _ListLens[_config_pb2.ConfigProto, _py.tuple[_py.str, ...], _
 """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
 
 vec_deviceOrdinal: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
-"""Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
+"""Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
 vec_feed: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors that the caller supplies, in argument order."""
@@ -1988,7 +1988,7 @@ vec_partitionGraphs: _ListLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata
 RunMetadata.FunctionGraphs: The optimized graph, cut into one piece per device."""
 
 vec_priority: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
-"""Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
+"""Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
 
 vec_sessionInterOpThreadPool: _ListLens[_config_pb2.ConfigProto, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
 """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
@@ -2012,7 +2012,7 @@ visibleDeviceList: _Lens[_config_pb2.GPUOptions, _py.str]
 """Bare GPU numbers: \"2,0\" makes GPU 2 into GPU:0. Empty: all. A later session cannot renumber."""
 
 xlaFusionAutotunerThresh: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
-"""Batches to run before XLA starts tuning how it fuses ops; 0 means it never does."""
+"""Batches to run before XLA starts tuning how it fuses ops; 0 means it never does. Since TensorFlow 2.1."""
 
 xlaPreferSingleGraphCluster: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
-"""Ask auto-clustering to put as much of the graph as it can in one XLA cluster."""
+"""Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""

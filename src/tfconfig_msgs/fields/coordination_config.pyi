@@ -43,133 +43,133 @@ class _CoordinatedJob_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinatedJob_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
-    """The NAME of \"/job:NAME\", as in the cluster's definition."""
+    """The NAME of \"/job:NAME\", as in the cluster's definition. Since TensorFlow 2.11."""
     numTasks: _Lens[_S, _py.int]
-    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join."""
+    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join. Since TensorFlow 2.11."""
 
 class _CoordinatedJob_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinatedJob_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
-    """The NAME of \"/job:NAME\", as in the cluster's definition."""
+    """The NAME of \"/job:NAME\", as in the cluster's definition. Since TensorFlow 2.11."""
     numTasks: _Traversal[_S, _py.int]
-    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join."""
+    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join. Since TensorFlow 2.11."""
 
 class _CoordinationServiceConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinationServiceConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     serviceType: _Lens[_S, _py.str]
-    """\"standalone\" runs the service inside the leader task. Empty means no service."""
+    """\"standalone\" runs the service inside the leader task. Empty means no service. Since TensorFlow 2.8."""
     serviceLeader: _Lens[_S, _py.str]
-    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0."""
+    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0. Since TensorFlow 2.8."""
     enableHealthCheck: _Lens[_S, _py.bool]
-    """Have tasks join the service and start their heartbeats as eager contexts are made."""
+    """Have tasks join the service and start their heartbeats as eager contexts are made. Since TensorFlow 2.8."""
     clusterRegisterTimeoutInMs: _Lens[_S, _py.int]
-    """Milliseconds that a task keeps trying to join; 0 means an hour."""
+    """Milliseconds that a task keeps trying to join; 0 means an hour. Since TensorFlow 2.8."""
     clusterRegisterWithBarrier: _Lens[_S, _py.bool]
-    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it."""
+    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it. Since TensorFlow 2.19."""
     heartbeatTimeoutInMs: _Lens[_S, _py.int]
-    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds."""
+    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds. Since TensorFlow 2.8."""
     coordinatedJobList: _ListLens[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
-    """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
+    """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
     vec_coordinatedJobList: _ListLens[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
-    """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
+    """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
     shutdownBarrierTimeoutInMs: _Lens[_S, _py.int]
-    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait."""
+    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait. Since TensorFlow 2.9."""
     agentDestructionWithoutShutdown: _Lens[_S, _py.bool]
-    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests."""
+    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests. Since TensorFlow 2.9."""
     recoverableJobs: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    """Names of the jobs whose tasks can fail without the other tasks getting an error."""
+    """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
     vec_recoverableJobs: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    """Names of the jobs whose tasks can fail without the other tasks getting an error."""
+    """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
     allowNewIncarnationToReconnect: _Lens[_S, _py.bool]
-    """Let a task that was lost join again after it restarts, rather than refuse it."""
+    """Let a task that was lost join again after it restarts, rather than refuse it. Since TensorFlow 2.13."""
     forceDisable: _Lens[_S, _py.bool]
-    """Asks code that would start the service of its own accord not to do so."""
+    """Asks code that would start the service of its own accord not to do so. Since TensorFlow 2.15."""
     pollForErrorFromServiceAtStartup: _Lens[_S, _py.bool]
-    """From joining on, each task keeps a request open through which it hears of others' failures."""
+    """From joining on, each task keeps a request open through which it hears of others' failures. Since TensorFlow 2.18."""
 
 class _CoordinationServiceConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CoordinationServiceConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     serviceType: _Traversal[_S, _py.str]
-    """\"standalone\" runs the service inside the leader task. Empty means no service."""
+    """\"standalone\" runs the service inside the leader task. Empty means no service. Since TensorFlow 2.8."""
     serviceLeader: _Traversal[_S, _py.str]
-    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0."""
+    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0. Since TensorFlow 2.8."""
     enableHealthCheck: _Traversal[_S, _py.bool]
-    """Have tasks join the service and start their heartbeats as eager contexts are made."""
+    """Have tasks join the service and start their heartbeats as eager contexts are made. Since TensorFlow 2.8."""
     clusterRegisterTimeoutInMs: _Traversal[_S, _py.int]
-    """Milliseconds that a task keeps trying to join; 0 means an hour."""
+    """Milliseconds that a task keeps trying to join; 0 means an hour. Since TensorFlow 2.8."""
     clusterRegisterWithBarrier: _Traversal[_S, _py.bool]
-    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it."""
+    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it. Since TensorFlow 2.19."""
     heartbeatTimeoutInMs: _Traversal[_S, _py.int]
-    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds."""
+    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds. Since TensorFlow 2.8."""
     coordinatedJobList: _ListTraversal[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
-    """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
+    """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
     vec_coordinatedJobList: _ListTraversal[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
-    """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
+    """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
     shutdownBarrierTimeoutInMs: _Traversal[_S, _py.int]
-    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait."""
+    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait. Since TensorFlow 2.9."""
     agentDestructionWithoutShutdown: _Traversal[_S, _py.bool]
-    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests."""
+    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests. Since TensorFlow 2.9."""
     recoverableJobs: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    """Names of the jobs whose tasks can fail without the other tasks getting an error."""
+    """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
     vec_recoverableJobs: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    """Names of the jobs whose tasks can fail without the other tasks getting an error."""
+    """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
     allowNewIncarnationToReconnect: _Traversal[_S, _py.bool]
-    """Let a task that was lost join again after it restarts, rather than refuse it."""
+    """Let a task that was lost join again after it restarts, rather than refuse it. Since TensorFlow 2.13."""
     forceDisable: _Traversal[_S, _py.bool]
-    """Asks code that would start the service of its own accord not to do so."""
+    """Asks code that would start the service of its own accord not to do so. Since TensorFlow 2.15."""
     pollForErrorFromServiceAtStartup: _Traversal[_S, _py.bool]
-    """From joining on, each task keeps a request open through which it hears of others' failures."""
+    """From joining on, each task keeps a request open through which it hears of others' failures. Since TensorFlow 2.18."""
 
 agentDestructionWithoutShutdown: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
-"""Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests."""
+"""Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests. Since TensorFlow 2.9."""
 
 allowNewIncarnationToReconnect: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
-"""Let a task that was lost join again after it restarts, rather than refuse it."""
+"""Let a task that was lost join again after it restarts, rather than refuse it. Since TensorFlow 2.13."""
 
 clusterRegisterTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.int]
-"""Milliseconds that a task keeps trying to join; 0 means an hour."""
+"""Milliseconds that a task keeps trying to join; 0 means an hour. Since TensorFlow 2.8."""
 
 clusterRegisterWithBarrier: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
-"""No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it."""
+"""No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it. Since TensorFlow 2.19."""
 
 coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
-"""The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
+"""The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
 
 enableHealthCheck: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
-"""Have tasks join the service and start their heartbeats as eager contexts are made."""
+"""Have tasks join the service and start their heartbeats as eager contexts are made. Since TensorFlow 2.8."""
 
 forceDisable: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
-"""Asks code that would start the service of its own accord not to do so."""
+"""Asks code that would start the service of its own accord not to do so. Since TensorFlow 2.15."""
 
 heartbeatTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.int]
-"""Milliseconds of silence after which a task counts as failed; 0 means 10 seconds."""
+"""Milliseconds of silence after which a task counts as failed; 0 means 10 seconds. Since TensorFlow 2.8."""
 
 name: _Lens[_coordination_config_pb2.CoordinatedJob, _py.str]
-"""The NAME of \"/job:NAME\", as in the cluster's definition."""
+"""The NAME of \"/job:NAME\", as in the cluster's definition. Since TensorFlow 2.11."""
 
 numTasks: _Lens[_coordination_config_pb2.CoordinatedJob, _py.int]
-"""Size of the job. Tasks are numbered from 0, and one with a higher number cannot join."""
+"""Size of the job. Tasks are numbered from 0, and one with a higher number cannot join. Since TensorFlow 2.11."""
 
 pollForErrorFromServiceAtStartup: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
-"""From joining on, each task keeps a request open through which it hears of others' failures."""
+"""From joining on, each task keeps a request open through which it hears of others' failures. Since TensorFlow 2.18."""
 
 recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_py.str], _py.str, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
-"""Names of the jobs whose tasks can fail without the other tasks getting an error."""
+"""Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
 
 serviceLeader: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str]
-"""Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0."""
+"""Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0. Since TensorFlow 2.8."""
 
 serviceType: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str]
-"""\"standalone\" runs the service inside the leader task. Empty means no service."""
+"""\"standalone\" runs the service inside the leader task. Empty means no service. Since TensorFlow 2.8."""
 
 shutdownBarrierTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.int]
-"""Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait."""
+"""Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait. Since TensorFlow 2.9."""
 
 vec_coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
-"""The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
+"""The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
 
 vec_recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
-"""Names of the jobs whose tasks can fail without the other tasks getting an error."""
+"""Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""

@@ -111,7 +111,7 @@ class _RewriterConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     cpuLayoutConversion: _Lens[_S, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
-    """What layout_optimizer does on a machine with no GPU; by default nothing."""
+    """What layout_optimizer does on a machine with no GPU; by default nothing. Since TensorFlow 2.4."""
     layoutOptimizer: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     """Switch image ops between NHWC and NCHW to suit the GPU. DEFAULT is on."""
     constantFolding: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -121,7 +121,7 @@ class _RewriterConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     remapping: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     """Fuse chains such as MatMul, BiasAdd and Relu into one kernel. DEFAULT is on."""
     commonSubgraphElimination: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF."""
+    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF. Since TensorFlow 2.3."""
     arithmeticOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     """Use algebra to get cheaper ops, such as Square(x) for x * x. DEFAULT is on."""
     dependencyOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -143,27 +143,27 @@ class _RewriterConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     autoMixedPrecision: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     """Run suitable ops in float16, mainly on GPUs. DEFAULT is off. Adds no loss scaling."""
     autoMixedPrecisionMkl: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off."""
+    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off. Since TensorFlow 2.3."""
     autoMixedPrecisionOnednnBfloat16: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on."""
+    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on. Since TensorFlow 2.10."""
     autoMixedPrecisionCpu: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off."""
+    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off. Since TensorFlow 2.8."""
     disableMetaOptimizer: _Lens[_S, _py.bool]
     """Turn Grappler off, so that the other fields here are ignored. OptimizerOptions still apply."""
     disableTfgOptimizer: _Lens[_S, _py.bool]
-    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them."""
+    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them. Since TensorFlow 2.14."""
     usePluginOptimizers: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on."""
+    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on. Since TensorFlow 2.5."""
     experimentalConditionalCodeMotion: _Lens[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on."""
+    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on. Since TensorFlow 2.10."""
     metaOptimizerIterations: _Lens[_S, _rewriter_config_pb2.RewriterConfig.NumIterationsType.ValueType]
     """Rounds of the whole list of passes; two by default."""
     minGraphNodes: _Lens[_S, _py.int]
     """Grappler leaves alone a graph with fewer nodes than this. 0 means 4; negative: no minimum."""
     experimentalDisableCompressedTensorOptimization: _Lens[_S, _py.bool]
-    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants."""
+    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants. Since TensorFlow 2.4."""
     experimentalDisableFoldingQuantizationEmulation: _Lens[_S, _py.bool]
-    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges."""
+    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges. Since TensorFlow 2.5."""
     memoryOptimization: _Lens[_S, _rewriter_config_pb2.RewriterConfig.MemOptType.ValueType]
     """How to lower peak memory, at some cost in speed. Ignored when optimizers is set."""
     memoryOptimizerTargetNodeNameScope: _Lens[_S, _py.str]
@@ -201,7 +201,7 @@ class _RewriterConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RewriterConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     cpuLayoutConversion: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
-    """What layout_optimizer does on a machine with no GPU; by default nothing."""
+    """What layout_optimizer does on a machine with no GPU; by default nothing. Since TensorFlow 2.4."""
     layoutOptimizer: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     """Switch image ops between NHWC and NCHW to suit the GPU. DEFAULT is on."""
     constantFolding: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -211,7 +211,7 @@ class _RewriterConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     remapping: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     """Fuse chains such as MatMul, BiasAdd and Relu into one kernel. DEFAULT is on."""
     commonSubgraphElimination: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF."""
+    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF. Since TensorFlow 2.3."""
     arithmeticOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     """Use algebra to get cheaper ops, such as Square(x) for x * x. DEFAULT is on."""
     dependencyOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -233,27 +233,27 @@ class _RewriterConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     autoMixedPrecision: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
     """Run suitable ops in float16, mainly on GPUs. DEFAULT is off. Adds no loss scaling."""
     autoMixedPrecisionMkl: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off."""
+    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off. Since TensorFlow 2.3."""
     autoMixedPrecisionOnednnBfloat16: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on."""
+    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on. Since TensorFlow 2.10."""
     autoMixedPrecisionCpu: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off."""
+    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off. Since TensorFlow 2.8."""
     disableMetaOptimizer: _Traversal[_S, _py.bool]
     """Turn Grappler off, so that the other fields here are ignored. OptimizerOptions still apply."""
     disableTfgOptimizer: _Traversal[_S, _py.bool]
-    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them."""
+    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them. Since TensorFlow 2.14."""
     usePluginOptimizers: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on."""
+    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on. Since TensorFlow 2.5."""
     experimentalConditionalCodeMotion: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on."""
+    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on. Since TensorFlow 2.10."""
     metaOptimizerIterations: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.NumIterationsType.ValueType]
     """Rounds of the whole list of passes; two by default."""
     minGraphNodes: _Traversal[_S, _py.int]
     """Grappler leaves alone a graph with fewer nodes than this. 0 means 4; negative: no minimum."""
     experimentalDisableCompressedTensorOptimization: _Traversal[_S, _py.bool]
-    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants."""
+    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants. Since TensorFlow 2.4."""
     experimentalDisableFoldingQuantizationEmulation: _Traversal[_S, _py.bool]
-    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges."""
+    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges. Since TensorFlow 2.5."""
     memoryOptimization: _Traversal[_S, _rewriter_config_pb2.RewriterConfig.MemOptType.ValueType]
     """How to lower peak memory, at some cost in speed. Ignored when optimizers is set."""
     memoryOptimizerTargetNodeNameScope: _Traversal[_S, _py.str]
@@ -310,25 +310,25 @@ autoMixedPrecision: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_
 """Run suitable ops in float16, mainly on GPUs. DEFAULT is off. Adds no loss scaling."""
 
 autoMixedPrecisionCpu: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-"""Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off."""
+"""Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off. Since TensorFlow 2.8."""
 
 autoMixedPrecisionMkl: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-"""Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off."""
+"""Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off. Since TensorFlow 2.3."""
 
 autoMixedPrecisionOnednnBfloat16: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-"""Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on."""
+"""Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on. Since TensorFlow 2.10."""
 
 autoParallel: _AutoParallelOptions_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.AutoParallelOptions]
 """Replicates the graph for data-parallel training. Off unless its enable is set."""
 
 commonSubgraphElimination: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-"""Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF."""
+"""Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF. Since TensorFlow 2.3."""
 
 constantFolding: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 """Precompute what needs no input. DEFAULT is on. To stop all folding, also set opt_level L0."""
 
 cpuLayoutConversion: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
-"""What layout_optimizer does on a machine with no GPU; by default nothing."""
+"""What layout_optimizer does on a machine with no GPU; by default nothing. Since TensorFlow 2.4."""
 
 customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
 """Passes to run after the others, with their parameters. Unknown names are ignored."""
@@ -346,7 +346,7 @@ disableModelPruning: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
 """Skip the pass that deletes unneeded nodes. Ignored when optimizers is set."""
 
 disableTfgOptimizer: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
-"""Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them."""
+"""Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them. Since TensorFlow 2.14."""
 
 enable: _Lens[_rewriter_config_pb2.AutoParallelOptions, _py.bool]
 """Run the pass. Set num_replicas to 2 or more as well, or the first run kills the process."""
@@ -355,13 +355,13 @@ enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.list[_py.st
 """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
 experimentalConditionalCodeMotion: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-"""Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on."""
+"""Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on. Since TensorFlow 2.10."""
 
 experimentalDisableCompressedTensorOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
-"""Stop constant folding from turning Fill, ZerosLike and OnesLike into constants."""
+"""Stop constant folding from turning Fill, ZerosLike and OnesLike into constants. Since TensorFlow 2.4."""
 
 experimentalDisableFoldingQuantizationEmulation: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
-"""Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges."""
+"""Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges. Since TensorFlow 2.5."""
 
 failOnOptimizerErrors: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
 """Stop at a failing pass rather than skip it. A session then runs the unoptimized graph."""
@@ -439,7 +439,7 @@ shapeOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_p
 """Shorten arithmetic on shapes, such as Prod(Shape(x)) to Size(x). DEFAULT is on."""
 
 usePluginOptimizers: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
-"""Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on."""
+"""Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on. Since TensorFlow 2.5."""
 
 vec_customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
 """Passes to run after the others, with their parameters. Unknown names are ignored."""

@@ -42,7 +42,7 @@ class _RPCOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     disableSessionConnectionSharing: _Lens[_S, _py.bool]
     """Give each channel a TCP connection of its own."""
     numChannelsPerTarget: _Lens[_S, _py.int]
-    """Channels opened to each peer, to speed up concurrent transfers; 0 means one."""
+    """Channels opened to each peer, to speed up concurrent transfers; 0 means one. Since TensorFlow 2.6."""
 
 class _RPCOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RPCOptions_Traversal[_S, _A]:
@@ -58,7 +58,7 @@ class _RPCOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     disableSessionConnectionSharing: _Traversal[_S, _py.bool]
     """Give each channel a TCP connection of its own."""
     numChannelsPerTarget: _Traversal[_S, _py.int]
-    """Channels opened to each peer, to speed up concurrent transfers; 0 means one."""
+    """Channels opened to each peer, to speed up concurrent transfers; 0 means one. Since TensorFlow 2.6."""
 
 cacheRpcResponse: _Lens[_rpc_options_pb2.RPCOptions, _py.bool]
 """Senders keep tensor replies, so a step can survive a network error by asking again."""
@@ -73,7 +73,7 @@ disableSessionConnectionSharing: _Lens[_rpc_options_pb2.RPCOptions, _py.bool]
 """Give each channel a TCP connection of its own."""
 
 numChannelsPerTarget: _Lens[_rpc_options_pb2.RPCOptions, _py.int]
-"""Channels opened to each peer, to speed up concurrent transfers; 0 means one."""
+"""Channels opened to each peer, to speed up concurrent transfers; 0 means one. Since TensorFlow 2.6."""
 
 useRpcForInprocessMaster: _Lens[_rpc_options_pb2.RPCOptions, _py.bool]
 """Go through gRPC even to a master in the same process. Mainly of use in tests."""

@@ -98,6 +98,7 @@ class _TensorProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     uint64Val: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     vec_uint64Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
     float8Val: _Lens[_S, _py.bytes]
+    """Since TensorFlow 2.12."""
 
 class _TensorProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorProto_Traversal[_S, _A]:
@@ -134,6 +135,7 @@ class _TensorProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     uint64Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
     vec_uint64Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
     float8Val: _Traversal[_S, _py.bytes]
+    """Since TensorFlow 2.12."""
 
 class _VariantTensorDataProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _VariantTensorDataProto_Traversal[_S, _A]:
@@ -160,6 +162,7 @@ doubleVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _L
 dtype: _Lens[_tensor_pb2.TensorProto, _types_pb2.DataType.ValueType]
 
 float8Val: _Lens[_tensor_pb2.TensorProto, _py.bytes]
+"""Since TensorFlow 2.12."""
 
 floatVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 

@@ -58,11 +58,11 @@ class GPUOptions(_message.Message):
 
             @_builtins.property
             def priority(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-                """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default."""
+                """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
 
             @_builtins.property
             def device_ordinal(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-                """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order."""
+                """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
             def __init__(
                 self,
@@ -88,11 +88,11 @@ class GPUOptions(_message.Message):
             MERGE_DEVICE_TO_HOST_STREAM_FIELD_NUMBER: _builtins.int
             MERGE_DEVICE_TO_DEVICE_STREAM_FIELD_NUMBER: _builtins.int
             merge_host_to_device_stream: _builtins.bool
-            """Run uploads from the host on the GPU's compute stream."""
+            """Run uploads from the host on the GPU's compute stream. Since TensorFlow 2.17."""
             merge_device_to_host_stream: _builtins.bool
-            """Run downloads to the host on the GPU's compute stream."""
+            """Run downloads to the host on the GPU's compute stream. Since TensorFlow 2.17."""
             merge_device_to_device_stream: _builtins.bool
-            """Run GPU-to-GPU copies on the compute stream."""
+            """Run GPU-to-GPU copies on the compute stream. Since TensorFlow 2.17."""
             def __init__(
                 self,
                 *,
@@ -125,7 +125,7 @@ class GPUOptions(_message.Message):
         NODE_ID_FIELD_NUMBER: _builtins.int
         STREAM_MERGE_OPTIONS_FIELD_NUMBER: _builtins.int
         num_virtual_devices_per_gpu: _builtins.int
-        """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb."""
+        """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
         use_unified_memory: _builtins.bool
         """Let GPU memory spill into host RAM. Needs compute capability 6.0 or later."""
         num_dev_to_dev_copy_streams: _builtins.int
@@ -141,28 +141,28 @@ class GPUOptions(_message.Message):
         kernel_tracker_max_pending: _builtins.int
         """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
         internal_fragmentation_fraction: _builtins.float
-        """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default."""
+        """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default. Since TensorFlow 2.6."""
         use_cuda_malloc_async: _builtins.bool
-        """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC."""
+        """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC. Since TensorFlow 2.6."""
         disallow_retry_on_allocation_failure: _builtins.bool
-        """Report out-of-memory at once, without waiting for other threads to release some."""
+        """Report out-of-memory at once, without waiting for other threads to release some. Since TensorFlow 2.9."""
         gpu_host_mem_limit_in_mb: _builtins.float
-        """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default."""
+        """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default. Since TensorFlow 2.12."""
         gpu_host_mem_disallow_growth: _builtins.bool
-        """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb."""
+        """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb. Since TensorFlow 2.12."""
         gpu_system_memory_size_in_mb: _builtins.int
-        """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic."""
+        """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic. Since TensorFlow 2.15."""
         populate_pjrt_gpu_client_creation_info: _builtins.bool
-        """Keep the details from which a PjRt GPU client spanning several hosts is later built."""
+        """Keep the details from which a PjRt GPU client spanning several hosts is later built. Since TensorFlow 2.17."""
         node_id: _builtins.int
-        """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts."""
+        """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
         @_builtins.property
         def virtual_devices(self) -> _containers.RepeatedCompositeFieldContainer[GPUOptions.Experimental.VirtualDevices]:
             """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
 
         @_builtins.property
         def stream_merge_options(self) -> GPUOptions.Experimental.StreamMergeOptions:
-            """Which kinds of copy run on the compute stream rather than on their own."""
+            """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
 
         def __init__(
             self,
@@ -314,7 +314,7 @@ class OptimizerOptions(_message.Message):
     global_jit_level: OptimizerOptions.GlobalJitLevel.ValueType
     """Whether XLA automatically groups ops into clusters and compiles them."""
     cpu_global_jit: _builtins.bool
-    """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2."""
+    """Extend automatic XLA compilation to CPU ops. Needs global_jit_level ON_1 or ON_2. Since TensorFlow 2.7."""
     def __init__(
         self,
         *,
@@ -485,21 +485,21 @@ class ConfigProto(_message.Message):
         class _MlirBridgeRolloutEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[ConfigProto.Experimental._MlirBridgeRollout.ValueType], _builtins.type):
             DESCRIPTOR: _descriptor.EnumDescriptor
             MLIR_BRIDGE_ROLLOUT_UNSPECIFIED: ConfigProto.Experimental._MlirBridgeRollout.ValueType  # 0
-            """TensorFlow decides for each graph."""
+            """TensorFlow decides for each graph. Since TensorFlow 2.4."""
             MLIR_BRIDGE_ROLLOUT_ENABLED: ConfigProto.Experimental._MlirBridgeRollout.ValueType  # 1
-            """Always take the MLIR bridge."""
+            """Always take the MLIR bridge. Since TensorFlow 2.4."""
             MLIR_BRIDGE_ROLLOUT_DISABLED: ConfigProto.Experimental._MlirBridgeRollout.ValueType  # 2
-            """Never take the MLIR bridge."""
+            """Never take the MLIR bridge. Since TensorFlow 2.4."""
 
         class MlirBridgeRollout(_MlirBridgeRollout, metaclass=_MlirBridgeRolloutEnumTypeWrapper):
             """Whether graphs reach XLA through the MLIR bridge or the older one."""
 
         MLIR_BRIDGE_ROLLOUT_UNSPECIFIED: ConfigProto.Experimental.MlirBridgeRollout.ValueType  # 0
-        """TensorFlow decides for each graph."""
+        """TensorFlow decides for each graph. Since TensorFlow 2.4."""
         MLIR_BRIDGE_ROLLOUT_ENABLED: ConfigProto.Experimental.MlirBridgeRollout.ValueType  # 1
-        """Always take the MLIR bridge."""
+        """Always take the MLIR bridge. Since TensorFlow 2.4."""
         MLIR_BRIDGE_ROLLOUT_DISABLED: ConfigProto.Experimental.MlirBridgeRollout.ValueType  # 2
-        """Never take the MLIR bridge."""
+        """Never take the MLIR bridge. Since TensorFlow 2.4."""
 
         COLLECTIVE_GROUP_LEADER_FIELD_NUMBER: _builtins.int
         EXECUTOR_TYPE_FIELD_NUMBER: _builtins.int
@@ -554,52 +554,52 @@ class ConfigProto(_message.Message):
         optimize_for_static_graph: _builtins.bool
         """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
         enable_mlir_bridge: _builtins.bool
-        """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout."""
+        """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout. Since TensorFlow 2.1."""
         mlir_bridge_rollout: ConfigProto.Experimental.MlirBridgeRollout.ValueType
-        """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph."""
+        """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph. Since TensorFlow 2.4."""
         enable_mlir_graph_optimization: _builtins.bool
-        """Opt in to the MLIR passes that are meant to succeed Grappler's."""
+        """Opt in to the MLIR passes that are meant to succeed Grappler's. Since TensorFlow 2.3."""
         disable_output_partition_graphs: _builtins.bool
-        """Save memory by dropping partition graphs. A run that asks for them then fails."""
+        """Save memory by dropping partition graphs. A run that asks for them then fails. Since TensorFlow 2.1."""
         xla_fusion_autotuner_thresh: _builtins.int
-        """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does."""
+        """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does. Since TensorFlow 2.1."""
         use_tfrt: _builtins.bool
-        """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there."""
+        """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there. Since TensorFlow 2.5."""
         enable_multi_host: _builtins.bool
-        """Spread TFRT execution over several hosts by way of Pathways."""
+        """Spread TFRT execution over several hosts by way of Pathways. Since TensorFlow 2.16."""
         tfrt_use_ifrt: _builtins.bool
-        """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt."""
+        """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt. Since TensorFlow 2.18."""
         backend_server_port: _builtins.int
-        """Network port of the Pathways server; read only with enable_multi_host."""
+        """Network port of the Pathways server; read only with enable_multi_host. Since TensorFlow 2.16."""
         target_tpu: _builtins.bool
-        """Have TFRT set up TPUs and compile the graph for them."""
+        """Have TFRT set up TPUs and compile the graph for them. Since TensorFlow 2.16."""
         target_gpu: _builtins.bool
-        """Have TFRT set up GPUs and compile the graph for them."""
+        """Have TFRT set up GPUs and compile the graph for them. Since TensorFlow 2.16."""
         stream_merge_threshold: _builtins.int
-        """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart."""
+        """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart. Since TensorFlow 2.16."""
         disable_functional_ops_lowering: _builtins.bool
-        """Keep If and While as single ops, for builds that lack the Switch and Merge kernels."""
+        """Keep If and While as single ops, for builds that lack the Switch and Merge kernels. Since TensorFlow 2.7."""
         xla_prefer_single_graph_cluster: _builtins.bool
-        """Ask auto-clustering to put as much of the graph as it can in one XLA cluster."""
+        """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
         disable_optimize_for_static_graph: _builtins.bool
-        """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph."""
+        """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
         disable_eager_executor_streaming_enqueue: _builtins.bool
-        """Let remote eager function calls overlap rather than queue on one ordered stream."""
+        """Let remote eager function calls overlap rather than queue on one ordered stream. Since TensorFlow 2.15."""
         finalize_function_library_runtime: _builtins.bool
-        """Finalizing the session also ends the instantiation of new functions."""
+        """Finalizing the session also ends the instantiation of new functions. Since TensorFlow 2.20."""
         finalize_resource_manager: _builtins.bool
-        """Finalizing the session also freezes its resources, so creating another one fails."""
+        """Finalizing the session also freezes its resources, so creating another one fails. Since TensorFlow 2.20."""
         tf2xla_dump_dir: _builtins.str
-        """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump."""
+        """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump. Since TensorFlow 2.21."""
         online_cost_analysis: _builtins.bool
-        """Measure op costs on the first run to speed up later ones; see stream_merge_threshold."""
+        """Measure op costs on the first run to speed up later ones; see stream_merge_threshold. Since TensorFlow 2.21."""
         @_builtins.property
         def session_metadata(self) -> SessionMetadata:
             """Name and version by which kernels and monitoring can identify the session."""
 
         @_builtins.property
         def coordination_config(self) -> _coordination_config_pb2.CoordinationServiceConfig:
-            """Sets up the service that tracks the health of a cluster's tasks and syncs them."""
+            """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
 
         def __init__(
             self,
@@ -678,7 +678,7 @@ class ConfigProto(_message.Message):
     isolate_session_state: _builtins.bool
     """Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
     share_cluster_devices_in_session: _builtins.bool
-    """Tell each worker about all the cluster's devices, so it can partition functions itself."""
+    """Tell each worker about all the cluster's devices, so it can partition functions itself. Since TensorFlow 2.2."""
     @_builtins.property
     def device_count(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """Most devices (not cores) per type, as in "GPU": 0. Keys in the wrong case are ignored."""
@@ -697,7 +697,7 @@ class ConfigProto(_message.Message):
 
     @_builtins.property
     def pluggable_device_options(self) -> GPUOptions:
-        """The counterpart of gpu_options for devices that plug-ins provide."""
+        """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
 
     @_builtins.property
     def graph_options(self) -> GraphOptions:
@@ -794,7 +794,7 @@ class RunOptions(_message.Message):
 
             PRIORITY_FIELD_NUMBER: _builtins.int
             priority: _builtins.int
-            """Ops of runs with a greater value are served first."""
+            """Ops of runs with a greater value are served first. Since TensorFlow 2.3."""
             def __init__(
                 self,
                 *,
@@ -815,7 +815,7 @@ class RunOptions(_message.Message):
         """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
         @_builtins.property
         def run_handler_pool_options(self) -> RunOptions.Experimental.RunHandlerPoolOptions:
-            """How this run is treated when use_run_handler_pool is on."""
+            """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
         def __init__(
             self,

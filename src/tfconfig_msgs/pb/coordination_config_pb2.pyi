@@ -27,9 +27,9 @@ class CoordinatedJob(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     NUM_TASKS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """The NAME of "/job:NAME", as in the cluster's definition."""
+    """The NAME of "/job:NAME", as in the cluster's definition. Since TensorFlow 2.11."""
     num_tasks: _builtins.int
-    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join."""
+    """Size of the job. Tasks are numbered from 0, and one with a higher number cannot join. Since TensorFlow 2.11."""
     def __init__(
         self,
         *,
@@ -64,34 +64,34 @@ class CoordinationServiceConfig(_message.Message):
     FORCE_DISABLE_FIELD_NUMBER: _builtins.int
     POLL_FOR_ERROR_FROM_SERVICE_AT_STARTUP_FIELD_NUMBER: _builtins.int
     service_type: _builtins.str
-    """"standalone" runs the service inside the leader task. Empty means no service."""
+    """"standalone" runs the service inside the leader task. Empty means no service. Since TensorFlow 2.8."""
     service_leader: _builtins.str
-    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0."""
+    """Task, not address, that hosts it. Empty: collective_group_leader, else this job's task 0. Since TensorFlow 2.8."""
     enable_health_check: _builtins.bool
-    """Have tasks join the service and start their heartbeats as eager contexts are made."""
+    """Have tasks join the service and start their heartbeats as eager contexts are made. Since TensorFlow 2.8."""
     cluster_register_timeout_in_ms: _builtins.int
-    """Milliseconds that a task keeps trying to join; 0 means an hour."""
+    """Milliseconds that a task keeps trying to join; 0 means an hour. Since TensorFlow 2.8."""
     cluster_register_with_barrier: _builtins.bool
-    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it."""
+    """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it. Since TensorFlow 2.19."""
     heartbeat_timeout_in_ms: _builtins.int
-    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds."""
+    """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds. Since TensorFlow 2.8."""
     shutdown_barrier_timeout_in_ms: _builtins.int
-    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait."""
+    """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait. Since TensorFlow 2.9."""
     agent_destruction_without_shutdown: _builtins.bool
-    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests."""
+    """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests. Since TensorFlow 2.9."""
     allow_new_incarnation_to_reconnect: _builtins.bool
-    """Let a task that was lost join again after it restarts, rather than refuse it."""
+    """Let a task that was lost join again after it restarts, rather than refuse it. Since TensorFlow 2.13."""
     force_disable: _builtins.bool
-    """Asks code that would start the service of its own accord not to do so."""
+    """Asks code that would start the service of its own accord not to do so. Since TensorFlow 2.15."""
     poll_for_error_from_service_at_startup: _builtins.bool
-    """From joining on, each task keeps a request open through which it hears of others' failures."""
+    """From joining on, each task keeps a request open through which it hears of others' failures. Since TensorFlow 2.18."""
     @_builtins.property
     def coordinated_job_list(self) -> _containers.RepeatedCompositeFieldContainer[CoordinatedJob]:
-        """The jobs that take part, with their sizes. Empty means all the cluster's jobs."""
+        """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
 
     @_builtins.property
     def recoverable_jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Names of the jobs whose tasks can fail without the other tasks getting an error."""
+        """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
 
     def __init__(
         self,

@@ -92,9 +92,9 @@ class RewriterConfig(_message.Message):
         AGGRESSIVE: RewriterConfig._Toggle.ValueType  # 3
         """As ON, with riskier rewrites in some passes. Leaves a few off; their fields say so."""
         EXPERIMENTAL_MLIR: RewriterConfig._Toggle.ValueType  # 4
-        """Use the pass's MLIR version. Only remapping has one; most other passes then do not run."""
+        """Use the pass's MLIR version. Only remapping has one; most other passes then do not run. Since TensorFlow 2.9."""
         EXPERIMENTAL_BOTH: RewriterConfig._Toggle.ValueType  # 5
-        """For remapping, the MLIR version and then the usual one. Most other passes do not run."""
+        """For remapping, the MLIR version and then the usual one. Most other passes do not run. Since TensorFlow 2.9."""
 
     class Toggle(_Toggle, metaclass=_ToggleEnumTypeWrapper):
         """Whether a pass runs. A pass named in optimizers or custom_optimizers runs even when OFF."""
@@ -108,9 +108,9 @@ class RewriterConfig(_message.Message):
     AGGRESSIVE: RewriterConfig.Toggle.ValueType  # 3
     """As ON, with riskier rewrites in some passes. Leaves a few off; their fields say so."""
     EXPERIMENTAL_MLIR: RewriterConfig.Toggle.ValueType  # 4
-    """Use the pass's MLIR version. Only remapping has one; most other passes then do not run."""
+    """Use the pass's MLIR version. Only remapping has one; most other passes then do not run. Since TensorFlow 2.9."""
     EXPERIMENTAL_BOTH: RewriterConfig.Toggle.ValueType  # 5
-    """For remapping, the MLIR version and then the usual one. Most other passes do not run."""
+    """For remapping, the MLIR version and then the usual one. Most other passes do not run. Since TensorFlow 2.9."""
 
     class _CpuLayout:
         ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -119,21 +119,21 @@ class RewriterConfig(_message.Message):
     class _CpuLayoutEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._CpuLayout.ValueType], _builtins.type):
         DESCRIPTOR: _descriptor.EnumDescriptor
         NO_CONVERSION_ON_CPU: RewriterConfig._CpuLayout.ValueType  # 0
-        """The default: CPU ops keep the layout that they were built with."""
+        """The default: CPU ops keep the layout that they were built with. Since TensorFlow 2.4."""
         NCHW_TO_NHWC: RewriterConfig._CpuLayout.ValueType  # 1
-        """Rewrite channels-first ops as channels-last, the layout that CPU kernels expect."""
+        """Rewrite channels-first ops as channels-last, the layout that CPU kernels expect. Since TensorFlow 2.4."""
         NHWC_TO_NCHW: RewriterConfig._CpuLayout.ValueType  # 2
-        """Meant to rewrite channels-last ops as channels-first, but the layout pass cannot do it."""
+        """Meant to rewrite channels-last ops as channels-first, but the layout pass cannot do it. Since TensorFlow 2.4."""
 
     class CpuLayout(_CpuLayout, metaclass=_CpuLayoutEnumTypeWrapper):
         """Changes of image layout that layout_optimizer can make on a machine with no GPU."""
 
     NO_CONVERSION_ON_CPU: RewriterConfig.CpuLayout.ValueType  # 0
-    """The default: CPU ops keep the layout that they were built with."""
+    """The default: CPU ops keep the layout that they were built with. Since TensorFlow 2.4."""
     NCHW_TO_NHWC: RewriterConfig.CpuLayout.ValueType  # 1
-    """Rewrite channels-first ops as channels-last, the layout that CPU kernels expect."""
+    """Rewrite channels-first ops as channels-last, the layout that CPU kernels expect. Since TensorFlow 2.4."""
     NHWC_TO_NCHW: RewriterConfig.CpuLayout.ValueType  # 2
-    """Meant to rewrite channels-last ops as channels-first, but the layout pass cannot do it."""
+    """Meant to rewrite channels-last ops as channels-first, but the layout pass cannot do it. Since TensorFlow 2.4."""
 
     class _NumIterationsType:
         ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -284,7 +284,7 @@ class RewriterConfig(_message.Message):
     INTER_OPTIMIZER_VERIFIER_CONFIG_FIELD_NUMBER: _builtins.int
     POST_OPTIMIZATION_VERIFIER_CONFIG_FIELD_NUMBER: _builtins.int
     cpu_layout_conversion: RewriterConfig.CpuLayout.ValueType
-    """What layout_optimizer does on a machine with no GPU; by default nothing."""
+    """What layout_optimizer does on a machine with no GPU; by default nothing. Since TensorFlow 2.4."""
     layout_optimizer: RewriterConfig.Toggle.ValueType
     """Switch image ops between NHWC and NCHW to suit the GPU. DEFAULT is on."""
     constant_folding: RewriterConfig.Toggle.ValueType
@@ -294,7 +294,7 @@ class RewriterConfig(_message.Message):
     remapping: RewriterConfig.Toggle.ValueType
     """Fuse chains such as MatMul, BiasAdd and Relu into one kernel. DEFAULT is on."""
     common_subgraph_elimination: RewriterConfig.Toggle.ValueType
-    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF."""
+    """Compute duplicate nodes only once. DEFAULT is on, unless arithmetic_optimization is OFF. Since TensorFlow 2.3."""
     arithmetic_optimization: RewriterConfig.Toggle.ValueType
     """Use algebra to get cheaper ops, such as Square(x) for x * x. DEFAULT is on."""
     dependency_optimization: RewriterConfig.Toggle.ValueType
@@ -316,27 +316,27 @@ class RewriterConfig(_message.Message):
     auto_mixed_precision: RewriterConfig.Toggle.ValueType
     """Run suitable ops in float16, mainly on GPUs. DEFAULT is off. Adds no loss scaling."""
     auto_mixed_precision_mkl: RewriterConfig.Toggle.ValueType
-    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off."""
+    """Deprecated name for auto_mixed_precision_onednn_bfloat16. DEFAULT is off. Since TensorFlow 2.3."""
     auto_mixed_precision_onednn_bfloat16: RewriterConfig.Toggle.ValueType
-    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on."""
+    """Run suitable CPU ops in bfloat16, at lower precision. DEFAULT is off. Needs oneDNN on. Since TensorFlow 2.10."""
     auto_mixed_precision_cpu: RewriterConfig.Toggle.ValueType
-    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off."""
+    """Mimic a GPU's float16 rounding on the CPU; kernels still use float32. DEFAULT is off. Since TensorFlow 2.8."""
     disable_meta_optimizer: _builtins.bool
     """Turn Grappler off, so that the other fields here are ignored. OptimizerOptions still apply."""
     disable_tfg_optimizer: _builtins.bool
-    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them."""
+    """Skip Grappler's default MLIR (TFG) passes, experimental_conditional_code_motion among them. Since TensorFlow 2.14."""
     use_plugin_optimizers: RewriterConfig.Toggle.ValueType
-    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on."""
+    """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on. Since TensorFlow 2.5."""
     experimental_conditional_code_motion: RewriterConfig.Toggle.ValueType
-    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on."""
+    """Move ops that only one branch of an If or Case needs into that branch. DEFAULT is on. Since TensorFlow 2.10."""
     meta_optimizer_iterations: RewriterConfig.NumIterationsType.ValueType
     """Rounds of the whole list of passes; two by default."""
     min_graph_nodes: _builtins.int
     """Grappler leaves alone a graph with fewer nodes than this. 0 means 4; negative: no minimum."""
     experimental_disable_compressed_tensor_optimization: _builtins.bool
-    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants."""
+    """Stop constant folding from turning Fill, ZerosLike and OnesLike into constants. Since TensorFlow 2.4."""
     experimental_disable_folding_quantization_emulation: _builtins.bool
-    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges."""
+    """Keep fake-quantization ops on constants unfolded, so that a converter can read their ranges. Since TensorFlow 2.5."""
     memory_optimization: RewriterConfig.MemOptType.ValueType
     """How to lower peak memory, at some cost in speed. Ignored when optimizers is set."""
     memory_optimizer_target_node_name_scope: _builtins.str

@@ -39,7 +39,7 @@ class RPCOptions(_message.Message):
     disable_session_connection_sharing: _builtins.bool
     """Give each channel a TCP connection of its own."""
     num_channels_per_target: _builtins.int
-    """Channels opened to each peer, to speed up concurrent transfers; 0 means one."""
+    """Channels opened to each peer, to speed up concurrent transfers; 0 means one. Since TensorFlow 2.6."""
     def __init__(
         self,
         *,

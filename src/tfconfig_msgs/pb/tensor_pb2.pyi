@@ -47,6 +47,7 @@ class TensorProto(_message.Message):
     version_number: _builtins.int
     tensor_content: _builtins.bytes
     float8_val: _builtins.bytes
+    """Since TensorFlow 2.12."""
     @_builtins.property
     def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
     @_builtins.property

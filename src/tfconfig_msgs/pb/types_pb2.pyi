@@ -47,15 +47,25 @@ class _DataTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DataType.Val
     DT_UINT32: _DataType.ValueType  # 22
     DT_UINT64: _DataType.ValueType  # 23
     DT_FLOAT8_E5M2: _DataType.ValueType  # 24
+    """Since TensorFlow 2.12."""
     DT_FLOAT8_E4M3FN: _DataType.ValueType  # 25
+    """Since TensorFlow 2.12."""
     DT_FLOAT8_E4M3FNUZ: _DataType.ValueType  # 26
+    """Since TensorFlow 2.19."""
     DT_FLOAT8_E4M3B11FNUZ: _DataType.ValueType  # 27
+    """Since TensorFlow 2.19."""
     DT_FLOAT8_E5M2FNUZ: _DataType.ValueType  # 28
+    """Since TensorFlow 2.19."""
     DT_INT4: _DataType.ValueType  # 29
+    """Since TensorFlow 2.15."""
     DT_UINT4: _DataType.ValueType  # 30
+    """Since TensorFlow 2.15."""
     DT_INT2: _DataType.ValueType  # 31
+    """Since TensorFlow 2.20."""
     DT_UINT2: _DataType.ValueType  # 32
+    """Since TensorFlow 2.20."""
     DT_FLOAT4_E2M1FN: _DataType.ValueType  # 33
+    """Since TensorFlow 2.21."""
     DT_FLOAT_REF: _DataType.ValueType  # 101
     DT_DOUBLE_REF: _DataType.ValueType  # 102
     DT_INT32_REF: _DataType.ValueType  # 103
@@ -80,15 +90,25 @@ class _DataTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DataType.Val
     DT_UINT32_REF: _DataType.ValueType  # 122
     DT_UINT64_REF: _DataType.ValueType  # 123
     DT_FLOAT8_E5M2_REF: _DataType.ValueType  # 124
+    """Since TensorFlow 2.12."""
     DT_FLOAT8_E4M3FN_REF: _DataType.ValueType  # 125
+    """Since TensorFlow 2.12."""
     DT_FLOAT8_E4M3FNUZ_REF: _DataType.ValueType  # 126
+    """Since TensorFlow 2.19."""
     DT_FLOAT8_E4M3B11FNUZ_REF: _DataType.ValueType  # 127
+    """Since TensorFlow 2.19."""
     DT_FLOAT8_E5M2FNUZ_REF: _DataType.ValueType  # 128
+    """Since TensorFlow 2.19."""
     DT_INT4_REF: _DataType.ValueType  # 129
+    """Since TensorFlow 2.15."""
     DT_UINT4_REF: _DataType.ValueType  # 130
+    """Since TensorFlow 2.15."""
     DT_INT2_REF: _DataType.ValueType  # 131
+    """Since TensorFlow 2.20."""
     DT_UINT2_REF: _DataType.ValueType  # 132
+    """Since TensorFlow 2.20."""
     DT_FLOAT4_E2M1FN_REF: _DataType.ValueType  # 133
+    """Since TensorFlow 2.21."""
 
 class DataType(_DataType, metaclass=_DataTypeEnumTypeWrapper):
     """Element types of tensors. DT_HALF, DT_FLOAT and DT_DOUBLE are float16, float32 and float64."""
@@ -118,15 +138,25 @@ DT_VARIANT: DataType.ValueType  # 21
 DT_UINT32: DataType.ValueType  # 22
 DT_UINT64: DataType.ValueType  # 23
 DT_FLOAT8_E5M2: DataType.ValueType  # 24
+"""Since TensorFlow 2.12."""
 DT_FLOAT8_E4M3FN: DataType.ValueType  # 25
+"""Since TensorFlow 2.12."""
 DT_FLOAT8_E4M3FNUZ: DataType.ValueType  # 26
+"""Since TensorFlow 2.19."""
 DT_FLOAT8_E4M3B11FNUZ: DataType.ValueType  # 27
+"""Since TensorFlow 2.19."""
 DT_FLOAT8_E5M2FNUZ: DataType.ValueType  # 28
+"""Since TensorFlow 2.19."""
 DT_INT4: DataType.ValueType  # 29
+"""Since TensorFlow 2.15."""
 DT_UINT4: DataType.ValueType  # 30
+"""Since TensorFlow 2.15."""
 DT_INT2: DataType.ValueType  # 31
+"""Since TensorFlow 2.20."""
 DT_UINT2: DataType.ValueType  # 32
+"""Since TensorFlow 2.20."""
 DT_FLOAT4_E2M1FN: DataType.ValueType  # 33
+"""Since TensorFlow 2.21."""
 DT_FLOAT_REF: DataType.ValueType  # 101
 DT_DOUBLE_REF: DataType.ValueType  # 102
 DT_INT32_REF: DataType.ValueType  # 103
@@ -151,15 +181,25 @@ DT_VARIANT_REF: DataType.ValueType  # 121
 DT_UINT32_REF: DataType.ValueType  # 122
 DT_UINT64_REF: DataType.ValueType  # 123
 DT_FLOAT8_E5M2_REF: DataType.ValueType  # 124
+"""Since TensorFlow 2.12."""
 DT_FLOAT8_E4M3FN_REF: DataType.ValueType  # 125
+"""Since TensorFlow 2.12."""
 DT_FLOAT8_E4M3FNUZ_REF: DataType.ValueType  # 126
+"""Since TensorFlow 2.19."""
 DT_FLOAT8_E4M3B11FNUZ_REF: DataType.ValueType  # 127
+"""Since TensorFlow 2.19."""
 DT_FLOAT8_E5M2FNUZ_REF: DataType.ValueType  # 128
+"""Since TensorFlow 2.19."""
 DT_INT4_REF: DataType.ValueType  # 129
+"""Since TensorFlow 2.15."""
 DT_UINT4_REF: DataType.ValueType  # 130
+"""Since TensorFlow 2.15."""
 DT_INT2_REF: DataType.ValueType  # 131
+"""Since TensorFlow 2.20."""
 DT_UINT2_REF: DataType.ValueType  # 132
+"""Since TensorFlow 2.20."""
 DT_FLOAT4_E2M1FN_REF: DataType.ValueType  # 133
+"""Since TensorFlow 2.21."""
 
 @_typing.final
 class SerializedDType(_message.Message):
