@@ -138,6 +138,11 @@ def test_help_shows_the_path_the_type_and_the_comment():
     assert "opt_level: OptimizerOptions.Level.ValueType" in shown(C.optLevel)
     assert "VirtualDevices.priority: list[int] Stream priority" in shown(C.priority)
     assert "RunHandlerPoolOptions.priority: int Ops of runs" in shown(C.priority)
+    assert "Since" not in shown(C.gpuOptions.allowGrowth)
+    assert "Since TensorFlow 2.5. Methods" in shown(C.experimental.useTfrt)
+    assert "Since TensorFlow 2.18 as part of pluggable_device_options." in shown(
+        C.pluggableDeviceOptions.allowGrowth
+    )
 
 
 def test_distinct_keys_are_not_kept():

@@ -14,6 +14,7 @@ from tfconfig_msgs._runtime import paths
 from tfconfig_msgs._runtime.reflect import element_field, short_name
 from tfconfig_msgs._support.wording import closest, did_you_mean, shortened
 from tfconfig_msgs.pb._comments import COMMENTS
+from tfconfig_msgs.pb._releases import RELEASES, SPANS
 
 _PYTHON_TYPES = {
     FieldDescriptor.TYPE_BOOL: "bool",
@@ -42,11 +43,20 @@ def help_text(steps: Steps, arguments: tuple[Any, ...], routes: Routes, names: l
         last = route[-1]
         lines.append(f"{_path(owner, steps, arguments, route)}: {_type(last)}")
         comment = COMMENTS.get(last.field.full_name, "")
+        newest = max(route, key=_first_release)
+        if _first_release(newest) > _first_release(last):
+            major, minor = _first_release(newest)
+            comment += f" Since TensorFlow {major}.{minor} as part of {newest.field.name}."
         lines += textwrap.wrap(comment, 72, initial_indent="    ", subsequent_indent="    ")
     lines += ["", f"Methods: {', '.join(name for name in names if name in METHODS)}."]
     if following := [name for name in names if name not in METHODS]:
         lines += textwrap.wrap(f"Lenses that can follow: {', '.join(following)}.", 72)
     return "\n".join(lines)
+
+
+def _first_release(accessor: Accessor) -> tuple[int, int]:
+    spans = SPANS.get(accessor.field.containing_type.full_name, {})
+    return spans.get(accessor.field.number, (RELEASES[0], None))[0]
 
 
 def _path(owner: type[Message], steps: Steps, arguments: tuple[Any, ...], route: Route) -> str:
