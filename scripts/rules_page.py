@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from tfconfig_msgs.checks._rule import Rule
 from tfconfig_msgs.checks._rules import TOPICS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/rules.md"
@@ -23,9 +24,15 @@ def render() -> str:
             "| Rule | Severity | When | What TensorFlow does | Fix |",
             "|---|---|---|---|---|",
         ]
-        lines += [f"| `{r.name}` | {r.severity} | {r.when} | {r.effect} | {r.fix} |" for r in rules]
+        lines += map(_row, rules)
         lines.append("")
     return "\n".join(lines)
+
+
+def _row(rule: Rule) -> str:
+    exceptions = f"; {rule.other_severity} in {', '.join(rule.except_in)}" if rule.except_in else ""
+    cells = f"`{rule.name}`", rule.severity + exceptions, rule.when, rule.effect, rule.fix
+    return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tfconfig_msgs import xla as xla
     from tfconfig_msgs.checks import Finding as Finding
     from tfconfig_msgs.checks import check as check
+    from tfconfig_msgs.checks import check_together as check_together
     from tfconfig_msgs.codec import DecodeError as DecodeError
     from tfconfig_msgs.codec import FormatWarning as FormatWarning
     from tfconfig_msgs.codec import dump as dump
@@ -51,7 +52,7 @@ else:
         **dict.fromkeys(["DecodeError", "FormatWarning"], ".codec"),
         **dict.fromkeys(["dump", "dumps", "load", "loads"], ".codec"),
         **dict.fromkeys(["edit", "from_dict", "to_dict"], ".codec"),
-        **dict.fromkeys(["Finding", "check"], ".checks"),
+        **dict.fromkeys(["Finding", "check", "check_together"], ".checks"),
     }
     __all__ = sorted(_MODULE_BY_NAME)
     __getattr__, __dir__ = _lazy_names(

@@ -1,9 +1,11 @@
 import json
+import re
 
 import pytest
 
-from support import DATA
-from tfconfig_msgs import ConfigProto, RunOptions, check, loads
+from support import DATA, ROOT
+from support.configs import count, gpu, gpux, optimizer, pool, rewrite, virtual, watch
+from tfconfig_msgs import ConfigProto, RunOptions, check, check_together, loads
 from tfconfig_msgs.checks._rules import RULES
 
 
@@ -12,52 +14,41 @@ def verdicts(*names):
     return pytest.mark.parametrize("case", rows, ids=[row["name"] for row in rows])
 
 
-def findings_of(case):
-    return check(loads(case["text"], ConfigProto), loads(case.get("run_options", ""), RunOptions))
+def findings_of(case, release=None):
+    options = loads(case.get("run_options", ""), RunOptions)
+    return check(loads(case["text"], ConfigProto), options, tensorflow=release)
+
+
+def cpu_errors(findings):
+    """The verdicts are those of a CPU build, which never reads gpu_options."""
+    return [f for f in findings if f.severity == "error" and not f.path.startswith("gpu_options")]
 
 
 @verdicts("config-verdicts.json", "run-options-verdicts.json")
 def test_errors_are_what_tensorflow_2_22_failed_on(case):
-    # The verdicts are those of a CPU build, which never reads gpu_options.
-    errors = [
-        f
-        for f in findings_of(case)
-        if f.severity == "error" and not f.path.startswith("gpu_options")
-    ]
-    assert bool(errors) == (case["verdict"] != "ok")
+    assert bool(cpu_errors(findings_of(case))) == (case["verdict"] != "ok")
 
 
 @verdicts("config-verdicts-tf2.12.json", "run-options-verdicts-tf2.12.json")
 def test_what_tensorflow_2_12_failed_on_has_a_finding(case):
     assert case["verdict"] == "ok" or findings_of(case)
+    assert bool(cpu_errors(findings_of(case, "2.12"))) == (case["verdict"] != "ok")
 
 
-def gpu(text):
-    return f"gpu_options {{ {text} }}"
+def visible(text):
+    return gpu(f'visible_device_list: "{text}"')
 
 
-def gpux(text):
-    return gpu(f"experimental {{ {text} }}")
+def debug(op, more='debug_urls: "file:///dump"'):
+    return watch(f'debug_ops: ["DebugIdentity", "{op}"] {more}')
 
 
-def virtual(*entries):
-    return " ".join(f"virtual_devices {{ {entry} }}" for entry in entries)
+def metadata(text):
+    return f"experimental {{ session_metadata {{ {text} }} }}"
 
 
-def rewrite(text):
-    return f"graph_options {{ rewrite_options {{ {text} }} }}"
-
-
-def count(key, value):
-    return f' device_count {{ key: "{key}" value: {value} }}'
-
-
-def pool(text=""):
-    return f" session_inter_op_thread_pool {{ {text} }}"
-
-
-def optimizer(text):
-    return f"graph_options {{ optimizer_options {{ {text} }} }}"
+def limits(*entries):
+    return gpux(virtual(*(f"memory_limit_mb: {entry}" for entry in entries)))
 
 
 # An error is what TensorFlow 2.22 fails or aborts on. All else is a warning.
@@ -83,7 +74,6 @@ SEVERITIES = {
     "memory-fraction-replaced": "warning",
     "allocator-type-unknown": "error",
     "copy-streams-out-of-range": "warning",
-    "timestamped-allocator-ignored": "warning",
     "gpu-memory-size-negative": "warning",
     "virtual-devices-with-fraction": "error",
     "virtual-devices-count": "error",
@@ -114,10 +104,37 @@ SEVERITIES = {
     "partition-graphs-disabled": "error",
     "run-handler-pool-ignored": "warning",
     "timeout-negative": "warning",
+    "visible-device-prefixed": "warning",
+    "visible-device-breaks-xla": "warning",
+    "option-ignored-beside-optimizers": "warning",
+    "constant-folding-still-on": "warning",
+    "timeline-step-ignored": "warning",
+    "debug-op-unknown": "error",
+    "field-not-in-release": "warning",
+    "enum-value-not-in-release": "warning",
+    "intra-op-fixed": "warning",
+    "inter-op-fixed": "warning",
+    "pool-size-fixed": "warning",
+    "thread-spinning-fixed": "warning",
+    "session-metadata-repeated": "error",
+    "gpu-remapped": "error",
+    "gpu-setting-fixed": "warning",
 }
+# Where tests/peers/tensorflow shows a release to do otherwise.
+SEVERITIES_IN = {
+    "2.10": {"pool-size-negative": "error", "visible-device-prefixed": "error", "visible-device-minus-one": "error", "device-filter-invalid": "warning"},
+    "2.12": {"pool-size-negative": "error", "visible-device-prefixed": "error", "visible-device-minus-one": "error"},
+}  # fmt: skip
+RETIRED = {"timestamped-allocator-ignored"}
 
 GPUX, REWRITE = "gpu_options.experimental", "graph_options.rewrite_options"
-# The config; the one rule that it breaks and where; then RunOptions or a number of GPUs.
+VISIBLE, VIRTUAL = "gpu_options.visible_device_list", f"{GPUX}.virtual_devices"
+INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
+CSE = "common_subgraph_elimination"
+NO_SPINNING = "experimental { disable_thread_spinning: true }"
+GROWTH = gpu("allow_growth: true")
+# The config, or those of one process; the one rule that the last breaks, and where; then
+# RunOptions, a number of GPUs, or other arguments.
 BROKEN = [
     ("intra_op_parallelism_threads: -1", "intra-op-negative", "intra_op_parallelism_threads"),
     (pool() + pool("num_threads: -1"), "pool-size-negative", "session_inter_op_thread_pool[1].num_threads"),
@@ -144,13 +161,21 @@ BROKEN = [
     ('device_filters: "/gpu:1"', "device-filter-index-ignored", "device_filters[0]"),
     ('device_filters: "/device:GPU:1"', "device-filter-index-ignored", "device_filters[0]"),
     ('device_filters: "CPU:0"', "device-filter-index-ignored", "device_filters[0]"),
-    (gpu('visible_device_list: "a"') + count("GPU", 0), "gpu-options-unused", "gpu_options"),
+    (visible("0") + count("GPU", 0), "gpu-options-unused", "gpu_options"),
+    (gpux("use_unified_memory: true") + count("GPU", 0), "gpu-options-unused", "gpu_options"),
+    (gpux(virtual("")), "gpu-options-unused", "gpu_options", 0),
     (gpu("allow_growth: true"), "gpu-options-unused", "gpu_options", 0),
     (gpu('visible_device_list: "0,"'), "visible-device-invalid", "gpu_options.visible_device_list"),
     (gpu('visible_device_list: "-2"'), "visible-device-invalid", "gpu_options.visible_device_list"),
     (gpu(f'visible_device_list: "{2**31}"'), "visible-device-invalid", "gpu_options.visible_device_list"),
     (gpu('visible_device_list: "0,1,0"'), "visible-device-repeated", "gpu_options.visible_device_list"),
-    (gpu('visible_device_list: " 1,GPU:1"'), "visible-device-repeated", "gpu_options.visible_device_list"),
+    (visible(" 1,GPU:1"), "visible-device-repeated", VISIBLE, {"ignore": ["visible-device-prefixed"]}),
+    (visible("gpu:0,gpu:0"), "visible-device-repeated", VISIBLE, {"ignore": ["visible-device-prefixed"]}),
+    (visible("0:1,0:1"), "visible-device-repeated", VISIBLE, {"ignore": ["visible-device-prefixed"]}),
+    (visible("gpu:7"), "visible-device-missing", VISIBLE, {"gpus": 2, "ignore": ["visible-device-prefixed"]}),
+    (visible("0,gpu:1"), "visible-device-prefixed", VISIBLE),
+    (gpu(f'visible_device_list: "gpu:0" experimental {{ {virtual("")} }}'), "visible-device-prefixed", VISIBLE),
+    *((visible(text) + count("GPU", 0), "visible-device-breaks-xla", VISIBLE, {"ignore": ["gpu-options-unused"]}) for text in ("a", "0,", "GPU:0", "-1")),
     (gpu('visible_device_list: "-1"'), "visible-device-minus-one", "gpu_options.visible_device_list"),
     (gpu('visible_device_list: "0,2"'), "visible-device-missing", "gpu_options.visible_device_list", 2),
     (gpu('visible_device_list: "3"'), "visible-device-missing", "gpu_options.visible_device_list", 1),
@@ -162,7 +187,6 @@ BROKEN = [
     (gpu('allocator_type: "bfc"'), "allocator-type-unknown", "gpu_options.allocator_type"),
     (gpux("num_dev_to_dev_copy_streams: 5"), "copy-streams-out-of-range", f"{GPUX}.num_dev_to_dev_copy_streams"),
     (gpux("num_dev_to_dev_copy_streams: -1"), "copy-streams-out-of-range", f"{GPUX}.num_dev_to_dev_copy_streams"),
-    (gpux("timestamped_allocator: true"), "timestamped-allocator-ignored", f"{GPUX}.timestamped_allocator"),
     (gpux("gpu_host_mem_limit_in_mb: -1"), "gpu-memory-size-negative", f"{GPUX}.gpu_host_mem_limit_in_mb"),
     (gpux("gpu_system_memory_size_in_mb: -1"), "gpu-memory-size-negative", f"{GPUX}.gpu_system_memory_size_in_mb"),
     (gpu(f"per_process_gpu_memory_fraction: 0.5 experimental {{ {virtual('')} }}"), "virtual-devices-with-fraction", f"{GPUX}.virtual_devices"),
@@ -226,13 +250,57 @@ BROKEN = [
     (pool() * 2, "run-handler-pool-ignored", "experimental.use_run_handler_pool", "inter_op_thread_pool: 1 experimental { use_run_handler_pool: true }"),
     ("", "timeout-negative", "timeout_in_ms", "timeout_in_ms: -1"),
     ("operation_timeout_in_ms: -1", "timeout-negative", "operation_timeout_in_ms"),
+    (rewrite('custom_optimizers { name: "constfold" } constant_folding: OFF'), "toggle-replaced-by-optimizers", f"{REWRITE}.constant_folding"),
+    (rewrite('custom_optimizers { name: "loop" } debug_stripper: AGGRESSIVE'), "toggle-leaves-pass-off", f"{REWRITE}.debug_stripper"),
+    (rewrite('optimizers: "auto_mixed_precision_cpus"'), "optimizer-unknown", f"{REWRITE}.optimizers[0]"),
+    (rewrite('optimizers: "pruning" disable_model_pruning: true'), "option-ignored-beside-optimizers", f"{REWRITE}.disable_model_pruning"),
+    (rewrite('optimizers: "memory" memory_optimization: HEURISTICS'), "option-ignored-beside-optimizers", f"{REWRITE}.memory_optimization"),
+    (rewrite('optimizers: "constfold" constant_folding: AGGRESSIVE'), "option-ignored-beside-optimizers", f"{REWRITE}.constant_folding"),
+    (rewrite('optimizers: "loop" arithmetic_optimization: AGGRESSIVE'), "option-ignored-beside-optimizers", f"{REWRITE}.arithmetic_optimization"),
+    (rewrite('optimizers: "remap" remapping: EXPERIMENTAL_MLIR'), "option-ignored-beside-optimizers", f"{REWRITE}.remapping"),
+    (rewrite("constant_folding: OFF"), "constant-folding-still-on", f"{REWRITE}.constant_folding"),
+    ("graph_options { timeline_step: 1 }", "timeline-step-ignored", "graph_options.timeline_step"),
+    ("graph_options { timeline_step: -1 }", "timeline-step-ignored", "graph_options.timeline_step"),
+    *(("", "debug-op-unknown", "debug_options.debug_tensor_watch_opts[0].debug_ops[1]", debug(op)) for op in ("DebugNaNCount", "Nope(a=1)", "DebugIdentity(", "")),
+    ("experimental { use_tfrt: true }", "field-not-in-release", "experimental.use_tfrt", {"tensorflow": "2.4"}),
+    (rewrite("remapping: EXPERIMENTAL_MLIR"), "enum-value-not-in-release", f"{REWRITE}.remapping", {"tensorflow": "2.8"}),
+    ([f"{INTRA}: 2", f"{INTRA}: 1"], "intra-op-fixed", INTRA),
+    (["", f"{INTRA}: 4", f"{INTRA}: 4" + pool()], "intra-op-fixed", INTRA),
+    ([f"{INTER}: 2", f"{INTER}: 1"], "inter-op-fixed", INTER),
+    ([f"{INTER}: -1", f"{INTER}: 4"], "inter-op-fixed", INTER),
+    ([f"{INTER}: 4" + pool(), "", f"{INTER}: 4", f"{INTER}: 4"], "inter-op-fixed", INTER),
+    ([pool('global_name: "p" num_threads: 2'), pool() + pool('global_name: "p"')], "pool-size-fixed", "session_inter_op_thread_pool[1].num_threads"),
+    (["", NO_SPINNING, NO_SPINNING], "thread-spinning-fixed", "experimental.disable_thread_spinning"),
+    ([metadata('name: "m" version: 1'), "", metadata('name: "m" version: 1')], "session-metadata-repeated", "experimental.session_metadata"),
+    ([metadata("")] * 2, "session-metadata-repeated", "experimental.session_metadata"),
+    ([visible("0"), visible("1")], "gpu-remapped", VISIBLE),
+    (["", visible("1,0")], "gpu-remapped", VISIBLE),
+    ([visible("1"), GROWTH], "gpu-remapped", VISIBLE),
+    ([visible("0"), visible("0,1"), visible("0,2")], "gpu-remapped", VISIBLE),
+    ([visible("0,1"), limits("[9, 9]", "9")], "gpu-remapped", VIRTUAL),
+    ([gpux("num_virtual_devices_per_gpu: 2"), ""], "gpu-remapped", VISIBLE, 2),
+    (["", limits("9 device_ordinal: 1", "9 device_ordinal: 0")], "gpu-remapped", VIRTUAL),
+    (["", GROWTH], "gpu-setting-fixed", "gpu_options.allow_growth"),
+    ([count("GPU", 0), "", GROWTH, GROWTH], "gpu-setting-fixed", "gpu_options.allow_growth", 2),
+    ([gpu("per_process_gpu_memory_fraction: 0.3"), gpu("per_process_gpu_memory_fraction: 0.5")], "gpu-setting-fixed", "gpu_options.per_process_gpu_memory_fraction"),
+    (["", gpu('allocator_type: "bfc"')], "gpu-setting-fixed", "gpu_options.allocator_type"),
+    ([count("GPU", 0), gpu('allocator_type: "bfc"')], "allocator-type-unknown", "gpu_options.allocator_type"),
+    (["", gpu("polling_active_delay_usecs: 5")], "gpu-setting-fixed", "gpu_options.polling_active_delay_usecs"),
+    *((["", gpux(f"{name}: {value}")], "gpu-setting-fixed", f"{GPUX}.{name}") for name, value in [
+        ("use_unified_memory", "true"), ("use_cuda_malloc_async", "true"), ("internal_fragmentation_fraction", 0.5),
+        ("disallow_retry_on_allocation_failure", "true"), ("gpu_host_mem_limit_in_mb", 9), ("gpu_host_mem_disallow_growth", "true"),
+        ("num_dev_to_dev_copy_streams", 2),
+    ]),
+    ([limits("[9, 9]"), limits("[9, 8, 7]")], "gpu-setting-fixed", f"{VIRTUAL}[0].memory_limit_mb[1]"),
+    (["", limits("9")], "gpu-setting-fixed", f"{VIRTUAL}[0].memory_limit_mb[0]"),
+    ([limits("9"), limits("9 priority: -1")], "gpu-setting-fixed", f"{VIRTUAL}[0].priority[0]"),
 ]  # fmt: skip
 
 BUILT_IN_PASSES = """pruning function constfold shape remap layout memory common_subgraph_elimination
 arithmetic loop dependency debug_stripper scoped_allocator pin_to_host autoparallel auto_mixed_precision
 auto_mixed_precision_cpu auto_mixed_precision_mkl auto_mixed_precision_onednn_bfloat16"""
 RUN_HANDLER = " experimental { use_run_handler_pool: true }"
-# A rule; a config that just fails one of its conditions; then RunOptions or a number of GPUs.
+# A rule; a config, or those of one process, that just fails one of its conditions; then as above.
 NEAR_MISSES = [
     ("intra-op-negative", "intra_op_parallelism_threads: 0 inter_op_parallelism_threads: -1"),
     ("intra-op-negative", "intra_op_parallelism_threads: 1"),
@@ -287,10 +355,6 @@ NEAR_MISSES = [
     ("allocator-type-unknown", gpu('allocator_type: "bfc"') + count("GPU", 0)),
     ("copy-streams-out-of-range", gpux("num_dev_to_dev_copy_streams: 0")),
     ("copy-streams-out-of-range", gpux("num_dev_to_dev_copy_streams: 4")),
-    ("timestamped-allocator-ignored", gpux("timestamped_allocator: true kernel_tracker_max_interval: 1")),
-    ("timestamped-allocator-ignored", gpux("timestamped_allocator: true kernel_tracker_max_bytes: 1")),
-    ("timestamped-allocator-ignored", gpux("timestamped_allocator: true kernel_tracker_max_pending: 1")),
-    ("timestamped-allocator-ignored", gpux("timestamped_allocator: false")),
     ("gpu-memory-size-negative", gpux("gpu_host_mem_limit_in_mb: 0 gpu_system_memory_size_in_mb: 1")),
     ("gpu-memory-size-negative", gpux("gpu_host_mem_limit_in_mb: 1 gpu_system_memory_size_in_mb: 0")),
     ("virtual-devices-with-fraction", gpu("per_process_gpu_memory_fraction: 0.5")),
@@ -369,13 +433,79 @@ NEAR_MISSES = [
     ("run-handler-pool-ignored", "use_per_session_threads: true"),
     ("timeout-negative", "operation_timeout_in_ms: 0", "timeout_in_ms: 1"),
     ("timeout-negative", "operation_timeout_in_ms: 1", "timeout_in_ms: 0"),
+    ("gpu-options-unused", gpux("stream_merge_options { }") + count("GPU", 0), 0),
+    ("visible-device-prefixed", visible("0,1")),
+    ("visible-device-prefixed", visible("GPU:")),
+    ("visible-device-prefixed", visible("GPU:0") + count("GPU", 0)),
+    ("visible-device-breaks-xla", visible(" 0 ,0") + count("GPU", 0)),
+    ("visible-device-breaks-xla", count("GPU", 0)),
+    ("visible-device-breaks-xla", visible("a,GPU:0,-1")),
+    ("toggle-replaced-by-optimizers", rewrite('custom_optimizers { name: "constfold" } constant_folding: ON remapping: OFF')),
+    ("toggle-leaves-pass-off", rewrite('custom_optimizers { name: "debug_stripper" } debug_stripper: AGGRESSIVE')),
+    ("toggle-leaves-pass-off", rewrite('custom_optimizers { name: "constfold" } constant_folding: EXPERIMENTAL_MLIR')),
+    ("subgraph-elimination-off", rewrite(f'optimizers: "{CSE}" {CSE}: ON arithmetic_optimization: OFF')),
+    ("subgraph-elimination-off", rewrite(f'custom_optimizers {{ name: "{CSE}" }} {CSE}: ON arithmetic_optimization: OFF')),
+    ("option-ignored-beside-optimizers", rewrite("disable_model_pruning: true memory_optimization: HEURISTICS constant_folding: AGGRESSIVE")),
+    ("option-ignored-beside-optimizers", rewrite('optimizers: "arithmetic" arithmetic_optimization: AGGRESSIVE remapping: ON')),
+    ("option-ignored-beside-optimizers", rewrite('custom_optimizers { name: "loop" } disable_model_pruning: true')),
+    ("constant-folding-still-on", "graph_options { optimizer_options { opt_level: L0 } rewrite_options { constant_folding: OFF } }"),
+    ("constant-folding-still-on", "graph_options { optimizer_options { do_constant_folding: true } rewrite_options { constant_folding: OFF } }"),
+    ("constant-folding-still-on", rewrite("constant_folding: ON remapping: OFF")),
+    ("constant-folding-still-on", rewrite("constant_folding: OFF disable_meta_optimizer: true")),
+    ("timeline-step-ignored", "graph_options { timeline_step: 0 build_cost_model: 1 }"),
+    ("debug-op-unknown", "", debug("DebugNumericSummary(mute_if_healthy=true)")),
+    ("debug-op-unknown", "", debug("DebugNanCount")),
+    ("debug-op-unknown", "", debug("Nope", "")),
+    ("debug-op-unknown", "", debug("Nope", 'debug_urls: "file:///dump" tolerate_debug_op_creation_failures: true')),
+    ("field-not-in-release", "experimental { use_tfrt: true }", {"tensorflow": "2.5"}),
+    ("field-not-in-release", "experimental { use_tfrt: false }", {"tensorflow": "2.4"}),
+    ("enum-value-not-in-release", rewrite("remapping: EXPERIMENTAL_MLIR"), {"tensorflow": "2.9"}),
+    ("enum-value-not-in-release", rewrite("remapping: AGGRESSIVE layout_optimizer: 77"), {"tensorflow": "1.15"}),
+    ("intra-op-fixed", [f"{INTRA}: 2", f"{INTRA}: 4", f"{INTRA}: 2"]),
+    ("intra-op-fixed", [f"{INTRA}: 2", ""]),
+    ("inter-op-fixed", [f"{INTER}: 2", f"{INTER}: 4", f"{INTER}: 2"]),
+    ("inter-op-fixed", [f"{INTER}: 2", ""]),
+    ("inter-op-fixed", [f"{INTER}: 2", f"{INTER}: -1"]),
+    ("inter-op-fixed", [f"{INTER}: 2", f"{INTER}: 4" + pool()]),
+    ("inter-op-fixed", [f"{INTER}: 2 use_per_session_threads: true", f"{INTER}: 4"]),
+    ("pool-size-fixed", [pool('global_name: "p" num_threads: 2')] * 2),
+    ("pool-size-fixed", [pool('global_name: "p" num_threads: 2'), pool('global_name: "q" num_threads: 4')]),
+    ("pool-size-fixed", [pool("num_threads: 2"), pool("num_threads: 4")]),
+    ("thread-spinning-fixed", [NO_SPINNING, "", NO_SPINNING]),
+    ("thread-spinning-fixed", [NO_SPINNING, ""]),
+    ("session-metadata-repeated", [metadata('name: "m" version: 1'), metadata('name: "m" version: 2')]),
+    ("session-metadata-repeated", [metadata('name: "m"'), metadata('name: "n"')]),
+    ("session-metadata-repeated", ["", metadata(""), ""]),
+    ("gpu-remapped", [visible("0"), visible("0,1")]),
+    ("gpu-remapped", [visible("1,0"), visible("1")]),
+    ("gpu-remapped", ["", visible("0,1")]),
+    ("gpu-remapped", [visible("0") + count("GPU", 0), visible("1")]),
+    ("gpu-remapped", [visible("0,1") + count("GPU", 1), visible("0,2")]),
+    ("gpu-remapped", [visible("0"), visible("1")], 0),
+    ("gpu-remapped", [gpux("num_virtual_devices_per_gpu: 2"), ""]),
+    ("gpu-remapped", [gpux(f"num_virtual_devices_per_gpu: {2**31 - 1}"), visible(f"0,{2**31 - 1}") + count("GPU", 1)]),
+    ("gpu-setting-fixed", [GROWTH, GROWTH]),
+    ("gpu-setting-fixed", [GROWTH, ""]),
+    ("gpu-setting-fixed", [count("GPU", 0), GROWTH]),
+    ("gpu-setting-fixed", ["", GROWTH + count("GPU", 0)]),
+    ("gpu-setting-fixed", ["", GROWTH], 0),
+    ("gpu-setting-fixed", ["", gpu('allocator_type: "BFC" experimental { num_dev_to_dev_copy_streams: 1 }')]),
+    ("gpu-setting-fixed", [limits("9"), limits("[9, 8]")]),
 ]  # fmt: skip
 
 
-def checked(text, extra=None):
-    config = ConfigProto.FromString(text) if isinstance(text, bytes) else loads(text, ConfigProto)
-    options = loads(extra, RunOptions) if isinstance(extra, str) else None
-    return check(config, options, gpus=extra if isinstance(extra, int) else None)
+def checked(texts, extra=None, **overrides):
+    """The findings for the last config."""
+    configs = [
+        ConfigProto.FromString(text) if isinstance(text, bytes) else loads(text, ConfigProto)
+        for text in (texts if isinstance(texts, list) else [texts])
+    ]
+    if isinstance(extra, str):
+        extra = {"run_options": loads(extra, RunOptions)}
+    arguments = ({"gpus": extra} if isinstance(extra, int) else extra or {}) | overrides
+    if len(configs) == 1:
+        return check(*configs, **arguments)
+    return [f for f in check_together(*configs, **arguments) if f.config_index == len(configs) - 1]
 
 
 @pytest.mark.parametrize("case", BROKEN, ids=[case[1] for case in BROKEN])
@@ -393,9 +523,44 @@ def test_a_near_miss_does_not_break_its_rule(case):
 
 def test_every_rule_has_a_severity_a_mistake_and_a_near_miss():
     names = {rule.name for rule in RULES}
-    assert set(SEVERITIES) == names
-    assert {case[1] for case in BROKEN} == names
-    assert {case[0] for case in NEAR_MISSES} == names
+    assert set(SEVERITIES) == names - RETIRED
+    assert {case[1] for case in BROKEN} == names - RETIRED
+    assert {case[0] for case in NEAR_MISSES} == names - RETIRED
+
+
+def test_a_timestamped_allocator_works_alone():
+    assert checked(gpux("timestamped_allocator: true")) == []
+
+
+def member_names():
+    """The names of the fields and enum values of each release, from the table in protos/."""
+    sections = re.split(
+        r'^\["([\d.]+)"\]$', (ROOT / "protos/releases.toml").read_text(), flags=re.M
+    )
+    names, found = set(), {}
+    for release, text in zip(sections[1::2], sections[2::2], strict=True):
+        found[release] = names = names | set(re.findall(r'\.(\w+)" = \d', text))
+    return found
+
+
+MEMBER_NAMES = member_names()
+
+
+@pytest.mark.parametrize("release", MEMBER_NAMES)
+def test_in_each_release_severities_hold_and_advice_names_only_what_it_has(release):
+    lacking = set().union(*MEMBER_NAMES.values()) - MEMBER_NAMES[release] - {"name"}
+    severities = SEVERITIES | SEVERITIES_IN.get(release, {})
+    findings = [
+        finding
+        for text, _, _, *extra in BROKEN
+        for finding in checked(text, *extra, tensorflow=release)
+        if not finding.rule.endswith("-not-in-release")
+    ]
+    assert len({finding.rule for finding in findings}) > 50
+    for finding in findings:
+        assert finding.severity == severities[finding.rule]
+        advice = re.sub(r"^`[^`]*`", "", finding.message)  # That quotes the config.
+        assert not lacking & set(re.findall(r"\w+", f"{finding.path} {advice}")), finding
 
 
 @pytest.mark.parametrize(

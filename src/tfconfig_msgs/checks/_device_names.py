@@ -1,7 +1,6 @@
 """Reads device filters and `visible_device_list` as TensorFlow does."""
 
 import re
-from typing import NamedTuple
 
 _NAME = r"[A-Za-z][A-Za-z0-9_]*"
 _PART = re.compile(
@@ -10,12 +9,7 @@ _PART = re.compile(
     rf"|device:(?P<type>{_NAME}|\*)(?::(?P<id>[0-9]+|\*))?"
 )
 _LOCAL_NAME = re.compile(rf"(?P<type>{_NAME}):(?P<id>[0-9]+)")
-_VISIBLE = re.compile(r"(?:(?P<type>[^:]*):)?\s*(?P<id>[+-]?[0-9]{1,30})\s*", re.ASCII)
-
-
-class VisibleDevice(NamedTuple):
-    type: str
-    id: int
+_VISIBLE = re.compile(r"(?:[^:]*:)?\s*(?P<id>[+-]?[0-9]{1,30})\s*", re.ASCII)
 
 
 def filtered_type(name: str) -> str | None:
@@ -36,12 +30,10 @@ def filtered_type(name: str) -> str | None:
     return device_type.strip("*")
 
 
-def visible_device(entry: str) -> VisibleDevice | None:
-    """One comma-separated entry, `1` or `TYPE:1`, or None if it is neither."""
+def visible_id(entry: str) -> int | None:
+    """The number of one comma-separated entry, `1` or `TYPE:1`. TensorFlow ignores the type."""
     match = _VISIBLE.fullmatch(entry)
-    if match is None or not -(2**31) <= int(match["id"]) < 2**31:
-        return None
-    return VisibleDevice("GPU" if match["type"] is None else match["type"], int(match["id"]))
+    return int(match["id"]) if match and -(2**31) <= int(match["id"]) < 2**31 else None
 
 
 def _fits_uint64(number: str) -> bool:

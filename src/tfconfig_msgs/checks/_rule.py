@@ -1,9 +1,10 @@
 """What a rule is, and what it looks at."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tfconfig_msgs.checks._releases import Lack, Release
 from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions
 
 Severity = Literal["error", "warning"]
@@ -12,9 +13,14 @@ Hits = Iterator[tuple[str, str]]  # A field's path, and what is wrong with it.
 
 @dataclass(frozen=True)
 class Subject:
+    """The messages are as the release sees them: without what `lacks` lists."""
+
     config: ConfigProto
     run_options: RunOptions
     gpus: int | None
+    release: Release
+    lacks: Sequence[Lack]
+    earlier: Sequence[ConfigProto]  # Those of the sessions that the process has made before.
 
 
 @dataclass(frozen=True)
@@ -25,10 +31,20 @@ class Rule:
     effect: str
     fix: str
     find: Callable[[Subject], Hits]
+    except_in: tuple[str, ...]  # The releases on which a run has shown the other severity.
+
+    @property
+    def other_severity(self) -> Severity:
+        return "warning" if self.severity == "error" else "error"
+
+    def severity_in(self, release: Release) -> Severity:
+        return self.other_severity if str(release) in self.except_in else self.severity
 
 
 def rule(
-    severity: Severity, *, when: str, effect: str, fix: str
+    severity: Severity, *, when: str, effect: str, fix: str, except_in: tuple[str, ...] = ()
 ) -> Callable[[Callable[[Subject], Hits]], Rule]:
     """Declares a rule. The function's name, with hyphens, is the rule's stable name."""
-    return lambda find: Rule(find.__name__.replace("_", "-"), severity, when, effect, fix, find)
+    return lambda find: Rule(
+        find.__name__.replace("_", "-"), severity, when, effect, fix, find, except_in
+    )

@@ -1,6 +1,7 @@
 """tfmsgs check"""
 
-from dataclasses import asdict
+from enum import Enum
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -23,7 +24,16 @@ HELP = """Find the settings that TensorFlow would reject, abort on or ignore.
 Examples:
   tfmsgs check config.pbtxt
   tfmsgs check config.pb --gpus 2 --run-options run.pbtxt --json
+  tfmsgs check config.pbtxt --tensorflow 2.4 --fail-on error
+  tfmsgs check config.pbtxt --ignore optimizer-unknown
+  tfmsgs check --one-process first.pbtxt second.pbtxt
 """
+_JSON_KEYS = "severity", "rule", "path", "message"
+
+
+class Severity(str, Enum):
+    warning = "warning"
+    error = "error"
 
 
 def check(
@@ -35,32 +45,69 @@ def check(
         int | None,
         typer.Option(min=0, metavar="N", help="Add the rules for a machine with N GPUs."),
     ] = None,
+    tensorflow: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RELEASE",
+            help="The release that will read them, such as 2.4. Default: the newest.",
+        ),
+    ] = None,
+    one_process: Annotated[
+        bool,
+        typer.Option(
+            "--one-process",
+            help="One process uses them, in this order: also find what an earlier one has fixed.",
+        ),
+    ] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="RULE", help="Leave out a rule. Repeatable.")
+    ] = None,
+    fail_on: Annotated[
+        Severity, typer.Option(help="The least severity that makes the exit status 1.")
+    ] = Severity.warning,
     input_format: InputFormat = None,
     as_json: AsJson = False,
 ) -> None:
     require_one_standard_input(*files, run_options)
     options = read_message(run_options, RunOptions, None) if run_options else None
+    check_together = partial(
+        checks.check_together,
+        run_options=options,
+        gpus=gpus,
+        tensorflow=tensorflow,
+        ignore=ignore or (),
+    )
+    check_together()  # A wrong release or rule is refused before any config is read.
     status, rows = 0, []
-    for file in files:
+    for process in [files] if one_process else [[file] for file in files]:
         try:
-            findings = checks.check(
-                read_message(file, ConfigProto, input_format), options, gpus=gpus
-            )
-        except (DecodeError, OSError) as error:  # The other files are still checked.
+            configs = [read_message(file, ConfigProto, input_format) for file in process]
+        except (DecodeError, OSError) as error:  # The other processes are still checked.
             fail(error)
             status = BAD_INPUT
             continue
-        if findings and status != BAD_INPUT:
+        findings = check_together(*configs)
+        if status != BAD_INPUT and any(_fails(finding, fail_on) for finding in findings):
             status = FOUND
-        rows += [{"file": file, **asdict(finding)} for finding in findings]
-        if not as_json:
-            for finding in findings:
-                print_finding(finding, f"{label(file)}: ")
-            if not findings:
-                say(f"{label(file)}: no findings")
+        for index, file in enumerate(process):
+            own = [finding for finding in findings if finding.config_index == index]
+            rows += [{"file": file, **{key: getattr(f, key) for key in _JSON_KEYS}} for f in own]
+            if not as_json:
+                _print_findings(own, f"{label(file)}: ")
     if as_json:
         print_json({"findings": rows})
     raise typer.Exit(status)
+
+
+def _fails(finding: checks.Finding, fail_on: Severity) -> bool:
+    return fail_on is Severity.warning or finding.severity == "error"
+
+
+def _print_findings(findings: list[checks.Finding], prefix: str) -> None:
+    for finding in findings:
+        print_finding(finding, prefix)
+    if not findings:
+        say(f"{prefix}no findings")
 
 
 def print_finding(finding: checks.Finding, prefix: str = "", stderr: bool = False) -> None:

@@ -60,8 +60,9 @@ def gpu_count_ignored(s: Subject) -> Hits:
 @rule(
     "error",
     when="A device filter is no device name.",
-    effect="Creating the session fails.",
+    effect="Creating the session fails; a local session of 2.10 ignores it.",
     fix="Write it like /job:ps/task:0 or /device:GPU:0.",
+    except_in=("2.10",),
 )
 def device_filter_invalid(s: Subject) -> Hits:
     for index, name in enumerate(s.config.device_filters):

@@ -3,42 +3,46 @@
 import math
 from collections import Counter
 
+from tfconfig_msgs._runtime.paths import walk
+from tfconfig_msgs._runtime.reflect import is_repeated
 from tfconfig_msgs._support.wording import quoted
-from tfconfig_msgs.checks._device_names import VisibleDevice, visible_device
+from tfconfig_msgs.checks._device_names import visible_id
+from tfconfig_msgs.checks._gpu_layout import (
+    gpus_are_off,
+    reuses_every_device,
+    visible_entries,
+    visible_ids,
+)
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
+from tfconfig_msgs.pb.config_pb2 import GPUOptions
 
 FAILS = "With a GPU, creating the session fails."
 EXPERIMENTAL = "gpu_options.experimental"
-_VISIBLE = "gpu_options.visible_device_list"
+VISIBLE = "gpu_options.visible_device_list"
 _FRACTION = "gpu_options.per_process_gpu_memory_fraction"
 
 
-def gpus_are_off(s: Subject) -> bool:
-    return s.config.device_count.get("GPU", 1) == 0
-
-
-def visible_entries(s: Subject) -> list[tuple[str, VisibleDevice | None]]:
-    """Empty where TensorFlow would not even parse the list."""
-    text = s.config.gpu_options.visible_device_list
-    entries = text.split(",") if text and not gpus_are_off(s) else []
-    return [(entry, visible_device(entry)) for entry in entries]
-
-
-def visible_ids(s: Subject) -> list[int]:
-    return [device.id for _, device in visible_entries(s) if device and device.type == "GPU"]
+def _has_settings(options: GPUOptions) -> bool:
+    """An empty message, as in TensorFlow's own default config, sets nothing."""
+    fields = (field for _, message in walk(options) for field, _ in message.ListFields())
+    return any(field.message_type is None or is_repeated(field) for field in fields)
 
 
 @rule(
     "warning",
-    when='`gpu_options` is set, but `device_count["GPU"]` or `gpus` is 0.',
-    effect="TensorFlow ignores the GPU settings.",
+    when='`gpu_options` has a setting, but `device_count["GPU"]` or `gpus` is 0.',
+    effect="TensorFlow ignores the GPU settings; only XLA still reads visible_device_list.",
     fix="Remove them, or allow a GPU.",
 )
 def gpu_options_unused(s: Subject) -> Hits:
     options = s.config.gpu_options
-    if gpus_are_off(s) and options.ByteSize() and not options.experimental.virtual_devices:
+    if (
+        gpus_are_off(s.config)
+        and _has_settings(options)
+        and not options.experimental.virtual_devices
+    ):
         yield "gpu_options", 'device_count["GPU"] is 0'
-    elif s.gpus == 0 and options.ByteSize():
+    elif s.gpus == 0 and _has_settings(options):
         yield "gpu_options", "The machine has no GPU"
 
 
@@ -49,9 +53,36 @@ def gpu_options_unused(s: Subject) -> Hits:
     fix='List numbers with commas between them, as in "0,1".',
 )
 def visible_device_invalid(s: Subject) -> Hits:
-    for entry, device in visible_entries(s):
-        if device is None or device.id < -1:
-            yield _VISIBLE, f"{quoted(entry)} is no GPU number"
+    for entry in visible_entries(s.config):
+        if (number := visible_id(entry)) is None or number < -1:
+            yield VISIBLE, f"{quoted(entry)} is no GPU number"
+
+
+@rule(
+    "warning",
+    when="An entry of `visible_device_list` has a prefix, such as `GPU:0`.",
+    effect="TensorFlow 2.22 ignores the prefix, but a jit_compile function fails, even on a CPU. "
+    "With a GPU, 2.10 and 2.12 cannot create the session.",
+    fix='List bare numbers, as in "0,1".',
+    except_in=("2.10", "2.12"),
+)
+def visible_device_prefixed(s: Subject) -> Hits:
+    for entry in visible_entries(s.config):
+        if ":" in entry and visible_id(entry) is not None:
+            yield VISIBLE, f"{quoted(entry)} has a prefix"
+
+
+@rule(
+    "warning",
+    when='`device_count["GPU"]` is 0, and an entry of `visible_device_list` is no bare GPU number.',
+    effect="XLA still reads the list, so a jit_compile function fails or aborts, even on a CPU.",
+    fix="Remove the list.",
+)
+def visible_device_breaks_xla(s: Subject) -> Hits:
+    text = s.config.gpu_options.visible_device_list
+    for entry in text.split(",") if text and gpus_are_off(s.config) else []:
+        if ":" in entry or (number := visible_id(entry)) is None or number < 0:
+            yield VISIBLE, f"{quoted(entry)} is no bare GPU number"
 
 
 @rule(
@@ -61,32 +92,34 @@ def visible_device_invalid(s: Subject) -> Hits:
     fix="List each GPU once.",
 )
 def visible_device_repeated(s: Subject) -> Hits:
-    for number, count in Counter(visible_ids(s)).items():
+    for number, count in Counter(visible_ids(s.config)).items():
         if count > 1 and number >= 0:
-            yield _VISIBLE, f"GPU {number} is listed {count} times"
+            yield VISIBLE, f"GPU {number} is listed {count} times"
 
 
 @rule(
     "warning",
     when="`visible_device_list` holds -1.",
-    effect="Recent releases skip it; older ones fail.",
-    fix='For no GPU, set device_count["GPU"] to 0.',
+    effect="TensorFlow 2.22 skips it, but a jit_compile function aborts on a CPU. With a GPU, 2.10 "
+    "and 2.12 cannot create the session.",
+    fix='Remove it. For no GPU, set device_count["GPU"] to 0.',
+    except_in=("2.10", "2.12"),
 )
 def visible_device_minus_one(s: Subject) -> Hits:
-    if -1 in visible_ids(s):
-        yield _VISIBLE, "-1 is no GPU"
+    if -1 in visible_ids(s.config):
+        yield VISIBLE, "-1 is no GPU"
 
 
 @rule(
     "error",
     when="`visible_device_list` names a GPU beyond `gpus`.",
     effect="Creating the session fails.",
-    fix="GPUs count from 0, after CUDA_VISIBLE_DEVICES.",
+    fix="GPUs count from 0, after CUDAVISIBLE_DEVICES.",
 )
 def visible_device_missing(s: Subject) -> Hits:
-    for number in visible_ids(s):
+    for number in visible_ids(s.config):
         if s.gpus and number >= s.gpus:
-            yield _VISIBLE, f"There is no GPU {number} among {s.gpus}"
+            yield VISIBLE, f"There is no GPU {number} among {s.gpus}"
 
 
 @rule(
@@ -124,7 +157,7 @@ def memory_fraction_replaced(s: Subject) -> Hits:
 )
 def allocator_type_unknown(s: Subject) -> Hits:
     name = s.config.gpu_options.allocator_type
-    if name not in ("", "BFC") and not gpus_are_off(s):
+    if name not in ("", "BFC") and not gpus_are_off(s.config) and not reuses_every_device(s):
         yield "gpu_options.allocator_type", f"{quoted(name)} is no allocator"
 
 
@@ -137,23 +170,6 @@ def allocator_type_unknown(s: Subject) -> Hits:
 def copy_streams_out_of_range(s: Subject) -> Hits:
     if not 0 <= (count := s.config.gpu_options.experimental.num_dev_to_dev_copy_streams) <= 4:
         yield f"{EXPERIMENTAL}.num_dev_to_dev_copy_streams", f"{count} is out of range"
-
-
-@rule(
-    "warning",
-    when="`timestamped_allocator` is set without a kernel tracker limit.",
-    effect="It has no effect.",
-    fix="Set one of those limits, or remove it.",
-)
-def timestamped_allocator_ignored(s: Subject) -> Hits:
-    gpu = s.config.gpu_options.experimental
-    limits = (
-        gpu.kernel_tracker_max_interval,
-        gpu.kernel_tracker_max_bytes,
-        gpu.kernel_tracker_max_pending,
-    )
-    if gpu.timestamped_allocator and not any(limits):
-        yield f"{EXPERIMENTAL}.timestamped_allocator", "No kernel_tracker_max_* field is set"
 
 
 @rule(

@@ -1,11 +1,25 @@
 """RunOptions, against their config."""
 
+import re
+
+from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 from tfconfig_msgs.checks._rules.threads import has_own_pools
 
+_DEBUG_OPS = [
+    "DebugIdentity",
+    "DebugNanCount",
+    "DebugNumericSummary",
+    "DebugIdentityV2",
+    "DebugIdentityV3",
+    "DebugNumericSummaryV2",
+    "DebugGradientIdentity",
+    "DebugGradientRefIdentity",
+]
+
 
 def _in_caller_thread(s: Subject) -> bool:
-    return s.config.inter_op_parallelism_threads < 0 and not has_own_pools(s)
+    return s.config.inter_op_parallelism_threads < 0 and not has_own_pools(s.config)
 
 
 @rule(
@@ -69,3 +83,24 @@ def timeout_negative(s: Subject) -> Hits:
     ]:
         if timeout < 0:
             yield path, f"{timeout} is negative"
+
+
+@rule(
+    "error",
+    when="A watch that has `debug_urls`, and tolerates no failure, names no debug op in "
+    "`debug_ops`.",
+    effect="A run of the watched node fails, unless some other op has that name.",
+    fix="Use DebugIdentity, DebugNanCount or DebugNumericSummary.",
+)
+def debug_op_unknown(s: Subject) -> Hits:
+    known = [op for op in _DEBUG_OPS if op != "DebugIdentityV3" or s.release > (2, 12)]
+    for i, watch in enumerate(s.run_options.debug_options.debug_tensor_watch_opts):
+        if watch.debug_urls and not watch.tolerate_debug_op_creation_failures:
+            for j, text in enumerate(watch.debug_ops):
+                with_attributes = re.fullmatch(r"(\w+)\([^)]*\)", text)
+                name = with_attributes[1] if with_attributes else text
+                if name not in known:
+                    yield (
+                        f"debug_options.debug_tensor_watch_opts[{i}].debug_ops[{j}]",
+                        f"{quoted(name)} is no debug op{did_you_mean(name, known)}",
+                    )

@@ -2,19 +2,22 @@
 
 from operator import attrgetter
 
-from google.protobuf.message import Message
-
-from tfconfig_msgs._runtime.paths import child, unknown_fields_in, walk
-from tfconfig_msgs._runtime.reflect import enum_name, is_repeated
 from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
+from tfconfig_msgs.pb.config_pb2 import ConfigProto
+from tfconfig_msgs.pb.rewriter_config_pb2 import RewriterConfig
 
 _EXECUTORS = ["DEFAULT", "SINGLE_THREADED_EXECUTOR"]
 _NO_OPS = ["gpu_options.polling_inactive_delay_msecs", "graph_options.enable_recv_scheduling"]
+# The message that holds the newer field, and that field's name.
 _SUCCESSORS = {
-    "experimental.share_cluster_devices_in_session": "share_cluster_devices_in_session",
+    "experimental.share_cluster_devices_in_session": (
+        ConfigProto.DESCRIPTOR,
+        "share_cluster_devices_in_session",
+    ),
     "graph_options.rewrite_options.auto_mixed_precision_mkl": (
-        "auto_mixed_precision_onednn_bfloat16"
+        RewriterConfig.DESCRIPTOR,
+        "auto_mixed_precision_onednn_bfloat16",
     ),
 }
 
@@ -71,7 +74,7 @@ def tfrt_option_ignored(s: Subject) -> Hits:
 @rule(
     "warning",
     when="`optimize_for_static_graph` is set.",
-    effect="TensorFlow 2.12 fails if ops are added after the first run; 2.22 does not.",
+    effect="TensorFlow 2.10 and 2.12 fail if ops are added after the first run; 2.22 does not.",
     fix="Finish the graph first, or remove it.",
 )
 def static_graph(s: Subject) -> Hits:
@@ -83,7 +86,8 @@ def static_graph(s: Subject) -> Hits:
     "warning",
     when="`isolate_session_state` is set beside `cluster_def`.",
     effect="TensorFlow ignores it.",
-    fix="Remove it; such sessions are isolated already.",
+    fix="Remove it. Such sessions are isolated, unless "
+    "experimental.share_session_state_in_clusterspec_propagation is set.",
 )
 def isolation_ignored(s: Subject) -> Hits:
     if s.config.isolate_session_state and s.config.HasField("cluster_def"):
@@ -102,45 +106,23 @@ def no_op_field(s: Subject) -> Hits:
 
 @rule(
     "warning",
-    when="`auto_mixed_precision_mkl` or `experimental.share_cluster_devices_in_session` is set.",
+    when="`timeline_step` is set.",
+    effect="TensorFlow records no timeline.",
+    fix="Set trace_level in the RunOptions, and read step_stats from the RunMetadata.",
+)
+def timeline_step_ignored(s: Subject) -> Hits:
+    if s.config.graph_options.timeline_step:
+        yield "graph_options.timeline_step", "It has no effect"
+
+
+@rule(
+    "warning",
+    when="`auto_mixed_precision_mkl` or `experimental.share_cluster_devices_in_session` is set, "
+    "and the release has its successor.",
     effect="TensorFlow still obeys it.",
     fix="Use the newer field.",
 )
 def deprecated_field(s: Subject) -> Hits:
-    for path, successor in _SUCCESSORS.items():
-        if attrgetter(path)(s.config):
+    for path, (owner, successor) in _SUCCESSORS.items():
+        if attrgetter(path)(s.config) and s.release.has_field(owner.fields_by_name[successor]):
             yield path, f"`{successor}` has replaced it"
-
-
-def _messages(s: Subject) -> list[Message]:
-    return [s.config, s.run_options]
-
-
-@rule(
-    "warning",
-    when="The bytes hold a field that the schema does not have.",
-    effect="TensorFlow ignores it, unless it is newer.",
-    fix="Check that the bytes are of this type.",
-)
-def unknown_field(s: Subject) -> Hits:
-    for message in _messages(s):
-        for path in unknown_fields_in(message):
-            yield path, f"{message.DESCRIPTOR.name} has no such field"
-
-
-@rule(
-    "warning",
-    when="An enum field holds a number that has no name.",
-    effect="TensorFlow accepts it, with no defined meaning.",
-    fix="Use one of the enum's names.",
-)
-def unknown_enum_number(s: Subject) -> Hits:
-    for path, message in (found for root in _messages(s) for found in walk(root)):
-        for field, value in message.ListFields():
-            if field.enum_type:
-                for number in value if is_repeated(field) else [value]:
-                    if enum_name(field, number) is None:
-                        yield (
-                            child(path, field.name),
-                            f"{field.enum_type.name} has no value {number}",
-                        )

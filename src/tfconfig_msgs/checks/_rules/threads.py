@@ -2,14 +2,15 @@
 
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
+from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
-_POOLS = "session_inter_op_thread_pool"
+POOLS = "session_inter_op_thread_pool"
 
 
 @rule(
     "error",
     when="`intra_op_parallelism_threads` is negative.",
-    effect="Creating the session fails; 2.12 aborts.",
+    effect="In 2.22 Python's Session refuses it, and the C API accepts it; 2.10 and 2.12 abort.",
     fix="Use 0 to let TensorFlow choose.",
 )
 def intra_op_negative(s: Subject) -> Hits:
@@ -20,13 +21,14 @@ def intra_op_negative(s: Subject) -> Hits:
 @rule(
     "warning",
     when="A session pool has a negative `num_threads`.",
-    effect="TensorFlow 2.12 aborts; 2.22 accepts it.",
+    effect="TensorFlow 2.10 and 2.12 abort; 2.22 accepts it.",
     fix="Use 0 to let TensorFlow choose.",
+    except_in=("2.10", "2.12"),
 )
 def pool_size_negative(s: Subject) -> Hits:
     for index, pool in enumerate(s.config.session_inter_op_thread_pool):
         if pool.num_threads < 0:
-            yield f"{_POOLS}[{index}].num_threads", f"{pool.num_threads} is negative"
+            yield f"{POOLS}[{index}].num_threads", f"{pool.num_threads} is negative"
 
 
 @rule(
@@ -41,14 +43,14 @@ def pool_name_clash(s: Subject) -> Hits:
         size = sizes.setdefault(pool.global_name, pool.num_threads)
         if pool.global_name and size != pool.num_threads:
             problem = f"{quoted(pool.global_name)} already has {size} threads"
-            yield f"{_POOLS}[{index}].global_name", problem
+            yield f"{POOLS}[{index}].global_name", problem
 
 
 @rule(
     "warning",
     when="`use_per_session_threads` is set.",
     effect="TensorFlow still obeys it.",
-    fix=f"Use {_POOLS}.",
+    fix=f"Use {POOLS}.",
 )
 def per_session_threads_deprecated(s: Subject) -> Hits:
     if s.config.use_per_session_threads and not s.config.session_inter_op_thread_pool:
@@ -63,7 +65,7 @@ def per_session_threads_deprecated(s: Subject) -> Hits:
 )
 def per_session_threads_ignored(s: Subject) -> Hits:
     if s.config.use_per_session_threads and s.config.session_inter_op_thread_pool:
-        yield "use_per_session_threads", f"{_POOLS} is set too"
+        yield "use_per_session_threads", f"{POOLS} is set too"
 
 
 @rule(
@@ -73,9 +75,9 @@ def per_session_threads_ignored(s: Subject) -> Hits:
     fix="Remove the pool option, or use 0.",
 )
 def caller_thread_ignored(s: Subject) -> Hits:
-    if s.config.inter_op_parallelism_threads < 0 and has_own_pools(s):
+    if s.config.inter_op_parallelism_threads < 0 and has_own_pools(s.config):
         yield "inter_op_parallelism_threads", "It is negative, but the session has its own pool"
 
 
-def has_own_pools(s: Subject) -> bool:
-    return s.config.use_per_session_threads or bool(s.config.session_inter_op_thread_pool)
+def has_own_pools(config: ConfigProto) -> bool:
+    return config.use_per_session_threads or bool(config.session_inter_op_thread_pool)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from tfconfig_msgs.checks._gpu_layout import visible_entries, visible_ids
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
-from tfconfig_msgs.checks._rules.gpus import EXPERIMENTAL, FAILS, visible_entries, visible_ids
+from tfconfig_msgs.checks._rules.gpus import EXPERIMENTAL, FAILS
 from tfconfig_msgs.pb.config_pb2 import GPUOptions
 
 _PATH = f"{EXPERIMENTAL}.virtual_devices"
@@ -35,12 +36,12 @@ def virtual_devices_with_fraction(s: Subject) -> Hits:
 def virtual_devices_count(s: Subject) -> Hits:
     count = len(_entries(s))
     allowed = s.config.device_count.get("GPU", -1)
-    listed = len([number for number in visible_ids(s) if number != -1])
+    listed = len([number for number in visible_ids(s.config) if number != -1])
     if not count:
         return
     if 0 <= allowed < count:
         yield _PATH, f'Its length is {count}, but device_count["GPU"] is {allowed}'
-    elif visible_entries(s):
+    elif visible_entries(s.config):
         if listed != count:
             yield _PATH, f"Its length is {count}, but that of visible_device_list is {listed}"
     elif s.gpus and s.gpus != count:

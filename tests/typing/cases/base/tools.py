@@ -63,3 +63,12 @@ tpu.ops.cross_replica_sum(x, groups, "total")  # rejected
 tpu.ops.tpu_replicated_input(x)  # rejected
 tpu.ops.tpu_replicated_output(x, "2")  # rejected
 tpu.ops.shutdown_distributed_tpu()  # rejected
+
+from tfconfig_msgs import check_together  # noqa: E402
+
+assert_type(check(config, tensorflow="2.4", ignore=["no-cpu"]), list[Finding])
+assert_type(check_together(config, config, gpus=1, tensorflow="2.4", ignore=()), list[Finding])
+assert_type(check_together(config, run_options=RunOptions())[0].config_index, int)
+check(config, tensorflow=2.4)  # rejected
+check_together(config, RunOptions())  # rejected
+check_together([config, config])  # rejected
