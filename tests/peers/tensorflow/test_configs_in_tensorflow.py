@@ -7,7 +7,7 @@ from pathlib import Path
 import tensorflow as tf
 from google.protobuf import text_format
 
-from support import PINNED_TENSORFLOW, program, run
+from support import program, run
 from tfconfig_msgs import ConfigProto, RunOptions, check, dumps, show
 
 FILTER_PARTS = "/job:ps /job:Ps_1 /job:1 /job:* /replica:0 /task:* /task:x /task: /device:CPU /device:GPU:1 /device:*:* /device:cpu: /cpu:0 /GPU:* /tpu:0 /gpu / CPU:0 GPU:* /task:18446744073709551615 /task:18446744073709551616"
@@ -60,12 +60,9 @@ def test_check_agrees_with_tensorflow():
 
     disagreements = []
     for case, succeeded in zip(cases, ran, strict=True):
-        severities = {finding.severity for finding in check(*case)}
-        if tf.__version__ == PINNED_TENSORFLOW:
-            agrees = succeeded == ("error" not in severities)
-        else:  # What only an older release fails on is a warning.
-            agrees = succeeded or bool(severities)
-        if not agrees:
+        severities = {finding.severity for finding in check(*case, tensorflow=tf.__version__)}
+        # Without a release, what only an older one fails on is a warning.
+        if succeeded == ("error" in severities) or not (succeeded or check(*case)):
             disagreements.append(f"ran: {succeeded}, {show(case[0])} {show(case[1])}")
     assert not disagreements, "\n".join(disagreements)
 
