@@ -19,7 +19,7 @@ from codegen.source import (
 
 # What `from tfconfig_msgs import ...` offers: these modules whole, and single messages.
 _TOP_LEVEL_MODULES = ("config", "step_stats", "log_memory")
-_TOP_LEVEL_MESSAGES = ("RewriterConfig", "RPCOptions")
+_TOP_LEVEL_MESSAGES = ("RewriterConfig", "RPCOptions", "XSpace")
 _START_UP_MODULE = "config"
 
 

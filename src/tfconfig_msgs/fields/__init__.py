@@ -11,10 +11,12 @@ __all__ = [
     "coordination_config",
     "cost_graph",
     "debug",
+    "event",
     "full_type",
     "function",
     "graph",
     "graph_debug_info",
+    "histogram",
     "log_memory",
     "node_def",
     "op_def",
@@ -22,12 +24,14 @@ __all__ = [
     "rewriter_config",
     "rpc_options",
     "step_stats",
+    "summary",
     "tensor",
     "tensor_description",
     "tensor_shape",
     "types",
     "verifier_config",
     "versions",
+    "xplane",
 ]
 
 __getattr__, __dir__ = _lazy_names(__name__, {}, __all__)

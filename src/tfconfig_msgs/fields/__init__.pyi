@@ -8,10 +8,12 @@ from . import config as config
 from . import coordination_config as coordination_config
 from . import cost_graph as cost_graph
 from . import debug as debug
+from . import event as event
 from . import full_type as full_type
 from . import function as function
 from . import graph as graph
 from . import graph_debug_info as graph_debug_info
+from . import histogram as histogram
 from . import log_memory as log_memory
 from . import node_def as node_def
 from . import op_def as op_def
@@ -19,12 +21,14 @@ from . import resource_handle as resource_handle
 from . import rewriter_config as rewriter_config
 from . import rpc_options as rpc_options
 from . import step_stats as step_stats
+from . import summary as summary
 from . import tensor as tensor
 from . import tensor_description as tensor_description
 from . import tensor_shape as tensor_shape
 from . import types as types
 from . import verifier_config as verifier_config
 from . import versions as versions
+from . import xplane as xplane
 
 __all__ = [
     "allocation_description",
@@ -34,10 +38,12 @@ __all__ = [
     "coordination_config",
     "cost_graph",
     "debug",
+    "event",
     "full_type",
     "function",
     "graph",
     "graph_debug_info",
+    "histogram",
     "log_memory",
     "node_def",
     "op_def",
@@ -45,10 +51,12 @@ __all__ = [
     "rewriter_config",
     "rpc_options",
     "step_stats",
+    "summary",
     "tensor",
     "tensor_description",
     "tensor_shape",
     "types",
     "verifier_config",
     "versions",
+    "xplane",
 ]

@@ -11,10 +11,12 @@ __all__ = [
     "coordination_config_pb2",
     "cost_graph_pb2",
     "debug_pb2",
+    "event_pb2",
     "full_type_pb2",
     "function_pb2",
     "graph_debug_info_pb2",
     "graph_pb2",
+    "histogram_pb2",
     "log_memory_pb2",
     "node_def_pb2",
     "op_def_pb2",
@@ -22,12 +24,14 @@ __all__ = [
     "rewriter_config_pb2",
     "rpc_options_pb2",
     "step_stats_pb2",
+    "summary_pb2",
     "tensor_description_pb2",
     "tensor_pb2",
     "tensor_shape_pb2",
     "types_pb2",
     "verifier_config_pb2",
     "versions_pb2",
+    "xplane_pb2",
 ]
 
 __getattr__, __dir__ = _lazy_names(__name__, {}, __all__)

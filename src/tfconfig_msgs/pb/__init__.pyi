@@ -8,10 +8,12 @@ from . import config_pb2 as config_pb2
 from . import coordination_config_pb2 as coordination_config_pb2
 from . import cost_graph_pb2 as cost_graph_pb2
 from . import debug_pb2 as debug_pb2
+from . import event_pb2 as event_pb2
 from . import full_type_pb2 as full_type_pb2
 from . import function_pb2 as function_pb2
 from . import graph_debug_info_pb2 as graph_debug_info_pb2
 from . import graph_pb2 as graph_pb2
+from . import histogram_pb2 as histogram_pb2
 from . import log_memory_pb2 as log_memory_pb2
 from . import node_def_pb2 as node_def_pb2
 from . import op_def_pb2 as op_def_pb2
@@ -19,12 +21,14 @@ from . import resource_handle_pb2 as resource_handle_pb2
 from . import rewriter_config_pb2 as rewriter_config_pb2
 from . import rpc_options_pb2 as rpc_options_pb2
 from . import step_stats_pb2 as step_stats_pb2
+from . import summary_pb2 as summary_pb2
 from . import tensor_description_pb2 as tensor_description_pb2
 from . import tensor_pb2 as tensor_pb2
 from . import tensor_shape_pb2 as tensor_shape_pb2
 from . import types_pb2 as types_pb2
 from . import verifier_config_pb2 as verifier_config_pb2
 from . import versions_pb2 as versions_pb2
+from . import xplane_pb2 as xplane_pb2
 
 __all__ = [
     "allocation_description_pb2",
@@ -34,10 +38,12 @@ __all__ = [
     "coordination_config_pb2",
     "cost_graph_pb2",
     "debug_pb2",
+    "event_pb2",
     "full_type_pb2",
     "function_pb2",
     "graph_debug_info_pb2",
     "graph_pb2",
+    "histogram_pb2",
     "log_memory_pb2",
     "node_def_pb2",
     "op_def_pb2",
@@ -45,10 +51,12 @@ __all__ = [
     "rewriter_config_pb2",
     "rpc_options_pb2",
     "step_stats_pb2",
+    "summary_pb2",
     "tensor_description_pb2",
     "tensor_pb2",
     "tensor_shape_pb2",
     "types_pb2",
     "verifier_config_pb2",
     "versions_pb2",
+    "xplane_pb2",
 ]

@@ -26,4 +26,5 @@ MODULE_BY_MESSAGE = {
     "StepStats": ".pb.step_stats_pb2",
     "TensorConnection": ".pb.config_pb2",
     "ThreadPoolOptionProto": ".pb.config_pb2",
+    "XSpace": ".pb.xplane_pb2",
 }

@@ -25,3 +25,4 @@ from tfconfig_msgs.pb.config_pb2 import SessionMetadata as SessionMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import StepStats as StepStats
 from tfconfig_msgs.pb.config_pb2 import TensorConnection as TensorConnection
 from tfconfig_msgs.pb.config_pb2 import ThreadPoolOptionProto as ThreadPoolOptionProto
+from tfconfig_msgs.pb.xplane_pb2 import XSpace as XSpace

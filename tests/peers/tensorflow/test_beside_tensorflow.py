@@ -20,6 +20,7 @@ from tfconfig_msgs import (
     RPCOptions,
     RunMetadata,
     RunOptions,
+    XSpace,
     check,
     diff,
     dumps,
@@ -56,6 +57,7 @@ print("tensorflow" in sys.modules)"""
 @pytest.mark.skipif(tf.__version__ != PINNED_TENSORFLOW, reason="protos/ holds another release")
 def test_the_schema_is_tensorflows():
     # `gen.py --check` holds these descriptors to what protos/ compiles to.
+    to_tensorflow(XSpace())  # Importing TensorFlow does not load this file.
     files = {file.name: file for m in pb.__all__ for file in [getattr(pb, m).DESCRIPTOR]}
     files |= {d.name: d for file in files.values() for d in file.dependencies}
     assert len(files) >= 25
