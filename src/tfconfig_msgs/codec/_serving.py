@@ -4,12 +4,11 @@ from functools import cache
 from typing import Any
 
 from google.protobuf import any_pb2, text_encoding
-from google.protobuf.descriptor_pb2 import FileDescriptorProto
-from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import Message
 
+from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.unknown import unknown_fields
-from tfconfig_msgs._runtime.versions import class_of, complete_bytes
+from tfconfig_msgs._runtime.versions import complete_bytes
 from tfconfig_msgs._support.wording import closest, quoted, shortened
 from tfconfig_msgs.codec._binary import parse_binary
 from tfconfig_msgs.codec._errors import DecodeError, error_at
@@ -157,19 +156,7 @@ def _only(found: list[TextField], what: str) -> TextField:
 
 @cache
 def _packed_class() -> Any:
-    """Serving's two outer messages as one, with only the fields that lead to the config.
-
-    protobuf carries all others along, as unknown fields.
-    """
-    file = parse_text(
-        """name: "serving.proto" syntax: "proto3"
-        message_type {
-          name: "SourceAdapterConfig"
-          field { name: "legacy_config" number: 1000 type: TYPE_BYTES label: LABEL_REPEATED }
-          field { name: "session_config" number: 2 type: TYPE_BYTES label: LABEL_REPEATED }
-        }""",
-        FileDescriptorProto,
+    """Serving's two outer messages as one. protobuf carries their other fields along."""
+    return partial_class(
+        SourceAdapterConfig={1000: ("legacy_config", "bytes"), 2: ("session_config", "bytes")}
     )
-    pool = DescriptorPool()
-    pool.AddSerializedFile(file.SerializeToString())
-    return class_of(pool.FindMessageTypeByName("SourceAdapterConfig"))
