@@ -82,7 +82,13 @@ class Decoded(Generic[M]):
 def read_all(stream: IO[bytes]) -> bytes:
     """The contents of an open file, unzipped. It stops at the limit."""
     require_size(os.fstat(stream.fileno()).st_size)
-    contents, data = unzipped(stream), io.BytesIO()
+    return read_rest(unzipped(stream))
+
+
+def read_rest(contents: IO[bytes], head: bytes = b"") -> bytes:
+    """`head`, which has been read already, and all that follows it."""
+    data = io.BytesIO()
+    data.write(head)
     try:
         while chunk := contents.read(MIB):
             data.write(chunk)
