@@ -1,7 +1,10 @@
 """Finds the execution that produced each input of each execution."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 
 from tfconfig_msgs.steps._model import DURATION, NODE, OP, START, Track
@@ -10,8 +13,10 @@ Execution = tuple[int, int]  # The number of its track, and its position among t
 # Producer, consumer, the input as the label spells it, and whether no other pairing fits the times.
 Arrow = tuple[Execution, Execution, str, bool]
 _Output = tuple[int, Execution, str]  # When it was ready, its producer, and the input's name.
+_Pairs = Iterator[tuple[_Output, int, bool]]  # With the consumer's position, and the certainty.
 _ready_time = itemgetter(0)
 
+_SLOT = re.compile(r"(-?[0-9]+): ")
 _SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
 _MERGES = frozenset({"Merge", "RefMerge", "_XlaMerge"})
 
@@ -23,7 +28,7 @@ def arrows(tracks: list[Track]) -> Iterator[Arrow]:
         events = tracks[track].events
         for positions in by_node.values():
             first = positions if isinstance(positions, int) else positions[0]
-            start, _, _, op, inputs, _ = events[first]
+            start, _, _, _, op, inputs, _, _ = events[first]
             if not inputs:
                 continue
             names = dict.fromkeys(inputs.split(", "))
@@ -66,34 +71,40 @@ class _Executions:
 
     def pair(self, track: int, consumers: list[int], names: list[str]) -> Iterator[Arrow]:
         """Pairs a node's executions with those that produced the input, or one of these inputs."""
-        if len(names) == 1:
-            outputs = self._outputs(track, names[0])
+        inputs = [self._outputs(track, name) for name in names]
+        surplus = sum(map(len, inputs)) - len(consumers)
+        # Where a Merge's first input has no entry, its second execution takes output 0.
+        if surplus == 0 or (surplus == -1 and len(names) > 1):
+            pairs = self._in_order(track, consumers, sorted(chain(*inputs)), first_output=surplus)
         else:
-            outputs = sorted(output for name in names for output in self._outputs(track, name))
-        events = self._tracks[track].events
-        one_to_one = len(outputs) == len(consumers)
-        first_output = 0
-        if len(names) > 1 and len(outputs) == len(consumers) - 1:
-            # A Merge's first input has no entry, so its second execution takes output 0.
-            one_to_one, first_output = True, -1
-        ready_before = 0
-        for next_output, position in enumerate(consumers, first_output):
+            pairs = self._with_latest(track, consumers, inputs)
+        for (_, producer, name), position, certain in pairs:
+            if producer != (track, position):
+                yield producer, (track, position), name, certain
+
+    # Entries do not name their iteration, so a pair is certain only where one output was waiting.
+    def _in_order(
+        self, track: int, consumers: list[int], outputs: list[_Output], first_output: int
+    ) -> _Pairs:
+        """Each output is used once. Iterations overlap, so the latest is often a later one's."""
+        events, ready_before = self._tracks[track].events, 0
+        for chosen, position in enumerate(consumers, first_output):
             ready = bisect_right(outputs, events[position][START], key=_ready_time)
-            # Entries do not name their iteration, so a pair is certain only where a single output
-            # was waiting.
-            if one_to_one:
-                # In order: iterations overlap, so the latest output is often a later iteration's.
-                chosen = next_output
-                certain = ready_before == chosen and ready == chosen + 1
-            else:  # One output serves many executions.
-                chosen = ready - 1
-                certain = ready == 1
             if 0 <= chosen < ready:
-                _, producer, name = outputs[chosen]
-                consumer = track, position
-                if producer != consumer:
-                    yield producer, consumer, name, certain
+                yield outputs[chosen], position, ready_before == chosen and ready == chosen + 1
             ready_before = ready
+
+    def _with_latest(self, track: int, consumers: list[int], inputs: list[list[_Output]]) -> _Pairs:
+        """One output serves many executions. The lists stay apart: many Merges may share one."""
+        events = self._tracks[track].events
+        for position in consumers:
+            start = events[position][START]
+            counts = [bisect_right(outputs, start, key=_ready_time) for outputs in inputs]
+            latest = [
+                outputs[count - 1] for outputs, count in zip(inputs, counts, strict=True) if count
+            ]
+            if latest:
+                yield max(latest), position, sum(counts) == 1
 
     def _outputs(self, track: int, name: str) -> list[_Output]:
         """Each time that the input of this name was produced, in order."""
@@ -111,12 +122,12 @@ class _Executions:
         producer_track = self._tracks[number]
         outputs = []
         for position in positions:
-            start, duration, producer, op, _, entry = producer_track.events[position]
+            start, duration, _, producer, op, _, _, detail = producer_track.events[position]
             if op in _SWITCHES and producer != node and len(positions) > 1:
                 break  # A received tensor's name does not say which output of the Switch it is.
             if op in _SWITCHES and producer == node and not name.startswith("^"):
                 # A Switch's entry lists only the output of the branch that it took.
-                taken = [str(output.slot) for output in producer_track.entries[entry].output]
+                taken = _SLOT.findall(producer_track.details[detail])
                 if taken and (slot or "0") not in taken:
                     continue
             outputs.append((start + duration, (number, position), name))
@@ -127,7 +138,14 @@ class _Executions:
 
     def _find(self, track: int, node: str) -> tuple[int, list[int]] | None:
         """The track on which the node ran, preferably this one, and its positions there."""
-        for number in track, *self.by_track:
-            if (positions := self.by_track[number].get(node)) is not None:
-                return number, [positions] if isinstance(positions, int) else positions
-        return None
+        number = track if node in self.by_track[track] else self._first_track.get(node)
+        if number is None:
+            return None
+        positions = self.by_track[number][node]
+        return number, [positions] if isinstance(positions, int) else positions
+
+    @cached_property
+    def _first_track(self) -> dict[str, int]:
+        if len(self.by_track) == 1:
+            return {}
+        return {node: number for number, nodes in reversed(self.by_track.items()) for node in nodes}
