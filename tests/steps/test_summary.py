@@ -106,11 +106,13 @@ def test_a_copy_counts_once_under_its_own_kind(stream, name):
 
 
 def test_host_tracks():
-    tracks = {
-        name: [entry("wait", 1, 2, "ThreadId 5")]
-        for name in ("/host:CPU", "/gpu:0/sync", "/gpu:0/stream:")
-    }
-    assert totals(steps.summarize(step(tracks))) == {"host": 6}
+    tracks = {name: [entry("wait", 1, 2, "ThreadId 5")] for name in ("/host:CPU", "/gpu:0/sync")}
+    assert totals(steps.summarize(step(tracks))) == {"host": 4}
+
+
+def test_a_stream_without_a_number_is_device_work():
+    summary = steps.summarize(step({"/gpu:0/stream:": [entry("Memset", 1, 2)]}))
+    assert (totals(summary), summary.busy_us) == ({"kernel": 2}, {"/gpu:0": 2})
 
 
 @pytest.mark.parametrize(

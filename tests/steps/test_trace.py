@@ -173,7 +173,7 @@ def test_gpu_tracks_and_thread_names(trace):
     [
         ({}, ["ops (lane 1)", "ops (lane 2)"]),
         ({5: "main"}, ["main", "thread 6"]),
-        ({5: "worker", 6: "worker"}, ["worker", "worker"]),
+        ({5: "worker", 6: "worker"}, ["worker/5", "worker/6"]),
     ],
 )
 def test_the_executors_threads_count_only_where_it_names_some(trace, names, lanes):

@@ -1,45 +1,22 @@
 """Tells whether a step's entries were timed by one clock, and lines them up if not."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
-from itertools import chain
 from operator import itemgetter
 from typing import TypeVar, cast
 
-from tfconfig_msgs.steps._model import DURATION, START, TIME, Allocation, Event
+from tfconfig_msgs.steps._intervals import in_order, merged
+from tfconfig_msgs.steps._model import TIME, RawEvent, Sample
 
-_Timed = TypeVar("_Timed", Event, Allocation)  # Both begin with their time.
+_Timed = TypeVar("_Timed", RawEvent, Sample)  # Both begin with their time.
 # No step idles this long, so what lies further apart was timed from different origins.
 _LONGEST_GAP = 3600 * 10**9
-
-
-def busy_intervals(events: Iterable[Event], gap: int = 0) -> list[tuple[int, int]]:
-    """Merges events, sorted by start, into (start, end) intervals. A pause over `gap` ends one."""
-    intervals = []
-    iterator = iter(events)
-    first = next(iterator)
-    start, end = first[START], first[START] + first[DURATION]
-    for event in iterator:
-        time = event[START]
-        if time - end > gap:
-            intervals.append((start, end))
-            start = time
-        if (finish := time + event[DURATION]) > end:
-            end = finish
-    return [*intervals, (start, end)]
-
-
-def in_order(tracks: list[list[Event]]) -> Iterable[Event]:
-    if len(tracks) == 1:
-        return tracks[0]
-    return sorted(chain(*tracks), key=itemgetter(START))
 
 
 class Clocks:
     """The groups of events that share a clock."""
 
-    def __init__(self, tracks: list[list[Event]]) -> None:
-        groups = busy_intervals(in_order(tracks), _LONGEST_GAP)
+    def __init__(self, tracks: list[list[RawEvent]]) -> None:
+        groups = merged(in_order(tracks), _LONGEST_GAP)
         self._starts = [start for start, _ in groups]
         self.disagree = len(groups) > 1
         self.origin = self._starts[0]

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from tfconfig_msgs.steps._names import Kind
+from tfconfig_msgs.steps._model import Kind
 from tfconfig_msgs.steps._summary import Summary
 
 

@@ -1,44 +1,67 @@
-"""A step as events, once its entries have been read."""
+"""A step as events, whatever format it was read from. Times are in nanoseconds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Final
+from dataclasses import dataclass, field
+from typing import Final, Literal, get_args
 
-from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats
-from tfconfig_msgs.steps._names import Kind, Place
+Kind = Literal["executor", "eager", "kernel", "copy", "stage", "input", "host"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
-# Events and allocations are plain tuples: one costs a third of a named tuple, and the garbage
-# collector skips it. Unpack them, or index them with these constants. Times are in nanoseconds.
-Event = tuple[int, int, str, str, str, int]
+# Events are plain tuples: one costs a third of a named tuple, and the garbage collector skips it.
+# Unpack them, or index them with these constants.
+RawEvent = tuple[int, int, int, str, str, str, str, int]
 START: Final = 0
 DURATION: Final = 1
-NODE: Final = 2
-OP: Final = 3
-INPUTS: Final = 4  # As in the label: `a, b:1, ^c`.
-ENTRY: Final = 5  # The index in `Track.entries`.
+SELF: Final = 2  # The duration, less that of the work nested in it.
+NODE: Final = 3
+OP: Final = 4
+INPUTS: Final = 5  # Of a node, `a, b:1, ^c`. Of a launch and its device work, the id of both.
+THREAD: Final = 6  # Or the stream. Empty where the trace does not say.
+DETAIL: Final = 7  # The index in `Track.details`.
 
-Allocation = tuple[int, int]
+Sample = tuple[int, int]
 TIME: Final = 0
-BYTES: Final = 1  # Negative for a release.
+BYTES: Final = 1
 
 
 @dataclass
 class Track:
-    """The events of one kind in one `DeviceStepStats`, in order of their start."""
+    """Events of one kind on one device, in order of their start.
 
-    place: Place
+    A node's detail is its outputs, as `0: DT_FLOAT[64,200]`. Any other event's is its label.
+    """
+
+    device: str
     kind: Kind
-    events: list[Event]
-    entries: Sequence[NodeExecStats]
-    thread_names: dict[int, str]
+    events: list[RawEvent]
+    details: Sequence[str] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Steps whose times count from one moment have equal `capture`s, and their `offset` from it."""
+
+    capture: str
+    offset: int = 0
 
 
 @dataclass
-class Step:
-    """`origin` is the earliest start on the input's clock, and `span` the time to the last end."""
-
+class StepModel:
+    name: str
     tracks: list[Track]
-    allocations: dict[str, list[Allocation]]  # By allocator, in order of time.
     origin: int
     span: int
-    warnings: list[str]
+    warnings: list[str] = field(default_factory=list)
+    # By allocator, in order of time: the step's own allocations, and releases as negative bytes.
+    allocations: dict[str, list[Sample]] = field(default_factory=dict)
+    in_use: dict[str, int] = field(default_factory=dict)  # The most that each allocator held.
+
+    # The rest is known only of the steps of a profile, which has no graph.
+    clock: Clock | None = None
+    host: str = ""  # Set where there are several.
+    input_wait: int = 0
+    # How much of the waiting each stage and op of the input pipeline covers, by kind, node and op.
+    waited_for: dict[tuple[Kind, str, str], int] = field(default_factory=dict)
+    outside: list[Track] = field(default_factory=list)  # Work between this step and the next.
+    context: list[Track] = field(default_factory=list)  # Launches and waits, which are no work.
+    levels: dict[str, list[Sample]] = field(default_factory=dict)  # Bytes in use, by allocator.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs.steps._comparison import Shift
-from tfconfig_msgs.steps._summary import KINDS, OpTime, Summary
+from tfconfig_msgs.steps._model import KINDS
+from tfconfig_msgs.steps._summary import OpTime, Summary
 
 _MAX_BARS = 60
 

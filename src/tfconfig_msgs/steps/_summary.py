@@ -1,27 +1,36 @@
-"""Totals of a step's events."""
+"""Totals of steps' events."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from operator import itemgetter
-from typing import Literal, get_args
+from typing import Any, Literal
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs.steps._clocks import busy_intervals, in_order
-from tfconfig_msgs.steps._model import BYTES, DURATION, NODE, OP, Event, Step
-from tfconfig_msgs.steps._names import Kind
+from tfconfig_msgs.steps._input_wait import cause_of_waiting
+from tfconfig_msgs.steps._intervals import in_order, merged
+from tfconfig_msgs.steps._model import (
+    BYTES,
+    DURATION,
+    KINDS,
+    NODE,
+    OP,
+    SELF,
+    Kind,
+    RawEvent,
+    StepModel,
+)
 
 Grouping = Literal["op", "node", "scope"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
-def _scope(event: Event) -> str:
+def _scope(event: RawEvent) -> str:
     scope, slash, _ = event[NODE].partition("/")
     return scope if slash else "(no scope)"
 
 
-_GROUP_NAME: dict[Grouping, Callable[[Event], str]] = {
+_GROUP_NAME: dict[Grouping, Callable[[RawEvent], str]] = {
     "op": itemgetter(OP),
     "node": itemgetter(NODE),
     "scope": _scope,
@@ -31,13 +40,30 @@ _GROUP_NAME: dict[Grouping, Callable[[Event], str]] = {
 @public("tfconfig_msgs.steps")
 @dataclass(frozen=True, slots=True)
 class OpTime:
-    """All executions of one op, of one kind, on one device."""
+    """All executions of one op, of one kind, on one device.
+
+    `total_us` includes nested work, and `self_us` does not. `median_us` and `max_us` are of single
+    executions, with their nested work.
+    """
 
     op: str
     kind: Kind
     device: str
     count: int
     total_us: float
+    # What was stored without the later fields still equals what is computed today.
+    self_us: float = field(default=0.0, compare=False)
+    median_us: float = field(default=0.0, compare=False)
+    max_us: float = field(default=0.0, compare=False)
+
+
+def _set_op_time(row: OpTime, state: list[Any]) -> None:
+    """Pickles of 0.1.0 have only the first five fields."""
+    OpTime.__init__(row, *state)
+
+
+# Inside the class, Python 3.10 would replace it.
+OpTime.__setstate__ = _set_op_time  # type: ignore[attr-defined]
 
 
 @public("tfconfig_msgs.steps")
@@ -45,8 +71,13 @@ class OpTime:
 class Summary:
     """Where the time of one or several steps went.
 
-    `span_us` is the sum of the steps' spans, and `ops` has the slowest first. `busy_us` is the
-    time in which each device did anything, and `peak_bytes` each allocator's peak within a step.
+    `span_us` is the sum of `step_spans_us`, and `ops` has the largest total first. `busy_us` is
+    the time in which each device did anything. `peak_bytes` is each allocator's peak of a step's
+    own allocations, and `in_use_bytes` the most that it held in all.
+
+    A profile also gives `input_wait_us`; `waited_for`, the stage of the input pipeline that this
+    was mostly spent on, followed by its op if one explains it; and `outside_us`, the self time by
+    kind of the work outside every step, which no other figure includes.
     """
 
     span_us: float
@@ -54,50 +85,86 @@ class Summary:
     busy_us: dict[str, float]
     peak_bytes: dict[str, int]
     warnings: list[str]
+    step_spans_us: list[float] = field(default_factory=list, compare=False)
+    input_wait_us: float = field(default=0.0, compare=False)
+    waited_for: list[str] = field(default_factory=list, compare=False)
+    outside_us: dict[Kind, float] = field(default_factory=dict, compare=False)
+    in_use_bytes: dict[str, int] = field(default_factory=dict, compare=False)
 
     def total_us(self, kind: Kind) -> float:
-        """The time of all `"executor"`, `"kernel"`, `"copy"` or `"host"` events."""
+        """The time of all events of one kind, with their nested work."""
         if kind not in KINDS:
             raise ValueError(f"the kinds are {', '.join(KINDS)}, not {kind!r}")
         # Whole nanoseconds add up exactly.
         return sum(round(row.total_us * 1000) for row in self.ops if row.kind == kind) / 1000
 
-
-@dataclass(slots=True)
-class _Total:
-    count: int = 0
-    nanoseconds: int = 0
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Summary.__init__(self, **state)  # Pickles of 0.1.0 lack the later fields.
 
 
-def summarize_steps(steps: Iterable[Step], by: Grouping = "op") -> Summary:
+def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op") -> Summary:
     """With another grouping, `op` holds the name of the node or scope."""
     name_of = _GROUP_NAME[by]
-    totals: defaultdict[tuple[Kind, str], defaultdict[str, _Total]]
-    totals = defaultdict(lambda: defaultdict(_Total))
-    span, warnings = 0, []
+    durations: defaultdict[tuple[Kind, str], defaultdict[str, list[int]]]
+    durations = defaultdict(lambda: defaultdict(list))
+    nested: Counter[tuple[Kind, str, str]] = Counter()
     busy: Counter[str] = Counter()
+    outside: Counter[Kind] = Counter()
+    waited_for: Counter[tuple[Kind, str, str]] = Counter()
     peaks: dict[str, int] = {}
+    in_use: dict[str, int] = {}
+    spans, warnings, input_wait = [], [], 0
     for step in steps:
-        span += step.span
-        warnings += step.warnings
+        spans.append(step.span)
+        warnings += [(step.name, warning) for warning in step.warnings]
+        input_wait += step.input_wait
+        waited_for.update(step.waited_for)
         by_device = defaultdict(list)
         for track in step.tracks:
-            by_device[track.place.device].append(track.events)
-            by_name = totals[track.kind, track.place.device]
+            by_device[track.device].append(track.events)
+            by_name = durations[track.kind, track.device]
             for event in track.events:
-                total = by_name[name_of(event)]
-                total.count += 1
-                total.nanoseconds += event[DURATION]
+                duration = event[DURATION]
+                by_name[name_of(event)].append(duration)
+                if event[SELF] != duration:
+                    nested[track.kind, track.device, name_of(event)] += duration - event[SELF]
         for device, tracks in by_device.items():
-            busy[device] += sum(end - start for start, end in busy_intervals(in_order(tracks)))
+            busy[device] += sum(end - start for start, end in merged(in_order(tracks)))
+        for track in step.outside:
+            outside[track.kind] += sum(map(itemgetter(SELF), track.events))
         for allocator, records in step.allocations.items():
             peak = max(accumulate(map(itemgetter(BYTES), records)))
             peaks[allocator] = max(peaks.get(allocator, 0), peak)
+        for allocator, size in step.in_use.items():
+            in_use[allocator] = max(in_use.get(allocator, 0), size)
     rows = [
-        OpTime(name, kind, device, total.count, total.nanoseconds / 1000)
-        for (kind, device), by_name in totals.items()
-        for name, total in by_name.items()
+        _row(name, kind, device, times, nested.get((kind, device, name), 0))
+        for (kind, device), by_name in durations.items()
+        for name, times in by_name.items()
     ]
     rows.sort(key=lambda row: (-row.total_us, row.op, row.kind, row.device))
-    busy_us = {device: busy[device] / 1000 for device in sorted(busy)}
-    return Summary(span / 1000, rows, busy_us, dict(sorted(peaks.items())), warnings)
+    return Summary(
+        span_us=sum(spans) / 1000,
+        ops=rows,
+        busy_us={device: busy[device] / 1000 for device in sorted(busy)},
+        peak_bytes=dict(sorted(peaks.items())),
+        warnings=named_warnings(warnings, len(spans)),
+        step_spans_us=[span / 1000 for span in spans],
+        input_wait_us=input_wait / 1000,
+        waited_for=cause_of_waiting(waited_for),
+        outside_us={kind: outside[kind] / 1000 for kind in KINDS if kind in outside},
+        in_use_bytes=dict(sorted(in_use.items())),
+    )
+
+
+def named_warnings(warnings: list[tuple[str, str]], step_count: int) -> list[str]:
+    """Of several steps, each warning says which it is about."""
+    return [f"{name}: {text}" if step_count > 1 else text for name, text in warnings]
+
+
+def _row(name: str, kind: Kind, device: str, durations: list[int], nested: int) -> OpTime:
+    durations.sort()
+    count, total = len(durations), sum(durations)
+    median = (durations[(count - 1) // 2] + durations[count // 2]) / 2
+    times = total, total - nested, median, durations[-1]
+    return OpTime(name, kind, device, count, *(time / 1000 for time in times))

@@ -1,0 +1,39 @@
+"""How long the steps of a profile waited for input, and for what."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import chain
+
+from tfconfig_msgs.steps._intervals import Coverage
+from tfconfig_msgs.steps._model import DURATION, START, Kind, RawEvent, StepModel
+
+
+def add_input_waits(steps: list[StepModel], waits: list[RawEvent]) -> None:
+    waiting, in_steps = Coverage(waits), Coverage((step.origin, step.span) for step in steps)
+    counted = Coverage(
+        wait for wait in waits if in_steps.between(wait[START], wait[START] + wait[DURATION])
+    )
+    for step in steps:
+        step.input_wait = waiting.between(step.origin, step.origin + step.span)
+        # A prefetching thread works between the steps too, on what the next one waits for.
+        covered: Counter[tuple[Kind, str, str]] = Counter()
+        for track in chain(step.tracks, step.outside):
+            if track.kind in ("stage", "input"):
+                for start, duration, own, node, op, _, _, _ in track.events:
+                    if overlap := counted.between(start, start + duration):
+                        covered[track.kind, node, op] += overlap * own // duration
+        step.waited_for = dict(covered)
+
+
+def cause_of_waiting(covered: Mapping[tuple[Kind, str, str], int]) -> list[str]:
+    """Every stage between the consumer and the slow one waits as long, so the deepest is it."""
+    stages = {node: time for (kind, node, _), time in covered.items() if kind == "stage"}
+    ops = {f"{node}:{op}": time for (kind, node, op), time in covered.items() if kind == "input"}
+    longest = max(stages.values(), default=0)
+    long_stages = [node for node, time in stages.items() if 2 * time >= longest]
+    cause = []
+    if long_stages:
+        cause.append(max(long_stages, key=lambda node: (node.count("::"), stages[node])))
+    if ops and 2 * max(ops.values()) >= longest:
+        cause.append(max(ops, key=ops.__getitem__))
+    return cause

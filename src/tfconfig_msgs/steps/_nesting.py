@@ -1,0 +1,29 @@
+"""Self time: an event's duration, less that of the work nested in it."""
+
+from collections import Counter
+
+from tfconfig_msgs.steps._model import DURATION, SELF, START, RawEvent
+
+
+def subtract_nested(events: list[RawEvent]) -> None:
+    """Sorts the events of one thread, and takes each one's time off the nearest around it."""
+    events.sort(key=lambda event: (event[START], -event[DURATION]))
+    nested: Counter[int] = Counter()
+    enclosing: list[tuple[int, int]] = []  # The end and the position of each open event.
+    for position, event in enumerate(events):
+        start = event[START]
+        end = start + event[DURATION]
+        while enclosing:
+            outer_end, outer = enclosing[-1]
+            if start < outer_end and end <= outer_end:
+                nested[outer] += event[SELF]
+                break
+            enclosing.pop()  # It has ended, or the two cross.
+        enclosing.append((end, position))
+    for position, time in nested.items():
+        events[position] = with_self_time(events[position], events[position][SELF] - time)
+
+
+def with_self_time(event: RawEvent, time: int) -> RawEvent:
+    start, duration, _, node, op, inputs, thread, detail = event
+    return start, duration, max(time, 0), node, op, inputs, thread, detail

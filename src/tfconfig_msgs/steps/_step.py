@@ -1,0 +1,79 @@
+"""A step as users see it."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs.steps._model import Clock, Kind, RawEvent, StepModel, Track
+
+
+@public("tfconfig_msgs.steps")
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One run of a node, a kernel, a copy or a stage of the input pipeline.
+
+    `start_us` counts from the step's start. `self_us` is the duration less that of nested work.
+    `thread` is the thread or the stream, and empty where the trace does not say.
+    """
+
+    node: str
+    op: str
+    kind: Kind
+    device: str
+    thread: str
+    start_us: float
+    duration_us: float
+    self_us: float
+
+
+@public("tfconfig_msgs.steps")
+@dataclass(frozen=True)
+class Step:
+    """One traced run, or one step of a profile, as `load` gives it."""
+
+    name: str
+    span_us: float
+    input_wait_us: float
+    _model: StepModel = field(repr=False, hash=False)
+
+    def events(self) -> list[Event]:
+        """The step's work, in order of its start."""
+        model = self._model
+        events = [event_of(model, track, raw) for track in model.tracks for raw in track.events]
+        return sorted(events, key=lambda event: event.start_us)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """As plain data, so that stored steps do not depend on the model's classes."""
+        state = dict(vars(self._model))
+        for name in _TRACK_LISTS:
+            state[name] = [(t.device, t.kind, t.events, _plain(t.details)) for t in state[name]]
+        state["clock"] = self._model.clock and astuple(self._model.clock)
+        return _restore_step, (state,)
+
+
+_TRACK_LISTS = "tracks", "outside", "context"
+
+
+def step_of(model: StepModel) -> Step:
+    return Step(model.name, model.span / 1000, model.input_wait / 1000, model)
+
+
+def event_of(model: StepModel, track: Track, raw: RawEvent) -> Event:
+    start, duration, own, node, op, _, thread, _ = raw
+    times = (start - model.origin) / 1000, duration / 1000, own / 1000
+    return Event(node, op, track.kind, track.device, thread, *times)
+
+
+def _plain(details: Sequence[str]) -> list[str]:
+    """A profile's steps share one list, which is then stored once."""
+    return details if isinstance(details, list) else list(details)
+
+
+@public("tfconfig_msgs.steps")
+def _restore_step(state: dict[str, Any]) -> Step:
+    """Stored pickles call this, so it must go on taking what `__reduce__` gave them."""
+    for name in _TRACK_LISTS:
+        state[name] = [Track(*track) for track in state[name]]
+    state["clock"] = state["clock"] and Clock(*state["clock"])
+    return step_of(StepModel(**state))
