@@ -1,0 +1,120 @@
+"""One host's profile as a whole, and its division into steps."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
+from typing import NamedTuple
+
+from tfconfig_msgs.steps._input_wait import add_input_waits
+from tfconfig_msgs.steps._model import (
+    BYTES,
+    DURATION,
+    INPUTS,
+    START,
+    TIME,
+    Clock,
+    RawEvent,
+    Sample,
+    StepModel,
+    Track,
+)
+
+
+class Marker(NamedTuple):
+    start: int
+    duration: int
+    name: str
+
+
+@dataclass
+class Profile:
+    """Tracks are in order of their start, and so are markers, waits and levels."""
+
+    host: str
+    epoch: int = 0  # The Unix time of its 0, if it says.
+    markers: list[Marker] = field(default_factory=list)
+    tracks: list[Track] = field(default_factory=list)
+    waits: Track = field(default_factory=lambda: Track("", "host", [], [""]))
+    launches: Track = field(default_factory=lambda: Track("", "host", [], [""]))
+    levels: dict[str, list[Sample]] = field(default_factory=dict)
+
+
+class _Segment(NamedTuple):
+    """From `start` until the next segment, time belongs to this step, or lies outside, after it."""
+
+    start: float
+    step: StepModel
+    is_inside: bool
+
+
+def split(profile: Profile, clock: Clock) -> list[StepModel]:
+    """Work belongs to the step in which it was started or launched."""
+    markers = profile.markers or [_whole(profile)]
+    steps = [StepModel(name, [], start, duration, clock=clock) for start, duration, name in markers]
+    segments = _segments(steps) if profile.markers else [_Segment(float("-inf"), steps[0], True)]
+    starts = [segment.start for segment in segments]
+
+    def runs(times: list[int]) -> Iterator[tuple[_Segment, slice]]:
+        """Each run of the sorted times that lies in one segment."""
+        position = 0
+        while position < len(times):
+            index = bisect_right(starts, times[position])
+            end = bisect_left(times, starts[index], position) if index < len(starts) else len(times)
+            yield segments[index - 1], slice(position, end)
+            position = end
+
+    launched_at = {event[INPUTS]: event[START] for event in profile.launches.events}
+    for track in profile.tracks:
+        events, times = _by_issue(track, launched_at)
+        for (_, step, is_inside), run in runs(times):
+            own = Track(
+                track.device, track.kind, sorted(events[run], key=itemgetter(START)), track.details
+            )
+            (step.tracks if is_inside else step.outside).append(own)
+    for track in profile.waits, profile.launches:
+        for segment, run in runs([event[START] for event in track.events]):
+            segment.step.context.append(replace(track, events=track.events[run]))
+    for allocator, samples in profile.levels.items():
+        for segment, run in runs([sample[TIME] for sample in samples]):
+            segment.step.levels.setdefault(allocator, []).extend(samples[run])
+    for step in steps:
+        step.in_use = {name: max(map(itemgetter(BYTES), own)) for name, own in step.levels.items()}
+    add_input_waits(steps, profile.waits.events)
+    return steps
+
+
+def _whole(profile: Profile) -> Marker:
+    tracks = [*profile.tracks, profile.waits, profile.launches]
+    start = min(track.events[0][START] for track in tracks if track.events)
+    end = max(event[START] + event[DURATION] for track in tracks for event in track.events)
+    return Marker(start, end - start, "whole profile")
+
+
+def _segments(steps: list[StepModel]) -> list[_Segment]:
+    """Where steps of several threads overlap, the latest to have started takes the time."""
+    segments = [_Segment(float("-inf"), steps[0], False)]
+    running: list[StepModel] = []
+    started = 0
+    for time in sorted({t for step in steps for t in (step.origin, step.origin + step.span)}):
+        while started < len(steps) and steps[started].origin == time:
+            running.append(steps[started])
+            started += 1
+        while running and running[-1].origin + running[-1].span <= time:
+            running.pop()
+        segments.append(
+            _Segment(time, running[-1] if running else steps[started - 1], bool(running))
+        )
+    return segments
+
+
+def _by_issue(track: Track, launched_at: dict[str, int]) -> tuple[list[RawEvent], list[int]]:
+    """The events in the order in which they were started or launched, and those times."""
+    if not launched_at or track.kind not in ("kernel", "copy"):
+        return track.events, [event[START] for event in track.events]
+
+    def issued(event: RawEvent) -> int:
+        return launched_at.get(event[INPUTS], event[START])
+
+    events = sorted(track.events, key=issued)
+    return events, list(map(issued, events))
