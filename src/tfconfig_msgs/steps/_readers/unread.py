@@ -1,0 +1,62 @@
+"""Names the files that lie beside traces, and that we do not read, with the way out."""
+
+import re
+
+from google.protobuf.empty_pb2 import Empty
+
+from tfconfig_msgs._runtime.unknown import unknown_fields
+from tfconfig_msgs.codec import DecodeError
+from tfconfig_msgs.codec._internal import parse_binary
+
+# How every release has begun the traces that it writes.
+OUR_TRACE = b'{"displayTimeUnit":"ns","traceEvents":['
+_BESIDE = "give the .xplane.pb beside it, or the log directory"
+_PROFILER_JSON = re.compile(rb'\s*\{\s*"(?:displayTimeUnit|metadata|memoryProfilePerAllocator)"')
+# Field 1 is a map from ids to devices, each of which begins with its name.
+_LOCAL_TRACE = re.compile(rb"\n.{1,5}?\x08.{1,5}?\x12.{1,5}?\n./(?:host|device):", re.DOTALL)
+# The first plane, with or without an id, and its name.
+_XSPACE = re.compile(rb"\n.{1,5}?(?:\x08.{1,10}?)?\x12.(?:/host:|/device:|Task Env)", re.DOTALL)
+_TFPROF_FIELDS = {(1, 2), (2, 0), (3, 2), (4, 2)}  # Numbers, with their wire types.
+_KERNEL_REPORT_FIELDS = {(1, 2), (7, 0), (13, 0)}  # Its name, total time and count.
+
+
+def by_its_start(data: bytes) -> str | None:
+    """What the file is, where its first bytes tell."""
+    if data.startswith(OUR_TRACE):
+        return (
+            "this is a trace that tfmsgs wrote; open it in Perfetto, or give the files that it "
+            "was made from"
+        )
+    if _PROFILER_JSON.match(data):
+        return f"this is the profiler's JSON for its own viewer; {_BESIDE}"
+    if _LOCAL_TRACE.match(data):
+        return (
+            "this is a local.trace, the profiler's former format; capture with "
+            "tf.profiler.experimental.start, which writes an .xplane.pb"
+        )
+    return None
+
+
+def by_its_fields(data: bytes) -> str | None:
+    """What a file is that has failed as every trace."""
+    if _XSPACE.match(data):
+        return "this profile is cut short or damaged; copy it again, in binary mode"
+    try:
+        fields = unknown_fields(parse_binary(data, Empty))
+        first = fields[0].value if fields else b""
+        inner = unknown_fields(parse_binary(first, Empty)) if isinstance(first, bytes) else []
+    except DecodeError:
+        return None
+    outer_kinds, inner_kinds = ({(f.number, f.wire_type) for f in own} for own in (fields, inner))
+    if outer_kinds <= _TFPROF_FIELDS and inner_kinds == {(1, 0), (2, 2)}:
+        return (
+            "this is a tfprof profile, which has lost the steps' traces; save the RunMetadata "
+            "that was given to add_step"
+        )
+    if (
+        inner_kinds >= _KERNEL_REPORT_FIELDS
+        or b"tensorflow.profiler." in data
+        or b"\x04IDLE" in data
+    ):
+        return f"this is one of the profiler's summaries; {_BESIDE}"
+    return None
