@@ -1,44 +1,56 @@
-"""Spreads a track's events over lanes in which none overlap."""
+"""Spreads events over lanes, as a viewer cannot draw two that cross."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from heapq import heappop, heappush
 from typing import Final
 
-from tfconfig_msgs.steps._model import Track
+from tfconfig_msgs.steps._model import DURATION, START, THREAD, RawEvent
 
-Lane = tuple[int | None, int]  # The real thread, where there is one, and a number from 0.
+Lane = tuple[str, int]  # The thread, and a number from 0.
 _END: Final = 0  # Of a busy lane, which is kept as (end, lane).
+_MOST_NESTING_LANES = 8
 
 
-def lanes_of(track: Track) -> list[Lane]:
-    """Each event's lane: the first of its thread that is free."""
-    # The executor's thread ids are all 0, or lane numbers that TensorFlow's Timeline left there.
-    has_threads = track.kind == "host" or (track.kind == "executor" and bool(track.thread_names))
+def flat_lanes(events: Iterable[RawEvent]) -> list[Lane]:
+    """For events in order of their start, the first lane of each one's thread that is free."""
     # For each thread, two heaps: the free lanes, and the busy ones.
-    heaps: defaultdict[int | None, tuple[list[Lane], list[tuple[int, Lane]]]]
+    heaps: defaultdict[str, tuple[list[Lane], list[tuple[int, Lane]]]]
     heaps = defaultdict(lambda: ([], []))
-    thread, lanes = None, []
-    free, busy = heaps[thread]
-    for start, duration, _, _, _, position in track.events:
-        if has_threads:
-            thread = track.entries[position].thread_id
-            free, busy = heaps[thread]
+    lanes = []
+    for event in events:
+        start = event[START]
+        free, busy = heaps[event[THREAD]]
         while busy and busy[0][_END] <= start:
             _, lane = heappop(busy)
             heappush(free, lane)
-        lane = heappop(free) if free else (thread, len(busy))
+        lane = heappop(free) if free else (event[THREAD], len(busy))
         # An event without duration takes a nanosecond, or an arrow to it could match two slices.
-        heappush(busy, (start + (duration or 1), lane))
+        heappush(busy, (start + (event[DURATION] or 1), lane))
         lanes.append(lane)
     return lanes
 
 
-def lane_name(track: Track, lane: Lane) -> str:
-    thread, number = lane
-    if thread is not None:
-        name = track.thread_names.get(thread) or f"thread {thread}"
-    elif track.place.part:
-        name = f"{track.place.part} {'kernels' if track.kind == 'kernel' else 'copies'}"
-    else:
-        return f"ops (lane {number + 1})"
-    return f"{name} (lane {number + 1})" if number else name
+def nesting_lanes(events: list[RawEvent]) -> list[int]:
+    """For one thread's events, outer ones first, the first lane in which each fits or nests."""
+    open_ends: list[list[int]] = [[] for _ in range(_MOST_NESTING_LANES)]
+    numbers: list[int] = []
+    crossing = []  # The positions of those that fit in none. Trying ever more would be quadratic.
+    for position, event in enumerate(events):
+        start = event[START]
+        end = start + event[DURATION]
+        for number, ends in enumerate(open_ends):
+            while ends and ends[-1] <= start:
+                ends.pop()
+            if not ends or end <= ends[-1]:
+                ends.append(end)
+                numbers.append(number)
+                break
+        else:
+            numbers.append(0)
+            crossing.append(position)
+    for position, (_, number) in zip(
+        crossing, flat_lanes(events[p] for p in crossing), strict=True
+    ):
+        numbers[position] = _MOST_NESTING_LANES + number
+    return numbers

@@ -1,129 +1,184 @@
 """Writes steps in the Chrome trace format, one event a line, as a stream."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import count, islice
+from itertools import count, groupby, islice
 from json.encoder import encode_basestring_ascii as quote
 from typing import IO
 
-from tfconfig_msgs._runtime.reflect import name_or_number
-from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.progress import Advance
-from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
-from tfconfig_msgs.pb.types_pb2 import DataType
 from tfconfig_msgs.steps._dataflow import arrows
-from tfconfig_msgs.steps._lanes import lane_name, lanes_of
-from tfconfig_msgs.steps._model import DURATION, START, Step, Track
+from tfconfig_msgs.steps._lanes import flat_lanes, nesting_lanes
+from tfconfig_msgs.steps._model import DURATION, START, THREAD, RawEvent, StepModel, Track
+from tfconfig_msgs.steps._readers.unread import OUR_TRACE
+from tfconfig_msgs.steps._summary import named_warnings
 
 _BATCH = 2000
+_Placed = tuple[RawEvent, Track, str]  # With the JSON of its step's number.
 
 
-def write_steps(stream: IO[bytes], steps: Iterable[Step], advance: Advance) -> list[str]:
-    """Lays the steps end to end, from time 0, and returns their warnings.
+def write_steps(stream: IO[bytes], steps: Iterable[StepModel], advance: Advance) -> list[str]:
+    """Returns the steps' warnings. Progress is in steps.
 
-    Progress is in events: once for their slices, and once for the rest.
+    The steps of a profile keep their times. All else is laid end to end, from time 0.
     """
-    writer, warnings = _Writer(advance), []
-    stream.write(b'{"displayTimeUnit":"ns","traceEvents":[')
+    writer = _Writer(advance)
+    stream.write(OUR_TRACE)
     separator = "\n"
-    for step in steps:
-        warnings += step.warnings
-        lines = writer.lines(step)
-        while batch := list(islice(lines, _BATCH)):
-            stream.write((separator + ",\n".join(batch)).encode())
-            separator = ",\n"
+    for capture, group in groupby(steps, lambda step: step.clock and step.clock.capture):
+        for lines in [writer.profile(list(group))] if capture else map(writer.run, group):
+            while batch := list(islice(lines, _BATCH)):
+                stream.write((separator + ",\n".join(batch)).encode())
+                separator = ",\n"
     stream.write(b"\n]}\n")
-    return warnings
+    return named_warnings(writer.warnings, writer.step_count)
 
 
 class _Writer:
     def __init__(self, advance: Advance) -> None:
+        self.warnings: list[tuple[str, str]] = []
+        self.step_count = 0
         self._advance = advance
         # Processes and threads share one series, as a tid equal to a pid marks a main thread.
         self._ids = count(1)
         self._pids: dict[str, int] = {}
-        # `"pid":1,"tid":2` for each device, lane name and thread.
-        self._lanes: dict[tuple[str, str, object], str] = {}
+        self._lanes: dict[tuple[str, str], str] = {}  # `"pid":1,"tid":2`, by process and name.
+        self._new_names: list[str] = []  # The lines that name those, until they are written.
         self._flow_ids = count(1)
-        self._step_start = 0
-        self._step_number = 0
+        self._free_from = 0  # The time after all that is written.
 
-    def lines(self, step: Step) -> Iterator[str]:
-        self._step_number += 1
-        shift = self._step_start - step.origin
-        for device in sorted({track.place.device for track in step.tracks}):
-            yield from self._name_process(device)
+    def run(self, step: StepModel) -> Iterator[str]:
+        """A step with a graph: its nodes have arrows, and no threads unless it names them."""
+        self._begin(step)
+        shift = self._free_from - step.origin
+        for device in sorted({track.device for track in step.tracks}):
+            self._process(device)
         lane_ids = []  # For each event of each track.
         for track in step.tracks:
-            lanes = lanes_of(track)
-            ids = {}
-            for lane in sorted(set(lanes)):
-                thread, _ = lane
-                key = track.place.device, lane_name(track, lane), thread
-                yield from self._name_lane(*key)
-                ids[lane] = self._lanes[key]
+            lanes = flat_lanes(track.events)
+            ids = {
+                lane: self._lane(track.device, _lane_name(track, *lane))
+                for lane in sorted(set(lanes))
+            }
             lane_ids.append([ids[lane] for lane in lanes])
-            yield from self._slices(track, lane_ids[-1], shift)
-            self._advance(len(track.events))
-        yield from self._flows(step.tracks, lane_ids, shift)
-        yield from self._counters(step)
-        self._advance(sum(len(track.events) for track in step.tracks))
-        self._step_start += step.span + 1
+            yield from self._names()
+            yield from _slices(track, track.events, lane_ids[-1], shift, str(self.step_count))
+        yield from self._data_flows(step.tracks, lane_ids, shift)
+        yield from self._own_memory(step)
+        self._free_from += step.span + 1
+        self._advance(1)
 
-    def _name_process(self, name: str) -> Iterator[str]:
+    def profile(self, steps: list[StepModel]) -> Iterator[str]:
+        """The steps of one capture, on their real threads, with the work between them."""
+        by_thread: defaultdict[tuple[str, str, str, int], list[_Placed]] = defaultdict(list)
+        for step in steps:
+            self._begin(step)
+            offset = step.clock.offset if step.clock else 0
+            for track, step_number in self._tracks_with_numbers(step):
+                for event in track.events:
+                    key = step.host, track.device, event[THREAD], offset
+                    by_thread[key].append((event, track, step_number))
+        first = min(placed[0][START] + key[-1] for key, own in by_thread.items() for placed in own)
+        # Real times, unless something else lies there already, or they are negative.
+        base = self._free_from - first if self._free_from or first < 0 else 0
+
+        launches: dict[tuple[str, str], str] = {}  # By host and id, where each arrow begins.
+        launched: list[tuple[tuple[str, str], str]] = []  # And where it ends.
+        for (host, device, thread, offset), placed in sorted(by_thread.items(), key=_steps_first):
+            shift = base + offset
+            placed.sort(key=lambda one: (one[0][START], -one[0][DURATION]))
+            numbers = nesting_lanes([event for event, _, _ in placed])
+            ids = {n: self._lane(device, _numbered(thread, n)) for n in sorted(set(numbers))}
+            yield from self._names()
+            for (event, track, step_number), number in zip(placed, numbers, strict=True):
+                yield from _slices(track, [event], [ids[number]], shift, step_number)
+                start, duration, _, _, _, launch, _, _ = event
+                self._free_from = max(self._free_from, start + duration + shift + 1)
+                if launch and track.kind == "host":
+                    launches[host, launch] = (
+                        f'{ids[number]},"ts":{start + duration // 2 + shift}e-3'
+                    )
+                elif launch:
+                    launched.append(((host, launch), f'{ids[number]},"ts":{start + shift}e-3'))
+        for id, end in launched:
+            if id in launches:
+                yield self._flow("launch", "launch", launches[id], end)
+        for step in steps:
+            shift = base + (step.clock.offset if step.clock else 0)
+            for allocator, levels in step.levels.items():
+                head = self._counter(allocator)
+                yield from self._names()
+                yield from (
+                    f'{head}{time + shift}e-3,"args":{{"bytes":{size}}}}}' for time, size in levels
+                )
+        self._advance(len(steps))
+
+    def _begin(self, step: StepModel) -> None:
+        self.step_count += 1
+        self.warnings += [(step.name, warning) for warning in step.warnings]
+
+    def _tracks_with_numbers(self, step: StepModel) -> Iterator[tuple[Track, str]]:
+        marker = (
+            step.origin,
+            step.span,
+            step.span,
+            step.name,
+            step.name,
+            "",
+            step.host or "steps",
+            0,
+        )
+        number = str(self.step_count)
+        yield Track("Steps", "host", [marker], [""]), number
+        yield from ((track, number) for track in step.tracks)
+        yield from ((track, "null") for track in [*step.outside, *step.context])
+
+    def _process(self, name: str) -> int:
         if name not in self._pids:
-            pid = self._pids[name] = next(self._ids)
-            yield _metadata("process_name", {"name": name}, pid=pid)
+            self._pids[name] = next(self._ids)
+            self._new_names.append(_metadata("process_name", name, pid=self._pids[name]))
+        return self._pids[name]
 
-    def _name_lane(self, device: str, name: str, thread: object) -> Iterator[str]:
-        if (device, name, thread) not in self._lanes:
-            pid, tid = self._pids[device], next(self._ids)
-            self._lanes[device, name, thread] = f'"pid":{pid},"tid":{tid}'
-            yield _metadata("thread_name", {"name": name}, pid=pid, tid=tid)
+    def _lane(self, process: str, name: str) -> str:
+        if (process, name) not in self._lanes:
+            pid, tid = self._process(process), next(self._ids)
+            self._lanes[process, name] = f'"pid":{pid},"tid":{tid}'
+            self._new_names.append(_metadata("thread_name", name, pid=pid, tid=tid))
+        return self._lanes[process, name]
 
-    def _slices(self, track: Track, lane_ids: list[str], shift: int) -> Iterator[str]:
-        entries, kind, step = track.entries, track.kind, str(self._step_number)
-        for (start, duration, node, op, inputs, position), ids in zip(
-            track.events, lane_ids, strict=True
-        ):
-            entry = entries[position]
-            if kind == "executor":
-                outputs = []
-                for output in entry.output[:]:
-                    tensor = output.tensor_description
-                    shape = tensor.shape.SerializeToString()
-                    outputs.append(_describe_output(output.slot, tensor.dtype, shape))
-                details = f'"inputs":{quote(inputs)},"outputs":"{", ".join(outputs)}"'
-            else:
-                details = f'"label":{quote(entry.timeline_label)}'
-            yield (
-                f'{{"ph":"X","cat":"{kind}","name":{quote(op)},{ids},'
-                f'"ts":{start + shift}e-3,"dur":{duration}e-3,'
-                f'"args":{{"name":{quote(node)},"step":{step},{details}}}}}'
-            )
+    def _counter(self, allocator: str) -> str:
+        """A counter's event, up to its time."""
+        return f'{{"ph":"C","name":{quote(allocator)},"pid":{self._process("Memory")},"ts":'
 
-    def _flows(self, tracks: list[Track], lane_ids: list[list[str]], shift: int) -> Iterator[str]:
+    def _names(self) -> list[str]:
+        lines, self._new_names = self._new_names, []
+        return lines
+
+    def _flow(self, category: str, name: str, start: str, end: str) -> str:
+        flow = f'"cat":"{category}","name":{quote(name)},"id":{next(self._flow_ids)}'
+        return f'{{"ph":"s",{flow},{start}}},\n{{"ph":"f","bp":"e",{flow},{end}}}'
+
+    def _data_flows(
+        self, tracks: list[Track], lane_ids: list[list[str]], shift: int
+    ) -> Iterator[str]:
         for (from_track, producer), (to_track, consumer), name, certain in arrows(tracks):
             source, target = tracks[from_track].events[producer], tracks[to_track].events[consumer]
             category = "control" if name.startswith("^") else "data"
             if not certain:
                 category, name = "guess", f"{name} (iteration guessed)"
-            flow = f'"cat":"{category}","name":{quote(name)},"id":{next(self._flow_ids)}'
             # A viewer attaches the arrow to the slice at its time. It leaves from the middle of
             # the producer, because the next slice may start right at the end.
             leaves = source[START] + source[DURATION] // 2 + shift
-            arrives = target[START] + shift
-            yield (
-                f'{{"ph":"s",{flow},{lane_ids[from_track][producer]},"ts":{leaves}e-3}},\n'
-                f'{{"ph":"f","bp":"e",{flow},{lane_ids[to_track][consumer]},"ts":{arrives}e-3}}'
-            )
+            start = f'{lane_ids[from_track][producer]},"ts":{leaves}e-3'
+            end = f'{lane_ids[to_track][consumer]},"ts":{target[START] + shift}e-3'
+            yield self._flow(category, name, start, end)
 
-    def _counters(self, step: Step) -> Iterator[str]:
+    def _own_memory(self, step: StepModel) -> Iterator[str]:
         for allocator, records in step.allocations.items():
-            yield from self._name_process("Memory")
-            head = f'{{"ph":"C","name":{quote(allocator)},"pid":{self._pids["Memory"]},"ts":'
-            live, origin, span, step_start = 0, step.origin, step.span, self._step_start
+            head = self._counter(allocator)
+            yield from self._names()
+            live, origin, span, step_start = 0, step.origin, step.span, self._free_from
             for time, size in records:
                 live += size
                 # Records are truncated to microseconds, and a release can come after the last node.
@@ -135,12 +190,41 @@ class _Writer:
                 yield f'{head}{step_start + offset}e-3,"args":{{"bytes":{live}}}}}'
 
 
-def _metadata(name: str, args: dict[str, str], **ids: int) -> str:
-    return json.dumps({"ph": "M", "name": name, **ids, "args": args}, separators=(",", ":"))
+def _slices(
+    track: Track, events: list[RawEvent], lane_ids: list[str], shift: int, step: str
+) -> Iterator[str]:
+    kind, details = track.kind, track.details
+    for (start, duration, _, node, op, inputs, _, detail), ids in zip(
+        events, lane_ids, strict=True
+    ):
+        if kind == "executor":
+            more = f'"inputs":{quote(inputs)},"outputs":"{details[detail]}"'
+        else:
+            more = f'"label":{quote(details[detail])}'
+        yield (
+            f'{{"ph":"X","cat":"{kind}","name":{quote(op)},{ids},'
+            f'"ts":{start + shift}e-3,"dur":{duration}e-3,'
+            f'"args":{{"name":{quote(node)},"step":{step},{more}}}}}'
+        )
 
 
-@lru_cache(maxsize=4096)  # Reading a shape costs far more than looking up its bytes.
-def _describe_output(slot: int, dtype: int, shape: bytes) -> str:
-    message = parsed(TensorShapeProto, shape)
-    dimensions = "..." if message.unknown_rank else ",".join(str(dim.size) for dim in message.dim)
-    return f"{slot}: {name_or_number(DataType, dtype)}[{dimensions}]"
+def _steps_first(item: tuple[tuple[str, str, str, int], object]) -> tuple[bool, str, str]:
+    _, device, thread, _ = item[0]
+    return device != "Steps", device, thread
+
+
+def _lane_name(track: Track, thread: str, number: int) -> str:
+    if not thread:
+        return f"ops (lane {number + 1})"
+    suffix = {"kernel": " kernels", "copy": " copies"}.get(track.kind, "")
+    return _numbered(thread + suffix, number)
+
+
+def _numbered(name: str, number: int) -> str:
+    return f"{name} (lane {number + 1})" if number else name
+
+
+def _metadata(kind: str, name: str, **ids: int) -> str:
+    return json.dumps(
+        {"ph": "M", "name": kind, **ids, "args": {"name": name}}, separators=(",", ":")
+    )
