@@ -25,7 +25,7 @@ from tfconfig_msgs import (
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
-from tfconfig_msgs.steps._events import read_steps
+from tfconfig_msgs.steps._loading import models_of
 from tfconfig_msgs.steps._trace import write_steps
 from tfconfig_msgs.xla.pb.xla_data_pb2 import LiteralProto
 
@@ -70,7 +70,7 @@ def labels(data):
             all_end_rel_micros=len(name) % 2,
         )
     trace = io.BytesIO()
-    write_steps(trace, read_steps([stats], ignore_progress), ignore_progress)
+    write_steps(trace, models_of([stats]), ignore_progress)
     slices = sum(event["ph"] == "X" for event in json.loads(trace.getvalue())["traceEvents"])
     assert slices == sum(row.count for row in steps.summarize(stats).ops) > 0
 

@@ -1,31 +1,49 @@
-"""Where a step's time went, as totals or as a trace for Perfetto."""
+"""Where the time of traced steps went, as totals or as a trace for Perfetto."""
 
 import warnings
 
 from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
-from tfconfig_msgs.steps._events import Stats, checked_steps, read_steps
+from tfconfig_msgs.steps._loading import AnyStep, load_steps, models_of
+from tfconfig_msgs.steps._step import Event, Step
+from tfconfig_msgs.steps._step import _restore_step as _restore_step  # Pickles name it here.
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
 from tfconfig_msgs.steps._trace import write_steps
 
-__all__ = ["OpTime", "Summary", "summarize", "write_trace"]
+__all__ = ["Event", "OpTime", "Step", "Summary", "load", "summarize", "write_trace"]
 
 
-def summarize(*stats: Stats) -> Summary:
-    """The totals of one or several `StepStats` or `RunMetadata`, which are not changed.
+def load(*paths: PathLike) -> list[Step]:
+    """The steps of profiles, event files, Timeline files, saved messages, and folders of them.
+
+    `-` is standard input. Bad input raises `DecodeError`. A `FormatWarning` tells of suspect
+    input, and of what a folder holds beside the steps that were read.
+    """
+    notes: list[str] = []
+    steps = load_steps(paths, None, notes)
+    _warn(notes)
+    return steps
+
+
+def summarize(*stats: AnyStep) -> Summary:
+    """The totals of steps: each a `Step`, a `StepStats` or a `RunMetadata`, which is not changed.
 
     Raises ValueError if there are no entries at all.
     """
-    return summarize_steps(read_steps(checked_steps(stats), ignore_progress))
+    return summarize_steps(models_of(stats))
 
 
-def write_trace(path: PathLike, *stats: Stats) -> None:
-    """Writes the steps, end to end, as a Chrome trace file. `.gz` is gzipped.
+def write_trace(path: PathLike, *stats: AnyStep) -> None:
+    """Writes the steps as a Chrome trace file. `.gz` is gzipped.
 
     Raises ValueError if there are no entries at all. Suspect times give a `FormatWarning`.
     """
-    steps = read_steps(checked_steps(stats), ignore_progress)
+    steps = models_of(stats)
     with writing(path) as stream:
-        for note in write_steps(stream, steps, ignore_progress):
-            warnings.warn(note, FormatWarning, stacklevel=2)
+        _warn(write_steps(stream, steps, ignore_progress))
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, FormatWarning, stacklevel=3)

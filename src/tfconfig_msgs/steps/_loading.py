@@ -1,32 +1,88 @@
-"""Tells a RunMetadata from a StepStats: the bytes of one can parse as the other."""
+"""From paths, or from messages, to steps."""
 
-from typing import cast
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
+from tfconfig_msgs._runtime.foreign import adopted
+from tfconfig_msgs._runtime.protocols import AnyRunMetadata, AnyStepStats
+from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs.codec import DecodeError
-from tfconfig_msgs.codec._internal import Decoded, Format, decode
+from tfconfig_msgs.codec._internal import Format
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import StepStats
-from tfconfig_msgs.steps._events import NO_ENTRIES, entry_count
+from tfconfig_msgs.steps._files import NO_ENTRIES, STANDARD_INPUT, TraceFile, label, read_file
+from tfconfig_msgs.steps._folders import read_folder
+from tfconfig_msgs.steps._model import Clock, StepModel
+from tfconfig_msgs.steps._profile import split
+from tfconfig_msgs.steps._readers.step_stats import entry_count, read_step_stats
+from tfconfig_msgs.steps._step import Step, step_of
+
+AnyStep = Step | AnyStepStats | AnyRunMetadata
 
 
-def decode_stats(
-    data: bytes, format: Format | None, by_extension: Format | None
-) -> Decoded[StepStats]:
-    """Decodes as each type, and takes the result that has entries, preferably without notes."""
-    candidates, errors = [], []
-    for message_type in RunMetadata, StepStats:
+def load_steps(paths: Iterable[PathLike], format: Format | None, notes: list[str]) -> list[Step]:
+    files: list[TraceFile] = []
+    for path in paths:
+        own_notes: list[str] = []
         try:
-            decoded = decode(data, message_type, format, by_extension)
+            if path != STANDARD_INPUT and Path(path).is_dir():
+                found = read_folder(Path(path), format, own_notes)
+            else:
+                found = [read_file(path, format)]
         except DecodeError as error:
-            errors.append(f"as a {message_type.__name__}, {error}")
+            raise DecodeError(f"{label(path)}: {error}") from None
+        except OSError as error:
+            error.filename = error.filename or label(path)
+            raise
+        notes += own_notes
+        notes += [f"{label(file.path)}: {note}" for file in found for note in file.notes]
+        files += found
+    return [step_of(model) for model in _steps_of(files)]
+
+
+def models_of(given: Iterable[AnyStep]) -> Iterator[StepModel]:
+    """Checks them all at once, but reads one at a time, so that only its events are held."""
+    checked: list[StepModel | StepStats] = []
+    for one in given:
+        if isinstance(one, Step):
+            checked.append(one._model)
+        elif isinstance(one, list | tuple):
+            raise TypeError("expected steps, not a list of them; write `*steps`")
+        else:
+            message: Any = adopted(one, StepStats, RunMetadata)
+            checked.append(message.step_stats if isinstance(message, RunMetadata) else message)
+    if not any(isinstance(one, StepModel) or entry_count(one) for one in checked):
+        raise ValueError(NO_ENTRIES)
+    return (
+        one if isinstance(one, StepModel) else read_step_stats(one, f"step {number}")
+        for number, one in enumerate(checked, 1)
+    )
+
+
+def _steps_of(files: list[TraceFile]) -> Iterator[StepModel]:
+    """The profiles of several hosts stay apart. Those in one folder share their clock."""
+    hosts_by_folder: dict[Path, dict[str, int]] = {}  # With the epoch of each.
+    for file in files:
+        if file.profile:
+            hosts_by_folder.setdefault(Path(file.path).parent, {})[file.profile.host] = (
+                file.profile.epoch
+            )
+    has_several_hosts = len({host for hosts in hosts_by_folder.values() for host in hosts}) > 1
+    for file in files:
+        profile = file.profile
+        if profile is None:
+            yield from file.steps
             continue
-        message = decoded.message
-        stats = message.step_stats if isinstance(message, RunMetadata) else cast(StepStats, message)
-        candidates.append(Decoded(stats, decoded.notes, decoded.reading, data, decoded.source))
-        if entry_count(stats) and not decoded.notes:
-            return candidates[-1]
-    if with_entries := [one for one in candidates if entry_count(one.message)]:
-        return with_entries[0]
-    if any(not one.notes for one in candidates):
-        raise DecodeError(NO_ENTRIES)
-    raise DecodeError("; ".join(["this is no trace", *errors]))
+        clock = Clock(str(Path(file.path).absolute()))
+        epochs = hosts_by_folder[Path(file.path).parent].values()
+        if len(epochs) > 1 and all(epochs):
+            clock = Clock(str(Path(file.path).parent.absolute()), profile.epoch - min(epochs))
+        if has_several_hosts:
+            for track in *profile.tracks, profile.waits, profile.launches:
+                track.device = f"{profile.host} {track.device}"
+            profile.levels = {f"{profile.host} {name}": own for name, own in profile.levels.items()}
+        for step in split(profile, clock):
+            if has_several_hosts:
+                step.host, step.name = profile.host, f"{profile.host} {step.name}"
+            yield step
