@@ -33,3 +33,15 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 def _normalized(word: str) -> str:
     return word.replace("_", "").lower()
+
+
+def abridged(text: str, limit: int) -> str:
+    """Keeps both ends: those of a node's name tell its layer, and its op."""
+    if len(text) <= limit:
+        return text
+    head = (limit - 3) // 2
+    return f"{text[:head]}...{text[len(text) - (limit - 3 - head) :]}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

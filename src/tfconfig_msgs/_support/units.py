@@ -1,0 +1,23 @@
+"""Quantities as people read them."""
+
+
+def time_unit(microseconds: float) -> tuple[str, float]:
+    """The unit that suits a time, and its length in microseconds."""
+    size = abs(microseconds)
+    if size >= 999_500:
+        return "s", 1e6
+    return ("ms", 1e3) if size >= 999.5 else ("us", 1)
+
+
+def duration(microseconds: float, sign: str = "") -> str:
+    """To three digits, such as `135 ms`. `sign` is that of a format, such as `+`."""
+    unit, length = time_unit(microseconds)
+    return f"{_three_digits(microseconds / length, sign)} {unit}"
+
+
+def _three_digits(number: float, sign: str = "") -> str:
+    size = abs(number)
+    decimals = (
+        0 if size >= 99.95 or not size else 1 if size >= 9.995 else 2 if size >= 0.9995 else 3
+    )
+    return f"{number:{sign},.{decimals}f}"
