@@ -51,7 +51,8 @@ def test_steps_groups_and_compares():
         ("Mul", 3),
     ]
     assert (
-        "-9.000  faster" in tfmsgs("steps", "new.pb", "--against", "old.pb", "--plot", "p.png").out
+        "-9.00 us  9.00 us"
+        in tfmsgs("steps", "new.pb", "--against", "old.pb", "--plot", "p.png").out
     )
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 
@@ -63,7 +64,8 @@ def test_steps_groups_and_compares():
         (["steps", "config.pb"], "this is no trace"),
         (["steps", MLP, "--by", "device"], "op, node or scope"),
         (["steps", MLP, "--plot", "plot.txt"], ".png"),
-        (["trace", "empty.pb", "-o", "config.pb"], "FULL_TRACE"),
+        (["trace", "empty.pb", "-o", "trace.json"], "FULL_TRACE"),
+        (["trace", MLP, "-o", "config.pb"], "would be lost"),
         (["trace", "config.pb", "-o", "config.pb"], "also an input"),
         (["memory", "config.pb"], "TF_CPP_VMODULE=log_memory=2"),
         (["memory", BFC_LOG, "--allocator", "cpu"], "it has bfc_cpu_allocator_for_gpu"),
@@ -103,7 +105,8 @@ def test_memory():
 
 
 @pytest.mark.parametrize("command", ["steps", "memory"])
-def test_users_text_stays_text(command):
+def test_users_text_stays_text(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
     escaped = "".join(f"\\{byte:03o}" for byte in HOSTILE.encode())
     data = (
         gpu_step().SerializeToString()

@@ -21,4 +21,13 @@ TypeName = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many rows to show.")]
+TopOrAll = Annotated[str, typer.Option(metavar="N|all", help="How many rows to show.")]
 Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Also draw it: .png, .svg or .pdf.")]
+
+
+def row_limit(top: str) -> int | None:
+    if top == "all":
+        return None
+    if not top.isdecimal() or int(top) < 1:
+        raise ValueError(f"--top takes a number from 1, or all, not {top!r}")
+    return int(top)

@@ -1,22 +1,22 @@
 """What the command needs of this package, and users are not promised."""
 
 from tfconfig_msgs.steps._comparison import compare
-from tfconfig_msgs.steps._events import entry_count, read_steps
-from tfconfig_msgs.steps._loading import decode_stats
-from tfconfig_msgs.steps._overwriting import is_worth_keeping
+from tfconfig_msgs.steps._files import is_worth_keeping
+from tfconfig_msgs.steps._loading import load_steps, models_of
 from tfconfig_msgs.steps._plot import plot_summary
-from tfconfig_msgs.steps._summary import KINDS, Grouping, summarize_steps
+from tfconfig_msgs.steps._report import Report, report_of
+from tfconfig_msgs.steps._summary import Grouping, summarize_steps
 from tfconfig_msgs.steps._trace import write_steps
 
 __all__ = [
-    "KINDS",
     "Grouping",
+    "Report",
     "compare",
-    "decode_stats",
-    "entry_count",
     "is_worth_keeping",
+    "load_steps",
+    "models_of",
     "plot_summary",
-    "read_steps",
+    "report_of",
     "summarize_steps",
     "write_steps",
 ]

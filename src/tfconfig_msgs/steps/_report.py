@@ -1,0 +1,91 @@
+"""The report of `tfmsgs steps`, as the data of its JSON."""
+
+from collections import Counter
+from typing import Any
+
+from tfconfig_msgs.steps._input_wait import cause_of_waiting
+from tfconfig_msgs.steps._model import KINDS, Kind, StepModel
+from tfconfig_msgs.steps._summary import Grouping, OpTime, Summary, summarize_steps
+
+Report = dict[str, Any]
+_SLOWEST_NODES = 3
+
+
+def report_of(steps: list[StepModel], summary: Summary, by: Grouping) -> Report:
+    """With all rows, the largest self time first."""
+    own: Counter[Kind] = Counter()
+    for row in summary.ops:
+        own[row.kind] += round(row.self_us * 1000)
+    self_us = {kind: own[kind] / 1000 for kind in KINDS}
+    devices = _devices(steps, summary)
+    overlong = [
+        f"{one['device']} was busy for longer than the steps took: it went on after the host had "
+        "ended them"
+        for one in devices
+        if one["share"] > 1.05
+    ]
+    return {
+        "steps": len(steps),
+        "span_us": summary.span_us,
+        "each_step": [_step(step) for step in steps],
+        "input_wait_us": summary.input_wait_us,
+        "waited_for": summary.waited_for,
+        "total_us": {kind: summary.total_us(kind) for kind in KINDS},
+        "self_us": self_us,
+        "outside_us": summary.outside_us,
+        "devices": devices,
+        "by": by,
+        "rows": [_row(row, self_us[row.kind]) for row in by_self_time(summary)],
+        "slowest_nodes": _slowest_nodes(steps, self_us) if by == "op" else [],
+        "peak_bytes": summary.peak_bytes,
+        "in_use_bytes": summary.in_use_bytes,
+        "warnings": [*summary.warnings, *overlong],
+    }
+
+
+def by_self_time(summary: Summary) -> list[OpTime]:
+    return sorted(summary.ops, key=lambda row: -row.self_us)
+
+
+def _step(step: StepModel) -> Report:
+    return {
+        "name": step.name,
+        "span_us": step.span / 1000,
+        "input_wait_us": step.input_wait / 1000,
+        "waited_for": cause_of_waiting(step.waited_for),
+    }
+
+
+def _devices(steps: list[StepModel], summary: Summary) -> list[Report]:
+    """A device's share is of the steps of its own host."""
+    spans: Counter[str] = Counter()
+    hosts = {}
+    for step in steps:
+        spans[step.host] += step.span
+        hosts.update({track.device: step.host for track in step.tracks})
+    return [
+        {"device": device, "busy_us": busy, "share": busy / (spans[hosts[device]] / 1000 or 1)}
+        for device, busy in summary.busy_us.items()
+    ]
+
+
+def _row(row: OpTime, of_kind: float) -> Report:
+    return {
+        "name": row.op,
+        "kind": row.kind,
+        "device": row.device,
+        "count": row.count,
+        "total_us": row.total_us,
+        "self_us": row.self_us,
+        "mean_us": row.total_us / row.count,
+        "median_us": row.median_us,
+        "max_us": row.max_us,
+        "share": row.self_us / (of_kind or 1),
+    }
+
+
+def _slowest_nodes(steps: list[StepModel], self_us: dict[Kind, float]) -> list[Report]:
+    """An op says what is slow, and a node's name says in which layer."""
+    rows = by_self_time(summarize_steps(steps, "node"))
+    in_model = [row for row in rows if row.kind in ("executor", "kernel")]
+    return [_row(row, self_us[row.kind]) for row in in_model[:_SLOWEST_NODES]]
