@@ -22,6 +22,7 @@ def run_examples(examples):
     """In the current folder, which gets the files that the pages speak of."""
     shutil.copy(DATA / "steps/tf2.22-mlp.pb", "step.pb")
     shutil.copy(DATA / "memory/tf2.22-session-bfc.log.gz", "train.log.gz")
+    shutil.copytree(DATA / "profiles/tf2.22-keras", "logs")
     namespace = {}
     for language, source in examples:
         if language == "python":
