@@ -3,7 +3,7 @@
 import json
 
 from support import DATA, HOSTILE, ROOT
-from tfconfig_msgs import NodeExecStats, RunMetadata, StepStats, load
+from tfconfig_msgs import NodeExecStats, RunMetadata, StepStats, load, steps
 
 CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 GPU = "/job:localhost/replica:0/task:0/device:GPU:0"
@@ -14,6 +14,11 @@ PUBLIC_GPU_TRACE = ROOT.parent / "shared/data/steps/public-gpu-2017.pb"
 
 def real(name):
     return load(DATA / "steps" / name, RunMetadata)
+
+
+def run(name):
+    """The steps of a recorded run with a planted truth, which tests/data/README.md gives."""
+    return steps.load(DATA / "runs" / name)
 
 
 def entry(name, start, duration, label="", **fields):

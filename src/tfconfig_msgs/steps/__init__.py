@@ -5,6 +5,7 @@ import warnings
 from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
+from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._loading import AnyStep, load_steps, models_of
 from tfconfig_msgs.steps._step import Event, Step
 from tfconfig_msgs.steps._step import _restore_step as _restore_step  # Pickles name it here.
@@ -26,12 +27,13 @@ def load(*paths: PathLike) -> list[Step]:
     return steps
 
 
-def summarize(*stats: AnyStep) -> Summary:
+def summarize(*stats: AnyStep, by: Grouping = "op", depth: int = 1) -> Summary:
     """The totals of steps: each a `Step`, a `StepStats` or a `RunMetadata`, which is not changed.
 
-    Raises ValueError if there are no entries at all.
+    A row adds up an op, a node, or a scope to that `depth`. Raises ValueError if there are no
+    entries at all.
     """
-    return summarize_steps(models_of(stats))
+    return summarize_steps(models_of(stats), by, depth)
 
 
 def write_trace(path: PathLike, *stats: AnyStep) -> None:

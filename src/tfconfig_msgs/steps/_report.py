@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import Any
 
+from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input_wait import cause_of_waiting
 from tfconfig_msgs.steps._model import KINDS, Kind, StepModel
-from tfconfig_msgs.steps._summary import Grouping, OpTime, Summary, summarize_steps
+from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
 
 Report = dict[str, Any]
 _SLOWEST_NODES = 3

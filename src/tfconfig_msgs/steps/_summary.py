@@ -1,40 +1,25 @@
 """Totals of steps' events."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any
 
 from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs.steps._grouping import Grouping, naming
 from tfconfig_msgs.steps._input_wait import cause_of_waiting
 from tfconfig_msgs.steps._intervals import in_order, merged
 from tfconfig_msgs.steps._model import (
     BYTES,
     DURATION,
     KINDS,
-    NODE,
-    OP,
     SELF,
     Kind,
-    RawEvent,
     StepModel,
+    Track,
 )
-
-Grouping = Literal["op", "node", "scope"]
-
-
-def _scope(event: RawEvent) -> str:
-    scope, slash, _ = event[NODE].partition("/")
-    return scope if slash else "(no scope)"
-
-
-_GROUP_NAME: dict[Grouping, Callable[[RawEvent], str]] = {
-    "op": itemgetter(OP),
-    "node": itemgetter(NODE),
-    "scope": _scope,
-}
 
 
 @public("tfconfig_msgs.steps")
@@ -43,7 +28,8 @@ class OpTime:
     """All executions of one op, of one kind, on one device.
 
     `total_us` includes nested work, and `self_us` does not. `median_us` and `max_us` are of single
-    executions, with their nested work.
+    executions, with their nested work. In rows by node or scope, `op` holds that name. A node's
+    row has its `op_type`, and its `outputs` where the trace has them, as `0: DT_FLOAT[64,200]`.
     """
 
     op: str
@@ -55,6 +41,8 @@ class OpTime:
     self_us: float = field(default=0.0, compare=False)
     median_us: float = field(default=0.0, compare=False)
     max_us: float = field(default=0.0, compare=False)
+    op_type: str = field(default="", compare=False)
+    outputs: str = field(default="", compare=False)
 
 
 def _set_op_time(row: OpTime, state: list[Any]) -> None:
@@ -102,9 +90,9 @@ class Summary:
         Summary.__init__(self, **state)  # Pickles of 0.1.0 lack the later fields.
 
 
-def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op") -> Summary:
-    """With another grouping, `op` holds the name of the node or scope."""
-    name_of = _GROUP_NAME[by]
+def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int = 1) -> Summary:
+    name_of = naming(by, depth)
+    nodes: defaultdict[tuple[Kind, str], dict[str, tuple[str, str]]] = defaultdict(dict)
     durations: defaultdict[tuple[Kind, str], defaultdict[str, list[int]]]
     durations = defaultdict(lambda: defaultdict(list))
     nested: Counter[tuple[Kind, str, str]] = Counter()
@@ -128,6 +116,8 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op") -> Summary:
                 by_name[name_of(event)].append(duration)
                 if event[SELF] != duration:
                     nested[track.kind, track.device, name_of(event)] += duration - event[SELF]
+            if by == "node":
+                _describe_nodes(track, nodes[track.kind, track.device])
         for device, tracks in by_device.items():
             busy[device] += sum(end - start for start, end in merged(in_order(tracks)))
         for track in step.outside:
@@ -138,7 +128,14 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op") -> Summary:
         for allocator, size in step.in_use.items():
             in_use[allocator] = max(in_use.get(allocator, 0), size)
     rows = [
-        _row(name, kind, device, times, nested.get((kind, device, name), 0))
+        _row(
+            name,
+            kind,
+            device,
+            times,
+            nested.get((kind, device, name), 0),
+            nodes[kind, device].get(name, ("", "")),
+        )
         for (kind, device), by_name in durations.items()
         for name, times in by_name.items()
     ]
@@ -162,9 +159,18 @@ def named_warnings(warnings: list[tuple[str, str]], step_count: int) -> list[str
     return [f"{name}: {text}" if step_count > 1 else text for name, text in warnings]
 
 
-def _row(name: str, kind: Kind, device: str, durations: list[int], nested: int) -> OpTime:
+def _describe_nodes(track: Track, known: dict[str, tuple[str, str]]) -> None:
+    """Adds the op and the outputs of each node's first execution."""
+    for _, _, _, node, op, _, _, detail in track.events:
+        if node not in known:
+            known[node] = op, track.details[detail] if track.kind == "executor" else ""
+
+
+def _row(
+    name: str, kind: Kind, device: str, durations: list[int], nested: int, node: tuple[str, str]
+) -> OpTime:
     durations.sort()
     count, total = len(durations), sum(durations)
     median = (durations[(count - 1) // 2] + durations[count // 2]) / 2
-    times = total, total - nested, median, durations[-1]
-    return OpTime(name, kind, device, count, *(time / 1000 for time in times))
+    times = total / 1000, (total - nested) / 1000, median / 1000, durations[-1] / 1000
+    return OpTime(name, kind, device, count, *times, *node)
