@@ -15,11 +15,14 @@ from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.pb.step_stats_pb2 import DeviceStepStats, NodeExecStats, StepStats
 from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
 from tfconfig_msgs.pb.types_pb2 import DataType
+from tfconfig_msgs.steps._calls import subtract_called_nodes
 from tfconfig_msgs.steps._clocks import Clocks
+from tfconfig_msgs.steps._intervals import in_order
 from tfconfig_msgs.steps._model import (
     DURATION,
     NODE,
     START,
+    THREAD,
     TIME,
     Kind,
     RawEvent,
@@ -27,6 +30,7 @@ from tfconfig_msgs.steps._model import (
     StepModel,
     Track,
 )
+from tfconfig_msgs.steps._nesting import subtract_nested
 from tfconfig_msgs.steps._threads import thread_labels
 
 _COLLECTOR_LIMIT = 1 << 20
@@ -102,6 +106,10 @@ def read_step_stats(stats: StepStats, name: str) -> StepModel:
         for track in tracks:
             track.events = clocks.aligned(track.events)
         allocations = {key: clocks.aligned(records) for key, records in allocations.items()}
+    subtract_called_nodes(tracks)
+    for track in tracks:
+        if track.kind == "host":
+            _nest_by_thread(track)
     return StepModel(name, tracks, clocks.origin, clocks.span, warnings, allocations, in_use)
 
 
@@ -229,6 +237,15 @@ def _move_unnamed_copies(streams: list[_Stream]) -> None:
         for event in events:
             track = copies if (kernels.device, _times_and_node(event)) in copied else kernels
             track.events.append(event)
+
+
+def _nest_by_thread(track: Track) -> None:
+    threads = defaultdict(list)
+    for event in track.events:
+        threads[event[THREAD]].append(event)
+    for events in threads.values():
+        subtract_nested(events)
+    track.events = in_order(list(threads.values()))
 
 
 def _clamp_durations(tracks: list[Track]) -> list[str]:

@@ -1,0 +1,39 @@
+"""The self time of function calls, whose nodes have events too, on any thread or device."""
+
+from tfconfig_msgs.steps._intervals import Coverage, in_order
+from tfconfig_msgs.steps._model import DURATION, OP, SELF, START, RawEvent, Track
+from tfconfig_msgs.steps._nesting import subtract_nested, with_self_time
+
+_CALL_OPS = frozenset(
+    {"PartitionedCall", "StatefulPartitionedCall", "RemoteCall", "SymbolicGradient", "For"}
+    | {f"{prefix}{op}" for prefix in ("", "Stateless", "_") for op in ("While", "If", "Case")}
+)
+
+
+def subtract_called_nodes(tracks: list[Track]) -> None:
+    """A trace does not say whose a node is, so a call gives up the time of all that run in it."""
+    executors = [track for track in tracks if track.kind == "executor"]
+    ops = {event[OP] for track in executors for event in track.events}
+    call_ops = {op for op in ops if op in _CALL_OPS or op.startswith("__inference_")}
+    if not call_ops:
+        return
+    events = in_order([track.events for track in executors])
+    calls = [event for event in events if event[OP] in call_ops]
+    in_calls = Coverage(calls)
+    called = Coverage(
+        event for event in events if event[OP] not in call_ops and in_calls.encloses(*_ends(event))
+    )
+    calls = [with_self_time(call, call[DURATION] - called.between(*_ends(call))) for call in calls]
+    subtract_nested(calls)
+    own = {with_self_time(call, 0): call[SELF] for call in calls}
+    for track in executors:
+        track.events = [
+            with_self_time(event, min(event[SELF], own[with_self_time(event, 0)]))
+            if event[OP] in call_ops
+            else event
+            for event in track.events
+        ]
+
+
+def _ends(event: RawEvent) -> tuple[int, int]:
+    return event[START], event[START] + event[DURATION]
