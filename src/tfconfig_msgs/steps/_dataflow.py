@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
@@ -21,46 +21,17 @@ _SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
 _MERGES = frozenset({"Merge", "RefMerge", "_XlaMerge"})
 
 
-def arrows(tracks: list[Track]) -> Iterator[Arrow]:
-    """Only arrows whose producer has ended when their consumer starts."""
-    executions = _Executions(tracks)
-    for track, by_node in executions.by_track.items():
-        events = tracks[track].events
-        for positions in by_node.values():
-            first = positions if isinstance(positions, int) else positions[0]
-            start, _, _, _, op, inputs, _, _ = events[first]
-            if not inputs:
-                continue
-            names = dict.fromkeys(inputs.split(", "))
-            if isinstance(positions, int) and op not in _MERGES:
-                for name in names:
-                    # A fast path for the common case: both nodes ran once, on one device.
-                    source = by_node.get(name.removeprefix("^"))
-                    if isinstance(source, int) and (event := events[source])[OP] not in _SWITCHES:
-                        if event[START] + event[DURATION] <= start:
-                            yield (track, source), (track, first), name, True
-                    else:
-                        yield from executions.pair(track, [first], [name])
-                continue
-            consumers = [positions] if isinstance(positions, int) else positions
-            if op in _MERGES:  # A Merge takes whichever one of its data inputs is ready.
-                data_inputs = [name for name in names if not name.startswith("^")]
-                yield from executions.pair(track, consumers, data_inputs)
-            for name in names:
-                if op not in _MERGES or name.startswith("^"):
-                    yield from executions.pair(track, consumers, [name])
-
-
-class _Executions:
-    """The positions of each node's events, on each of the executor's tracks."""
+class Dataflow:
+    """The arrows of a step: only those whose producer has ended when their consumer starts."""
 
     def __init__(self, tracks: list[Track]) -> None:
         self._tracks = tracks
+        # The positions of each node's events, on each of the executor's tracks.
         # A list only for the nodes that ran more than once: most do not, and lists cost memory.
-        self.by_track: dict[int, dict[str, int | list[int]]] = {}
+        self._by_track: dict[int, dict[str, int | list[int]]] = {}
         for number, track in enumerate(tracks):
             if track.kind == "executor":
-                by_node = self.by_track[number] = {}
+                by_node = self._by_track[number] = {}
                 for position, event in enumerate(track.events):
                     known = by_node.setdefault(event[NODE], position)
                     if isinstance(known, list):
@@ -69,7 +40,36 @@ class _Executions:
                         by_node[event[NODE]] = [known, position]
         self._cached_outputs: dict[tuple[int, str], list[_Output]] = {}
 
-    def pair(self, track: int, consumers: list[int], names: list[str]) -> Iterator[Arrow]:
+    def arrows(self) -> Iterator[Arrow]:
+        for track, by_node in self._by_track.items():
+            events = self._tracks[track].events
+            for node, position in by_node.items():
+                if isinstance(position, list) or events[position][OP] in _MERGES:
+                    yield from self.arrows_into(track, node)
+                    continue
+                start, _, _, _, _, inputs, _, _ = events[position]
+                for name in _names(inputs):
+                    # A fast path for the common case: both nodes ran once, on one device.
+                    source = by_node.get(name.removeprefix("^"))
+                    if isinstance(source, int) and (event := events[source])[OP] not in _SWITCHES:
+                        if event[START] + event[DURATION] <= start and source != position:
+                            yield (track, source), (track, position), name, True
+                    else:
+                        yield from self._pair(track, [position], [name])
+
+    def arrows_into(self, track: int, node: str) -> Iterator[Arrow]:
+        """Those that end at any execution of one node."""
+        positions = self._by_track[track][node]
+        consumers = [positions] if isinstance(positions, int) else positions
+        _, _, _, _, op, inputs, _, _ = self._tracks[track].events[consumers[0]]
+        names = _names(inputs)
+        if op in _MERGES:  # A Merge takes whichever one of its data inputs is ready.
+            yield from self._pair(track, consumers, [n for n in names if not n.startswith("^")])
+        for name in names:
+            if op not in _MERGES or name.startswith("^"):
+                yield from self._pair(track, consumers, [name])
+
+    def _pair(self, track: int, consumers: list[int], names: list[str]) -> Iterator[Arrow]:
         """Pairs a node's executions with those that produced the input, or one of these inputs."""
         inputs = [self._outputs(track, name) for name in names]
         surplus = sum(map(len, inputs)) - len(consumers)
@@ -138,14 +138,20 @@ class _Executions:
 
     def _find(self, track: int, node: str) -> tuple[int, list[int]] | None:
         """The track on which the node ran, preferably this one, and its positions there."""
-        number = track if node in self.by_track[track] else self._first_track.get(node)
+        number = track if node in self._by_track[track] else self._first_track.get(node)
         if number is None:
             return None
-        positions = self.by_track[number][node]
+        positions = self._by_track[number][node]
         return number, [positions] if isinstance(positions, int) else positions
 
     @cached_property
     def _first_track(self) -> dict[str, int]:
-        if len(self.by_track) == 1:
+        if len(self._by_track) == 1:
             return {}
-        return {node: number for number, nodes in reversed(self.by_track.items()) for node in nodes}
+        return {
+            node: number for number, nodes in reversed(self._by_track.items()) for node in nodes
+        }
+
+
+def _names(inputs: str) -> Iterable[str]:
+    return dict.fromkeys(inputs.split(", ")) if inputs else ()

@@ -8,7 +8,8 @@ from json.encoder import encode_basestring_ascii as quote
 from typing import IO
 
 from tfconfig_msgs._support.progress import Advance
-from tfconfig_msgs.steps._dataflow import arrows
+from tfconfig_msgs.steps._critical_path import critical_links
+from tfconfig_msgs.steps._dataflow import Dataflow
 from tfconfig_msgs.steps._lanes import flat_lanes, nesting_lanes
 from tfconfig_msgs.steps._model import DURATION, START, THREAD, RawEvent, StepModel, Track
 from tfconfig_msgs.steps._readers.unread import OUR_TRACE
@@ -64,7 +65,9 @@ class _Writer:
             lane_ids.append([ids[lane] for lane in lanes])
             yield from self._names()
             yield from _slices(track, track.events, lane_ids[-1], shift, str(self.step_count))
-        yield from self._data_flows(step.tracks, lane_ids, shift)
+        dataflow = Dataflow(step.tracks)
+        yield from self._data_flows(step.tracks, dataflow, lane_ids, shift)
+        yield from self._critical_path(step, dataflow, shift)
         yield from self._own_memory(step)
         self._free_from += step.span + 1
         self._advance(1)
@@ -160,9 +163,9 @@ class _Writer:
         return f'{{"ph":"s",{flow},{start}}},\n{{"ph":"f","bp":"e",{flow},{end}}}'
 
     def _data_flows(
-        self, tracks: list[Track], lane_ids: list[list[str]], shift: int
+        self, tracks: list[Track], dataflow: Dataflow, lane_ids: list[list[str]], shift: int
     ) -> Iterator[str]:
-        for (from_track, producer), (to_track, consumer), name, certain in arrows(tracks):
+        for (from_track, producer), (to_track, consumer), name, certain in dataflow.arrows():
             source, target = tracks[from_track].events[producer], tracks[to_track].events[consumer]
             category = "control" if name.startswith("^") else "data"
             if not certain:
@@ -173,6 +176,15 @@ class _Writer:
             start = f'{lane_ids[from_track][producer]},"ts":{leaves}e-3'
             end = f'{lane_ids[to_track][consumer]},"ts":{target[START] + shift}e-3'
             yield self._flow(category, name, start, end)
+
+    def _critical_path(self, step: StepModel, dataflow: Dataflow, shift: int) -> Iterator[str]:
+        """As async events, which get a row of their own, and are not mistaken for more work."""
+        for track, (start, duration, _, node, *_), wait, is_guess in critical_links(step, dataflow):
+            pid = self._process(track.device)
+            head = f'"cat":"critical","name":"critical path","id2":{{"local":1}},"pid":{pid}'
+            arguments = f'"name":{quote(node)},"wait_ns":{wait},"guess":{json.dumps(is_guess)}'
+            yield f'{{"ph":"b",{head},"ts":{start + shift}e-3,"args":{{{arguments}}}}}'
+            yield f'{{"ph":"e",{head},"ts":{start + duration + shift}e-3}}'
 
     def _own_memory(self, step: StepModel) -> Iterator[str]:
         for allocator, records in step.allocations.items():
