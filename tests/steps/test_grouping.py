@@ -29,7 +29,8 @@ def test_scopes_skip_call_wrappers(node, depth, scope):
 
 def test_scopes_find_the_layers_that_are_too_wide():
     rows = steps.summarize(*run("transformer-train.pb.gz"), by="scope", depth=3).ops
-    assert {row.op.rpartition("/")[2] for row in rows[:2]} <= {"ffn_up_1", "ffn_down_1"}
+    layers = [row.op.rpartition("/")[2] for row in rows if row.op.startswith("gradient_tape/")]
+    assert set(layers[:2]) == {"ffn_up_1", "ffn_down_1"}
     assert not any("PartitionedCall" in row.op for row in rows)
 
 

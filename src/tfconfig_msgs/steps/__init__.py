@@ -1,28 +1,44 @@
-"""Where the time of traced steps went, as totals or as a trace for Perfetto."""
+"""Where the time of steps went: totals, the critical path, comparisons, and traces."""
 
 import warnings
+from collections.abc import Iterable
 
 from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
-from tfconfig_msgs.steps._grouping import Grouping
+from tfconfig_msgs.steps._comparison import Change, Comparison, compare_steps
+from tfconfig_msgs.steps._critical_path import caveats, critical_links
+from tfconfig_msgs.steps._grouping import Grouping, naming
 from tfconfig_msgs.steps._loading import AnyStep, load_steps, models_of
-from tfconfig_msgs.steps._step import Event, Step
+from tfconfig_msgs.steps._patterns import expanded
+from tfconfig_msgs.steps._step import Event, Step, event_of
 from tfconfig_msgs.steps._step import _restore_step as _restore_step  # Pickles name it here.
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
 from tfconfig_msgs.steps._trace import write_steps
 
-__all__ = ["Event", "OpTime", "Step", "Summary", "load", "summarize", "write_trace"]
+__all__ = [
+    "Change",
+    "Comparison",
+    "Event",
+    "OpTime",
+    "Step",
+    "Summary",
+    "compare",
+    "critical_path",
+    "load",
+    "summarize",
+    "write_trace",
+]
 
 
 def load(*paths: PathLike) -> list[Step]:
     """The steps of profiles, event files, Timeline files, saved messages, and folders of them.
 
-    `-` is standard input. Bad input raises `DecodeError`. A `FormatWarning` tells of suspect
-    input, and of what a folder holds beside the steps that were read.
+    A path can be a pattern, and `-` is standard input. Bad input raises `DecodeError`. A
+    `FormatWarning` tells of suspect input, and of what else a folder holds.
     """
     notes: list[str] = []
-    steps = load_steps(paths, None, notes)
+    steps = load_steps(expanded(paths), None, notes)
     _warn(notes)
     return steps
 
@@ -34,6 +50,29 @@ def summarize(*stats: AnyStep, by: Grouping = "op", depth: int = 1) -> Summary:
     entries at all.
     """
     return summarize_steps(models_of(stats), by, depth)
+
+
+def critical_path(step: AnyStep) -> list[Event]:
+    """The events that decided the step's end, in order. The gaps between them are waits.
+
+    A profile has none. A `FormatWarning` says so, and tells of loops and GPUs on the path.
+    """
+    (model,) = models_of([step])
+    links = critical_links(model)
+    _warn(caveats(model, links))
+    return [event_of(model, link.track, link.event) for link in links]
+
+
+def compare(
+    before: Iterable[AnyStep], after: Iterable[AnyStep], *, by: Grouping = "op", depth: int = 1
+) -> Comparison:
+    """Whether the steps of `after` are slower than those of `before`, and in which rows."""
+    for run in before, after:
+        if isinstance(run, str) or not isinstance(run, Iterable):
+            raise TypeError(
+                f"expected a list of steps, as `load` gives, not a {type(run).__name__}"
+            )
+    return compare_steps(models_of(before), models_of(after), naming(by, depth))
 
 
 def write_trace(path: PathLike, *stats: AnyStep) -> None:

@@ -1,37 +1,124 @@
-"""What got slower or faster between two runs."""
+"""Whether a run got slower than another, and where."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from math import expm1, log
+from statistics import median
+from typing import Literal
 
-from tfconfig_msgs.steps._model import Kind
-from tfconfig_msgs.steps._summary import Summary
+from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs.steps._grouping import NameOf
+from tfconfig_msgs.steps._medians import interval
+from tfconfig_msgs.steps._model import SELF, Kind, StepModel
+from tfconfig_msgs.steps._summary import own_peaks
+
+Verdict = Literal["slower", "faster", "no clear change", "too few steps"]
+FEWEST_STEPS = 5
 
 
+@public("tfconfig_msgs.steps")
 @dataclass(frozen=True)
-class Shift:
-    """The time per step of one op, node or scope, on all devices."""
+class Change:
+    """The median self time per step of one op, node or scope, on all devices."""
 
     name: str
     kind: Kind
     before_us: float
     after_us: float
     change_us: float
+    verdict: Verdict
 
 
-def compare(before: Summary, after: Summary, steps_after: int) -> list[Shift]:
-    """The largest changes first. `before` is one step, and `after` is averaged over its steps."""
-    old, new = _nanoseconds(before), _nanoseconds(after)
-    shifts = []
-    for name, kind in sorted({*old, *new}):
-        before_ns = old[name, kind]
-        after_ns = round(new[name, kind] / steps_after)
-        if change_ns := after_ns - before_ns:
-            shifts.append(Shift(name, kind, before_ns / 1000, after_ns / 1000, change_ns / 1000))
-    return sorted(shifts, key=lambda shift: -abs(shift.change_us))
+@public("tfconfig_msgs.steps")
+@dataclass(frozen=True)
+class Comparison:
+    """Two runs, by the medians of their steps' spans.
+
+    `change` is a fraction, such as 0.1 for 10% slower. `low` and `high` are its 95% interval, and
+    None with too few steps. `rows` has the largest change first. `peak_bytes` and `in_use_bytes`
+    are those of `Summary`, before and after, for the allocators that both runs have.
+    """
+
+    before_us: float
+    after_us: float
+    change: float
+    low: float | None
+    high: float | None
+    verdict: Verdict
+    rows: list[Change]
+    before_spans_us: list[float]
+    after_spans_us: list[float]
+    peak_bytes: dict[str, tuple[int, int]]
+    in_use_bytes: dict[str, tuple[int, int]]
 
 
-def _nanoseconds(summary: Summary) -> Counter[tuple[str, Kind]]:
-    totals: Counter[tuple[str, Kind]] = Counter()
-    for row in summary.ops:
-        totals[row.op, row.kind] += round(row.total_us * 1000)
-    return totals
+class _Run:
+    def __init__(self, steps: Iterable[StepModel], name_of: NameOf) -> None:
+        self.spans: list[int] = []
+        self.times: defaultdict[tuple[str, Kind], list[int]] = defaultdict(list)
+        self.peaks: Counter[str] = Counter()
+        self.in_use: Counter[str] = Counter()
+        for step in steps:
+            if not step.tracks and not step.clock:
+                continue  # A run without entries was not traced; it did not take no time.
+            self.spans.append(step.span)
+            own: Counter[tuple[str, Kind]] = Counter()
+            for track in step.tracks:
+                for event in track.events:
+                    own[name_of(event), track.kind] += event[SELF]
+            for row, time in own.items():
+                self.times[row].append(time)
+            self.peaks |= Counter(own_peaks(step))
+            self.in_use |= Counter(step.in_use)
+
+    def per_step(self, row: tuple[str, Kind]) -> list[int]:
+        """In ascending order, with 0 for each step in which the row did not run."""
+        times = sorted(self.times.get(row, []))
+        return [0] * (len(self.spans) - len(times)) + times
+
+
+def compare_steps(
+    before: Iterable[StepModel], after: Iterable[StepModel], name_of: NameOf
+) -> Comparison:
+    old, new = _Run(before, name_of), _Run(after, name_of)
+    spans = [sorted(max(span, 1) for span in run.spans) for run in (old, new)]
+    ratio = median(spans[1]) / median(spans[0])
+    low = high = None
+    verdict: Verdict = "too few steps"
+    if min(map(len, spans)) >= FEWEST_STEPS:
+        # A difference of logarithms is a ratio.
+        old_logs, new_logs = ([log(span) for span in own] for own in spans)
+        low, high = map(expm1, interval(old_logs, new_logs))
+        verdict = _verdict(low, high)
+    names = sorted({*old.times, *new.times})
+    rows = [_change(*row, old.per_step(row), new.per_step(row), len(names)) for row in names]
+    return Comparison(
+        before_us=median(old.spans) / 1000,
+        after_us=median(new.spans) / 1000,
+        change=ratio - 1,
+        low=low,
+        high=high,
+        verdict=verdict,
+        rows=sorted(rows, key=lambda row: -abs(row.change_us)),
+        before_spans_us=[span / 1000 for span in old.spans],
+        after_spans_us=[span / 1000 for span in new.spans],
+        peak_bytes=_in_both(old.peaks, new.peaks),
+        in_use_bytes=_in_both(old.in_use, new.in_use),
+    )
+
+
+def _change(name: str, kind: Kind, before: list[int], after: list[int], row_count: int) -> Change:
+    old, new = median(before), median(after)
+    verdict: Verdict = "too few steps"
+    if min(len(before), len(after)) >= FEWEST_STEPS:
+        verdict = _verdict(*interval(before, after, row_count))
+    return Change(name, kind, old / 1000, new / 1000, (new - old) / 1000, verdict)
+
+
+def _verdict(low: float, high: float) -> Verdict:
+    return "slower" if low > 0 else "faster" if high < 0 else "no clear change"
+
+
+def _in_both(before: Counter[str], after: Counter[str]) -> dict[str, tuple[int, int]]:
+    return {name: (before[name], after[name]) for name in sorted(before.keys() & after.keys())}

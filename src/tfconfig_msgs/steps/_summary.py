@@ -122,8 +122,7 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
             busy[device] += sum(end - start for start, end in merged(in_order(tracks)))
         for track in step.outside:
             outside[track.kind] += sum(map(itemgetter(SELF), track.events))
-        for allocator, records in step.allocations.items():
-            peak = max(accumulate(map(itemgetter(BYTES), records)))
+        for allocator, peak in own_peaks(step).items():
             peaks[allocator] = max(peaks.get(allocator, 0), peak)
         for allocator, size in step.in_use.items():
             in_use[allocator] = max(in_use.get(allocator, 0), size)
@@ -152,6 +151,13 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
         outside_us={kind: outside[kind] / 1000 for kind in KINDS if kind in outside},
         in_use_bytes=dict(sorted(in_use.items())),
     )
+
+
+def own_peaks(step: StepModel) -> dict[str, int]:
+    return {
+        allocator: max(accumulate(map(itemgetter(BYTES), records)))
+        for allocator, records in step.allocations.items()
+    }
 
 
 def named_warnings(warnings: list[tuple[str, str]], step_count: int) -> list[str]:
