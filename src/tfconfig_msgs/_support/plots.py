@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tfconfig_msgs._support.extras import require
 from tfconfig_msgs._support.files import PathLike, writing
-from tfconfig_msgs._support.wording import printable
+from tfconfig_msgs._support.wording import abridged, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,6 +53,5 @@ def figure_in(path: PathLike, width: float, height: float) -> Iterator["Figure"]
 
 
 def caption(name: str, limit: int = 48) -> str:
-    """A name that fits beside an axis. Its end says the most."""
-    text = printable(name)
-    return text if len(text) <= limit else "..." + text[3 - limit :]
+    """A name that fits beside an axis."""
+    return abridged(printable(name), limit)
