@@ -1,5 +1,6 @@
 """Tables and sentences that fit the terminal, or 80 columns of a pipe."""
 
+import re
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -11,7 +12,9 @@ from tfconfig_msgs._support.wording import abridged, printable
 from tfconfig_msgs.cli._output import say
 
 _GAP = "  "
-_NARROWEST = 9
+_INDENT = "    "
+_NARROWEST = 8
+_READABLE = 30  # With less room than this, a row's name gets a line of its own.
 
 
 class Column(NamedTuple):
@@ -32,37 +35,50 @@ def say_wrapped(text: str) -> None:
 
 
 def print_columns(columns: Sequence[Column]) -> bool:
-    """Returns whether a name had to be shortened."""
+    """The last column names the row. Returns whether a name had to be shortened."""
     texts = [[column.heading, *map(printable, column.cells)] for column in columns]
     needed = [max(map(cell_len, cells)) for cells in texts]
-    widths = _fitted(needed, [column.is_figure for column in columns])
+    is_figure = [column.is_figure for column in columns]
+    widths, before_name = _fitted(needed, is_figure), _GAP
+    if widths[-1] < min(needed[-1], _READABLE) or not _fits(widths):
+        widths = [*_fitted(needed[:-1], is_figure[:-1]), min(needed[-1], _width() - len(_INDENT))]
+        before_name = f"\n{_INDENT}"
     aligned = [
-        [_cell(text, width, column.is_figure) for text in cells]
-        for column, cells, width in zip(columns, texts, widths, strict=True)
+        [_cell(text, width, right) for text in cells]
+        for cells, width, right in zip(texts, widths, is_figure, strict=True)
     ]
-    heading, *lines = (_GAP.join(row).rstrip() for row in zip(*aligned, strict=True))
+    heading, *rows = (
+        re.sub(r" +$", "", _GAP.join(cells) + before_name + name, flags=re.M)
+        for *cells, name in zip(*aligned, strict=True)
+    )
     say()
-    say((heading, "bold"))
-    print("".join(f"{line}\n" for line in lines), end="")  # rich would take a millisecond each.
-    return widths != needed
+    for line in heading.split("\n"):
+        say((line, "bold"))
+    print("".join(f"{row}\n" for row in rows), end="")  # rich would take a millisecond for each.
+    return any(
+        cell_len(cell) > width
+        for cells, width in zip(texts, widths, strict=True)
+        for cell in cells[1:]
+    )
 
 
 def _width() -> int:
-    return shutil.get_terminal_size().columns
+    return max(shutil.get_terminal_size().columns, _READABLE)
 
 
-def _fitted(needed: list[int], is_fixed: list[bool]) -> list[int]:
+def _fits(widths: list[int]) -> bool:
+    return sum(widths) + len(_GAP) * (len(widths) - 1) <= _width()
+
+
+def _fitted(needed: list[int], is_figure: list[bool]) -> list[int]:
     """The longest names give way first."""
-    room = _width() - len(_GAP) * (len(needed) - 1)
-    for most in range(min(max(needed), room), _NARROWEST, -1):
+    for most in range(_width(), _NARROWEST - 1, -1):
         widths = [
-            own if fixed else min(own, most) for own, fixed in zip(needed, is_fixed, strict=True)
+            own if fixed else min(own, most) for own, fixed in zip(needed, is_figure, strict=True)
         ]
-        if sum(widths) <= room:
-            return widths
-    return [
-        own if fixed else min(own, _NARROWEST) for own, fixed in zip(needed, is_fixed, strict=True)
-    ]
+        if _fits(widths):
+            break
+    return widths
 
 
 def _cell(text: str, width: int, is_figure: bool) -> str:
