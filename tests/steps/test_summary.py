@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from support import tfmsgs
+from support import DATA, tfmsgs
 from support.traces import (
     CPU,
     GPU,
@@ -220,3 +220,20 @@ def test_misuse(tmp_path):
     with pytest.raises(ValueError, match="the kinds are"):
         steps.summarize(gpu_step()).total_us("kernels")
     assert not list(tmp_path.iterdir())
+
+
+def test_events_make_a_data_frame():
+    pandas = pytest.importorskip("pandas")
+    (loaded,) = steps.load(DATA / "steps/tf2.22-mlp.pb")
+    frame = pandas.DataFrame(loaded.events())
+    assert list(frame) == [
+        "node",
+        "op",
+        "kind",
+        "device",
+        "thread",
+        "start_us",
+        "duration_us",
+        "self_us",
+    ]
+    assert len(frame) == 37

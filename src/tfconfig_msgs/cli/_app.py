@@ -8,22 +8,23 @@ from typing import Annotated
 import typer
 
 from tfconfig_msgs import __version__
-from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps, _xla
+from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps, _trace, _xla
+from tfconfig_msgs.cli._against import CommandWithAgainst
 from tfconfig_msgs.cli._output import fail
 from tfconfig_msgs.cli._process import BAD_INPUT, CLOSED_PIPE
 
 _HELP = """TensorFlow's configs, traces and memory logs, without TensorFlow.
 
-A FILE of - is standard input or output. The exit status is 0 for success, 1 for findings or
-differences, and 2 for bad input or usage.
+A FILE of - is standard input or output. The exit status is 0 for success, 1 for findings,
+differences or a failed gate, and 2 for bad input or usage.
 """
 # The help texts are no docstrings, which `python -OO` drops.
 COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "convert": (_convert.convert, _convert.HELP),
     "check": (_check.check, _check.HELP),
     "diff": (_diff.diff, _diff.HELP),
-    "steps": (_steps.steps, _steps.STEPS_HELP),
-    "trace": (_steps.trace, _steps.TRACE_HELP),
+    "steps": (_steps.steps, _steps.HELP),
+    "trace": (_trace.trace, _trace.HELP),
     "memory": (_memory.memory, _memory.HELP),
     "xla-serve": (_xla.serve, _xla.HELP),
 }
@@ -35,7 +36,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for _name, (_command, _help) in COMMANDS.items():
-    app.command(_name, help=_help)(_command)
+    _class = CommandWithAgainst if _name == "steps" else None
+    app.command(_name, cls=_class, help=_help)(_command)
 
 
 def _show_version(wanted: bool) -> None:

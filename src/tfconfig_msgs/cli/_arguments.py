@@ -22,6 +22,13 @@ TypeName = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many rows to show.")]
 TopOrAll = Annotated[str, typer.Option(metavar="N|all", help="How many rows to show.")]
+TracePaths = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="PATH...",
+        help="A log directory, a profile, an event file, or a RunMetadata for each step.",
+    ),
+]
 Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Also draw it: .png, .svg or .pdf.")]
 
 

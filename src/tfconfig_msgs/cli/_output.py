@@ -1,8 +1,10 @@
 """Prints. Whatever comes from a user's file passes through `printable`, and never as markup."""
 
+import csv
 import errno
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -78,3 +80,17 @@ def progress(description: str, total: int = 0) -> Iterator[Advance]:
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total or None)
         yield lambda amount: bar.advance(task, amount)
+
+
+def print_csv(rows: Sequence[Mapping[str, object]], headings: Sequence[str]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(headings)
+    writer.writerows([_csv_cell(row.get(heading, "")) for heading in headings] for row in rows)
+
+
+def _csv_cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    # A spreadsheet would run it as a formula.
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,124 +1,170 @@
-"""tfmsgs steps, tfmsgs trace"""
+"""tfmsgs steps"""
 
-from dataclasses import asdict
+import re
 from typing import Annotated, cast, get_args
 
 import typer
 
-from tfconfig_msgs._support.files import would_replace_contents
-from tfconfig_msgs.cli._arguments import AsJson, InputFormat, Plot, TopOrAll, row_limit
-from tfconfig_msgs.cli._files import (
-    STANDARD,
-    created,
-    label,
-    require_no_input,
-    require_one_standard_input,
-    require_plot,
-)
-from tfconfig_msgs.cli._output import print_json, progress, warn
+from tfconfig_msgs.cli._arguments import AsJson, InputFormat, Plot, TopOrAll, TracePaths, row_limit
+from tfconfig_msgs.cli._files import require_one_standard_input, require_plot
+from tfconfig_msgs.cli._output import print_csv, print_json, progress, say, warn
+from tfconfig_msgs.cli._process import FOUND
 from tfconfig_msgs.cli._steps_text import print_report
 from tfconfig_msgs.codec._internal import Format
-from tfconfig_msgs.steps import Step
+from tfconfig_msgs.steps import Step, compare, summarize
 from tfconfig_msgs.steps._internal import (
+    FEWEST_STEPS,
     Grouping,
-    compare,
-    is_worth_keeping,
+    Report,
+    comparison_report,
+    critical_path_report,
+    expanded,
     load_steps,
     models_of,
+    plot_comparison,
     plot_summary,
     report_of,
-    summarize_steps,
-    write_steps,
 )
 
-Files = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="PATH...",
-        help="A log directory, a profile, an event file, or a RunMetadata for each step.",
-    ),
-]
-
-
-STEPS_HELP = """Show where the time of profiled or traced steps went.
+HELP = """Show where the time of profiled or traced steps went.
 
 \b
 Examples:
   tfmsgs steps logs/
-  tfmsgs steps run_metadata.pb
-  tfmsgs steps step*.pb --by scope --top 5 --plot steps.png
-  tfmsgs steps new.pb --against old.pb
+  tfmsgs steps logs/ --by scope --depth 2 --plot steps.png
+  tfmsgs steps run_metadata.pb --critical-path
+  tfmsgs steps new/ --against old/ --fail-above 5
 """
+_ROW_KEYS = [
+    "name",
+    "kind",
+    "device",
+    "count",
+    "self_us",
+    "share",
+    "total_us",
+    "mean_us",
+    "median_us",
+    "max_us",
+]
+_CHANGE_KEYS = ["name", "kind", "before_us", "after_us", "change_us", "verdict"]
+_PATH_KEYS = ["node", "op", "device", "start_us", "wait_us", "duration_us", "guess"]
 
 
 def steps(
-    files: Files,
+    files: TracePaths,
     by: Annotated[str, typer.Option(metavar="op|node|scope", help="What a row adds up.")] = "op",
+    depth: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The levels of a scope. Default: 1.")
+    ] = None,
     top: TopOrAll = "15",
+    critical_path: Annotated[
+        bool, typer.Option("--critical-path", help="Show the nodes that decided the step's end.")
+    ] = False,
     against: Annotated[
-        str | None, typer.Option(metavar="FILE", help="An earlier run to compare with.")
+        list[str] | None,
+        typer.Option(
+            metavar="PATH",
+            help="An earlier run: a file, a folder or a quoted pattern. Can be repeated.",
+        ),
+    ] = None,
+    fail_above: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PERCENT",
+            help="Exit with 1 if clearly slower than --against, by more than this.",
+        ),
     ] = None,
     input_format: InputFormat = None,
     as_json: AsJson = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print all rows as CSV.")] = False,
     plot: Plot = None,
 ) -> None:
     if by not in get_args(Grouping):
         raise ValueError(f"--by takes op, node or scope, not {by!r}")
-    require_one_standard_input(*files, against)
-    require_plot(plot, [*files, against])
-    limit, grouping = row_limit(top), cast(Grouping, by)
-    models = list(models_of(_load(files, input_format)))
-    summary = summarize_steps(models, grouping)
-    report = report_of(models, summary, grouping)
-    rows = report["rows"]
-    report |= {"rows": rows[:limit], "rows_left_out": len(rows) - len(rows[:limit])}
-    shifts = None
-    if against:
-        before = summarize_steps(models_of(_load([against], input_format)), grouping)
-        shifts = compare(before, summary, len(models))
-        report["warnings"] += [f"{label(against)}: {warning}" for warning in before.warnings]
-        changes = list(map(asdict, shifts[:limit]))
-        report["against"] = {"span_us": before.span_us, "changes": changes}
-    if plot:
-        plot_summary(plot, summary, limit or len(rows), shifts)
-    warn(report["warnings"])
-    if as_json:
-        print_json(report)
-    else:
-        print_report(report, limit)
-
-
-TRACE_HELP = """Write a trace for Perfetto or chrome://tracing.
-
-\b
-Examples:
-  tfmsgs trace logs/ -o trace.json
-  tfmsgs trace step*.pb -o trace.json.gz
-"""
-
-
-def trace(
-    files: Files,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="The trace: .json or .json.gz.")
-    ],
-    input_format: InputFormat = None,
-) -> None:
-    require_one_standard_input(*files)
-    require_no_input(output, files)
-    if output != STANDARD and would_replace_contents(output) and is_worth_keeping(output):
+    if depth and by != "scope":
+        raise ValueError("--depth needs --by scope")
+    if fail_above is not None and not against:
+        raise ValueError("--fail-above needs --against")
+    if as_csv and (as_json or (against and critical_path)):
         raise ValueError(
-            f"{output} holds a message, and would be lost; is the output's name missing after -o?"
+            "--csv prints one table: give it without --json, and with at most one of "
+            "--against and --critical-path"
         )
-    loaded = _load(files, input_format)
-    with progress("Writing the trace", len(loaded)) as advance, created(output) as stream:
-        warnings = write_steps(stream, models_of(loaded), advance)
-    warn(warnings)
+    grouping, limit = cast(Grouping, by), row_limit(top)
+    allowed = None if fail_above is None else _fraction(fail_above)
+    files, against = expanded(files), expanded(against or [])
+    require_one_standard_input(*files, *against)
+    require_plot(plot, [*files, *against])
+
+    run = read_steps(files, input_format)
+    models = list(models_of(run))
+    report = report_of(models, grouping, depth or 1)
+    if critical_path:
+        report["critical_path"] = critical_path_report(models)
+    if against:
+        before = read_steps(against, input_format)
+        report["against"] = comparison_report(compare(before, run, by=grouping, depth=depth or 1))
+        report["warnings"] += [f"before: {warning}" for warning in summarize(*before).warnings]
+    shown = _cut(report, limit)
+    if plot and against:
+        plot_comparison(plot, shown["against"])
+    elif plot:
+        plot_summary(plot, shown)
+    warn(report["warnings"])
+    if as_csv:
+        _print_csv(report)
+    elif as_json:
+        print_json(shown)
+    else:
+        print_report(shown, limit)
+    if allowed is not None:
+        _gate(report["against"], allowed)
 
 
-def _load(files: list[str], format: str | None) -> list[Step]:
+def read_steps(files: list[str], format: str | None) -> list[Step]:
     notes: list[str] = []
     with progress("Reading the steps"):
         loaded = load_steps(files, cast(Format, format), notes)
     warn(notes)
     return loaded
+
+
+def _fraction(percent: str) -> float:
+    if not re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)%?", percent):
+        raise ValueError(f"--fail-above takes a percentage such as 5 or 2.5, not {percent!r}")
+    return float(percent.removesuffix("%")) / 100
+
+
+def _cut(report: Report, limit: int | None) -> Report:
+    def top(key: str, rows: list[Report]) -> Report:
+        return {key: rows[:limit], f"{key}_left_out": len(rows) - len(rows[:limit])}
+
+    shown = report | top("rows", report["rows"])
+    if against := report.get("against"):
+        shown["against"] = against | top("changes", against["changes"])
+    return shown
+
+
+def _print_csv(report: Report) -> None:
+    if against := report.get("against"):
+        print_csv(against["changes"], _CHANGE_KEYS)
+    elif path := report.get("critical_path"):
+        warn(path["notes"])
+        print_csv(path["nodes"], _PATH_KEYS)
+    else:
+        print_csv(report["rows"], _ROW_KEYS + (["op", "outputs"] if report["by"] == "node" else []))
+
+
+def _gate(against: Report, allowed: float) -> None:
+    if against["verdict"] == "too few steps":
+        raise ValueError(
+            f"--fail-above needs {FEWEST_STEPS} steps on each side, but has {against['steps']} "
+            f"before and {len(against['after_spans_us'])} now"
+        )
+    if against["verdict"] == "slower" and against["change"] > allowed:
+        say(
+            f"failed: {against['change']:.1%} slower, which is above {100 * allowed:g}%",
+            stderr=True,
+        )
+        raise typer.Exit(FOUND)

@@ -1,23 +1,26 @@
 """What the command needs of this package, and users are not promised."""
 
-from tfconfig_msgs.steps._comparison import compare
+from tfconfig_msgs.steps._comparison import FEWEST_STEPS
 from tfconfig_msgs.steps._files import is_worth_keeping
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._loading import load_steps, models_of
-from tfconfig_msgs.steps._plot import plot_summary
-from tfconfig_msgs.steps._report import Report, report_of
-from tfconfig_msgs.steps._summary import summarize_steps
+from tfconfig_msgs.steps._patterns import expanded
+from tfconfig_msgs.steps._plot import plot_comparison, plot_summary
+from tfconfig_msgs.steps._report import Report, comparison_report, critical_path_report, report_of
 from tfconfig_msgs.steps._trace import write_steps
 
 __all__ = [
+    "FEWEST_STEPS",
     "Grouping",
     "Report",
-    "compare",
+    "comparison_report",
+    "critical_path_report",
+    "expanded",
     "is_worth_keeping",
     "load_steps",
     "models_of",
+    "plot_comparison",
     "plot_summary",
     "report_of",
-    "summarize_steps",
     "write_steps",
 ]

@@ -1,19 +1,24 @@
 """The report of `tfmsgs steps`, as the data of its JSON."""
 
 from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
+from tfconfig_msgs.steps._comparison import Comparison
+from tfconfig_msgs.steps._critical_path import caveats, critical_links
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input_wait import cause_of_waiting
-from tfconfig_msgs.steps._model import KINDS, Kind, StepModel
+from tfconfig_msgs.steps._model import DURATION, KINDS, Kind, StepModel
+from tfconfig_msgs.steps._step import event_of
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
 
 Report = dict[str, Any]
 _SLOWEST_NODES = 3
 
 
-def report_of(steps: list[StepModel], summary: Summary, by: Grouping) -> Report:
+def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
     """With all rows, the largest self time first."""
+    summary = summarize_steps(steps, by, depth)
     own: Counter[Kind] = Counter()
     for row in summary.ops:
         own[row.kind] += round(row.self_us * 1000)
@@ -36,7 +41,7 @@ def report_of(steps: list[StepModel], summary: Summary, by: Grouping) -> Report:
         "outside_us": summary.outside_us,
         "devices": devices,
         "by": by,
-        "rows": [_row(row, self_us[row.kind]) for row in by_self_time(summary)],
+        "rows": [_row(row, self_us[row.kind]) for row in _by_self_time(summary)],
         "slowest_nodes": _slowest_nodes(steps, self_us) if by == "op" else [],
         "peak_bytes": summary.peak_bytes,
         "in_use_bytes": summary.in_use_bytes,
@@ -44,7 +49,49 @@ def report_of(steps: list[StepModel], summary: Summary, by: Grouping) -> Report:
     }
 
 
-def by_self_time(summary: Summary) -> list[OpTime]:
+def comparison_report(comparison: Comparison) -> Report:
+    def pairs(sizes: dict[str, tuple[int, int]]) -> Report:
+        return {name: {"before": old, "after": new} for name, (old, new) in sizes.items()}
+
+    return {
+        "steps": len(comparison.before_spans_us),
+        "span_us": comparison.before_us,
+        "before_us": comparison.before_us,
+        "after_us": comparison.after_us,
+        "change": comparison.change,
+        "low": comparison.low,
+        "high": comparison.high,
+        "verdict": comparison.verdict,
+        "before_spans_us": comparison.before_spans_us,
+        "after_spans_us": comparison.after_spans_us,
+        "changes": [vars(row) for row in comparison.rows if row.change_us],
+        "peak_bytes": pairs(comparison.peak_bytes),
+        "in_use_bytes": pairs(comparison.in_use_bytes),
+    }
+
+
+def critical_path_report(steps: list[StepModel]) -> Report:
+    """Of the median step. Its nodes and all waits add up to its span."""
+    step = sorted(steps, key=lambda step: step.span)[(len(steps) - 1) // 2]
+    links = critical_links(step)
+    work = sum(link.event[DURATION] for link in links)
+    wait = step.span - work if links else 0
+    return {
+        "step": step.name,
+        "span_us": step.span / 1000,
+        "work_us": work / 1000,
+        "wait_us": wait / 1000,
+        "last_wait_us": (wait - sum(link.wait for link in links)) / 1000,
+        "nodes": [
+            asdict(event_of(step, link.track, link.event))
+            | {"wait_us": link.wait / 1000, "guess": link.is_guess}
+            for link in links
+        ],
+        "notes": caveats(step, links),
+    }
+
+
+def _by_self_time(summary: Summary) -> list[OpTime]:
     return sorted(summary.ops, key=lambda row: -row.self_us)
 
 
@@ -82,11 +129,11 @@ def _row(row: OpTime, of_kind: float) -> Report:
         "median_us": row.median_us,
         "max_us": row.max_us,
         "share": row.self_us / (of_kind or 1),
-    }
+    } | ({"op": row.op_type, "outputs": row.outputs} if row.op_type else {})
 
 
 def _slowest_nodes(steps: list[StepModel], self_us: dict[Kind, float]) -> list[Report]:
     """An op says what is slow, and a node's name says in which layer."""
-    rows = by_self_time(summarize_steps(steps, "node"))
+    rows = _by_self_time(summarize_steps(steps, "node"))
     in_model = [row for row in rows if row.kind in ("executor", "kernel")]
     return [_row(row, self_us[row.kind]) for row in in_model[:_SLOWEST_NODES]]
