@@ -23,6 +23,9 @@ def run_examples(examples):
     shutil.copy(DATA / "steps/tf2.22-mlp.pb", "step.pb")
     shutil.copy(DATA / "memory/tf2.22-session-bfc.log.gz", "train.log.gz")
     shutil.copytree(DATA / "profiles/tf2.22-keras", "logs")
+    shutil.copy(DATA / "runs/planted-path.pb", "run.pb")
+    shutil.copytree(DATA / "runs/before", "old")
+    shutil.copytree(DATA / "runs/after", "new")
     namespace = {}
     for language, source in examples:
         if language == "python":
