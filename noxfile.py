@@ -116,6 +116,13 @@ def old_tensorflow(session: nox.Session) -> None:
 
 
 @nox.session(python=PEER_PYTHON)
+def jax(session: nox.Session) -> None:
+    """Read the profile of a real JAX loop."""
+    session.install("-e", ".[cli]", "jax", *groups("test"))
+    session.run("pytest", "-q", "tests/peers/jax", *session.posargs)
+
+
+@nox.session(python=PEER_PYTHON)
 def xla_from_tensorflow(session: nox.Session) -> None:
     """Run modules that TensorFlow 2.12 emits on the server."""
     session.install("-e", ".[xla]", "tensorflow-cpu==2.12.0", *groups("test"))
