@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from heapq import heappop, heappush
 from typing import Final
 
-from tfconfig_msgs.steps._model import DURATION, START, THREAD, RawEvent
+from tfconfig_msgs.steps._model import DURATION, INPUTS, START, THREAD, RawEvent
 
 Lane = tuple[str, int]  # The thread, and a number from 0.
 _END: Final = 0  # Of a busy lane, which is kept as (end, lane).
@@ -32,8 +32,12 @@ def flat_lanes(events: Iterable[RawEvent]) -> list[Lane]:
 
 
 def nesting_lanes(events: list[RawEvent]) -> list[int]:
-    """For one thread's events, outer ones first, the first lane in which each fits or nests."""
+    """For one thread's events, outer ones first, the first lane in which each fits or nests.
+
+    Nothing nests in a launch or its device work: a viewer gives an arrow to the innermost slice.
+    """
     open_ends: list[list[int]] = [[] for _ in range(_MOST_NESTING_LANES)]
+    closed_until = [float("-inf")] * _MOST_NESTING_LANES
     numbers: list[int] = []
     crossing = []  # The positions of those that fit in none. Trying ever more would be quadratic.
     for position, event in enumerate(events):
@@ -42,8 +46,10 @@ def nesting_lanes(events: list[RawEvent]) -> list[int]:
         for number, ends in enumerate(open_ends):
             while ends and ends[-1] <= start:
                 ends.pop()
-            if not ends or end <= ends[-1]:
+            if start >= closed_until[number] and (not ends or end <= ends[-1]):
                 ends.append(end)
+                if event[INPUTS]:
+                    closed_until[number] = max(end, start + 1)
                 numbers.append(number)
                 break
         else:
