@@ -12,10 +12,12 @@ from peers.perfetto.built_profiles import (
     CROWDED_ARROWS,
     GPU,
     HOST,
+    PROMPT_ARROWS,
     SLICES,
     crowded_launches,
     event,
     plane,
+    prompt_kernels,
     two_gpu_steps,
     write,
 )
@@ -82,6 +84,12 @@ def test_an_arrow_is_not_caught_by_a_slice_nested_at_its_end(trace, tmp_path):
     assert trace(write(tmp_path / "logs", crowded_launches())).joined() == CROWDED_ARROWS
 
 
+def test_no_arrow_goes_back_in_time(trace, tmp_path):
+    written = trace(write(tmp_path / "logs", prompt_kernels()))
+    assert written.joined() == PROMPT_ARROWS
+    assert all(a["ts"] <= b["ts"] for a, b in zip(*map(written.phase, "sf"), strict=True))
+
+
 def test_memory_in_use_is_a_counter(trace, tmp_path):
     counters = trace(write(tmp_path / "logs", two_gpu_steps())).phase("C")
     assert [(e["name"], e["ts"], e["args"]["bytes"]) for e in counters] == [
@@ -144,6 +152,16 @@ def test_negative_times_are_moved_to_zero(trace, tmp_path):
     ops = [event("a:A", -30, 5), event("b:B", 10, 5)]
     written = trace(write(tmp_path / "logs", [plane(HOST, {"python": ops}, origin=-40)]))
     assert [(s.node, s.start) for s in written.slices if s.process == HOST] == [("a", 0), ("b", 40)]
+
+
+def test_memory_before_and_after_the_work_stays_within_its_capture(trace, tmp_path):
+    def level(time, size):
+        return event("MemoryAllocation", time, 0, allocator_name="cpu", bytes_allocated=size)
+
+    line = [level(10, 1), event("a:A", 100, 5), level(200, 2)]
+    planes = [plane(HOST, {"python": line})]
+    written = trace(*(write(tmp_path / name, planes) for name in ("old", "new")))
+    assert [e["ts"] for e in written.phase("C")] == [10, 200, 200.001, 390.001]
 
 
 def lanes_of(folder, spans):

@@ -11,7 +11,7 @@ from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.steps._critical_path import critical_links
 from tfconfig_msgs.steps._dataflow import Dataflow
 from tfconfig_msgs.steps._lanes import flat_lanes, nesting_lanes
-from tfconfig_msgs.steps._model import DURATION, START, THREAD, RawEvent, StepModel, Track
+from tfconfig_msgs.steps._model import DURATION, START, THREAD, TIME, RawEvent, StepModel, Track
 from tfconfig_msgs.steps._readers.unread import OUR_TRACE
 from tfconfig_msgs.steps._summary import named_warnings
 
@@ -82,12 +82,16 @@ class _Writer:
                 for event in track.events:
                     key = step.host, track.device, event[THREAD], offset
                     by_thread[key].append((event, track, step_number))
-        first = min(placed[0][START] + key[-1] for key, own in by_thread.items() for placed in own)
+        starts = [placed[0][START] + key[-1] for key, own in by_thread.items() for placed in own]
+        for step in steps:
+            offset = step.clock.offset if step.clock else 0
+            starts += [levels[0][TIME] + offset for levels in step.levels.values()]
+        first = min(starts)
         # Real times, unless something else lies there already, or they are negative.
         base = self._free_from - first if self._free_from or first < 0 else 0
 
-        launches: dict[tuple[str, str], str] = {}  # By host and id, where each arrow begins.
-        launched: list[tuple[tuple[str, str], str]] = []  # And where it ends.
+        launches: dict[tuple[str, str], tuple[str, int]] = {}  # By host and id: lane and start.
+        launched: list[tuple[tuple[str, str], str, int]] = []  # Host and id, lane and start.
         for (host, device, thread, offset), placed in sorted(by_thread.items(), key=_steps_first):
             shift = base + offset
             placed.sort(key=lambda one: (one[0][START], -one[0][DURATION]))
@@ -99,18 +103,21 @@ class _Writer:
                 start, duration, _, _, _, launch, _, _ = event
                 self._free_from = max(self._free_from, start + duration + shift + 1)
                 if launch and track.kind == "host":
-                    launches[host, launch] = (
-                        f'{ids[number]},"ts":{start + duration // 2 + shift}e-3'
-                    )
+                    launches[host, launch] = ids[number], start + shift
                 elif launch:
-                    launched.append(((host, launch), f'{ids[number]},"ts":{start + shift}e-3'))
-        for id, end in launched:
-            if id in launches:
-                yield self._flow("launch", "launch", launches[id], end)
+                    launched.append(((host, launch), ids[number], start + shift))
+        for id, lane, start in launched:
+            # An arrow leaves at the launch's start, as the kernel can begin before it returns.
+            # Perfetto drops or turns one that goes back in time, where the clocks disagree.
+            source, leaves = launches.get(id, ("", 0))
+            if source and leaves <= start:
+                ends = f'{source},"ts":{leaves}e-3', f'{lane},"ts":{start}e-3'
+                yield self._flow("launch", "launch", *ends)
         for step in steps:
             shift = base + (step.clock.offset if step.clock else 0)
             for allocator, levels in step.levels.items():
                 head = self._counter(allocator)
+                self._free_from = max(self._free_from, levels[-1][TIME] + shift + 1)
                 yield from self._names()
                 yield from (
                     f'{head}{time + shift}e-3,"args":{{"bytes":{size}}}}}' for time, size in levels

@@ -151,3 +151,13 @@ CROWDED_ARROWS = [
     ("launch7", 35, "k7", 90),
     ("launch7", 35, "k7", 91),
 ]
+
+
+def prompt_kernels():
+    """Two start before their launch returns. The GPU's clock puts a third before its launch."""
+    host = [launch(1, 10, 40), launch(2, 100, 4), launch(3, 200, 4)]
+    device = [kernel(1, "k1", 12, 3), kernel(2, "k2", 100, 3), kernel(3, "k3", 198, 3)]
+    return [plane(HOST, {"python": host}), plane(GPU, {COMPUTE: device})]
+
+
+PROMPT_ARROWS = [("launch1", 10, "k1", 12), ("launch2", 100, "k2", 100)]

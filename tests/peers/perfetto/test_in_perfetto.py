@@ -183,6 +183,11 @@ def test_crowded_launches_reach_their_own_kernels(imported, tmp_path):
     assert sorted(arrows) == in_nanoseconds(built.CROWDED_ARROWS)
 
 
+def test_a_kernel_that_starts_during_its_launch_is_joined(imported, tmp_path):
+    (arrows,) = imported(built.write(tmp_path / "logs", built.prompt_kernels()), ARROWS)
+    assert sorted(arrows) == in_nanoseconds(built.PROMPT_ARROWS)
+
+
 def launches_in(path):
     """From the file itself: when each event of a GPU stream was launched, and when it started."""
     data = path.read_bytes()
@@ -208,6 +213,7 @@ def launches_in(path):
     "name",
     [
         "gpu-keras-windows.xplane.pb",
+        "gpu-bert-8-devices.xplane.pb.gz",
         "rocm-jax-conv.xplane.pb",
         "rocm-jax-gemm.xplane.pb",
         "tpu-v6e-jax.xplane.pb.gz",
