@@ -137,7 +137,7 @@ def memory_fraction_invalid(s: Subject) -> Hits:
 @rule(
     "warning",
     when="A memory fraction is set beside `gpu_system_memory_size_in_mb`.",
-    effect="TensorFlow ignores the fraction.",
+    effect="The fraction does not size the memory; above 1, it still turns unified memory on.",
     fix="Set only one of the two.",
 )
 def memory_fraction_replaced(s: Subject) -> Hits:
