@@ -61,12 +61,17 @@ def _print_steps(steps: list[Report], top: int | None) -> bool:
         shares = [f"{step['input_wait_us'] / (step['span_us'] or 1):.0%}" for step in shown]
         columns.append(Column("input wait", shares))
     columns.append(names("step", [step["name"] for step in shown]))
-    causes = [step["waited_for"][-1] if step["waited_for"] else "" for step in shown]
-    if len(set(causes)) > 1:
+    causes = [_notable_cause(step) for step in shown]
+    if len(set(causes) - {""}) > 1:
         columns.append(names("waited for", causes))
     shortened = print_columns(columns)
     _say_left_out(len(steps) - len(shown), "more step")
     return shortened
+
+
+def _notable_cause(step: Report) -> str:
+    is_notable = step["waited_for"] and step["input_wait_us"] > 0.02 * step["span_us"]
+    return step["waited_for"][-1] if is_notable else ""
 
 
 def _print_devices(devices: list[Report]) -> bool:
@@ -113,7 +118,8 @@ def _print_nodes(nodes: list[Report]) -> bool:
 
 def _self_times(rows: list[Report]) -> list[Column]:
     shares = [f"{row['share']:.1%}" for row in rows]
-    return [_times("self", rows, "self_us"), Column("share", shares)]
+    heading = "of kind" if len({row["kind"] for row in rows}) > 1 else "share"
+    return [_times("self", rows, "self_us"), Column(heading, shares)]
 
 
 def _print_memory(peaks: dict[str, int], in_use: dict[str, int]) -> bool:

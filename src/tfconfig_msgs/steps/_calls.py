@@ -1,5 +1,7 @@
 """The self time of function calls, whose nodes have events too, on any thread or device."""
 
+from functools import lru_cache
+
 from tfconfig_msgs.steps._intervals import Coverage, in_order
 from tfconfig_msgs.steps._model import DURATION, OP, SELF, START, RawEvent, Track
 from tfconfig_msgs.steps._nesting import subtract_nested, with_self_time
@@ -10,11 +12,16 @@ _CALL_OPS = frozenset(
 )
 
 
+@lru_cache(maxsize=4096)
+def is_call(op: str) -> bool:
+    return op in _CALL_OPS or op.startswith("__inference_")
+
+
 def subtract_called_nodes(tracks: list[Track]) -> None:
     """A trace does not say whose a node is, so a call gives up the time of all that run in it."""
     executors = [track for track in tracks if track.kind == "executor"]
     ops = {event[OP] for track in executors for event in track.events}
-    call_ops = {op for op in ops if op in _CALL_OPS or op.startswith("__inference_")}
+    call_ops = {op for op in ops if is_call(op)}
     if not call_ops:
         return
     events = in_order([track.events for track in executors])

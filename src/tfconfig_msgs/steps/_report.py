@@ -1,14 +1,17 @@
 """The report of `tfmsgs steps`, as the data of its JSON."""
 
-from collections import Counter
-from dataclasses import asdict
+from collections import Counter, defaultdict
+from dataclasses import asdict, replace
+from heapq import nlargest
+from itertools import chain
 from typing import Any
 
+from tfconfig_msgs.steps._calls import is_call
 from tfconfig_msgs.steps._comparison import Comparison
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input_wait import cause_of_waiting
-from tfconfig_msgs.steps._model import DURATION, KINDS, Kind, StepModel
+from tfconfig_msgs.steps._model import DURATION, KINDS, NODE, OP, SELF, Kind, StepModel, Track
 from tfconfig_msgs.steps._step import event_of
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
 
@@ -134,6 +137,22 @@ def _row(row: OpTime, of_kind: float) -> Report:
 
 def _slowest_nodes(steps: list[StepModel], self_us: dict[Kind, float]) -> list[Report]:
     """An op says what is slow, and a node's name says in which layer."""
-    rows = _by_self_time(summarize_steps(steps, "node"))
-    in_model = [row for row in rows if row.kind in ("executor", "kernel")]
-    return [_row(row, self_us[row.kind]) for row in in_model[:_SLOWEST_NODES]]
+    tracks = [t for step in steps for t in step.tracks if t.kind in ("executor", "kernel")]
+    if self_us["kernel"]:  # The call of a compiled function would outrank its own kernels.
+        tracks = [replace(t, events=[e for e in t.events if not is_call(e[OP])]) for t in tracks]
+    # Whole rows cost far more than self times, so only the slowest nodes get one.
+    times: defaultdict[tuple[Kind, str], defaultdict[str, int]]
+    times = defaultdict(lambda: defaultdict(int))
+    for track in tracks:
+        by_node = times[track.kind, track.device]
+        for event in track.events:
+            by_node[event[NODE]] += event[SELF]
+    least = min(nlargest(_SLOWEST_NODES, chain(*map(dict.values, times.values()))), default=0)
+    nodes = {node for own in times.values() for node, time in own.items() if time >= least}
+    tracks = [
+        Track(track.device, track.kind, events, track.details)
+        for track in tracks
+        if (events := [event for event in track.events if event[NODE] in nodes])
+    ]
+    summary = summarize_steps((StepModel("", [track], 0, 0) for track in tracks), "node")
+    return [_row(row, self_us[row.kind]) for row in _by_self_time(summary)[:_SLOWEST_NODES]]

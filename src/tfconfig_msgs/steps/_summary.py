@@ -17,6 +17,7 @@ from tfconfig_msgs.steps._model import (
     KINDS,
     SELF,
     Kind,
+    RawEvent,
     StepModel,
     Track,
 )
@@ -119,7 +120,7 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
             if by == "node":
                 _describe_nodes(track, nodes[track.kind, track.device])
         for device, tracks in by_device.items():
-            busy[device] += sum(end - start for start, end in merged(in_order(tracks)))
+            busy[device] += _busy_time(step, device, in_order(tracks))
         for track in step.outside:
             outside[track.kind] += sum(map(itemgetter(SELF), track.events))
         for allocator, peak in own_peaks(step).items():
@@ -144,13 +145,22 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
         ops=rows,
         busy_us={device: busy[device] / 1000 for device in sorted(busy)},
         peak_bytes=dict(sorted(peaks.items())),
-        warnings=named_warnings(warnings, len(spans)),
+        warnings=named_warnings(warnings, len(spans)) + _missed_kernels(rows, outside["kernel"]),
         step_spans_us=[span / 1000 for span in spans],
         input_wait_us=input_wait / 1000,
         waited_for=cause_of_waiting(waited_for),
         outside_us={kind: outside[kind] / 1000 for kind in KINDS if kind in outside},
         in_use_bytes=dict(sorted(in_use.items())),
     )
+
+
+def _busy_time(step: StepModel, device: str, events: list[RawEvent]) -> int:
+    intervals = merged(events)
+    if step.clock and "/host:" in device:
+        # A prefetching thread works on into the next step, whose time would then count twice.
+        last = step.origin + step.span
+        return sum(min(end, last) - start for start, end in intervals if start < last)
+    return sum(end - start for start, end in intervals)
 
 
 def own_peaks(step: StepModel) -> dict[str, int]:
@@ -163,6 +173,15 @@ def own_peaks(step: StepModel) -> dict[str, int]:
 def named_warnings(warnings: list[tuple[str, str]], step_count: int) -> list[str]:
     """Of several steps, each warning says which it is about."""
     return [f"{name}: {text}" if step_count > 1 else text for name, text in warnings]
+
+
+def _missed_kernels(rows: list[OpTime], outside: int) -> list[str]:
+    if outside <= 1000 * sum(row.self_us for row in rows if row.kind == "kernel"):
+        return []
+    return [
+        "most of the kernels' time lies outside the steps, and is left out; with JAX, call "
+        "jax.block_until_ready inside each step"
+    ]
 
 
 def _describe_nodes(track: Track, known: dict[str, tuple[str, str]]) -> None:
