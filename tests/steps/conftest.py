@@ -1,3 +1,6 @@
+import io
+from types import SimpleNamespace
+
 import pytest
 
 from tfconfig_msgs import steps
@@ -14,6 +17,19 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def piped(monkeypatch):
+    """The steps of a standard input with these bytes."""
+
+    def load(data):
+        monkeypatch.setattr(
+            "sys.stdin", SimpleNamespace(buffer=io.BufferedReader(io.BytesIO(data)))
+        )
+        return steps.load("-")
+
+    return load
 
 
 @pytest.fixture

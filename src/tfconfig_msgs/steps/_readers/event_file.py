@@ -1,24 +1,33 @@
 """Reads the traced steps of a TensorBoard event file, a record at a time.
 
-A record is a length, its checksum, an `Event`, and that one's checksum.
+A record is a length, its checksum, an `Event`, and that one's checksum. Every checksum is
+verified but that of a summary: those can be gigabytes of images, and none is used.
 """
 
 import struct
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import IO
 
 from tfconfig_msgs._support.files import DAMAGED_GZIP
+from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary, require_size
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.event_pb2 import Event
 from tfconfig_msgs.steps._model import StepModel
+from tfconfig_msgs.steps._readers.checksum import masked_crc
 from tfconfig_msgs.steps._readers.step_stats import entry_count, read_step_stats
 
 _HEADER, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<I")
 HEADER_SIZE = _HEADER.size
 _CUT = "the file ends inside a record, as while a job still writes it; the whole ones were read"
+_WAY_OUT = (
+    "a profile lies under plugins/profile, so give the log directory; for a Session, run with "
+    "trace_level=RunOptions.FULL_TRACE, and call the writer's add_run_metadata"
+)
+_DATA_SET = "this is a TFRecord file of other data than events; give the log directory"
+_MOST_NAMED = 10
 
 
 def is_event_file(head: bytes) -> bool:
@@ -28,29 +37,47 @@ def is_event_file(head: bytes) -> bool:
 def read_event_file(head: bytes, stream: IO[bytes], notes: list[str]) -> list[StepModel]:
     """`head` is what has been read of the stream."""
     steps, has_graphs = [], False
-    problems: list[str] = []
-    for offset, data, checksum in _records(head, stream, problems):
+    damage: list[str] = []
+    damaged_count = 0
+    ending: list[str] = []
+    for offset, data, checksum in _records(head, stream, ending):
+        event = _event(data)
+        if offset == 0 and not event.ListFields() and masked_crc(data) == checksum:
+            raise DecodeError(_DATA_SET)
         try:
-            event = parse_binary(data, Event)
+            if not event.HasField("summary") and masked_crc(data) != checksum:
+                raise DecodeError("its checksum is wrong")
             if event.HasField("tagged_run_metadata"):
-                # Only these are verified: the checksum of gigabytes of images would take minutes.
-                if _masked_crc(data) != checksum:
-                    raise DecodeError("its checksum is wrong")
                 tagged = event.tagged_run_metadata
-                stats = parse_binary(tagged.run_metadata, RunMetadata).step_stats
-                if entry_count(stats):
-                    steps.append(read_step_stats(stats, tagged.tag or f"step {event.step}"))
+                metadata = parse_binary(tagged.run_metadata, RunMetadata)
+                if entry_count(metadata.step_stats):
+                    name = tagged.tag or f"step {event.step}"
+                    steps.append(read_step_stats(metadata.step_stats, name))
+                elif metadata.partition_graphs or metadata.function_graphs:
+                    has_graphs = True
             elif not steps and not has_graphs:
                 has_graphs = _has_graph(event)
         except DecodeError as error:
-            if len(problems) < 10:
-                problems.append(f"the record at byte {offset} is damaged, and is left out: {error}")
+            damaged_count += 1
+            if damaged_count <= _MOST_NAMED:
+                damage.append(f"the record at byte {offset} is damaged, and is left out: {error}")
+    if damaged_count > _MOST_NAMED:
+        damage.append(
+            f"also left out as damaged: {counted(damaged_count - _MOST_NAMED, 'more record')}"
+        )
     if not steps:
         holds = "graphs, but no times" if has_graphs else "no traced step"
-        advice = "a profile lies under plugins/profile, so give the log directory"
-        raise DecodeError("; ".join([f"this event file holds {holds}; {advice}", *problems]))
-    notes += problems
+        raise DecodeError("; ".join([f"this event file holds {holds}", _WAY_OUT, *damage, *ending]))
+    notes += damage + ending
     return steps
+
+
+def _event(data: bytes) -> Event:
+    """Empty if the data is none, which only the checksum can tell from damage."""
+    try:
+        return parse_binary(data, Event)
+    except DecodeError:
+        return Event()
 
 
 def _records(
@@ -71,6 +98,9 @@ def _records(
             yield offset, data, _CHECKSUM.unpack(tail)[0]
             offset += HEADER_SIZE + size + _CHECKSUM.size
             head = stream.read(HEADER_SIZE)
+    except DecodeError as error:
+        problems.append(f"{error}; the rest is left out")
+        return
     except DAMAGED_GZIP as error:
         problems.append(f"the gzip data is damaged, and the rest is left out: {error}")
         return
@@ -86,23 +116,4 @@ def _has_graph(event: Event) -> bool:
 @lru_cache(maxsize=1024)  # Scalars come by the million, in a few sizes.
 def _record_size(header: bytes) -> int | None:
     size, checksum = _HEADER.unpack(header)
-    return int(size) if _masked_crc(header[:8]) == checksum else None
-
-
-def _masked_crc(data: bytes) -> int:
-    """CRC-32C, which the standard library lacks, rotated and offset as TensorFlow does it."""
-    table, crc = _crc_table(), 0xFFFFFFFF
-    for byte in data:
-        crc = table[(crc ^ byte) & 0xFF] ^ (crc >> 8)
-    crc ^= 0xFFFFFFFF
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
-
-
-@cache
-def _crc_table() -> list[int]:
-    table = []
-    for crc in range(256):
-        for _ in range(8):
-            crc = (crc >> 1) ^ 0x82F63B78 if crc & 1 else crc >> 1
-        table.append(crc)
-    return table
+    return int(size) if masked_crc(header[:8]) == checksum else None
