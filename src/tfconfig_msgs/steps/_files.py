@@ -1,5 +1,6 @@
 """Reads one file, whose format is known by its content."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -18,7 +19,7 @@ from tfconfig_msgs.codec._internal import (
     read_rest,
 )
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
-from tfconfig_msgs.pb.step_stats_pb2 import StepStats
+from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
 from tfconfig_msgs.pb.xplane_pb2 import XSpace
 from tfconfig_msgs.steps._model import StepModel
 from tfconfig_msgs.steps._profile import Profile
@@ -56,7 +57,7 @@ class TraceFile:
 
 
 def label(path: PathLike) -> str:
-    return "standard input" if path == STANDARD_INPUT else str(path)
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
 
 
 def read_file(path: PathLike, format: Format | None) -> TraceFile:
@@ -67,8 +68,11 @@ def read_file(path: PathLike, format: Format | None) -> TraceFile:
         if is_event_file(head):
             return TraceFile(path, "event file", notes, read_event_file(head, stream, notes))
         data = read_rest(stream, head)
-    if is_timeline(data):
-        return TraceFile(path, "Timeline JSON", notes, [read_timeline(data, name)])
+    if is_timeline(data) and not data.startswith(unread.OUR_TRACE):
+        stats = read_timeline(data)
+        if not entry_count(stats):
+            raise DecodeError(NO_ENTRIES)
+        return TraceFile(path, "Timeline JSON", notes, [read_step_stats(stats, name)])
     if problem := unread.by_its_start(data):
         raise DecodeError(problem)
     if space := _as_xspace(data):
@@ -77,7 +81,7 @@ def read_file(path: PathLike, format: Format | None) -> TraceFile:
         if not profile.tracks and not profile.markers:
             raise DecodeError("; ".join([_NO_WORK, *notes]))
         return TraceFile(path, "profile", notes, profile=profile)
-    stats = _as_step_stats(data, format, format_of(path), notes)
+    stats = _as_message(data, format, format_of(path), notes)
     return TraceFile(path, "message", notes, [read_step_stats(stats, name)])
 
 
@@ -87,7 +91,7 @@ def is_worth_keeping(path: PathLike) -> bool:
         start = head + stream.read(1000)
         if start.startswith(unread.OUR_TRACE):
             return False
-        if is_event_file(head) or (is_timeline(start) and b"Allocators" in start):
+        if is_event_file(head) or is_timeline(start):
             return True
     return holds_message(path)
 
@@ -107,9 +111,22 @@ def _contents(path: PathLike) -> Iterator[tuple[bytes, IO[bytes]]]:
 def _as_xspace(data: bytes) -> XSpace | None:
     with suppress(DecodeError):
         space = parse_binary(data, XSpace)
-        if is_profile(space):
+        if is_profile(space) or any(plane.name == "Task Environment" for plane in space.planes):
             return space
     return None
+
+
+def _as_message(
+    data: bytes, format: Format | None, by_extension: Format | None, notes: list[str]
+) -> StepStats:
+    """The extension settles what fits several formats, but a wrong one is no obstacle."""
+    try:
+        return _as_step_stats(data, format, by_extension, notes)
+    except DecodeError:
+        if by_extension and not format:
+            with suppress(DecodeError):
+                return _as_step_stats(data, None, None, notes)
+        raise
 
 
 def _as_step_stats(
@@ -135,13 +152,15 @@ def _as_step_stats(
                 message.partition_graphs or message.function_graphs
             )
             without_entries = _ONLY_GRAPHS if has_graphs else NO_ENTRIES
-    if problem := without_entries or unread.by_its_fields(data):
-        raise DecodeError(problem)
     for stats, own_notes in suspect:
         # Other messages can parse as entries too, but not as entries with a time.
-        if any(
-            e.all_start_micros or e.all_start_nanos for d in stats.dev_stats for e in d.node_stats
-        ):
+        if any(_has_time(entry) for device in stats.dev_stats for entry in device.node_stats):
             notes += own_notes
             return stats
-    raise DecodeError("; ".join(["this is no trace", *errors]))
+    problem = without_entries or unread.by_its_fields(data)
+    raise DecodeError(problem or "; ".join(["this is no trace", *errors]))
+
+
+def _has_time(entry: NodeExecStats) -> bool:
+    starts = entry.all_start_micros, entry.all_start_nanos
+    return any((*starts, entry.all_end_rel_micros, entry.all_end_rel_nanos))

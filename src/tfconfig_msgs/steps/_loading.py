@@ -26,7 +26,8 @@ def load_steps(paths: Iterable[PathLike], format: Format | None, notes: list[str
     for path in paths:
         own_notes: list[str] = []
         try:
-            if path != STANDARD_INPUT and Path(path).is_dir():
+            # An empty name would be the current folder.
+            if path not in (STANDARD_INPUT, "") and Path(path).is_dir():
                 found = read_folder(Path(path), format, own_notes)
             else:
                 found = [read_file(path, format)]

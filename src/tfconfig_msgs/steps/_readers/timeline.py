@@ -6,60 +6,86 @@ from typing import Any
 
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.pb.step_stats_pb2 import DeviceStepStats, StepStats
-from tfconfig_msgs.steps._model import StepModel
-from tfconfig_msgs.steps._readers.step_stats import read_step_stats
 
-_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"traceEvents"')
+# A Chrome trace is an object with this key, or the bare list of its events.
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"\w')
+_EVENTS = re.compile(rb'"traceEvents"\s*:')
+_OWN_EVENT = re.compile(rb'"(?:cat"\s*:\s*"Op|name"\s*:\s*"Allocators)"')
+_MALFORMED = ValueError, LookupError, TypeError, AttributeError, OverflowError
+
+
+def is_chrome_trace(data: bytes) -> bool:
+    return bool(_JSON.match(data) and _EVENTS.search(data))
 
 
 def is_timeline(data: bytes) -> bool:
-    return bool(_START.match(data))
+    """Also of a file's first bytes."""
+    return bool(_JSON.match(data) and _OWN_EVENT.search(data) and b'"ph"' in data)
 
 
-def read_timeline(data: bytes, name: str) -> StepModel:
+def read_timeline(data: bytes) -> StepStats:
+    events = _events(data)
+    processes, ops = {}, []
+    stats = StepStats()
+    devices: dict[int, DeviceStepStats] = {}
+    number = 0
     try:
-        stats = _step_stats(json.loads(data)["traceEvents"])
+        for number, event in enumerate(events, 1):
+            if event.get("ph") == "M" and event["name"] == "process_name":
+                processes[event["pid"]] = event["args"]["name"].removesuffix(" Compute")
+            elif event.get("ph") == "X" and event.get("cat") == "Op":
+                ops.append((number, event, *_node_and_op(event)))
+        # Timeline finds no op for a kernel that has it only in its label, but its node has one.
+        op_of_node = {node: op for _, _, node, op in ops if op}
+        for number, event, node, op in ops:  # noqa: B007 (the error names it)
+            pid = event["pid"]
+            if pid not in devices:
+                devices[pid] = stats.dev_stats.add(device=processes[pid])
+            if "/stream:" in processes[pid] or "/memcpy" in processes[pid]:
+                op = op or op_of_node.get(node, "")
+                node, label = f"{node}:{op}" if op else node, ""
+            else:
+                label = f"{node} = {op}({_inputs(event['args'])})" if op else ""
+            devices[pid].node_stats.add(
+                node_name=node,
+                timeline_label=label,
+                all_start_micros=round(event["ts"]),
+                all_end_rel_micros=round(event["dur"]),
+            )
+    except _MALFORMED:
+        raise DecodeError(
+            f"event {number} is no op as Timeline writes it, nor another of its events; give the "
+            "RunMetadata that the file was made from"
+        ) from None
+    return stats
+
+
+def _events(data: bytes) -> list[Any]:
+    try:
+        document = json.loads(data)
     except json.JSONDecodeError as error:
         raise DecodeError(
             f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
         ) from None
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-        stats = StepStats()
-    if not stats.dev_stats:
+    except UnicodeDecodeError as error:
+        raise DecodeError(f"not UTF-8 text: see byte {error.start}, and save it as UTF-8") from None
+    except (ValueError, RecursionError):
         raise DecodeError(
-            "this is a Chrome trace, but not one with the ops of TensorFlow's Timeline; open it in "
-            "Perfetto, or give the RunMetadata or the .xplane.pb that it was made from"
-        )
-    return read_step_stats(stats, name)
+            "not valid JSON: it is nested too deeply, or a number is too long"
+        ) from None
+    events = document.get("traceEvents") if isinstance(document, dict) else document
+    if not isinstance(events, list):
+        raise DecodeError("this JSON has Timeline's events, but not as its list `traceEvents`")
+    return events
 
 
-def _step_stats(events: list[dict[str, Any]]) -> StepStats:
-    processes = {
-        e["pid"]: e["args"]["name"]
-        for e in events
-        if e.get("name") == "process_name" and e["ph"] == "M"
-    }
-    stats = StepStats()
-    devices: dict[int, DeviceStepStats] = {}
-    for event in events:
-        if event.get("ph") != "X" or event.get("cat") != "Op":
-            continue
-        pid, arguments = event["pid"], event["args"]
-        if pid not in devices:
-            devices[pid] = stats.dev_stats.add(device=processes[pid].removesuffix(" Compute"))
-        node, op, label = arguments["name"], arguments["op"], ""
-        is_named = op not in ("", "unknown")
-        if is_named and ("/stream:" in devices[pid].device or "/memcpy" in devices[pid].device):
-            node = f"{node}:{op}"
-        elif is_named:
-            inputs = [
-                arguments[f"input{i}"] for i in range(len(arguments)) if f"input{i}" in arguments
-            ]
-            label = f"{node} = {op}({', '.join(inputs)})"
-        devices[pid].node_stats.add(
-            node_name=node,
-            timeline_label=label,
-            all_start_micros=round(event["ts"]),
-            all_end_rel_micros=round(event["dur"]),
-        )
-    return stats
+def _node_and_op(event: dict[str, Any]) -> tuple[str, str]:
+    node, op = event["args"]["name"], event["args"]["op"]
+    if not isinstance(node, str) or not isinstance(op, str):
+        raise TypeError("a name is no string")
+    return node, "" if op == "unknown" else op
+
+
+def _inputs(arguments: dict[str, Any]) -> str:
+    keys = (f"input{number}" for number in range(len(arguments)))
+    return ", ".join(arguments[key] for key in keys if key in arguments)

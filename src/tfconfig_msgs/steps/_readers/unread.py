@@ -7,6 +7,7 @@ from google.protobuf.empty_pb2 import Empty
 from tfconfig_msgs._runtime.unknown import unknown_fields
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary
+from tfconfig_msgs.steps._readers.timeline import is_chrome_trace
 
 # How every release has begun the traces that it writes.
 OUR_TRACE = b'{"displayTimeUnit":"ns","traceEvents":['
@@ -14,8 +15,8 @@ _BESIDE = "give the .xplane.pb beside it, or the log directory"
 _PROFILER_JSON = re.compile(rb'\s*\{\s*"(?:displayTimeUnit|metadata|memoryProfilePerAllocator)"')
 # Field 1 is a map from ids to devices, each of which begins with its name.
 _LOCAL_TRACE = re.compile(rb"\n.{1,5}?\x08.{1,5}?\x12.{1,5}?\n./(?:host|device):", re.DOTALL)
-# The first plane, with or without an id, and its name.
-_XSPACE = re.compile(rb"\n.{1,5}?(?:\x08.{1,10}?)?\x12.(?:/host:|/device:|Task Env)", re.DOTALL)
+# The first plane, with or without an id, and its name. A copy as text adds the CR.
+_XSPACE = re.compile(rb"\r?\n.{1,5}?(?:\x08.{1,10}?)?\x12.(?:/host:|/device:|Task Env)", re.DOTALL)
 _TFPROF_FIELDS = {(1, 2), (2, 0), (3, 2), (4, 2)}  # Numbers, with their wire types.
 _KERNEL_REPORT_FIELDS = {(1, 2), (7, 0), (13, 0)}  # Its name, total time and count.
 
@@ -29,6 +30,11 @@ def by_its_start(data: bytes) -> str | None:
         )
     if _PROFILER_JSON.match(data):
         return f"this is the profiler's JSON for its own viewer; {_BESIDE}"
+    if is_chrome_trace(data):
+        return (
+            "this is a Chrome trace, but not one with the ops of TensorFlow's Timeline; open it in "
+            "Perfetto, or give the RunMetadata or the .xplane.pb that it was made from"
+        )
     if _LOCAL_TRACE.match(data):
         return (
             "this is a local.trace, the profiler's former format; capture with "
@@ -41,6 +47,8 @@ def by_its_fields(data: bytes) -> str | None:
     """What a file is that has failed as every trace."""
     if _XSPACE.match(data):
         return "this profile is cut short or damaged; copy it again, in binary mode"
+    if b"brain.Event:" in data[:64]:
+        return "this event file is damaged at its start; copy it again, in binary mode"
     try:
         fields = unknown_fields(parse_binary(data, Empty))
         first = fields[0].value if fields else b""
