@@ -1,10 +1,13 @@
 """Chooses the traces of a folder: a log directory, or a folder of step files."""
 
+import os
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
+from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format
 from tfconfig_msgs.steps._files import Source, TraceFile, read_file
@@ -14,68 +17,111 @@ _NOTHING = (
     "TensorBoard(log_dir, profile_batch=(10, 15)) to fit"
 )
 _MOST_NAMED = 5
+_TIME = re.compile(r"[0-9]{4}(?:[-_][0-9]{2}){5}")
 
 
 def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[TraceFile]:
     """One run, once: summaries and other formats beside it show the same run again."""
-    profiles = _in_order(p for end in ("", ".gz") for p in folder.rglob(f"*.xplane.pb{end}"))
-    if profiles:
-        return _newest_capture(profiles, notes)
+    paths = _files_below(folder)
+    if profiles := [path for path in paths if path.name.endswith((".xplane.pb", ".xplane.pb.gz"))]:
+        return _newest_capture(_in_order(profiles), notes)
     skipped: list[str] = []
-    files = _readable(_in_order(folder.iterdir()), format, skipped) or _newest_events(folder, notes)
+    below = [path for path in paths if path.parent != folder]
+    files = _readable(
+        [path for path in paths if path.parent == folder], format, skipped
+    ) or _newest_events([path for path in below if "tfevents" in path.name], skipped, notes)
     if not files:
+        # What an old profiler left in place of a profile gets its own advice.
+        _readable([path for path in below if path.name == "local.trace"], None, skipped)
         raise DecodeError("; ".join([_NOTHING, *skipped[:_MOST_NAMED]]))
-    best = min((file.source for file in files), key=get_args(Source).index)
-    skipped += [
-        f"{file.path}: as a {file.source}, it may repeat the others"
-        for file in files
-        if file.source != best
-    ]
+    files = _without_repeats(files, skipped)
     notes += [f"left out {reason}" for reason in skipped[:_MOST_NAMED]]
     if len(skipped) > _MOST_NAMED:
-        notes.append(f"left out {len(skipped) - _MOST_NAMED} more files")
-    return [file for file in files if file.source == best]
-
-
-def _newest_capture(profiles: list[Path], notes: list[str]) -> list[TraceFile]:
-    # A capture is a folder named by its time, with a file for each host.
-    captures = sorted(
-        {path.parent for path in profiles}, key=lambda c: (_natural(c.name), _natural(str(c)))
-    )
-    if len(captures) > 1:
-        notes.append(f"of {len(captures)} captures, the newest was read: {captures[-1]}")
-    chosen = [path for path in profiles if path.parent == captures[-1]]
-    names = {path.name for path in chosen}
-    files, errors = [], []
-    for path in chosen:
-        if path.suffix == ".gz" and path.stem in names:
-            continue
-        try:
-            files.append(read_file(path, None))
-        except DecodeError as error:
-            errors.append(f"{path}: {error}")
-    if not files:
-        raise DecodeError("; ".join([*errors[:_MOST_NAMED], *notes]))
-    notes += [f"left out {error}" for error in errors]
+        notes.append(f"left out {counted(len(skipped) - _MOST_NAMED, 'more file')}")
     return files
 
 
-def _newest_events(folder: Path, notes: list[str]) -> list[TraceFile]:
+def _files_below(folder: Path) -> list[Path]:
+    """Without hidden ones. A folder that several links lead to is entered once."""
+    found: list[Path] = []
+    entered = set()
+    os.scandir(folder).close()  # os.walk would pass over a folder that cannot be read.
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return found
+
+
+def _newest_capture(profiles: list[Path], notes: list[str]) -> list[TraceFile]:
+    """A capture is a folder with a file for each host. The profiler names it by its time."""
+    captures = {path.parent for path in profiles}
+    if all(_TIME.fullmatch(capture.name) for capture in captures):
+        newest = max(profiles, key=lambda path: path.parent.name.replace("-", "_")).parent
+    else:
+        newest = max(profiles, key=lambda path: path.stat().st_mtime).parent
+    if len(captures) > 1:
+        notes.append(f"of {len(captures)} captures, the newest was read: {newest}")
+    chosen = [path for path in profiles if path.parent == newest]
+    names = {path.name for path in chosen}
+    errors: list[str] = []
+    files = _readable([p for p in chosen if p.suffix != ".gz" or p.stem not in names], None, errors)
+    if not files:
+        raise DecodeError("; ".join([*errors[:_MOST_NAMED], *notes]))
+    notes += [f"left out {error}" for error in errors]
+    # The processes of one machine state the same host, and only their files' names differ.
+    uses = Counter(file.profile.host for file in files if file.profile)
+    for file in files:
+        if file.profile and uses[file.profile.host] > 1:
+            file.profile.host = Path(file.path).name.partition(".xplane")[0]
+    return files
+
+
+def _newest_events(paths: list[Path], skipped: list[str], notes: list[str]) -> list[TraceFile]:
     """The event files of one run, where a log directory has a folder for each."""
-    paths = [path for path in folder.rglob("*tfevents*") if path.parent != folder]
-    paths.sort(key=lambda path: _natural(path.name), reverse=True)  # Names begin with the time.
-    runs = list(dict.fromkeys(path.parent for path in paths))
+    by_time = sorted(paths, key=lambda path: _natural(path.name))  # Names begin with the time.
+    runs = list(dict.fromkeys(path.parent for path in reversed(by_time)))
+    for_nothing: list[str] = []
     for run in runs:
-        if files := _readable(_in_order(path for path in paths if path.parent == run), None, []):
+        own: list[str] = []
+        if files := _readable([path for path in paths if path.parent == run], None, own):
             if len(runs) > 1:
                 notes.append(f"of {len(runs)} runs, the newest with traced steps was read: {run}")
+            skipped += own
             return files
+        for_nothing += own
+    skipped += for_nothing
     return []
+
+
+def _without_repeats(files: list[TraceFile], skipped: list[str]) -> list[TraceFile]:
+    best = min((file.source for file in files), key=get_args(Source).index)
+    kept = []
+    by_stem: defaultdict[str, list[TraceFile]] = defaultdict(list)
+    for file in files:
+        # `step1.pb`, `step1.pb.gz` and `step1.pbtxt` can be one step. `step.1` and `step.2` not.
+        namesakes = by_stem[re.sub(r"(?:\.[A-Za-z]\w*)+$", "", Path(file.path).name)]
+        if file.source != best:
+            skipped.append(f"{file.path}: in another format, it may repeat the others")
+        elif first := next((one for one in namesakes if _is_repeat(file, one)), None):
+            skipped.append(f"{file.path}: it repeats {Path(first.path).name}")
+        else:
+            kept.append(file)
+            namesakes.append(file)
+    return kept
+
+
+def _is_repeat(one: TraceFile, other: TraceFile) -> bool:
+    tracks = [[step.tracks for step in file.steps] for file in (one, other)]
+    return tracks[0] == tracks[1] and one.profile == other.profile
 
 
 def _readable(paths: list[Path], format: Format | None, skipped: list[str]) -> list[TraceFile]:
     files = []
-    for path in paths:
+    for path in _in_order(paths):
         try:
             files.append(read_file(path, format))
         except DecodeError as error:
@@ -84,8 +130,8 @@ def _readable(paths: list[Path], format: Format | None, skipped: list[str]) -> l
 
 
 def _in_order(paths: Iterable[Path]) -> list[Path]:
-    visible = [path for path in paths if path.is_file() and not path.name.startswith(".")]
-    return sorted(visible, key=lambda path: _natural(str(path)))
+    files = [path for path in paths if path.is_file()]
+    return sorted(files, key=lambda path: (_natural(str(path)), path))
 
 
 def _natural(name: str) -> list[tuple[str, int]]:
