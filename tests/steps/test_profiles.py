@@ -291,6 +291,34 @@ def test_a_stage_under_a_prefetch_is_no_wait(read):
     assert (summary.input_wait_us, summary.waited_for) == (0, [])
 
 
+def test_a_stage_is_the_cause_for_the_step_that_waits_for_it(read):
+    # A prefetching thread begins each batch during the step before.
+    main = line("main", marker(0, 0, 10), marker(1, 10, 20), marker(2, 30, 20))
+    waits = line("pool", at(WAIT, 10, 10), at(WAIT, 30, 10))
+    ahead = line(
+        "data", at("Iterator::Prefetch::Map", 1, 19), at("Iterator::Prefetch::Zip", 21, 19)
+    )
+    causes = [
+        steps.summarize(one).waited_for for one in read(plane("/host:CPU", main, waits, ahead))
+    ]
+    assert causes == [[], ["Iterator::Prefetch::Map"], ["Iterator::Prefetch::Zip"]]
+
+
+@pytest.mark.parametrize(
+    ("source", "function", "expected"),
+    [
+        (1, 80, ["Iterator::Batch::Map", "load:PyFunc"]),
+        (1, 10, ["Iterator::Batch::Map"]),
+        (80, 10, ["Iterator::Batch::Map::TFRecord"]),
+    ],
+)
+def test_the_cause_is_the_stage_that_took_the_time(read, source, function, expected):
+    stages = [at("Iterator::Batch", 0, 100), at("Iterator::Batch::Map", 1, 98)]
+    inner = at("Iterator::Batch::Map::TFRecord", 2, source), at("load:PyFunc", 2 + source, function)
+    found = read(host(marker(0, 0, 200), at(WAIT, 0, 100), *stages, *inner))
+    assert steps.summarize(*found).waited_for == expected
+
+
 def test_memory_is_the_allocators_total_and_not_its_peak_before_the_profile(read):
     def allocation(time, total):
         stats = {"peak_bytes_in_use": 937, "requested_bytes": 1, "addr": 8, "tf_op": "a"}

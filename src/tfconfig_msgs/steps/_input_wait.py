@@ -1,28 +1,29 @@
 """How long the steps of a profile waited for input, and for what."""
 
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Mapping
 from itertools import chain
 
-from tfconfig_msgs.steps._intervals import Coverage
+from tfconfig_msgs.steps._intervals import Coverage, merged
 from tfconfig_msgs.steps._model import DURATION, START, Kind, RawEvent, StepModel
 
 
 def add_input_waits(steps: list[StepModel], waits: list[RawEvent]) -> None:
     waiting, in_steps = Coverage(waits), Coverage((step.origin, step.span) for step in steps)
-    counted = Coverage(
-        wait for wait in waits if in_steps.between(wait[START], wait[START] + wait[DURATION])
-    )
+    counted = [w for w in waits if in_steps.between(w[START], w[START] + w[DURATION])]
+    coverage, intervals = Coverage(counted), merged(counted)
+    starts, origins = [start for start, _ in intervals], [step.origin for step in steps]
+    waiters = [steps[bisect_left(origins, end) - 1] for _, end in intervals]
     for step in steps:
         step.input_wait = waiting.between(step.origin, step.origin + step.span)
-        # A prefetching thread works between the steps too, on what the next one waits for.
-        covered: Counter[tuple[Kind, str, str]] = Counter()
         for track in chain(step.tracks, step.outside):
             if track.kind in ("stage", "input"):
                 for start, duration, own, node, op, _, _, _ in track.events:
-                    if overlap := counted.between(start, start + duration):
-                        covered[track.kind, node, op] += overlap * own // duration
-        step.waited_for = dict(covered)
+                    if overlap := coverage.between(start, start + duration):
+                        # A prefetching thread begins early, so this can be a later step.
+                        covered = waiters[bisect_left(starts, start + duration) - 1].waited_for
+                        key = track.kind, node, op
+                        covered[key] = covered.get(key, 0) + overlap * own // duration
 
 
 def cause_of_waiting(covered: Mapping[tuple[Kind, str, str], int]) -> list[str]:
