@@ -2,8 +2,13 @@
 
 import io
 import json
+import re
+import struct
 import warnings
 from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 from google.protobuf import message as protobuf
@@ -24,8 +29,12 @@ from tfconfig_msgs import (
 )
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec._formats import FORMATS
+from tfconfig_msgs.pb.event_pb2 import Event
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
-from tfconfig_msgs.steps._loading import models_of
+from tfconfig_msgs.pb.xplane_pb2 import XSpace
+from tfconfig_msgs.steps._loading import load_steps, models_of
+from tfconfig_msgs.steps._readers.checksum import masked_crc
+from tfconfig_msgs.steps._report import report_of
 from tfconfig_msgs.steps._trace import write_steps
 from tfconfig_msgs.xla.pb.xla_data_pb2 import LiteralProto
 
@@ -35,6 +44,8 @@ _CONFIG = ConfigProto(
     gpu_options={"per_process_gpu_memory_fraction": 0.5},
     graph_options={"optimizer_options": {"opt_level": -1}},
 )
+_PROFILES = Path(__file__).parents[1] / "data/profiles"
+_METADATA = (_PROFILES / "tf2.22-session-step20.pb").read_bytes()
 
 
 def literals(data):
@@ -73,6 +84,63 @@ def labels(data):
     write_steps(trace, models_of([stats]), ignore_progress)
     slices = sum(event["ph"] == "X" for event in json.loads(trace.getvalue())["traceEvents"])
     assert slices == sum(row.count for row in steps.summarize(stats).ops) > 0
+
+
+def trace_files(data):
+    """What loads has a report, and a trace with each of its events."""
+    with patch("sys.stdin", SimpleNamespace(buffer=io.BufferedReader(io.BytesIO(data)))):
+        try:
+            loaded = load_steps(["-"], "binary", [])  # `literals` has a message's other formats.
+        except DecodeError:
+            return
+    summary, models = steps.summarize(*loaded), list(models_of(loaded))
+    json.dumps(report_of(models, summary, "op"), allow_nan=False)
+    count = sum(len(one.events()) for one in loaded)
+    assert count == sum(row.count for row in summary.ops)
+    assert all(0 <= row.self_us <= row.total_us for row in summary.ops)
+    assert all(0 <= one.input_wait_us <= one.span_us for one in loaded)
+    trace = io.BytesIO()
+    write_steps(trace, models, ignore_progress)
+    slices = [event for event in json.loads(trace.getvalue())["traceEvents"] if event["ph"] == "X"]
+    markers = sum(model.clock is not None for model in models)
+    assert sum(event["args"]["step"] is not None for event in slices) == count + markers
+
+
+def event_records(data):
+    """Events with `|||` between them. They get their checksums here, which no fuzzer would find."""
+    records = []
+    for event in data.split(b"|||")[:50]:
+        for part in struct.pack("<Q", len(event)), event:
+            records += part, struct.pack("<I", masked_crc(part))
+    trace_files(b"".join(records))
+
+
+def profile_events(data):
+    """Lines of `plane|line|name|start|duration|stat=value|...`, as most changes break an XSpace."""
+    space, planes, lines, ids = XSpace(), {}, {}, {}
+    for text in data.decode(errors="replace").split("\n")[:50]:
+        device, thread, name, start, duration, *stats = [*text.split("|"), "", "", "", ""]
+        if device not in planes:
+            planes[device] = space.planes.add(name=device)
+        plane = planes[device]
+        if (device, thread) not in lines:
+            lines[device, thread] = plane.lines.add(name=thread, id=len(lines))
+        event = lines[device, thread].events.add(
+            metadata_id=ids.setdefault(name, len(ids)),
+            offset_ps=(_number(start) or 0) * 400,
+            duration_ps=(_number(duration) or 0) * 400,
+        )
+        plane.event_metadata[ids[name]].name = name
+        for key, _, value in (stat.partition("=") for stat in stats[:20] if stat):
+            number = _number(value)
+            stored = {"str_value": value} if number is None else {"int64_value": number}
+            event.stats.add(metadata_id=ids.setdefault(key, len(ids)), **stored)
+            plane.stat_metadata[ids[key]].name = key
+    trace_files(space.SerializeToString())
+
+
+def _number(text):
+    return int(text) if re.fullmatch("-?[0-9]{1,16}", text) else None
 
 
 def device_names(data):
@@ -121,6 +189,21 @@ SEEDS = {
     labels: [
         b"/cpu:0|s|s = Switch()\n/cpu:0|s|s = Switch()\n/cpu:0|m|[cpu 1MB] m = Merge(s:1, a/_1, ^s)\n/host:CPU|h|x",
         b"/gpu:0/stream:7|n:Op|k@@n:Op#\n/gpu:0/stream:all|x:MEMCPYHtoD|\n/gpu:0/memcpy|ns::k|\n/gpu:0/stream:1<MemcpyH2D>|unknown|k",
+    ],
+    trace_files: [
+        *((_PROFILES / name).read_bytes() for name in ("tf2.12-jit.xplane.pb", "jax0.10-steps.xplane.pb", "tf2.22-session.tfevents", "tf2.12-local.trace", "tf2.22-tfprof.pb", "jax0.10-steps.trace.json.gz")),
+        _METADATA,
+        b'{"traceEvents":[{"ph":"M","name":"process_name","pid":1,"args":{"name":"/cpu:0 Compute"}},{"ph":"X","cat":"Op","pid":1,"ts":5,"dur":2,"args":{"name":"a","op":"A","input0":"a"}}]}',
+    ],
+    event_records: [
+        b"|||".join(Event(**fields).SerializeToString() for fields in ({"file_version": "brain.Event:2"}, {"summary": {"value": [{"tag": "loss"}]}}, {"tagged_run_metadata": {"tag": "a", "run_metadata": _METADATA}})),
+    ],
+    profile_events: [
+        b"/host:CPU|a|train|0|9|step_num=0\n/host:CPU|b|train|5|9|step_num=1\n/host:CPU|a|IteratorGetNextOp::DoCompute|1|6\n/host:CPU|b|Iterator::Map|1|5\n"
+        b"/host:CPU|b|InstantiatedCapturedFunction::Run|2|3|id=4\n/host:CPU|c|ExecutorState::Process|2|3|id=4\n/host:CPU|c|a:A|3|1\n/host:CPU|a|EagerExecute|7|1|eager_op=A|is_func=0\n"
+        b"/host:CPU|a|MemoryAllocation|8|0|allocator_name=m|bytes_allocated=8\n/host:CPU|c|d|9|1|hlo_op=d.1|hlo_module=f|program_id=1",
+        b"/host:CPU|a|f|0|9|tf_function_call=x\n/host:CPU|a|l|1|1|correlation_id=1\n/device:GPU:0|Stream #1|k|12|3|kernel_details=r|correlation_id=1|tf_op=a:A\n"
+        b"/device:GPU:0|Stream #2|MemcpyH2D|2|3|memcpy_details=s\n/device:TPU:0|XLA Ops|%f|1|2|hlo_category=c|tf_op=s:",
     ],
     device_names: [b"/job:ps/replica:0/task:*/device:GPU:0", b"CPU:0", b"0, 1,GPU:2,-1"],
     log_lines: [
