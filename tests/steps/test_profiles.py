@@ -279,10 +279,24 @@ def test_neither_steps_nor_ops(read, planes):
 
 
 @pytest.mark.parametrize("name", [WAIT, "IteratorGetNextAsOptionalOp::DoCompute"])
-def test_waits_are_a_union_clipped_to_each_step(read, name):
+def test_waits_are_a_union_clipped_to_each_step(loaded, name):
     main = line("main", marker(0, 10, 10), marker(1, 30, 10), at("get:IteratorGetNext", 18, 1))
     waits = line("a", at(name, 5, 8), at(name, 19, 13)), line("b", at(name, 11, 4))
-    assert [one.input_wait_us for one in read(plane("/host:CPU", main, *waits))] == [5 + 1, 2]
+    assert [one.input_wait_us for one in loaded(xspace(plane("/host:CPU", main, *waits)))] == [
+        5 + 1,
+        2,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "length", "told"),
+    [(120, 30, True), (120, 2, False), (0, 90, False), (300, 90, False), (100, 10, False)],
+    ids=["between", "short", "before", "after", "inside"],
+)
+def test_waiting_between_the_steps_is_told(loaded, start, length, told):
+    found = loaded(xspace(host(marker(0, 100, 10), marker(1, 200, 10), at(WAIT, start, length))))
+    warnings = steps.summarize(*found).warnings
+    assert ["waited 30.0 us for input between" in text for text in warnings] == [True] * told
 
 
 def test_a_stage_under_a_prefetch_is_no_wait(read):

@@ -2,10 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
-from itertools import chain
+from itertools import chain, pairwise
 
+from tfconfig_msgs._support import units
 from tfconfig_msgs.steps._intervals import Coverage, merged
 from tfconfig_msgs.steps._model import DURATION, START, Kind, RawEvent, StepModel
+
+_NOTABLE_SHARE = 0.1  # Of the steps' time.
 
 
 def add_input_waits(steps: list[StepModel], waits: list[RawEvent]) -> None:
@@ -24,6 +27,18 @@ def add_input_waits(steps: list[StepModel], waits: list[RawEvent]) -> None:
                         covered = waiters[bisect_left(starts, start + duration) - 1].waited_for
                         key = track.kind, node, op
                         covered[key] = covered.get(key, 0) + overlap * own // duration
+    _warn_of_waits_between(steps, waiting)
+
+
+def _warn_of_waits_between(steps: list[StepModel], waiting: Coverage) -> None:
+    """As in `for batch in dataset:`, where the step begins once its batch is there."""
+    busy = merged((step.origin, step.span) for step in steps)
+    between = sum(waiting.between(end, start) for (_, end), (start, _) in pairwise(busy))
+    if between > _NOTABLE_SHARE * sum(step.span for step in steps):
+        steps[0].warnings.append(
+            f"from here on, the program waited {units.duration(between / 1000)} for input between "
+            "the steps, which no figure includes; call next(iterator) inside each step"
+        )
 
 
 def cause_of_waiting(covered: Mapping[tuple[Kind, str, str], int]) -> list[str]:
