@@ -210,7 +210,7 @@ def test_a_damaged_event_file_of_a_run_is_told(spans):
     ],
 )
 def test_a_folder_without_steps_says_what_it_holds(spans, name, source, expected):
-    with pytest.raises(DecodeError, match=r"holds no profile.*profile_batch=\(10, 15\)\) to fit$"):
+    with pytest.raises(DecodeError, match=r"holds no profile.*profile_batch=\(10, 15\)\) to a fit"):
         spans({})
     with pytest.raises(DecodeError, match=f"holds no profile.*{expected}"):
         spans({name: (PROFILES / source).read_bytes()})

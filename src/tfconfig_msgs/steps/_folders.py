@@ -14,7 +14,7 @@ from tfconfig_msgs.steps._files import Source, TraceFile, read_file
 
 _NOTHING = (
     "this folder holds no profile, no traced step and no event file with one; with Keras, pass "
-    "TensorBoard(log_dir, profile_batch=(10, 15)) to fit"
+    "TensorBoard(log_dir, profile_batch=(10, 15)) to a fit that reaches those batches"
 )
 _MOST_NAMED = 5
 _TIME = re.compile(r"[0-9]{4}(?:[-_][0-9]{2}){5}")
@@ -82,7 +82,7 @@ def _newest_capture(profiles: list[Path], notes: list[str]) -> list[TraceFile]:
 
 def _newest_events(paths: list[Path], skipped: list[str], notes: list[str]) -> list[TraceFile]:
     """The event files of one run, where a log directory has a folder for each."""
-    by_time = sorted(paths, key=lambda path: _natural(path.name))  # Names begin with the time.
+    by_time = sorted(paths, key=lambda path: natural(path.name))  # Names begin with the time.
     runs = list(dict.fromkeys(path.parent for path in reversed(by_time)))
     for_nothing: list[str] = []
     for run in runs:
@@ -131,9 +131,9 @@ def _readable(paths: list[Path], format: Format | None, skipped: list[str]) -> l
 
 def _in_order(paths: Iterable[Path]) -> list[Path]:
     files = [path for path in paths if path.is_file()]
-    return sorted(files, key=lambda path: (_natural(str(path)), path))
+    return sorted(files, key=lambda path: (natural(str(path)), path))
 
 
-def _natural(name: str) -> list[tuple[str, int]]:
+def natural(name: str) -> list[tuple[str, int]]:
     """A key that puts step2 before step10."""
     return [(text, int(digits or -1)) for text, digits in re.findall(r"([^0-9]*)([0-9]*)", name)]

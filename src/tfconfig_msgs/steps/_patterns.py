@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 
 from tfconfig_msgs._support.files import PathLike
-from tfconfig_msgs.steps._folders import _natural
+from tfconfig_msgs.steps._folders import natural
 
 
 def expanded(paths: Iterable[PathLike]) -> list[str]:
@@ -16,7 +16,7 @@ def expanded(paths: Iterable[PathLike]) -> list[str]:
         if glob.escape(path) == path or os.path.lexists(path):
             found.append(path)
         elif matches := glob.glob(path):  # noqa: PTH207, as pathlib takes no absolute pattern.
-            found += sorted(matches, key=_natural)
+            found += sorted(matches, key=natural)
         else:
             raise FileNotFoundError(errno.ENOENT, "no file matches this pattern", path)
     return found
