@@ -41,7 +41,13 @@ class Coverage:
         self._totals = list(accumulate(end - start for start, end in self._intervals))
 
     def between(self, start: int, end: int) -> int:
-        return self._until(end) - self._until(start)
+        index = bisect_right(self._starts, end) - 1
+        if index < 0:
+            return 0
+        first, last = self._intervals[index]
+        if first > start:
+            return self._until(end) - self._until(start)
+        return min(end, last) - start if start < last else 0  # No other interval is in reach.
 
     def encloses(self, start: int, end: int) -> bool:
         index = bisect_right(self._starts, start) - 1

@@ -1,14 +1,17 @@
 """Self time: an event's duration, less that of the work nested in it."""
 
-from collections import Counter
+from collections import defaultdict
+from operator import itemgetter, lt
 
 from tfconfig_msgs.steps._model import DURATION, SELF, START, RawEvent
 
 
 def subtract_nested(events: list[RawEvent]) -> None:
     """Sorts the events of one thread, and takes each one's time off the nearest around it."""
-    events.sort(key=lambda event: (event[START], -event[DURATION]))
-    nested: Counter[int] = Counter()
+    starts = list(map(itemgetter(START), events))
+    if not all(map(lt, starts, starts[1:])):  # They are usually stored in order.
+        events.sort(key=lambda event: (event[START], -event[DURATION]))
+    nested: defaultdict[int, int] = defaultdict(int)
     enclosing: list[tuple[int, int]] = []  # The end and the position of each open event.
     for position, event in enumerate(events):
         start = event[START]

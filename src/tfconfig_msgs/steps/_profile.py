@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -68,13 +68,14 @@ def split(profile: Profile, clock: Clock) -> list[StepModel]:
     for track in profile.tracks:
         events, times = _by_issue(track, launched_at)
         for (_, step, is_inside), run in runs(times):
-            own = Track(
-                track.device, track.kind, sorted(events[run], key=itemgetter(START)), track.details
-            )
+            own = Track(track.device, track.kind, events[run], track.details)
+            if events is not track.events:
+                own.events.sort(key=itemgetter(START))
             (step.tracks if is_inside else step.outside).append(own)
     for track in profile.waits, profile.launches:
         for segment, run in runs([event[START] for event in track.events]):
-            segment.step.context.append(replace(track, events=track.events[run]))
+            own = Track(track.device, track.kind, track.events[run], track.details)
+            segment.step.context.append(own)
     for allocator, samples in profile.levels.items():
         for segment, run in runs([sample[TIME] for sample in samples]):
             segment.step.levels.setdefault(allocator, []).extend(samples[run])
@@ -112,9 +113,6 @@ def _by_issue(track: Track, launched_at: dict[str, int]) -> tuple[list[RawEvent]
     """The events in the order in which they were started or launched, and those times."""
     if not launched_at or track.kind not in ("kernel", "copy"):
         return track.events, [event[START] for event in track.events]
-
-    def issued(event: RawEvent) -> int:
-        return launched_at.get(event[INPUTS], event[START])
-
-    events = sorted(track.events, key=issued)
-    return events, list(map(issued, events))
+    times = [launched_at.get(event[INPUTS], event[START]) for event in track.events]
+    order = sorted(range(len(times)), key=times.__getitem__)
+    return [track.events[position] for position in order], sorted(times)

@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
-from itertools import chain
+from functools import cache, lru_cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -26,12 +25,17 @@ _KERAS_ON_JAX = re.compile(r"Profiled batch [0-9]+")
 _PIPELINE_FUNCTION = "InstantiatedCapturedFunction::"
 # Most events of a host. They are never work, so their stats are not opened.
 _NOISE = ("ExecutorState::", "ExecutorDoneCallback", "ThreadpoolListener::", "FunctionRun", "$")
+_EAGER_NOISE = re.compile(
+    r"TFE_\w+|Eager(KernelExecute|CopyToDevice|LocalExecute: .*)|ValidateInputTypeAndPlacement"
+    r"|KernelAndDevice(Func|Op)::Run"
+)
 _STATS = frozenset(
     {"step_num", "tf_function_call", "correlation_id", "eager_op", "is_func", "id"}
     | {"hlo_op", "hlo_module", "hlo_category", "program_id", "Hlo Proto", "name"}
     | {"tf_op", "level 0", "memcpy_details", "kernel_details", "profile_start_time"}
     | {"allocator_name", "bytes_allocated"}
 )
+_CACHED_NAMES = 1 << 16  # Every step repeats the names, and its events can share their strings.
 _Reader = Callable[[XEvent, int, int], None]  # Takes an event, its start and its duration.
 
 
@@ -95,10 +99,10 @@ class _Plane:
         lines = self._read_lines(line for line in self.plane.lines if self._holds_work(line))
         return self._tracks(lines)
 
-    def stats(self, stats: Iterable[XStat]) -> dict[str, Any]:
+    def stats(self, stats: Sequence[XStat]) -> dict[str, Any]:
         """Those that matter here, by name."""
         found = {}
-        for stat in stats:
+        for stat in stats[:]:  # A slice is faster to iterate than the field itself.
             if name := self._stat_names.get(stat.metadata_id):
                 which = stat.WhichOneof("value")
                 if which == "ref_value":
@@ -192,8 +196,7 @@ class _GpuPlane(_Plane):
     ) -> None:
         stats = common | self.stats(event.stats)
         # The files of 2020 have the owner in `level 0`.
-        owner = _TF_OP.fullmatch(str(stats.get("tf_op") or stats.get("level 0") or ""))
-        node, op = (owner["node"], owner["op"]) if owner else (name, name)
+        node, op = _node_and_op(stats.get("tf_op") or stats.get("level 0") or "") or (name, name)
         kind: Kind = "kernel"
         label = name
         if "memcpy_details" in stats:
@@ -214,7 +217,7 @@ class _TpuPlane(_Plane):
         return line.name == "XLA Ops"  # The others show the same time again.
 
     def _reader_for(self, name: str, metadata: Any, first: XEvent) -> _Reader:
-        stats = self.stats(chain(metadata.stats, first.stats))
+        stats = self.stats([*metadata.stats, *first.stats])
         node, op = _hlo_names({"hlo_op": metadata.display_name or name}, stats.get("tf_op"))
         op, label = str(stats.get("hlo_category", op)), shortened(name, 300)
         return lambda _, start, duration: self._add("kernel", start, duration, node, op, "", label)
@@ -256,6 +259,8 @@ class _HostPlane(_Plane):
             return self._read_executor_run
         if name.startswith(_NOISE):
             return None
+        if _EAGER_NOISE.fullmatch(name) and not self.stats(first.stats):  # Else it is a user's.
+            return None
         if name in ("MemoryAllocation", "MemoryDeallocation"):
             return self._read_memory
         if name in _WAITS:
@@ -269,8 +274,8 @@ class _HostPlane(_Plane):
         is_plain = (
             not self._has_launches and not common and not self.stats(first.stats).keys() - {"id"}
         )
-        if is_plain and (match := _TF_OP.fullmatch(name)):
-            return partial(self._read_named, "executor", match["node"], match["op"])
+        if is_plain and (names := _node_and_op(name)):
+            return partial(self._read_named, "executor", *names)
         return partial(self._read_by_stats, name, common)
 
     def _read_named(
@@ -303,8 +308,8 @@ class _HostPlane(_Plane):
         elif name == "EagerExecute":
             if "eager_op" in stats and not stats.get("is_func"):
                 self._add("eager", start, duration, str(stats["eager_op"]), str(stats["eager_op"]))
-        elif ":" in name and (match := _TF_OP.fullmatch(name)):
-            self._add("executor", start, duration, match["node"], match["op"])
+        elif names := _node_and_op(name):
+            self._read_named("executor", *names, event, start, duration)
         elif name.startswith("Profiled") and _KERAS_ON_JAX.fullmatch(name):
             self._line_markers.append(Marker(start, duration, name))
 
@@ -381,10 +386,20 @@ def _hlo_class() -> Any:
     )
 
 
+@lru_cache(maxsize=_CACHED_NAMES)
+def _node_and_op(name: object) -> tuple[str, str] | None:
+    match = _TF_OP.fullmatch(str(name))
+    return (match["node"], match["op"]) if match else None
+
+
 def _hlo_names(stats: dict[str, Any], scope: object) -> tuple[str, str]:
     """The node and the op of an XLA op: `jit(f)/dense/dot_general/fusion.3` and `fusion`."""
-    instruction = str(stats["hlo_op"])
-    prefix = str(scope or stats.get("hlo_module", "")).partition(":")[0]
+    return _scoped(str(stats["hlo_op"]), str(scope or stats.get("hlo_module", "")))
+
+
+@lru_cache(maxsize=_CACHED_NAMES)
+def _scoped(instruction: str, scope: str) -> tuple[str, str]:
+    prefix = scope.partition(":")[0]
     node = f"{prefix}/{instruction}" if prefix else instruction
     parts = instruction.split(".")
     while len(parts) > 1 and parts[-1].isdigit():
