@@ -206,4 +206,5 @@ def bench(session: nox.Session) -> None:
         ".[xla]",
         f"tensorflow-cpu=={PINNED_TENSORFLOW}",
     )
-    session.run("python", "benchmarks/run.py", *session.posargs)
+    xprof = second_python(session, PEER_PYTHON, "--compile-bytecode", "xprof==2.24.4")
+    session.run("python", "benchmarks/run.py", *session.posargs, env={"XPROF_PYTHON": xprof})

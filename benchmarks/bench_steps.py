@@ -5,9 +5,12 @@ import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median_low
+from typing import NamedTuple
 
-from harness import MEGABYTES, Result, in_fresh_python
+from harness import MEGABYTES, Result, fastest, in_fresh_python
 from tfconfig_msgs import RunMetadata, StepStats, load
+from tfconfig_msgs.pb.step_stats_pb2 import DeviceStepStats
 
 REAL_STEP = Path(__file__).parents[1] / "tests/data/steps/tf2.22-mlp.pb"
 # Each figure comes from a process of its own, which has loaded the message before it starts.
@@ -15,16 +18,34 @@ MEASURE = """
 import time
 from pathlib import Path
 {imports}
-Path({output!r}).unlink(missing_ok=True)
+output = Path({output!r})
+output.unlink(missing_ok=True)
 stats = StepStats.FromString(open({path!r}, "rb").read())
 open("/proc/self/clear_refs", "w").write("5")  # Forgets the peak so far.
 before, start = megabytes("VmRSS"), time.process_time()
 {work}
 print([time.process_time() - start, megabytes("VmHWM") - before])
 """
+
+
+class Job(NamedTuple):
+    imports: str
+    work: str
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
 OURS = "from tfconfig_msgs import StepStats, steps"
-TIMELINE = """from tensorflow.core.framework.step_stats_pb2 import StepStats
-from tensorflow.python.client.timeline import Timeline"""
+TRACE = Job(OURS, "steps.write_trace(output, stats)")
+SUMMARY = Job(OURS, "steps.summarize(stats)")
+TIMELINE = Job(
+    "from tensorflow.core.framework.step_stats_pb2 import StepStats\n"
+    "from tensorflow.python.client.timeline import Timeline",
+    "output.write_text(Timeline(stats).generate_chrome_trace_format())",
+)
 
 
 def large_step(size: int) -> bytes:
@@ -47,34 +68,68 @@ def large_step(size: int) -> bytes:
     return stats.SerializeToString()
 
 
+def many_devices(count: int) -> bytes:
+    """Each node takes an input from the last device, and one that has no entry anywhere."""
+    stats = StepStats()
+    for number in range(count):
+        device = stats.dev_stats.add(device=f"/job:worker/replica:0/task:{number}/device:CPU:0")
+        for node in range(10):
+            call = f"Add(d{count - 1}/n0/_{number}, d{number}/constant)"
+            add_entry(device, f"d{number}/n{node}", call, 10 * (count - number) + node)
+    return stats.SerializeToString()
+
+
+def many_merges(count: int) -> bytes:
+    """A node that runs `count` times, and as many Merges that take its output."""
+    stats = StepStats(dev_stats=[{"device": "/job:localhost/replica:0/task:0/device:CPU:0"}])
+    for number in range(count):
+        add_entry(stats.dev_stats[0], "body", "Identity()", 3 * number)
+        add_entry(stats.dev_stats[0], f"enter{number}", "Enter()", 3 * number + 1)
+        call = f"Merge(body, enter{number})"
+        add_entry(stats.dev_stats[0], f"merge{number}", call, 3 * number + 2)
+    return stats.SerializeToString()
+
+
+def add_entry(device: DeviceStepStats, node: str, call: str, time: int) -> None:
+    device.node_stats.add(
+        node_name=node,
+        timeline_label=f"{node} = {call}",
+        all_start_micros=1 + time,
+        all_end_rel_micros=1,
+    )
+
+
 def results() -> Iterator[Result]:
-    with tempfile.TemporaryDirectory() as folder:
-        small, large, output = (f"{folder}/{name}" for name in ("small", "large", "trace.json"))
-        Path(small).write_bytes(large_step(100_000))
-        Path(large).write_bytes(large_step(1_000_000))
-        summarize, trace = "steps.summarize(stats)", f"steps.write_trace({output!r}, stats)"
-        timeline = f"open({output!r}, 'w').write(Timeline(stats).generate_chrome_trace_format())"
-        jobs = [(TIMELINE, small, timeline)]
-        jobs += [(OURS, path, work) for path in (small, large) for work in (summarize, trace)]
-        rounds = [[measure(*job, output) for job in jobs] for _ in range(5)]
-    # Medians: the best of several short runs finds a quiet moment, and that of long ones cannot.
-    peer, summary, traced, large_summary, large_trace = (
-        sorted(runs)[len(runs) // 2] for runs in zip(*rounds, strict=True)
-    )
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for size in 10_000, 50_000, 100_000:
+            step = large_step(size)
+            jobs = [(TIMELINE, step), (TRACE, step), (SUMMARY, step)]
+            peer, trace, summary = medians(folder, jobs, rounds=5)
+            work = f"Trace, {size:,} entries; peer: `Timeline`"
+            yield Result(work, "s", trace.seconds, peer.seconds, times_as_fast=4)
+        yield Result("Its extra memory", "MB", trace.megabytes, peer.megabytes, at_most=1 / 3)
+        work = "Summary of the same; peer: `Timeline`"
+        yield Result(work, "s", summary.seconds, peer.seconds, times_as_fast=8)
 
-    yield Result(
-        "Trace, 100,000 entries; peer: `Timeline`", "s", traced[0], peer[0], times_as_fast=4
-    )
-    yield Result("Its extra memory", "MB", traced[1], peer[1], at_most=1 / 3)
-    yield Result("Summary of the same; peer: `Timeline`", "s", summary[0], peer[0], times_as_fast=8)
-    tenfold = "1,000,000 entries; peer: 100,000"
-    yield Result(f"Trace, {tenfold}", "s", large_trace[0], traced[0], at_most=12)
-    yield Result(f"Summary, {tenfold}", "s", large_summary[0], summary[0], at_most=12)
+        million = large_step(1_000_000)
+        for work, job, *sizes in (
+            ("Trace, 1,000,000 entries; peer: 100,000", TRACE, million, step),
+            ("Summary, 1,000,000 entries; peer: 100,000", SUMMARY, million, step),
+            ("Trace, 5,000 devices; peer: 500", TRACE, many_devices(5000), many_devices(500)),
+            ("Trace, 30,000 Merges; peer: 3,000", TRACE, many_merges(30_000), many_merges(3000)),
+        ):
+            large, small = medians(folder, [(job, data) for data in sizes], rounds=3)
+            yield Result(work, "s", large.seconds, small.seconds, at_most=12)
 
 
-def measure(imports: str, path: str, work: str, output: str) -> list[float]:
-    return json.loads(
-        in_fresh_python(
-            MEGABYTES + MEASURE.format(imports=imports, path=path, work=work, output=output)
-        )
-    )
+def medians(folder: Path, jobs: list[tuple[Job, bytes]], rounds: int) -> list[Cost]:
+    """The best of several short runs would find a quiet moment, and that of long ones cannot."""
+    sources = []
+    for number, (job, data) in enumerate(jobs):
+        path = folder / f"{number}.pb"
+        path.write_bytes(data)
+        paths = {"path": str(path), "output": str(folder / "trace.json")}
+        sources.append(MEGABYTES + MEASURE.format(**job._asdict(), **paths))
+    timers = [lambda s=source: Cost(*json.loads(in_fresh_python(s))) for source in sources]
+    return fastest(*timers, rounds=rounds, pick=median_low)

@@ -47,8 +47,8 @@ def cpu_seconds(work: Callable[[], object]) -> Callable[[], float]:
     return timer
 
 
-def in_fresh_python(source: str) -> str:
-    done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
+def in_fresh_python(source: str, python: str = sys.executable) -> str:
+    done = subprocess.run([python, "-c", source], capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)
     return done.stdout
