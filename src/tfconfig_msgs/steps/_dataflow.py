@@ -154,4 +154,6 @@ class Dataflow:
 
 
 def _names(inputs: str) -> Iterable[str]:
-    return dict.fromkeys(inputs.split(", ")) if inputs else ()
+    if ", " in inputs:
+        return dict.fromkeys(inputs.split(", "))
+    return (inputs,) if inputs else ()

@@ -15,7 +15,7 @@ from tfconfig_msgs.steps._model import DURATION, START, THREAD, TIME, RawEvent, 
 from tfconfig_msgs.steps._readers.unread import OUR_TRACE
 from tfconfig_msgs.steps._summary import named_warnings
 
-_BATCH = 2000
+_BATCH = 200  # Lines. So few stay in the processor's cache while they are joined and encoded.
 _Placed = tuple[RawEvent, Track, str]  # With the JSON of its step's number.
 
 
@@ -172,17 +172,27 @@ class _Writer:
     def _data_flows(
         self, tracks: list[Track], dataflow: Dataflow, lane_ids: list[list[str]], shift: int
     ) -> Iterator[str]:
-        for (from_track, producer), (to_track, consumer), name, certain in dataflow.arrows():
-            source, target = tracks[from_track].events[producer], tracks[to_track].events[consumer]
-            category = "control" if name.startswith("^") else "data"
+        """As `_flow`, which is written out here because most lines of a trace are these."""
+        events = [track.events for track in tracks]
+        last_consumer, end = None, ""
+        for arrow, id in zip(dataflow.arrows(), self._flow_ids, strict=False):
+            (track, position), consumer, name, certain = arrow
+            if consumer != last_consumer:  # A node's arrows come one after the other.
+                to_track, to_position = last_consumer = consumer
+                arrives = events[to_track][to_position][START] + shift
+                end = f'{lane_ids[to_track][to_position]},"ts":{arrives}e-3'
+            source = events[track][position]
+            category = "control" if name[:1] == "^" else "data"
             if not certain:
                 category, name = "guess", f"{name} (iteration guessed)"
             # A viewer attaches the arrow to the slice at its time. It leaves from the middle of
             # the producer, because the next slice may start right at the end.
             leaves = source[START] + source[DURATION] // 2 + shift
-            start = f'{lane_ids[from_track][producer]},"ts":{leaves}e-3'
-            end = f'{lane_ids[to_track][consumer]},"ts":{target[START] + shift}e-3'
-            yield self._flow(category, name, start, end)
+            flow = f'"cat":"{category}","name":{quote(name)},"id":{id}'
+            yield (
+                f'{{"ph":"s",{flow},{lane_ids[track][position]},"ts":{leaves}e-3}},\n'
+                f'{{"ph":"f","bp":"e",{flow},{end}}}'
+            )
 
     def _critical_path(self, step: StepModel, dataflow: Dataflow, shift: int) -> Iterator[str]:
         """As async events, which get a row of their own, and are not mistaken for more work."""
@@ -212,14 +222,14 @@ class _Writer:
 def _slices(
     track: Track, events: list[RawEvent], lane_ids: list[str], shift: int, step: str
 ) -> Iterator[str]:
-    kind, details = track.kind, track.details
+    kind, detail_at = track.kind, track.details.__getitem__
     for (start, duration, _, node, op, inputs, _, detail), ids in zip(
         events, lane_ids, strict=True
     ):
         if kind == "executor":
-            more = f'"inputs":{quote(inputs)},"outputs":"{details[detail]}"'
+            more = f'"inputs":{quote(inputs)},"outputs":"{detail_at(detail)}"'
         else:
-            more = f'"label":{quote(details[detail])}'
+            more = f'"label":{quote(detail_at(detail))}'
         yield (
             f'{{"ph":"X","cat":"{kind}","name":{quote(op)},{ids},'
             f'"ts":{start + shift}e-3,"dur":{duration}e-3,'

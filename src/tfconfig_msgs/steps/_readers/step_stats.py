@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from tfconfig_msgs._runtime.reflect import name_or_number
 from tfconfig_msgs._runtime.versions import parsed
-from tfconfig_msgs.pb.step_stats_pb2 import DeviceStepStats, NodeExecStats, StepStats
+from tfconfig_msgs.pb.step_stats_pb2 import DeviceStepStats, NodeExecStats, NodeOutput, StepStats
 from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
 from tfconfig_msgs.pb.types_pb2 import DataType
 from tfconfig_msgs.steps._calls import subtract_called_nodes
@@ -144,7 +144,9 @@ def _executor_track(device: DeviceStepStats, memory: _Memory) -> Track:
             _, op, _ = _tracer_op(node, "")
         thread = threads[entry.thread_id] if threads else ""
         events.append((start, duration, duration, node, intern(op), inputs[:-1], thread, position))
-        for use in entry.memory[:]:  # A slice is faster to iterate than the field itself.
+        if not (uses := entry.memory):
+            continue
+        for use in uses[:]:  # A slice is faster to iterate than the field itself.
             key = task, use.allocator_name
             records = memory.records[key]
             for record in use.allocation_records[:]:
@@ -268,13 +270,15 @@ class _Outputs(Sequence[str]):
         return len(self._entries)
 
     def __getitem__(self, position: Any) -> Any:
-        texts = []
-        for output in self._entries[position].output[:]:
-            tensor = output.tensor_description
-            texts.append(
-                _describe_output(output.slot, tensor.dtype, tensor.shape.SerializeToString())
-            )
-        return ", ".join(texts)
+        outputs = self._entries[position].output
+        if len(outputs) == 1:  # As most have. Indexing is faster than any loop over a field.
+            return _output_text(outputs[0])
+        return ", ".join(map(_output_text, outputs[:])) if outputs else ""
+
+
+def _output_text(output: NodeOutput) -> str:
+    tensor = output.tensor_description
+    return _describe_output(output.slot, tensor.dtype, tensor.shape.SerializeToString())
 
 
 @lru_cache(maxsize=4096)  # Reading a shape costs far more than looking up its bytes.
