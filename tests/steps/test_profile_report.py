@@ -41,3 +41,9 @@ def test_a_compiled_call_is_a_slow_node_only_without_its_kernels(tmp_path, is_tr
     found = report(tmp_path, plane(HOST, {"python": TWO_STEPS, "worker": ops[: 1 + is_traced]}))
     names = [node["name"] for node in found["slowest_nodes"]]
     assert names == (["dot"] if is_traced else ["__inference_f_5"])
+
+
+def test_a_name_that_only_begins_like_the_runtimes_is_work(tmp_path):
+    line = [event("FunctionRun", 0, 90), event("FunctionRunner/a:MatMul", 10, 5)]
+    found = report(tmp_path, plane(HOST, {"python": line}))
+    assert [node["name"] for node in found["slowest_nodes"]] == ["FunctionRunner/a"]

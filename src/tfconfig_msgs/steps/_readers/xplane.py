@@ -24,7 +24,7 @@ _WAITS = "IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute
 _KERAS_ON_JAX = re.compile(r"Profiled batch [0-9]+")
 _PIPELINE_FUNCTION = "InstantiatedCapturedFunction::"
 # Most events of a host. They are never work, so their stats are not opened.
-_NOISE = ("ExecutorState::", "ExecutorDoneCallback", "ThreadpoolListener::", "FunctionRun", "$")
+_NOISE = re.compile(r"(ExecutorState::|ThreadpoolListener::|\$).*|ExecutorDoneCallback|FunctionRun")
 _EAGER_NOISE = re.compile(
     r"TFE_\w+|Eager(KernelExecute|CopyToDevice|LocalExecute: .*)|ValidateInputTypeAndPlacement"
     r"|KernelAndDevice(Func|Op)::Run"
@@ -257,7 +257,7 @@ class _HostPlane(_Plane):
     def _reader_for(self, name: str, metadata: Any, first: XEvent) -> _Reader | None:
         if name == "ExecutorState::Process" and self._has_pipeline_functions:
             return self._read_executor_run
-        if name.startswith(_NOISE):
+        if _NOISE.fullmatch(name):
             return None
         if _EAGER_NOISE.fullmatch(name) and not self.stats(first.stats):  # Else it is a user's.
             return None
