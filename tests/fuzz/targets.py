@@ -94,7 +94,7 @@ def trace_files(data):
         except DecodeError:
             return
     summary, models = steps.summarize(*loaded), list(models_of(loaded))
-    json.dumps(report_of(models, summary, "op"), allow_nan=False)
+    json.dumps(report_of(models, "op", 1), allow_nan=False)
     count = sum(len(one.events()) for one in loaded)
     assert count == sum(row.count for row in summary.ops)
     assert all(0 <= row.self_us <= row.total_us for row in summary.ops)
