@@ -131,3 +131,16 @@ except SystemExit as exit: print(exit.code)"""
     assert (
         python(source) == "error: typer is missing: install tfconfig_msgs with its [cli] extra\n2\n"
     )
+
+
+def test_a_command_loads_no_other_tool():
+    source = """
+import atexit, sys
+atexit.register(lambda: print(*sys.modules, file=open("modules", "w")))
+from tfconfig_msgs.cli import main
+main()"""
+    python(source, "check", "-", input="placement_period: 0")
+    loaded = set(Path("modules").read_text().split())
+    assert {f"tfconfig_msgs.{tool}" for tool in ("checks", "steps", "memory")} & loaded == {
+        "tfconfig_msgs.checks"
+    }

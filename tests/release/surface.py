@@ -14,7 +14,7 @@ from google.protobuf.message import Message
 import tfconfig_msgs
 from tfconfig_msgs import xla
 from tfconfig_msgs.checks._rules import RULES
-from tfconfig_msgs.cli._app import app
+from tfconfig_msgs.cli._app import COMMANDS, app_with
 from tfconfig_msgs.codec._formats import FORMATS
 
 DATA = Path(__file__).parents[1] / "data"
@@ -74,7 +74,7 @@ def python_facts():
 
 
 def command_facts():
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(app_with(COMMANDS)).commands.items():
         yield f"tfmsgs {name}"
         yield from (
             f"tfmsgs {name} {flag}" for p in command.params for flag in p.opts if flag[0] == "-"

@@ -1,14 +1,14 @@
 """Gathers the commands, and turns every expected failure into one line and an exit status."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import suppress
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from tfconfig_msgs import __version__
-from tfconfig_msgs.cli import _check, _convert, _diff, _memory, _steps, _trace, _xla
 from tfconfig_msgs.cli._against import CommandWithAgainst
 from tfconfig_msgs.cli._output import fail
 from tfconfig_msgs.cli._process import BAD_INPUT, CLOSED_PIPE
@@ -18,26 +18,32 @@ _HELP = """TensorFlow's configs, traces and memory logs, without TensorFlow.
 A FILE of - is standard input or output. The exit status is 0 for success, 1 for findings,
 differences or a failed gate, and 2 for bad input or usage.
 """
-# The help texts are no docstrings, which `python -OO` drops.
-COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
-    "convert": (_convert.convert, _convert.HELP),
-    "check": (_check.check, _check.HELP),
-    "diff": (_diff.diff, _diff.HELP),
-    "steps": (_steps.steps, _steps.HELP),
-    "trace": (_trace.trace, _trace.HELP),
-    "memory": (_memory.memory, _memory.HELP),
-    "xla-serve": (_xla.serve, _xla.HELP),
+# The module and the function of each. A module's HELP is no docstring, which `python -OO` drops.
+COMMANDS = {
+    "convert": ("_convert", "convert"),
+    "check": ("_check", "check"),
+    "diff": ("_diff", "diff"),
+    "steps": ("_steps", "steps"),
+    "trace": ("_trace", "trace"),
+    "memory": ("_memory", "memory"),
+    "xla-serve": ("_xla", "serve"),
 }
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for _name, (_command, _help) in COMMANDS.items():
-    _class = CommandWithAgainst if _name == "steps" else None
-    app.command(_name, cls=_class, help=_help)(_command)
+
+def app_with(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback(help=_HELP)(_main)
+    for name in names:
+        module_name, function = COMMANDS[name]
+        module = import_module(f"tfconfig_msgs.cli.{module_name}")
+        kind = CommandWithAgainst if name == "steps" else None
+        app.command(name, cls=kind, help=module.HELP)(getattr(module, function))
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -46,7 +52,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(help=_HELP)
 def _main(
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -72,6 +77,8 @@ def run() -> int:
 
 
 def _run_typer() -> int:
+    # Only the named command is loaded, so that no tool slows the start of another.
+    app = app_with(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)
     try:
         app(prog_name="tfmsgs")
     except SystemExit as exit:
