@@ -10,6 +10,7 @@ from tfconfig_msgs import (
     FormatWarning,
     MemoryStats,
     SessionMetadata,
+    dumps,
     loads,
 )
 from tfconfig_msgs.pb.cost_graph_pb2 import CostGraphDef
@@ -63,6 +64,18 @@ Config: []byte{16, 3},
 intra_op_parallelism_threads: 3 # a = [1]
 goo.gle/debugstr   intra_op_parallelism_threads: 3
 {"intraOpParallelismThreads": 3}
+{"intra_op_parallelism_threads": 3, "log_device_placement": False}
+char c[3] = "\x10\x03";
+config_proto = "\020\003"
+config_proto = "\x10\x03"
+%0 = "tf.PartitionedCall"(%a) {config = "", config_proto = "\10\03", f = @f} : () -> ()
+ffmpeg -i a.mp4 -vf dnn_processing=model=m.pb:backend_configs=sess_config=0x1003:input=x b.mp4
+extern "C" const uint8_t c[] = {16, 3};
+tf.SessionOptions{Config: []byte{16, 3},}
+base64.b64decode(b"EAM=")
+u'\x10\x03'
+self.config = b"\x10\x03"
+b'''\x10\x03'''
 """
 
 
@@ -84,6 +97,21 @@ def test_signed_bytes():
     )
     for text in "{16, -56, 1}", *latin1:
         assert loads(text, ConfigProto) == ConfigProto(intra_op_parallelism_threads=200)
+
+
+def test_comments_and_guards_are_no_conditions():
+    header = "#ifndef C_H\n#define C_H\n#include <stdint.h>\nuint8_t c[] = {16, 3};\n#endif\n"
+    assert loads(header, ConfigProto).intra_op_parallelism_threads == 3
+    python = "c = bytes([\n16, #if you like\n3, # 6 // 2\n])"
+    assert loads(python, ConfigProto, "python").intra_op_parallelism_threads == 3
+    assert loads("[16, 3 // threads\n]", ConfigProto).intra_op_parallelism_threads == 3
+
+
+@pytest.mark.parametrize("language", ["c", "go", "python"])
+@pytest.mark.parametrize("text", ["sess_config=0x1004", 'config_proto = "\\10"', "Using config: {"])
+def test_a_string_in_our_comment_is_no_form(language, text):
+    config = ConfigProto(device_filters=[text])
+    assert loads(dumps(config, language), ConfigProto) == config
 
 
 def test_several_lines():
@@ -134,16 +162,15 @@ def test_several_lines():
         ('{"gpu_options": {"per_process_gpu_memory_fraction": true}}', "does not take true"),
         ('{"gpu_options": []}', "is an object"),
         (r'{"\ud800": 1}', "surrogates"),
-        ("{'placement_period': 4}", "double quotes"),
         ("device_count { GPU: 0 }", "key: ... value: ..."),
-        (",", "found no array"),
+        (",", "no form that is read; paste one array or string"),
         ("[16 3]", "put commas"),
         ("{16, 3,\n#if 0\n40, 8,\n#endif\n}", "preprocessor"),
         ("bytes([16,\n8 // 2,\n])", "division"),
-        (r"rb'\x10\x03'", "raw string"),
+        (r"rb'\x10\x03'", "no form that is read"),
         (r'Buffer.from("\x10\xc8\x01")', "above 0x7f"),
         (r'"\020\310\001".getBytes()', "above 0x7f"),
-        ("auto c = std::vector<uint8_t>(16, 3);", "found no array"),
+        ("auto c = std::vector<uint8_t>(16, 3);", "a count and a value"),
         ("{16, 256}", "does not fit in a byte"),
         ("{16, -129}", "does not fit in a byte"),
         ("{16, 1 + 2}", "`1 + 2` is not a number"),
@@ -154,19 +181,49 @@ def test_several_lines():
         ("['10', '03']", "needs 0x"),
         ("[16, 3] + rest", "found `+`"),
         ("head + [16, 3]", "found `+`"),
-        ("b'\\x10\\x03' * 2", "found `*`"),
+        ("b'\\x10\\x03' * 2", "no form that is read"),
         ("bytes([16, 3])[::-1]", "found `[`"),
         ("2 * [16, 3]", "found `2`"),
-        ("bytes(reversed([16, 3]))", "found `reversed`"),
         ("{16, .3}", "`.3` is not a number"),
         ("vec![16; 2]", "not a number"),
         ("a = [16, 3]\nb = [16, 4]", "line 2, column 1: a second array"),
-        ('char c[] = "\\n\\x07\\n\\x03CPU\\x10\\x02";', "reads `\\x03C` as one escape"),
+        ('char c[] = "\\n\\x07\\n\\x03CPU\\x10\\x02";', "reads `\\x03C` in its own way"),
+        (r'let c = b"\x10\012";', r"reads `\012` in its own way"),
+        (r'Buffer.from("\x10\a")', r"reads `\a` in its own way"),
+        (r'c = b"\u0010\x03"', "is not that of a byte"),
+        ('Buffer.from("10 03", "hex")', "not plain hex"),
+        ('base64.b64decode("EP_-AQ==")', "not standard base64"),
+        ('Buffer.from("\\x10é", "latin1")', "depend on the encoding"),
+        ('c = b"\\x10\\x03"\nb"\\x28\\x02"', "a second array"),
+        ('"""\\x22\\x04a""b"""', "triple quotes"),
+        ("[16, 3, final]", "`final` is not a number"),
+        ("char c[] = {16, 3, // a\\\n40, 2,\n};", "preprocessor"),
+        ("c = [16, 8 // 2\n]", "division"),
+        ("sizes = [16, 3]\nc = ConfigProto(placement_period=-1)", "this is a program"),
+        ("config.gpu_options.allow_growth = True", "this is a program"),
+        ("ConfigProto.newBuilder().setPlacementPeriod(1).build()", "this is a program"),
+        ("f();" * 200 + "c = [16, 3]", "this is a program"),
+        ("allow_growth = true", "did you mean `gpu_options.allow_growth`?"),
+        ("/* {16, 3} */", "commented out"),
+        ("0000000 0310\n0000002", "a dump with offsets"),
+        ("---\nplacement_period: 1", "this is YAML"),
+        ("sess_config=4099", "takes 0x"),
+        ("options=sess_config=0x1003&sess_config=0x1004", "but found 2"),
+        ("Using config: {'_session_config': None, '_service': None}", "holds no config"),
+        ("Using config: {'_session_config': placement_period: 1", "cut short"),
+        ("{'placement_period': 1 + 2}", "only plain values"),
+        ("{'placement_period': " + "1-" * 50_000 + "1}", "only plain values"),
+        ("{'placement_period': 0x" + "f" * 5000 + "}", "only plain values"),
+        ("{'placement_period': 1", "not a valid dict"),
+        ("{'gpu_options': {[]: 1}}", "not a valid dict"),
+        ("{'gpu_options': " * 101, "more than 100 deep"),
+        ("{'gpu_options': {'allow_grwoth': True}}", "gpu_options: GPUOptions has no field"),
         ("16 3", "odd number of hex digits"),
         ("40, 10", "could be numbers or hex"),
         ("placement_period: 1".encode("utf-16"), "not UTF-8"),
         ("# \xe9\nplacement_period: 1".encode("latin-1"), "not UTF-8"),
     ],
+    ids=lambda value: ascii(value)[:60],
 )
 def test_errors_name_the_cause(text, message):
     with pytest.raises(DecodeError, match=re.escape(message)):
@@ -178,7 +235,13 @@ def test_errors_name_the_cause(text, message):
     [
         ("08 03", "unknown fields: <unknown field 1>"),
         ("62 02 28 01", "session_inter_op_thread_pool[0].<unknown field 5>"),
-        ("int c[] = {0x10, 3};", "declared as int"),
+        ("int c[] = {0x10, 3};", "type or wrapper is unknown"),
+        ("bytes(reversed([16, 3]))", "type or wrapper is unknown"),
+        ("np.array([16, 3], dtype=np.uint8)", "type or wrapper is unknown"),
+        ("uint8_t c[SIZE] = {16, 3};", "type or wrapper is unknown"),
+        ('const char *c = "1003";', "as hex or base64"),
+        (r'std::string c("\x10\x03", 3);', "declared with 3 bytes but lists 2"),
+        ("#ifndef C_H\n#define C_H\n# if 0\nchar c[] = {16, 3};\n# endif\n#endif", "preprocessor"),
         ("std::array<uint8_t, 6> c = {0x10, 3};", "declared with 6 bytes"),
         ("char c[] = {16, 3, 40, 2}; int c_len = 2;", "declared with 2 bytes but lists 4"),
         ("uint8_t c[4] = {0x10, 3};", "declared with 4 bytes but lists 2"),

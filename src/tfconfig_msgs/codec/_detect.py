@@ -4,24 +4,26 @@ import re
 from typing import Literal
 
 from tfconfig_msgs._runtime.reflect import MessageType
-from tfconfig_msgs.codec._digits import looks_like_base64, looks_like_hex
+from tfconfig_msgs.codec._digits import DUMP_OFFSET, looks_like_base64, looks_like_hex
 from tfconfig_msgs.codec._formats import Format
-from tfconfig_msgs.codec._source_tokens import NO_COMMENT
+from tfconfig_msgs.codec._printed import Printed, is_python_dict, printed_form
 from tfconfig_msgs.codec._text import DEBUG_MARKER, STRING
 
 # `source` is a literal in any language, and `numbers` one without its brackets.
-Reading = Format | Literal["source", "numbers"]
+Reading = Format | Printed | Literal["source", "numbers"]
 
-_CODE = re.compile(rf"({NO_COMMENT})|#.*|//.*|(\S)")
+# A macro of C and an attribute of Rust start with `#`, but are code.
+_CODE = re.compile(r"(\#define[ \t]+\w+|\#\[[^\]\n]*\])|#.*|//.*|(\S)")
 # Strings are passed over, as is the `//` that base64 can hold.
 _COMMENT = re.compile(rf"{STRING}|(#.*|(?<!\S)// .*)")
-_JSON = re.compile(r"""\{\s*(?:["']?\w+["']?\s*:(?!:)|"[^"\n]*"\s*:|\}\s*\Z)""")
-_FIELD = re.compile(r"[A-Za-z_][\w.]*\s*(?::(?![=:])|[{=]|<(?!\w+>)|#)")
-_FIRST_WORD = re.compile(r"\w*")
-_ASSIGNS_BYTES = re.compile(
-    rf"""#.*|{STRING}|(:\s*\[\]byte|=\s*(?:[\[({{"'&]|[A-Za-z_][\w.]*[\[(!"']|new ))"""
-)
-_NUMBERS = re.compile(r"-?[0-9]\w*\s*,")
+# These are compiled only if the first word is no field.
+_JSON = r"""\{\s*(?:["']?\w+["']?\s*:(?!:)|"[^"\n]*"\s*:|\}\s*\Z)"""
+_NUMBERS = r"-?[0-9]\w*\s*,"
+# The text format has the better error for `allow_growth: true`, `allow_growth = true` and YAML.
+_WRONG_FIELD = r"[\w.]+\s*(:(?![=:])|\{(?!\s*[-0-9])|<(?![\w :,]+>)|#)|\w+ *= *[\w.-]+\s*$|---"
+_DECLARATION = r"""[\w.]+\{\s*Config:|\w+\s*:(?:\s*\[\]\w|[^\n"'#]*=)"""
+_GRAPH_ATTR = r'(?:attr\s*\{\s*key:\s*"config_proto"\s*)?(?:value\s*\{\s*)?s\s*:'
+_YAML = r"(?m)\A---|^[ \t]*\w+:[ \t]*(?:#.*)?\n\s*(?:- |\w+:)"
 
 
 def _start(text: str) -> str:
@@ -42,20 +44,31 @@ def is_serving(text: str) -> bool:
     return _start(text).startswith("platform_configs")
 
 
+def is_yaml(text: str) -> bool:
+    return bool(re.search(_YAML, _start(text)))
+
+
 def readings(text: str, message: MessageType) -> list[Reading]:
     start = _start(text)
     if is_serving(text) and message.name == "ConfigProto":
         return ["serving"]
     if not start:
+        return ["source" if re.search(r"(?m)^[ \t]*//", text) else "text"]
+    if re.split(r"\W", start)[0] in message.fields_by_name or DEBUG_MARKER.match(start):
         return ["text"]
-    if _FIRST_WORD.findall(start)[0] in message.fields_by_name or DEBUG_MARKER.match(start):
-        return ["text"]
-    if _JSON.match(start):
+    if start.startswith("{") and is_python_dict(start, text):
+        return ["dict"]
+    if re.match(_JSON, start):
         return ["json"]
-    if start.startswith("#"):
+    if re.match(DUMP_OFFSET, start):
+        return ["hex"]
+    if start.startswith("#") or re.match(_GRAPH_ATTR, start):
         return ["source"]
+    if printed := printed_form(start, text):
+        # `config_proto = "..."` is also Python, with other escapes.
+        return [printed, "source"] if printed == "mlir" else [printed]
     found: list[Reading] = []
-    if _NUMBERS.match(start):
+    if re.match(_NUMBERS, start):
         found.append("numbers")
     if looks_like_hex(text):
         found.append("hex")
@@ -63,5 +76,5 @@ def readings(text: str, message: MessageType) -> list[Reading]:
         found.append("base64")
     if found:
         return found
-    is_text = _FIELD.match(start) and not any(m[1] for m in _ASSIGNS_BYTES.finditer(text))
+    is_text = re.match(_WRONG_FIELD, start) and not re.match(_DECLARATION, start)
     return ["text" if is_text else "source"]

@@ -10,6 +10,8 @@ from tfconfig_msgs.codec._errors import DecodeError, error_at
 _HEX_COMMENT = r"#.*|//.*"
 _HEX_TOKEN = re.compile(rf"{_HEX_COMMENT}|(?P<group>(?:\\x)?[^\s,:#/\\-]+|[/\\])")
 _HEX_GROUP = re.compile(r"(?P<prefix>0[xX]|\\x)?(?P<digits>[0-9a-fA-F]+)")
+# The offset that starts the output of xxd, hexdump and od. No message starts with a zero byte.
+DUMP_OFFSET = r"\s*0{6,8}:?[ \t]+[0-9a-fA-F]"
 _COMMENT_LINE = re.compile(r"#.*")
 
 
@@ -26,6 +28,8 @@ def looks_like_base64(text: str) -> bool:
 
 def hex_bytes(text: str) -> bytes:
     """`1003`, `0x1003`, `10 03`, `10:03`, `0x10, 0x3` and the like."""
+    if re.match(DUMP_OFFSET, text):
+        raise DecodeError("this is a dump with offsets; give the file itself, or `xxd -p` of it")
     data = bytearray()
     for token in _HEX_TOKEN.finditer(text):
         if not token["group"]:

@@ -1,5 +1,6 @@
 """From bytes or text to a message: chooses the format, and notes what is suspect."""
 
+import codecs
 import io
 import os
 from dataclasses import dataclass
@@ -21,18 +22,21 @@ from tfconfig_msgs.codec._detect import (
     comments_in,
     has_only_comments,
     is_serving,
+    is_yaml,
     readings,
 )
 from tfconfig_msgs.codec._digits import base64_bytes, hex_bytes
 from tfconfig_msgs.codec._errors import MIB, DecodeError, require_size
 from tfconfig_msgs.codec._formats import Format, require_format
 from tfconfig_msgs.codec._json import lay_json
-from tfconfig_msgs.codec._literal_reader import literal_bytes
 from tfconfig_msgs.codec._overlay import lay_bytes, lay_text
+from tfconfig_msgs.codec._printed import ffmpeg_bytes, lay_python_dict, logged_text, mlir_bytes
 from tfconfig_msgs.codec._serving import ServingFile
 from tfconfig_msgs.codec._text import parse_text
 
 _MOST_UNKNOWN_NAMED = 10
+_UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE  # No message starts with these.
+_YAML = "this is YAML, which is not read; in Python, use `from_dict(yaml.safe_load(text), ...)`"
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Decoded(Generic[M]):
             lay_bytes(result, self.message, self.source)
         elif self.reading == "json":
             lay_json(result, self.source)
+        elif self.reading == "dict":
+            lay_python_dict(result, self.source)
         else:
             lay_text(result, self.message, self.source)
         return result
@@ -117,7 +123,7 @@ def decode(
         return _decode_as("serving", data, message_type)  # It has no extension of its own.
     if by_extension is not None:
         return _decode_as(by_extension, data, message_type)
-    if isinstance(data, bytes) and CONTROL_BYTE.search(data):
+    if isinstance(data, bytes) and CONTROL_BYTE.search(data) and not data.startswith(_UTF16_MARKS):
         try:
             return _decode_as("binary", data, message_type)
         except DecodeError as error:
@@ -184,12 +190,14 @@ def _differ(messages: list[M]) -> bool:
 def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> Decoded[M]:
     notes: list[str] = []
     source: bytes | str
-    if reading in ("text", "json"):
+    if reading in ("text", "json", "dict"):
         source = _text(data)
+    elif reading == "log":
+        source = logged_text(_text(data))
     elif reading == "serving":
         source = ServingFile(_text(data)).config()
     else:
-        source = _wire_bytes(reading, data, notes)
+        source = _wire_bytes(reading, data, message_type, notes)
 
     if isinstance(source, bytes):
         message = parse_binary(source, message_type)
@@ -199,12 +207,22 @@ def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> De
     elif reading == "json":
         message = message_type()
         lay_json(message, source)
+    elif reading == "dict":
+        message = message_type()
+        lay_python_dict(message, source)
     else:
-        message = parse_text(source, message_type)
+        try:
+            message = parse_text(source, message_type)
+        except DecodeError as error:
+            if is_yaml(source):
+                raise DecodeError(f"{_YAML}. As text, {error}") from None
+            raise
     return Decoded(message, notes, reading, data, source)
 
 
-def _wire_bytes(reading: Reading, data: bytes | str, notes: list[str]) -> bytes:
+def _wire_bytes(
+    reading: Reading, data: bytes | str, message_type: type[M], notes: list[str]
+) -> bytes:
     if reading == "binary":
         if isinstance(data, str):
             raise TypeError("the binary format needs bytes, not str")
@@ -214,13 +232,23 @@ def _wire_bytes(reading: Reading, data: bytes | str, notes: list[str]) -> bytes:
         return hex_bytes(text)
     if reading == "base64":
         return base64_bytes(text)
+    if reading == "ffmpeg":
+        return ffmpeg_bytes(text)
+    if reading == "mlir":
+        return mlir_bytes(text)
+    # Imported late, so that text and binary do not wait for its regular expressions.
+    from tfconfig_msgs.codec._source_reader import source_bytes
+
     if reading == "numbers":
-        return literal_bytes(f"{{{text}\n}}", None, notes)
-    return literal_bytes(text, None if reading == "source" else reading, notes)
+        text = f"{{{text}\n}}"
+    language = "" if reading in ("source", "numbers") else reading
+    return source_bytes(text, language, set(message_type.DESCRIPTOR.fields_by_name), notes)
 
 
 def _text(data: bytes | str, errors: str = "strict") -> str:
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    if raw.startswith(_UTF16_MARKS):
+        raise DecodeError("this is UTF-16, not UTF-8 text; save it as UTF-8")
     try:
         # With universal newlines, or a comment would swallow a file whose lines end in CR.
         return io.TextIOWrapper(io.BytesIO(raw), "utf-8-sig", errors).read()

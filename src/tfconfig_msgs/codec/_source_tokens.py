@@ -1,26 +1,35 @@
-"""Splits source code into tokens and statements, as far as seven languages agree."""
+"""Splits source code into statements of tokens, as far as the languages agree."""
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from tfconfig_msgs.codec._text import STRING
 
-# What starts with `#` and is followed by code: a macro in C, an attribute in Rust.
-NO_COMMENT = r"\#define[ \t]+\w+|\#\[[^\]\n]*\]"
 _TOKEN = re.compile(
     rf"""(?P<newline>\n)
-    |(?P<condition>\#(?:if|ifdef|ifndef|elif|else)\b.*)
+    |(?P<guard>\#ifndef[ \t]+(?P<macro>\w+)\s+\#define[ \t]+(?P=macro)\b.*)
+    |(?P<endif>\#[ \t]*endif\b.*)
+    |(?P<condition>\#(?:if|ifdef|ifndef|elif|else|\[cfg)\b.*|//.*\\(?=\n))
+    |(?P<include>\#[ \t]*include[ \t]*["<].*)
     |(?P<slashes>//.*)
-    |(?P<skip>[^\S\n]+|\\\n|{NO_COMMENT}|\#.*|/\*(?s:.*?)(?:\*/|\Z)|'static\b)
-    |(?P<string>(?:[bB]|u8)?(?:{STRING}))
+    |(?P<skip>[^\S\n]+|\\\n|\#\[[^\]\n]*\]|\#(?!define\b).*|/\*(?s:.*?)(?:\*/|\Z)|'static\b
+        |extern[ ]"C"(?=\s+\w)|std::|System\.|java\.util\.|java\.nio\.charset\.|const(?=\s*\*)
+        |(?:const|constexpr|export|extern|final|inline|internal|mut|private|protected|pub|public
+            |readonly|static)(?=\s+\w))
+    |(?P<bytes>[bB](?:{STRING}))
+    |(?P<string>(?:u8|u)?(?:{STRING}))
     |(?P<number>[0-9]\w*)
-    |(?P<word>\w+)
+    |(?P<byte_type>(?:[sS]?[bB]yte|BYTE|char|(?:un)?signed|u?int8(?:_t)?|UInt8|[ui]8)\b)
+    |(?P<word>\w+|\#define)
     |(?P<mark>.)""",
     re.VERBOSE,
 )
-OPENERS = {"(": ")", "[": "]", "{": "}"}
+_LETTERS = {"word": "w", "byte_type": "t", "number": "0", "string": "s", "bytes": "b"}
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _BLOCK_WORDS = {"class", "namespace", "func", "fn", "function", "void", "main"}
+_CONDITIONAL = "the bytes may depend on the preprocessor, which is not run"
 
 
 class Token(NamedTuple):
@@ -37,49 +46,86 @@ class SourceError(Exception):
         self.offset = token.offset
 
 
-def statements(source: str, slashes_divide: bool) -> Iterator[list[Token]]:
-    """The tokens of each statement, in classes and functions too, with balanced brackets."""
-    statement: list[Token] = []
-    brackets: list[Token] = []
-    blocks = 0
-    line_ended = is_heading = False
+class Statement(list[Token]):
+    """Tokens with balanced brackets."""
+
+    def __init__(self) -> None:
+        self.closers: dict[int, int] = {}  # Where the bracket at each position is closed.
+        self.slashes: list[Token] = []  # The comments after a number, where Python would divide.
+        self.open_brackets: list[int] = []
+        self.outer_words: set[str] = set()
+
+    @cached_property
+    def outline(self) -> str:
+        return outline_of(self)
+
+    def add(self, token: Token) -> None:
+        if not self.open_brackets:
+            self.outer_words.add(token.text)
+        if token.text in _BRACKETS:
+            self.open_brackets.append(len(self))
+        elif token.text in _BRACKETS.values():
+            if not self.open_brackets or _BRACKETS[self[self.open_brackets[-1]].text] != token.text:
+                raise SourceError(token, f"this `{token.text}` closes nothing")
+            self.closers[self.open_brackets.pop()] = len(self)
+        self.append(token)
+
+    def is_heading(self) -> bool:
+        return "=" not in self.outer_words and not self.outer_words.isdisjoint(_BLOCK_WORDS)
+
+    def ends_before(self, line_start: Token) -> bool:
+        if not self or (self[-1].kind == "mark" and self[-1].text not in _BRACKETS.values()):
+            return False
+        # C joins the strings of two lines. Python, whose bytes start with b, does not.
+        if line_start.kind == "bytes":
+            return "=" in self.outer_words
+        return line_start.kind in ("word", "byte_type")
+
+
+def outline_of(tokens: list[Token]) -> str:
+    """One character for each token: `char c[2] = "ab"` gives `tw[0]=s`."""
+    return "".join(_LETTERS.get(token.kind, token.text) for token in tokens)
+
+
+def statements(source: str, language: str, doubts: list[SourceError]) -> Iterator[Statement]:
+    """The statements, in classes and functions too, without comments and modifiers."""
+    statement = Statement()
+    blocks = guards = 0
+    line_ended = False
     for match in _TOKEN.finditer(source):
         token = Token(match.lastgroup or "", match[0], match.start())
-        if token.kind == "condition" and brackets:
-            raise SourceError(token, "the bytes depend on the preprocessor; keep only one branch")
-        if token.kind == "slashes" and slashes_divide:
-            raise SourceError(token, "`//` is a division in Python, which is not evaluated")
-        if token.kind in ("skip", "newline", "condition", "slashes"):
-            line_ended |= token.kind == "newline"
-            continue
-        if not brackets:
-            block = (token.text == "{" and is_heading) - (token.text == "}" and blocks > 0)
-            if statement and (block or _starts_anew(statement[-1], token, line_ended)):
-                if block <= 0:
+        if token.kind == "newline":
+            line_ended = True
+        elif token.kind == "slashes" and statement and statement[-1].kind == "number":
+            statement.slashes.append(token)
+        elif token.kind in ("guard", "endif", "condition", "include") and language != "python":
+            if statement.open_brackets:
+                raise SourceError(token, _CONDITIONAL)
+            if token.kind == "guard":
+                guards += 1
+            elif token.kind == "endif" and guards:
+                guards -= 1
+            elif token.kind != "include" and not doubts:
+                doubts.append(SourceError(token, _CONDITIONAL))
+        elif token.kind == "mark" or token.kind in _LETTERS:
+            if statement.open_brackets:
+                statement.add(token)
+            elif token.text == "{" and statement.is_heading():
+                statement, blocks = Statement(), blocks + 1
+            elif token.text == ";" or (token.text == "}" and blocks):
+                if statement:
                     yield statement
-                statement, is_heading = [], False
-            blocks += block
-            if block or token.text == ";":
-                continue
-            is_heading = token.text != "=" and (is_heading or token.text in _BLOCK_WORDS)
-        line_ended = False
-        _match_bracket(token, brackets)
-        statement.append(token)
-    if brackets:
-        raise SourceError(brackets[-1], f"this `{brackets[-1].text}` is never closed")
+                statement = Statement()
+                if token.text == "}":
+                    blocks -= 1
+            else:
+                if line_ended and statement.ends_before(token):
+                    yield statement
+                    statement = Statement()
+                statement.add(token)
+            line_ended = False
+    if statement.open_brackets:
+        bracket = statement[statement.open_brackets[-1]]
+        raise SourceError(bracket, f"this `{bracket.text}` is never closed")
     if statement:
         yield statement
-
-
-def _match_bracket(token: Token, brackets: list[Token]) -> None:
-    if token.text in OPENERS:
-        brackets.append(token)
-    elif token.text in OPENERS.values() and (
-        not brackets or OPENERS[brackets.pop().text] != token.text
-    ):
-        raise SourceError(token, f"this `{token.text}` closes nothing")
-
-
-def _starts_anew(previous: Token, token: Token, line_ended: bool) -> bool:
-    complete = previous.kind != "mark" or previous.text in OPENERS.values()
-    return token.text == ";" or (line_ended and complete and token.kind == "word")

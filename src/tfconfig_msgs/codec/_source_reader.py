@@ -1,0 +1,184 @@
+"""Finds the bytes in pasted source code: one statement that fits a row of `FORMS`.
+
+Failing that, one list of integers is read with a warning. All else is refused.
+"""
+
+import re
+from collections.abc import Collection
+from functools import cache
+from itertools import islice, product
+from typing import NamedTuple
+
+from tfconfig_msgs._support.wording import quoted
+from tfconfig_msgs.codec._errors import MAX_LITERAL_BYTES, DecodeError, error_at, require_size
+from tfconfig_msgs.codec._source_forms import DECLARATIONS, FORMS, Form
+from tfconfig_msgs.codec._source_tokens import SourceError, Statement, Token, statements
+from tfconfig_msgs.codec._source_values import Value
+
+_WHAT_TO_PASTE = r'paste one array or string of bytes, such as `{16, 3}` or `b"\x10\x03"`'
+_PROGRAM = "this is a program; use --set, or check from Python"
+_MOST_STATEMENTS = 200
+_PREAMBLE = {"import", "from", "package", "use", "using", '"use strict"', "'use strict'"}
+# What C keeps beside its array: `int c_len = 2` or `enum { c_len = sizeof c }`.
+_LENGTH = re.compile(r"(?:enum \{ )?[\w ]*_len = (?:[0-9]\w*|sizeof [\w ()]+(?:- 1 )?\}?)")
+# These are matched against `Statement.outline`.
+_RUNS = {
+    "NAME": re.compile(r"[wt](?:\.[wt](?!\())*"),
+    "BYTE": re.compile("t+"),
+    "SIZE": re.compile("0"),
+    "ROOM": re.compile("0"),
+    "STRING": re.compile(r"s(?:\+?s)*"),
+    "STRINGS": re.compile("s(?:,s)*"),
+    "BYTES": re.compile(r"bss|b(?:\+?b)*"),  # Triple quotes are three strings.
+}
+_LIST_START = re.compile(r"[(\[{](?:\(t+\))?-?0(?:\.w\(\))?,")
+_BEFORE_A_LIST = re.compile(r"(?:[wt.:;,<>()\[\]{=&!]|0[\]>]|\*w=)*")
+_AFTER_A_LIST = re.compile(r"[wt.:,<>()\]}=]*")
+_UNKNOWN = Form("", "")
+# The tokens that stand for each word of a pattern. The list or the strings are under "data".
+_Parts = dict[str, list[Token]]
+
+
+class _Fit(NamedTuple):
+    language: str
+    form: Form
+    parts: _Parts
+
+
+def source_bytes(source: str, language: str, fields: Collection[str], notes: list[str]) -> bytes:
+    """`language` is empty where it is unknown. Code that sets one of `fields` is a program."""
+    require_size(len(source), MAX_LITERAL_BYTES, "the source code")
+    doubts: list[SourceError] = []
+    try:
+        code = (s for s in statements(source, language, doubts) if s[0].text not in _PREAMBLE)
+        data = _only_bytes(list(islice(code, _MOST_STATEMENTS)), language, fields, doubts)
+    except SourceError as error:
+        raise error_at(source, error.offset, f"{error}; {_WHAT_TO_PASTE}") from None
+    notes += [str(error_at(source, doubt.offset, str(doubt))) for doubt in doubts]
+    return data
+
+
+def _only_bytes(
+    code: list[Statement], language: str, fields: Collection[str], doubts: list[SourceError]
+) -> bytes:
+    if not code:
+        raise DecodeError(f"the code is missing or commented out; {_WHAT_TO_PASTE}, uncommented")
+    if len(code) == _MOST_STATEMENTS or any(_sets_a_field(one, fields) for one in code):
+        raise DecodeError(_PROGRAM)
+    lengths = [one for one in code if _LENGTH.fullmatch(" ".join(t.text for t in one))]
+    found = [(one, fits) for one in code if (fits := _fits(one) or _unknown_list(one))]
+    if not found:
+        if len(code) > 1 or any(token.text == "ConfigProto" for token in code[0]):
+            raise DecodeError(_PROGRAM)
+        raise SourceError(code[0][0], "this is no form that is read")
+    if len(found) > 1:
+        raise SourceError(found[1][0][0], "a second array or string")
+
+    statement, fits = found[0]
+    value, fit = _value(statement, fits, language, doubts)
+    data = fit.form.read(value)
+    others = [one for one in code if one is not statement and one not in lengths]
+    # An empty list or string is far more often a part of something else than a message.
+    if not data and (others or len(fit.parts.get("NAME", [])) > 1):
+        raise DecodeError(_PROGRAM)
+    sizes = fit.parts.get("SIZE", []) + [one[-1] for one in lengths if one[-2].text == "="]
+    sizes += [room for room in fit.parts.get("ROOM", []) if value.number(room) != len(data) + 1]
+    for size in sizes:
+        if value.number(size) != len(data):
+            problem = f"the array is declared with {size.text} bytes but lists {len(data)}"
+            doubts.append(SourceError(size, problem))
+    if others:
+        doubts.append(SourceError(others[0][0], "ignored code beside the bytes"))
+    return data
+
+
+def _sets_a_field(statement: Statement, fields: Collection[str]) -> bool:
+    """True for `opts.gpu_options.allow_growth = True` and `ConfigProto(device_count=...)`."""
+    return any(
+        token.text in fields and before.text in (".", "(", ",") and after.text in ("=", ".", "[")
+        for before, token, after in zip(statement, statement[1:], statement[2:], strict=False)
+    )
+
+
+def _value(
+    statement: Statement, fits: list[_Fit], language: str, doubts: list[SourceError]
+) -> tuple[Value, _Fit]:
+    """The data, with the row and the language by which it is read."""
+    fit = next((fit for fit in fits if fit.language in ("", language)), fits[0])
+    tokens = fit.parts["data"]
+    if fit.form is _UNKNOWN or (language and fit.language not in ("", language)):
+        problem = "the type or wrapper is unknown, and may change these bytes"
+        doubts.append(SourceError(tokens[0], problem))
+    languages = {language} if language else {fit.language for fit in fits}
+    for comment in statement.slashes if "python" in languages else ():
+        if len(languages) == 1 or comment.text.strip("/ ,").isdigit():
+            raise SourceError(comment, "`//` is a division in Python, which is not evaluated")
+    is_open = len(languages) > 1 and fit.form.read is Value.elements
+    return Value(tokens, "" if is_open else language or fit.language, doubts), fit
+
+
+def _fits(statement: Statement) -> list[_Fit]:
+    fits = []
+    for language, forms in FORMS.items():
+        declarations = [""]
+        if language in DECLARATIONS:
+            declarations += ["NAME =", "return", *DECLARATIONS[language]]
+        for declaration, form in product(declarations, forms):
+            if parts := _match(_words(declaration) + _words(form.pattern), statement, 0):
+                fits.append(_Fit(language, form, parts))
+    return fits
+
+
+@cache
+def _words(pattern: str) -> list[list[str]]:
+    """The choices at each place of a pattern. Where it may be left out, one of them is empty."""
+    token = r'(?:"[^"]*"|#?\w+|\S)'
+    places = re.findall(rf"({token}(?:\|{token})*)(\??)", pattern)
+    return [[*word.split("|"), ""] if optional else word.split("|") for word, optional in places]
+
+
+def _match(pattern: list[list[str]], statement: Statement, start: int) -> _Parts | None:
+    if not pattern:
+        return {} if [token.text for token in statement[start : start + 2]] in ([], [","]) else None
+    for word in pattern[0]:
+        end = _end_of(word, statement, start)
+        if end is not None and (parts := _match(pattern[1:], statement, end)) is not None:
+            if word == "LIST":
+                return {"data": statement[start - 1 : end + 1], **parts}
+            name = "data" if word in ("STRING", "STRINGS", "BYTES") else word
+            return {**parts, name: statement[start:end]}
+    return None
+
+
+def _end_of(word: str, statement: Statement, start: int) -> int | None:
+    """Where one word of a pattern ends, if it fits at `start`."""
+    if not word:
+        return start
+    if start == len(statement):
+        return None
+    if word == "LIST":
+        return statement.closers[start - 1]
+    if word not in _RUNS:
+        return start + 1 if statement[start].text.replace("'", '"') == word else None
+    run = _RUNS[word].match(statement.outline, start)
+    return run.end() if run else None
+
+
+def _unknown_list(statement: Statement) -> list[_Fit]:
+    """The list of integers, where all around it could be a type or a call."""
+    outline = statement.outline
+    start = _LIST_START.search(outline)
+    if start is None:
+        return []
+    end = statement.closers[start.start()] + 1
+    is_container = any(token.text in ("vector", "string") for token in statement[: start.start()])
+    if is_container and outline[start.start()] == "(":
+        raise SourceError(statement[0], "these numbers are a count and a value to fill with")
+    for wrapper, first, last in (
+        (_BEFORE_A_LIST, 0, start.start()),
+        (_AFTER_A_LIST, end, len(outline)),
+    ):
+        if (plain := wrapper.match(outline, first, last)) and plain.end() < last:
+            token = statement[plain.end()]
+            raise SourceError(token, f"nothing is evaluated, but found {quoted(token.text)}")
+    return [_Fit("", _UNKNOWN, {"data": statement[start.start() : end]})]
