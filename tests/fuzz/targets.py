@@ -27,6 +27,7 @@ from tfconfig_msgs import (
     steps,
     xla,
 )
+from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.pb.event_pb2 import Event
@@ -163,7 +164,7 @@ def log_lines(data):
 
 def xla_literals(data):
     with suppress(protobuf.DecodeError, UnicodeDecodeError):
-        literal = LiteralProto.FromString(data)
+        literal = parsed(LiteralProto, data)
         try:
             value = xla.from_literal(literal)
         except ValueError:
