@@ -15,6 +15,7 @@ _GAP = "  "
 _INDENT = "    "
 _NARROWEST = 8
 _READABLE = 30  # With less room than this, a row's name gets a line of its own.
+_NO_BREAK = re.compile(r"(?<=\d) (?=(?:[KMGTPE]iB|bytes|[mu]?s)\b)|(?<=--set) ")
 
 
 class Column(NamedTuple):
@@ -28,10 +29,9 @@ def names(heading: str, cells: Sequence[str]) -> Column:
 
 
 def say_wrapped(text: str) -> None:
-    for line in textwrap.wrap(
-        printable(text), _width(), subsequent_indent="  ", break_on_hyphens=False
-    ):
-        say(line)
+    joined = _NO_BREAK.sub("\N{NO-BREAK SPACE}", printable(text))
+    for line in textwrap.wrap(joined, _width(), subsequent_indent="  ", break_on_hyphens=False):
+        say(line.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def print_columns(columns: Sequence[Column]) -> bool:
