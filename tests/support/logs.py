@@ -1,5 +1,6 @@
-"""Memory logs: the real ones, and small ones written by hand."""
+"""Memory logs: the real ones, and small constructed ones."""
 
+import gzip
 import io
 import json
 
@@ -7,6 +8,13 @@ from support import DATA
 
 LOGS = DATA / "memory"
 TRUTH = json.loads((LOGS / "memory-log-truth.json").read_text())
+KERAS_TRUTH = json.loads((LOGS / "keras/truth.json").read_text())
+OOM_TRUTH = json.loads((LOGS / "oom/truth.json").read_text())
+MIB = 2**20
+
+
+def text_of(name):
+    return gzip.decompress((LOGS / name).read_bytes()).decode()
 
 
 def record(kind, body, prefix="I log_memory.cc:34] "):
@@ -22,6 +30,10 @@ def allocate(size, id, allocator="cpu", kernel="k", step=1, kind="TensorAllocati
         f"dtype: DT_UINT8 shape {{ dim {{ size: {size} }} }} allocation_description {{ {held} }}"
     )
     return record(kind, f'step_id: {step} kernel_name: "{kernel}" tensor {{ {tensor} }}')
+
+
+def output(size, id, **options):
+    return allocate(size, id, kind="TensorOutput", **options)
 
 
 def free(id, allocator="cpu"):
