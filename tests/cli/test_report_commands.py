@@ -87,23 +87,6 @@ def test_trace():
     assert json.loads(tfmsgs("trace", MLP, MLP, "-o", "-").out)["traceEvents"] == events
 
 
-def test_memory():
-    assert "peak 421,632 bytes (a lower bound)" in tfmsgs("memory", BFC_LOG).out
-    report = json.loads(tfmsgs("memory", "-", "--json", "--top", 3, input=BFC_LOG.read_bytes()).out)
-    (allocator,) = report["allocators"].values()
-    assert (
-        allocator["peak_bytes"],
-        report["untracked_allocations"],
-        len(allocator["at_peak"]),
-    ) == (421632, 401, 3)
-    two = log(allocate(1, 1), allocate(2, 1, "gpu")).read()
-    assert list(
-        json.loads(tfmsgs("memory", "-", "--json", "--allocator", "gpu", input=two).out)[
-            "allocators"
-        ]
-    ) == ["gpu"]
-
-
 @pytest.mark.parametrize("command", ["steps", "memory"])
 def test_users_text_stays_text(command, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
@@ -133,7 +116,7 @@ def test_progress_shows_only_on_a_terminal(arguments):
 def test_a_long_log_is_drawn_with_few_points():
     lines = [line for n in range(1, 10_000) for line in (allocate(n, n, step=n), free(n))]
     assert tfmsgs("memory", "-", "--plot", "plot.svg", input=log(*lines).read()).returncode == 0
-    assert 100 < Path("plot.svg").read_text().count("\nL ") < 5000
+    assert 100 < Path("plot.svg").read_text().count("\nL ") < 7000
 
 
 def test_a_closed_pipe_does_not_cost_the_plot():

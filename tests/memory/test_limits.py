@@ -51,3 +51,23 @@ def test_a_time_belongs_to_the_record_that_it_directly_precedes():
     lines = stamp + free(1) + free(2), "." * 5000 + stamp + "." * 5000 + free(3)
     times = [found.time for found in memory.read(log(*lines))]
     assert times == [datetime(2026, 12, 25, 10, 29, 0, 1), None, None]
+
+
+def test_a_log_may_have_256_allocators():
+    lines = [allocate(1, 1, f"allocator{number}") for number in range(257)]
+    assert len(memory.profile(log(*lines[:256])).allocators) == 256
+    with pytest.raises(ValueError, match="over 256 allocators"):
+        memory.profile(log(*lines))
+
+
+@pytest.mark.parametrize(("count", "stride"), [(1000, 1), (2500, 3)])
+def test_calls_are_thinned_above_a_thousand(count, stride):
+    lines = (allocate(1, call, step=call) for call in range(1, count + 1))
+    after_call = memory.profile(log(*lines)).allocators["cpu"].after_call
+    assert after_call == {call: call for call in [*range(1, count, stride), count]}
+
+
+def test_kernels_are_listed_for_the_first_and_the_last_ten_failures():
+    heads = [f"Allocator (cpu) ran out of memory trying to allocate {n}B" for n in range(1, 23)]
+    found = memory.failures(log(allocate(8, 1), *heads))
+    assert [failure.by_kernel for failure in found] == [{"k": 8}] * 10 + [{}] * 2 + [{"k": 8}] * 10

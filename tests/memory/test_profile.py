@@ -14,8 +14,8 @@ def cpu(*lines):
     return memory.profile(log(*lines)).allocators["cpu"]
 
 
-@pytest.mark.parametrize("name", TRUTH)
-def test_real_logs(name):
+@pytest.mark.parametrize("name", [name for name in TRUTH if "session" in name])
+def test_logs_of_sessions(name):
     truth, profile = TRUTH[name], memory.profile(LOGS / name)
     assert {n: (a.peak_bytes, a.live_bytes) for n, a in profile.allocators.items()} == {
         n: (a["peak_allocated"], a["end_allocated"]) for n, a in truth["allocators"].items()
@@ -34,9 +34,19 @@ def test_real_logs(name):
         == allocator.peak_bytes
     )
 
+
+@pytest.mark.parametrize(("release", "peak"), [("2.22", 302800), ("2.12", 256660)])
+def test_logs_of_functions(release, peak):
+    # The peaks are those of a separate count, which includes the weights.
+    profile = memory.profile(LOGS / f"tf{release}-function.log.gz")
+    assert (profile.allocators["cpu"].peak_bytes, profile.calls) == (peak, 6)
+
+
+@pytest.mark.parametrize("name", TRUTH)
+def test_both_parsers_give_one_profile(name):
     # A second blank sends every record down the slow path.
     spaced = gzip.decompress((LOGS / name).read_bytes()).replace(b"__ Memory", b"__  Memory")
-    assert memory.profile(io.BytesIO(spaced)) == profile
+    assert memory.profile(io.BytesIO(spaced)) == memory.profile(LOGS / name)
 
 
 @pytest.mark.parametrize(("release", "peak"), [("2.22", 421632), ("2.12", 425472)])
@@ -123,13 +133,11 @@ def test_one_id_on_two_allocators_is_two_buffers():
     assert profile.warnings == []
 
 
-def test_an_output_adds_nothing_but_can_name_the_kernel():
+def test_the_output_of_a_known_buffer_adds_nothing_but_can_name_the_kernel():
     outputs = [
         allocate(100, 1, kernel=kernel, kind="TensorOutput") for kernel in ("first", "second")
     ]
-    allocator = cpu(
-        allocate(100, 1, kernel="Unknown"), *outputs, allocate(7, 2, kind="TensorOutput")
-    )
+    allocator = cpu(allocate(100, 1, kernel="Unknown"), *outputs)
     assert (allocator.peak_bytes, allocator.peak_by_kernel) == (100, {"first": 100})
 
 
@@ -140,6 +148,47 @@ def test_a_deferred_free_is_subtracted_once():
     profile = memory.profile(log(*lines))
     assert (profile.allocators["cpu"].live_bytes, profile.unmatched_frees) == (100, 0)
     assert profile.allocators["cpu"].at_peak[1] == memory.Buffer(8, "o", None, None, 2)
+
+
+@pytest.mark.parametrize("second_id", [1, 2, -1], ids=["its own", "another buffer's", "none"])
+def test_gpu_scratch_is_freed_at_the_deferred_record(second_id):
+    scratch = 'step_id: 1 operation: "o" allocator_name: "cpu"'
+    allocator = cpu(
+        record("RawAllocation", f"{scratch} num_bytes: 100 allocation_id: 1"),
+        record("RawDeallocation", f"{scratch} allocation_id: 1 deferred: true"),
+        allocate(30, 2),
+        record("RawDeallocation", f"{scratch} allocation_id: {second_id}"),
+    )
+    assert (allocator.peak_bytes, allocator.live_bytes) == (100, 30)
+
+
+def test_a_deferred_free_does_not_excuse_that_of_another_operation():
+    lines = [
+        record(kind, f'operation: "{name}" allocator_name: "cpu" allocation_id: {id} {rest}')
+        for kind, name, id, rest in [
+            ("RawAllocation", "a", 1, "num_bytes: 100"),
+            ("RawAllocation", "b", 2, "num_bytes: 30"),
+            ("RawDeallocation", "a", 1, "deferred: true"),
+            ("RawDeallocation", "b", 2, ""),
+        ]
+    ]
+    assert cpu(*lines).live_bytes == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "peak", "live", "is_lower_bound"),
+    [
+        ("weights_only_as_output", 4096 + 256, 0, False),
+        ("weights_never_freed", 4096, 256, True),
+        ("gpu_scratch", 1000, 0, False),
+        ("oom_with_log", 31_457_792, 0, False),
+    ],
+)
+def test_small_logs(name, peak, live, is_lower_bound):
+    profile = memory.profile(LOGS / f"small/{name}.log")
+    (allocator,) = profile.allocators.values()
+    assert (allocator.peak_bytes, allocator.live_bytes) == (peak, live)
+    assert profile.is_lower_bound == is_lower_bound
 
 
 def test_records_without_an_id_are_counted_apart():
@@ -192,5 +241,4 @@ def test_a_long_log_is_thinned_and_still_shows_its_leak_and_spike():
     assert 500 <= len(allocator.after_step) <= 1001
     assert all(size == 10 * step for step, size in allocator.after_step.items())
     assert allocator.after_step[5000] == 50_000
-    assert len(allocator._curve) <= 4001
-    assert max(most for _, _, most in allocator._curve) == allocator.peak_bytes == 1_030_000
+    assert allocator.peak_bytes == 1_030_000

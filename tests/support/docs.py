@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from support import DATA, ROOT
+from support.logs import text_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -21,7 +22,8 @@ def blocks(text):
 def run_examples(examples):
     """In the current folder, which gets the files that the pages speak of."""
     shutil.copy(DATA / "steps/tf2.22-mlp.pb", "step.pb")
-    shutil.copy(DATA / "memory/tf2.22-session-bfc.log.gz", "train.log.gz")
+    shutil.copy(DATA / "memory/keras/tf2.22-log-fitleak-bfc.log.gz", "train.log.gz")
+    Path("oom.txt").write_text(text_of("oom/tf2.22-oom-regions-bfc.log.gz"))
     shutil.copytree(DATA / "profiles/tf2.22-keras", "logs")
     shutil.copy(DATA / "runs/planted-path.pb", "run.pb")
     shutil.copytree(DATA / "runs/before", "old")

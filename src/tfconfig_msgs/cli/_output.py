@@ -9,7 +9,6 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
 from rich.text import Text
 
 from tfconfig_msgs._support.progress import Advance, ignore_progress
@@ -53,20 +52,6 @@ def fail(error: Exception) -> None:
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A heading that starts with `>` is that of a column of numbers."""
-    table = Table(box=None, pad_edge=False)
-    for heading in headings:
-        if heading.startswith(">"):
-            table.add_column(heading[1:], justify="right", no_wrap=True)
-        else:
-            table.add_column(heading, overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    say()
-    _console(stderr=False).print(table)
 
 
 @contextmanager

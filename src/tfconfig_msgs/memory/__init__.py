@@ -1,16 +1,26 @@
-"""From the `__LOG_MEMORY__` lines of a TensorFlow log to the peak, and who held it."""
+"""From a TensorFlow log to the peak, who held it, what grows, and why memory ran out."""
 
 import warnings
 from collections.abc import Iterator
 
-from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
+from tfconfig_msgs.memory._analysis import NO_RECORDS, analyzed
+from tfconfig_msgs.memory._failures import Failure
 from tfconfig_msgs.memory._lines import Source
-from tfconfig_msgs.memory._profiler import Profiler
 from tfconfig_msgs.memory._records import MAX_WARNINGS, Record, records
-from tfconfig_msgs.memory._results import Allocator, Buffer, Profile
+from tfconfig_msgs.memory._results import Allocator, Buffer, Growth, Profile
 
-__all__ = ["Allocator", "Buffer", "Profile", "Record", "profile", "read"]
+__all__ = [
+    "Allocator",
+    "Buffer",
+    "Failure",
+    "Growth",
+    "Profile",
+    "Record",
+    "failures",
+    "profile",
+    "read",
+]
 
 
 def read(path: Source) -> Iterator[Record]:
@@ -34,8 +44,18 @@ def read(path: Source) -> Iterator[Record]:
 
 
 def profile(path: Source) -> Profile:
-    """Each allocator's peak and live buffers, from a path or an open file, gzipped or not.
+    """Each allocator's peak, buffers and growth, from a path or an open file, gzipped or not.
 
     Raises ValueError if the log has no records at all.
     """
-    return Profiler().profile(path, ignore_progress)
+    with analyzed(path) as analysis:
+        if not analysis.has_records:
+            hint = "; memory.failures reads its out-of-memory text" if analysis.failures else ""
+            raise ValueError(NO_RECORDS + hint)
+        return analysis.profile
+
+
+def failures(path: Source) -> list[Failure]:
+    """Each failed allocation in a log, a pasted out-of-memory dump or an exception's text."""
+    with analyzed(path) as analysis:
+        return analysis.failures

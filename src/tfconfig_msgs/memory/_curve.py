@@ -1,67 +1,83 @@
-"""Live bytes along the log, in a bounded number of points that keep every extreme."""
+"""Live bytes along the log, split by kernel, in a bounded number of points that keep the peaks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-Point = tuple[int, int, int]  # A line, and the least and most live bytes until the next point.
-_MAX_BUCKETS = 2000
+from tfconfig_msgs.memory import _events as events
+
+_MAX_POINTS = 500
 
 
 @dataclass(slots=True)
-class _Bucket:
-    """The lowest, highest and last live bytes in a range of lines."""
+class Point:
+    """From `line` until the next point: the least live bytes, and the layers at the most."""
 
-    first_line: int
+    line: int
     low: int
     high: int
-    last: int
+    layers: list[int]
 
 
 class Curve:
-    def __init__(self) -> None:
-        self._buckets: list[_Bucket] = []  # Only for ranges in which the live bytes changed.
-        self._width = 1  # Lines in a bucket.
-        self._bucket = _Bucket(0, 0, 0, 0)  # The newest; the first `add` replaces this one.
-        self._bucket_end = 0
+    """Each of `kernels` has a layer, and a last one holds all others."""
 
-    def add(self, line: int, live: int) -> None:
-        if line >= self._bucket_end:
-            self._begin_bucket(line, live)
-        bucket = self._bucket
-        bucket.last = live
-        if live < bucket.low:
-            bucket.low = live
-        elif live > bucket.high:
-            bucket.high = live
+    def __init__(self, kernels: list[str], last_line: int) -> None:
+        self.kernels = kernels
+        self.points: list[Point] = []
+        self._layer_of = {kernel.encode(): layer for layer, kernel in enumerate(kernels)}
+        self._width = last_line // _MAX_POINTS + 1  # In lines.
+        self._live: dict[int, tuple[int, int]] = {}  # The layer and the bytes, by id.
+        self._layers = [0] * (len(kernels) + 1)
+        self._total = 0
 
-    def points(self, last_line: int) -> list[Point]:
-        points = []
-        next_starts = [bucket.first_line for bucket in self._buckets[1:]]
-        next_starts.append(last_line + self._width)
-        for bucket, next_start in zip(self._buckets, next_starts, strict=True):
-            points.append((bucket.first_line, bucket.low, bucket.high))
-            end = bucket.first_line + self._width
-            if end < next_start:  # The curve is flat until the next bucket.
-                points.append((end, bucket.last, bucket.last))
-        line, low, high = points[-1]
-        return [*points, (max(last_line, line), low, high)]
+    def add(self, line: int, id: int, size: int, kernel: bytes) -> None:
+        layer = self._layer_of.get(kernel, -1)
+        self._live[id] = layer, size
+        self._change(line, layer, size)
 
-    def _begin_bucket(self, line: int, live: int) -> None:
-        self._buckets.append(_Bucket(line - line % self._width, live, live, live))
-        while len(self._buckets) > _MAX_BUCKETS:
-            self._double_width()
-        self._bucket = self._buckets[-1]
-        self._bucket_end = self._bucket.first_line + self._width
+    def remove(self, line: int, id: int) -> None:
+        layer, size = self._live.pop(id, (-1, 0))
+        self._change(line, layer, -size)
 
-    def _double_width(self) -> None:
-        self._width *= 2
-        merged: list[_Bucket] = []
-        for bucket in self._buckets:
-            bucket.first_line -= bucket.first_line % self._width
-            if merged and merged[-1].first_line == bucket.first_line:
-                previous = merged[-1]
-                previous.low = min(previous.low, bucket.low)
-                previous.high = max(previous.high, bucket.high)
-                previous.last = bucket.last
-            else:
-                merged.append(bucket)
-        self._buckets = merged
+    def move(self, id: int, kernel: bytes) -> None:
+        layer, size = self._live[id]
+        self._live[id] = new_layer, _ = self._layer_of.get(kernel, -1), size
+        self._layers[layer] -= size
+        self._layers[new_layer] += size
+
+    def close(self, line: int) -> None:
+        """Draws the curve flat, from the end of the last point to `line`."""
+        if self.points and (end := self.points[-1].line + self._width) <= line:
+            self.points.append(Point(end, self._total, self._total, self._layers.copy()))
+
+    def _change(self, line: int, layer: int, size: int) -> None:
+        start = line - line % self._width
+        is_new = not self.points or self.points[-1].line < start
+        if is_new:
+            self.close(start - 1)
+        self._layers[layer] += size
+        self._total = total = self._total + size
+        if is_new:
+            self.points.append(Point(start, total, total, self._layers.copy()))
+        point = self.points[-1]
+        if total > point.high:
+            point.high, point.layers = total, self._layers.copy()
+        elif total < point.low:
+            point.low = total
+
+
+def draw(batches: Iterable[list[events.Event]], curves: dict[int, Curve], last_line: int) -> None:
+    """Fills the curves, which are given by allocator."""
+    for batch in batches:
+        for kind, line, (allocator, id, *details) in batch:
+            if kind == events.STEP or (curve := curves.get(allocator)) is None:
+                continue
+            if kind == events.ALLOCATE:
+                ((size, _, kernel, _, _, _),) = details
+                curve.add(line, id, size, kernel)
+            elif kind == events.FREE:
+                curve.remove(line, id)
+            elif kind == events.NAME_KERNEL:
+                curve.move(id, *details)
+    for curve in curves.values():
+        curve.close(last_line)

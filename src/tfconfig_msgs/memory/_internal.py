@@ -1,6 +1,7 @@
 """What the command needs of this package, and users are not promised."""
 
+from tfconfig_msgs.memory._analysis import NO_RECORDS, analyzed
+from tfconfig_msgs.memory._growth import FEWEST_CALLS
 from tfconfig_msgs.memory._plot import plot_profile
-from tfconfig_msgs.memory._profiler import Profiler
 
-__all__ = ["Profiler", "plot_profile"]
+__all__ = ["FEWEST_CALLS", "NO_RECORDS", "analyzed", "plot_profile"]

@@ -1,5 +1,6 @@
 """Splits a log of any size into lines, holding no more of a line than a record may need."""
 
+import codecs
 import gzip
 import io
 import os
@@ -19,6 +20,7 @@ MAX_RECORD = 1 << 20
 MAX_PREFIX = 512
 TOO_LONG = "the record is longer than 1 MiB, which is the limit"
 _CHUNK = 1 << 17
+_UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
 @contextmanager
@@ -51,6 +53,8 @@ def line_batches(
                 break
             advance(len(chunk))
             data = chunk.encode(errors="surrogateescape") if isinstance(chunk, str) else chunk
+            if number == 1 and not partial and data.startswith(_UTF_16):
+                raise ValueError("the log is in UTF-16, as PowerShell writes it; save it as UTF-8")
             lines = data.split(b"\n")
             lines[0] = b"" if skipping else partial + lines[0]
             partial = lines.pop()

@@ -1,88 +1,93 @@
-"""Draws live bytes along the log, for each allocator, with the peak and the steps."""
+"""Draws live bytes along the log, for each allocator, split by its largest kernels."""
 
-from itertools import groupby
+from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.plots import caption, figure_in
-from tfconfig_msgs.memory._curve import Point
-from tfconfig_msgs.memory._results import Profile
+from tfconfig_msgs._support.units import byte_size, size_unit
+from tfconfig_msgs.memory._analysis import Analysis
+from tfconfig_msgs.memory._curve import Curve
+from tfconfig_msgs.memory._results import Allocator, Profile
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 _MAX_ALLOCATORS = 8
-_MAX_STEP_MARKS = 14
-_MAX_LABEL_WIDTH = 8  # In characters, with a space.
-_MAX_POINTS, _BANDS = 900, 250
+_COLORS = ["C0", "C1", "C2", "C4", "C5", "C9"]  # One for each kernel.
+_AXIS_LETTERS = 110  # About so many fit along the axis of calls.
 
 
-def plot_profile(path: PathLike, profile: Profile) -> None:
+def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
+    """`profile` is that of `analysis`, with the allocators that are wanted."""
     allocators = profile.allocators
     if not allocators:
-        raise ValueError("there is nothing to plot: no allocation has an id")
+        raise ValueError("there is nothing to plot: the log has no allocation with an id")
     names = sorted(allocators, key=lambda name: -allocators[name].peak_bytes)[:_MAX_ALLOCATORS]
-    last_line, _, _ = allocators[names[0]]._curve[-1]
-    marks = _spread_out(profile._step_starts, last_line / _MAX_STEP_MARKS)
-    with figure_in(path, 9, 0.8 + 2.6 * len(names)) as figure:
+    curves = analysis.curves({name: _largest_kernels(allocators[name]) for name in names})
+    marks = _spread_out(analysis.call_starts, analysis.last_line)
+    with figure_in(path, 11, 0.8 + 2.8 * len(names)) as figure:
         panels = figure.subplots(len(names), squeeze=False, sharex=True)[:, 0]
         for axes, name in zip(panels, names, strict=True):
             allocator = allocators[name]
-            lines, lows, highs = zip(*_downsampled(allocator._curve), strict=True)
-            # A long log has many records at each point, so it shows as the band that they span.
-            axes.fill_between(lines, highs, step="post", color="C0", alpha=0.3, linewidth=0)
-            axes.fill_between(lines, lows, step="post", color="C0", alpha=0.3, linewidth=0)
-            axes.step(lines, highs, where="post", color="C0", linewidth=0.8)
-            axes.plot(allocator.peak_line, allocator.peak_bytes, "v", color="C3", clip_on=False)
+            _draw(axes, allocator, curves[name], analysis.last_line)
             for line, _ in marks:
-                axes.axvline(line, color="0.5", linewidth=0.6, linestyle=":")
-            peak = f"{allocator.peak_bytes:,} bytes"
-            if profile.is_lower_bound:
-                peak = f"at least {peak}"
+                axes.axvline(line, color="0.4", linewidth=0.5, linestyle=":")
+            peak = ("at least " if profile.is_lower_bound else "") + byte_size(allocator.peak_bytes)
             title = f"{caption(name)}: peak of {peak} at line {allocator.peak_line:,}"
             axes.set_title(title, loc="left")
-            axes.set(ylabel="live bytes", ylim=(0, 1.1 * allocator.peak_bytes or 1))
-            axes.margins(x=0.01)
-            for axis in axes.xaxis, axes.yaxis:
-                axis.set_major_formatter("{x:,.0f}")
         panels[-1].set_xlabel("line of the log")
         if marks:
-            steps = panels[0].secondary_xaxis("top")
-            labels = [_step_label(step) for _, step in marks]
-            steps.set_xticks([line for line, _ in marks], labels, fontsize=7)
-            steps.set_xlabel("step", fontsize=7, loc="right")
+            calls = panels[0].secondary_xaxis("top")
+            labels = [f"call {call}" for _, call in marks]
+            calls.set_xticks([line for line, _ in marks], labels, fontsize=7, ha="left")
 
 
-def _step_label(step: int) -> str:
-    """The id of a tf.function call is a long random number, so only its end is shown: `..0417`."""
-    if abs(step) < 10**7:
-        return str(step)
-    return f"..{abs(step) % 10**4:04}"
+def _largest_kernels(allocator: Allocator) -> list[str]:
+    growing = [growth.kernel for growth in allocator.growth if growth.kernel is not None]
+    return list(dict.fromkeys([*growing[:3], *allocator.peak_by_kernel]))[: len(_COLORS)]
 
 
-def _downsampled(curve: list[Point]) -> list[Point]:
-    """Merges neighbouring points into bands, if there are more points than pixels."""
-    if len(curve) <= _MAX_POINTS:
-        return curve
-    first_line, _, _ = curve[0]
-    last_line, _, _ = curve[-1]
-    width = (last_line - first_line) // _BANDS + 1
+def _draw(axes: "Axes", allocator: Allocator, curve: Curve, last_line: int) -> None:
+    unit, length = size_unit(allocator.peak_bytes)
+    points = [*curve.points, curve.points[-1]]
+    lines = [*(point.line for point in curve.points), last_line + 1]
+    tops = zip(
+        *([top / length for top in accumulate(point.layers)] for point in points), strict=True
+    )
+    labels = [*(caption(kernel, 40) or "(no name)" for kernel in curve.kernels), "all others"]
+    colors = [*_COLORS[: len(curve.kernels)], "0.75"]
+    handles: list[Artist] = []
+    bottom = (0.0,) * len(points)
+    for top, color in zip(tops, colors, strict=True):
+        handles.append(axes.fill_between(lines, bottom, top, step="post", color=color, linewidth=0))
+        bottom = top
+    if any(point.low < point.high for point in points):
+        lows = [point.low / length for point in points]
+        (least,) = axes.step(lines, lows, where="post", color="black", linewidth=0.4)
+        handles, labels = [*handles, least], [*labels, "least between two points"]
+    peak = allocator.peak_bytes / length
+    axes.plot(allocator.peak_line, peak, "v", color="C3", clip_on=False)
+    # The blank keeps matplotlib from hiding a name that starts with `_`.
+    axes.legend(
+        handles[::-1],
+        [f" {label}" for label in labels[::-1]],
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        fontsize=7,
+    )
+    axes.set(ylabel=f"live {unit}", ylim=(0, 1.1 * peak or 1))
+    axes.margins(x=0.01)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
 
-    def band_number(point: Point) -> int:
-        line, _, _ = point
-        return line // width
 
-    bands = []
-    for _, group in groupby(curve, band_number):
-        lines, lows, highs = zip(*group, strict=True)
-        bands.append((lines[0], min(lows), max(highs)))
-    _, low, high = bands[-1]
-    return [*bands, (last_line, low, high)]
-
-
-def _spread_out(starts: list[tuple[int, int]], lines_apart: float) -> list[tuple[int, int]]:
-    """The steps whose labels do not run into each other. A short label needs less room."""
-    marks: list[tuple[int, int]] = []
-    previous_line = 0
-    for line, step in starts:
-        label_width = min(len(str(step)) + 1, _MAX_LABEL_WIDTH)
-        if not marks or line - previous_line >= lines_apart * label_width / _MAX_LABEL_WIDTH:
-            marks.append((line, step))
-            previous_line = line
+def _spread_out(starts: list[tuple[int, int]], last_line: int) -> list[tuple[int, int]]:
+    """The calls whose labels do not run into each other."""
+    marks, free_from = [], 0.0
+    for line, call in starts:
+        if line >= free_from:
+            marks.append((line, call))
+            free_from = line + last_line * len(f"call {call}  ") / _AXIS_LETTERS
     return marks

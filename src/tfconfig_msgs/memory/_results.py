@@ -1,15 +1,22 @@
-"""What a profile holds."""
+"""What a profile holds.
+
+Fields that 0.1.0 lacked have defaults and stay out of `==`, so that its pickles equal new results.
+"""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs.memory._curve import Point
+from tfconfig_msgs.memory._calls import Role
 
 
 @public("tfconfig_msgs.memory")
 @dataclass(frozen=True, slots=True)
 class Buffer:
-    """One allocation. A raw one has its operation as `kernel`, and neither `dtype` nor `shape`."""
+    """One allocation. A raw one has its operation as `kernel`, and neither `dtype` nor `shape`.
+
+    One that an eager op made has the `kernel` and the `line` of the first output that shows it.
+    """
 
     bytes: int
     kernel: str
@@ -20,11 +27,28 @@ class Buffer:
 
 @public("tfconfig_msgs.memory")
 @dataclass(frozen=True)
-class Allocator:
-    """One allocator's figures. Buffers and kernels come largest first.
+class Growth:
+    """What one kernel holds more of with each call. A dimension that varies is None.
 
-    `peak_step` is the step that was running at the peak, or None before the first. `after_step`
-    has the live bytes by step id, for at most 1,000 evenly spaced steps and the last.
+    Of buffers that no function reads, the log shows only the number: `buffers_per_call`.
+    """
+
+    kernel: str | None
+    shape: tuple[int | None, ...] | None
+    bytes_per_call: int | None
+    buffers_per_call: float | None = None
+
+
+@public("tfconfig_msgs.memory")
+@dataclass(frozen=True)
+class Allocator:
+    """One allocator's figures. Buffers, kernels and growth come largest first.
+
+    `peak_step` is the id of the step that was running at the peak, or None before the first.
+    `peak_function` says whose step that was, and `peak_call` which call of the main function had
+    last begun. `after_step` has the live bytes by step id, and `after_call` by the number of the
+    call, each for at most 1,000 evenly spaced ones and the last. `unfreed_bytes` are those of
+    buffers that show only as outputs and are never freed, so count only until their last output.
     """
 
     peak_bytes: int
@@ -35,7 +59,14 @@ class Allocator:
     live_bytes: int
     at_end: list[Buffer]
     after_step: dict[int, int]
-    _curve: list[Point] = field(repr=False, compare=False)  # For the plot.
+    peak_call: int | None = field(default=None, compare=False)
+    peak_function: Role | None = field(default=None, compare=False)
+    after_call: dict[int, int] = field(default_factory=dict, compare=False)
+    growth: list[Growth] = field(default_factory=list, compare=False)
+    unfreed_bytes: int = field(default=0, compare=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Allocator.__init__(self, **_public(state))
 
 
 @public("tfconfig_msgs.memory")
@@ -43,8 +74,9 @@ class Allocator:
 class Profile:
     """The live bytes of a log, and what could not be counted among them.
 
-    Allocations without an id cannot be paired with their frees, and a free of an allocation that
-    was never logged has no size. `warnings` names the first bad lines.
+    Allocations without an id cannot be paired with their frees, and `unmatched_frees` have no
+    size. `warnings` names the first bad lines. `caveats` are the likely reasons for a true peak
+    well above the log's. `calls` counts those of the main function, and `steps` all.
     """
 
     allocators: dict[str, Allocator]
@@ -53,9 +85,24 @@ class Profile:
     unmatched_frees: int
     bad_lines: int
     warnings: list[str]
-    _step_starts: list[tuple[int, int]] = field(repr=False, compare=False)  # Line, and step id.
+    caveats: list[str] = field(default_factory=list, compare=False)
+    calls: int = field(default=0, compare=False)
+    steps: int = field(default=0, compare=False)
 
     @property
     def is_lower_bound(self) -> bool:
         """True if the log shows memory that the peaks leave out."""
-        return bool(self.untracked_allocations or self.unmatched_frees or self.bad_lines)
+        return bool(
+            self.untracked_allocations
+            or self.unmatched_frees
+            or self.bad_lines
+            or any(allocator.unfreed_bytes for allocator in self.allocators.values())
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Profile.__init__(self, **_public(state))
+
+
+def _public(state: dict[str, Any]) -> dict[str, Any]:
+    """Pickles of 0.1.0 also hold the points of the command's plot."""
+    return {name: value for name, value in state.items() if not name.startswith("_")}

@@ -1,112 +1,116 @@
 """Keeps one allocator's live buffers, and those of its peak, in time linear in the log."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from operator import attrgetter
+from typing import NamedTuple
 
-from tfconfig_msgs.memory._curve import Curve
+from tfconfig_msgs.memory._calls import Role
+from tfconfig_msgs.memory._events import Description
 from tfconfig_msgs.memory._fast_parser import parse_shape
+from tfconfig_msgs.memory._growth import GrowthFinder
 from tfconfig_msgs.memory._results import Allocator, Buffer
 
-# Serial number, bytes, line, kernel, dtype, and the text of the shape. A plain tuple, for speed.
-_Allocation = tuple[int, int, int, bytes, bytes | None, bytes | None]
 
-# A process counts its ids from 1 and never reuses one, so remembering the first few is enough to
-# notice a second process in the same log.
-_IDS_REMEMBERED = 4096
+class Place(NamedTuple):
+    """The running step, what it is to the program, and the last call of the main function."""
+
+    step: int | None = None
+    role: Role | None = None
+    call: int | None = None
 
 
 class AllocatorTracker:
-    def __init__(self) -> None:
+    def __init__(self, calls: int) -> None:
         self.live_bytes = 0
         self.allocation_count = 0
-        self.reused_ids = 0
         self.after_step: dict[int, int] = {}
-        self._live: dict[bytes, _Allocation] = {}  # By allocation id, oldest first.
-        self._first_ids: set[bytes] = set()
+        self.after_call: dict[int, int] = {}
+        self.growth = GrowthFinder(calls)
+        self._changes = self.growth.changes
+        self._live: dict[int, tuple[int, Description]] = {}  # With a serial number, by id.
+        self._sizeless: set[int] = set()
         self._peak_bytes = self._peak_line = self._peak_serial = 0
-        self._peak_step: int | None = None
+        self._peak_place = Place()
         # The peak's buffers are these, and those of `_live` up to `_peak_serial`. This way a new
         # peak needs no copy of `_live`.
-        self._freed_since_peak: list[_Allocation] = []
-        self._curve = Curve()
+        self._freed_since_peak: list[Description] = []
 
-    def allocate(
-        self,
-        allocation_id: bytes,
-        size: int,
-        line: int,
-        step: int | None,
-        kernel: bytes,
-        dtype: bytes | None,
-        shape: bytes | None,
-    ) -> None:
-        if allocation_id in self._live:
-            self.reused_ids += 1
-            return
-        if allocation_id in self._first_ids:
-            self.reused_ids += 1
-        elif self.allocation_count < _IDS_REMEMBERED:
-            self._first_ids.add(allocation_id)
+    def allocate(self, line: int, place: Place, id: int, description: Description) -> None:
+        size, requested, kernel, _, _, _ = description
         self.allocation_count = serial = self.allocation_count + 1
-        self._live[allocation_id] = serial, size, line, kernel, dtype, shape
+        self._live[id] = serial, description
+        self._changes[kernel] += requested
         self.live_bytes = live_bytes = self.live_bytes + size
         if live_bytes > self._peak_bytes:
             self._peak_bytes, self._peak_serial = live_bytes, serial
-            self._peak_line, self._peak_step = line, step
+            self._peak_line, self._peak_place = line, place
             self._freed_since_peak.clear()
-        self._curve.add(line, live_bytes)
 
-    def free(self, allocation_id: bytes, line: int) -> bool:
-        """False if no such buffer is live."""
-        allocation = self._live.pop(allocation_id, None)
-        if allocation is None:
-            return False
-        serial, size, _, _, _, _ = allocation
-        if serial <= self._peak_serial:
-            self._freed_since_peak.append(allocation)
-        self.live_bytes -= size
-        self._curve.add(line, self.live_bytes)
-        return True
+    def allocate_sizeless(self, id: int) -> None:
+        self._sizeless.add(id)
+        self._changes[None] += 1
 
-    def resolve_unknown_kernel(self, allocation_id: bytes, kernel: bytes) -> None:
-        """If TensorFlow logged a buffer's kernel as `Unknown`, takes the one that outputs it."""
-        if (allocation := self._live.get(allocation_id)) is not None:
-            serial, size, line, logged_kernel, dtype, shape = allocation
-            if logged_kernel.startswith(b"Unknown"):
-                self._live[allocation_id] = serial, size, line, kernel, dtype, shape
+    def free(self, id: int) -> None:
+        if buffer := self._live.pop(id, None):
+            serial, description = buffer
+            size, requested, kernel, _, _, _ = description
+            if serial <= self._peak_serial:
+                self._freed_since_peak.append(description)
+            self._changes[kernel] -= requested
+            self.live_bytes -= size
+        elif id in self._sizeless:
+            self._sizeless.remove(id)
+            self._changes[None] -= 1
 
-    def result(self, last_line: int) -> Allocator:
-        at_end = _buffers(self._live.values())
+    def name_kernel(self, id: int, kernel: bytes) -> None:
+        """For a buffer whose kernel was logged as `Unknown`: the one that outputs it."""
+        serial, (size, requested, unknown, dtype, shape, line) = self._live[id]
+        self._live[id] = serial, (size, requested, kernel, dtype, shape, line)
+        self._changes[unknown] -= requested
+        self._changes[kernel] += requested
+
+    def live(self) -> Iterator[Description]:
+        return (description for _, description in self._live.values())
+
+    def result(self, unfreed_bytes: int) -> Allocator:
+        at_end = _buffers(self.live())
         # The peak's buffers that are still live are the oldest, so `at_end` begins with them.
-        still_live = sum(
-            1 for serial, _, _, _, _, _ in self._live.values() if serial <= self._peak_serial
-        )
+        still_live = sum(serial <= self._peak_serial for serial, _ in self._live.values())
         at_peak = at_end[:still_live] + _buffers(self._freed_since_peak)
         at_peak.sort(key=attrgetter("line"))
         for buffers in at_peak, at_end:
             buffers.sort(key=attrgetter("bytes"), reverse=True)
-        by_kernel: Counter[str] = Counter()
-        for buffer in at_peak:
-            by_kernel[buffer.kernel] += buffer.bytes
         return Allocator(
             peak_bytes=self._peak_bytes,
             peak_line=self._peak_line,
-            peak_step=self._peak_step,
+            peak_step=self._peak_place.step,
             at_peak=at_peak,
-            peak_by_kernel=dict(by_kernel.most_common()),
+            peak_by_kernel=largest_first((buffer.kernel, buffer.bytes) for buffer in at_peak),
             live_bytes=self.live_bytes,
             at_end=at_end,
             after_step=self.after_step,
-            _curve=self._curve.points(last_line),
+            peak_call=self._peak_place.call,
+            peak_function=self._peak_place.role,
+            after_call=self.after_call,
+            growth=self.growth.result(),
+            unfreed_bytes=unfreed_bytes,
         )
 
 
-def _buffers(allocations: Iterable[_Allocation]) -> list[Buffer]:
+def largest_first(sizes: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """The sum for each kernel."""
+    totals: Counter[str] = Counter()
+    for kernel, size in sizes:
+        totals[kernel] += size
+    return dict(totals.most_common())
+
+
+def _buffers(descriptions: Iterable[Description]) -> list[Buffer]:
     return [
         Buffer(size, _text(kernel), _text(dtype) if dtype else None, _shape(shape), line)
-        for _, size, line, kernel, dtype, shape in allocations
+        for size, _, kernel, dtype, shape, line in descriptions
     ]
 
 

@@ -1,0 +1,58 @@
+"""Says where a log cannot show the true peak, and the likely reason."""
+
+from collections.abc import Collection
+
+from tfconfig_msgs._support.units import byte_size
+from tfconfig_msgs.memory._adoption import Adoption
+from tfconfig_msgs.memory._results import Allocator
+from tfconfig_msgs.memory._scanner import Scanner
+
+EAGER = (
+    "most frees have no allocation: the log starts late, or the ops ran eagerly, where "
+    "TensorFlow logs few allocations; put them in a tf.function"
+)
+# A whole log names one of an allocator's first few ids first.
+_LATE_ID = 100
+# A random initializer holds the noise, its scaled copy and the shifted result.
+_INITIALIZER_COPIES = 3
+_LEFT_AT_EXIT = 0.01  # Of the peak. A few constants outlive the clean-up.
+
+
+def is_mostly_eager(scanner: Scanner, adoption: Adoption) -> bool:
+    allocations = sum(ids.allocations for ids in scanner.allocators.values())
+    return adoption.sizeless_frees > max(10, allocations)
+
+
+def caveats(scanner: Scanner, adoption: Adoption, allocators: dict[int, Allocator]) -> list[str]:
+    found = []
+    if scanner.used_xla:
+        found.append(
+            "XLA compiled some of the program, and logs none of its memory; "
+            "to see it, run with jit_compile=False"
+        )
+    if is_mostly_eager(scanner, adoption):
+        found.append(EAGER)
+    elif cut := _cut_at_end(scanner, allocators.values()):
+        found.append(f"the log seems cut, or the process was killed: {cut}")
+    if min((ids.first for ids in scanner.allocators.values()), default=0) > _LATE_ID:
+        found.append("the start of the log seems cut: its first buffer has a high id")
+    if any(growth.kernel is None for one in allocators.values() for growth in one.growth):
+        found.append("the results of eager ops pile up, and the log lacks their sizes")
+    if adoption.sizeless_frees and not found:
+        found += [
+            f"building the model, which is not logged, likely took {byte_size(copies)}, as an "
+            f"initializer holds {_INITIALIZER_COPIES} times its weight"
+            for number, allocator in allocators.items()
+            if (copies := _INITIALIZER_COPIES * adoption.largest[number]) > allocator.peak_bytes
+        ]
+    return found
+
+
+def _cut_at_end(scanner: Scanner, allocators: Collection[Allocator]) -> str | None:
+    least = _LEFT_AT_EXIT * sum(one.peak_bytes for one in allocators)
+    unfreed = sum(one.unfreed_bytes for one in allocators)
+    # The frees of XLA's results are missing in whole logs too.
+    if unfreed > least and not scanner.used_xla:
+        return f"{byte_size(unfreed)} are never freed, and count only until their last use"
+    live = sum(one.live_bytes for one in allocators)
+    return f"{byte_size(live)} are live at its end" if live > least else None

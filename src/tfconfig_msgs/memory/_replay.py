@@ -1,0 +1,122 @@
+"""Follows a log's events in order, and notes the live bytes after steps and calls."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
+
+from tfconfig_msgs.memory import _events as events
+from tfconfig_msgs.memory._calls import Calls
+from tfconfig_msgs.memory._spool import Spool
+from tfconfig_msgs.memory._tracker import AllocatorTracker, Place
+
+MAX_SAMPLES = 1000  # Of steps, and of calls.
+Stop = tuple[int, Callable[[], None]]  # A line, and what to do after its events.
+
+
+def merged(logged: Spool, additions: Spool) -> Iterator[list[events.Event]]:
+    """Each batch of events, with those of adopted buffers in their places."""
+    for index in range(len(logged)):
+        batch: list[events.Event] = logged[index]
+        whole, start = [], 0
+        for place, event in additions[-1 - index]:
+            whole += batch[start:place]
+            whole.append(event)
+            start = place
+        yield whole + batch[start:]
+
+
+class Replay:
+    def __init__(self, allocators: int, calls: Calls) -> None:
+        self._calls = calls
+        self._call_count = calls.main.calls if calls.main else 0
+        self._call_stride = math.ceil(self._call_count / MAX_SAMPLES)
+        self.trackers = [AllocatorTracker(self._call_count) for _ in range(allocators)]
+        self.call_starts: list[tuple[int, int]] = []  # A line, and the call's number.
+        self.step_count = 0
+        self._place = Place()
+        self._step_stride = 1
+        self._kept_steps: list[int] = []
+        self._newest_step: int | None = None
+
+    def run(self, batches: Iterable[list[events.Event]], stops: list[Stop]) -> None:
+        if self._calls.main:
+            # After its last own record comes the clean-up at exit, which nothing marks.
+            stops = [*stops, (self._calls.main.last_line, self._end_call)]
+        waiting = sorted(stops, key=itemgetter(0), reverse=True)
+        for batch in batches:
+            while waiting and batch and batch[-1][1] > waiting[-1][0]:
+                line, action = waiting.pop()
+                end = bisect_right(batch, line, key=itemgetter(1))
+                self._follow(batch[:end])
+                action()
+                del batch[:end]
+            self._follow(batch)
+        for _, action in reversed(waiting):
+            action()
+        self._end_step()
+
+    def _follow(self, batch: list[events.Event]) -> None:
+        trackers = self.trackers
+        for kind, line, arguments in batch:
+            if kind == events.ALLOCATE:
+                allocator, id, description = arguments
+                trackers[allocator].allocate(line, self._place, id, description)
+            elif kind == events.FREE:
+                allocator, id = arguments
+                trackers[allocator].free(id)
+            elif kind == events.STEP:
+                self._enter_step(line, *arguments)
+            elif kind == events.NAME_KERNEL:
+                allocator, id, kernel = arguments
+                trackers[allocator].name_kernel(id, kernel)
+            else:
+                allocator, id = arguments
+                trackers[allocator].allocate_sizeless(id)
+
+    def _enter_step(self, line: int, id: int, number: int) -> None:
+        role, call = self._calls.role(number), self._place.call
+        if number == self.step_count:  # Not a return to a step that runs beside another.
+            self._begin_step(id)
+            if role == "main":
+                call = self._begin_call(line)
+        self._place = Place(id, role, call)
+
+    def _begin_call(self, line: int) -> int:
+        call = (self._place.call or 0) + 1
+        if call > 1 and (call - 2) % self._call_stride == 0:
+            self._end_call()
+        if (call - 1) % self._call_stride == 0:
+            self.call_starts.append((line, call))
+        for tracker in self.trackers:
+            tracker.growth.begin_call(call, tracker.live())
+        return call
+
+    def _end_call(self) -> None:
+        for tracker in self.trackers:
+            tracker.after_call[self._place.call or 0] = tracker.live_bytes
+
+    def _begin_step(self, id: int) -> None:
+        """A step lasts until the next one begins."""
+        if (self.step_count - 1) % self._step_stride == 0:
+            self._end_step()
+        if len(self._kept_steps) == MAX_SAMPLES:
+            self._drop_every_other_step()
+        self.step_count += 1
+        self._newest_step = id
+
+    def _end_step(self) -> None:
+        if self._newest_step is not None:
+            self._kept_steps.append(self._newest_step)
+            for tracker in self.trackers:
+                if tracker.allocation_count:
+                    tracker.after_step[self._newest_step] = tracker.live_bytes
+
+    def _drop_every_other_step(self) -> None:
+        self._step_stride *= 2
+        self._kept_steps = self._kept_steps[::2]
+        kept = set(self._kept_steps)
+        for tracker in self.trackers:
+            tracker.after_step = {
+                step: size for step, size in tracker.after_step.items() if step in kept
+            }

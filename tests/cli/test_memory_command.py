@@ -1,0 +1,97 @@
+import json
+import re
+
+import pytest
+
+from support import tfmsgs
+from support.logs import LOGS, MIB, allocate, log, text_of
+
+SESSION = LOGS / "tf2.22-session-bfc.log.gz"
+LEAK = LOGS / "keras/tf2.22-log-leak-bfc.log.gz"
+DUMP = LOGS / "oom/tf2.22-oom-fragmented-bfc.log.gz"
+
+
+@pytest.fixture
+def report(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def paragraphs(*arguments):
+        done = tfmsgs("memory", *arguments)
+        assert (done.returncode, done.err) == (0, "")
+        assert max(map(len, done.out.splitlines())) <= 80
+        return [" ".join(paragraph.split()) for paragraph in done.out.split("\n\n")]
+
+    return paragraphs
+
+
+def as_json(*arguments, **options):
+    return json.loads(tfmsgs("memory", "--json", *arguments, **options).out)
+
+
+def test_a_session(report):
+    assert "peak of at least 412 KiB in call 2 (step 3)" in report(SESSION)[0]
+    document = as_json("-", "--top", 3, input=SESSION.read_bytes())
+    (allocator,) = document["allocators"].values()
+    assert (allocator["peak_bytes"], len(allocator["at_peak"])) == (421632, 3)
+    assert document["untracked_allocations"] == 401
+
+
+def test_one_allocator():
+    two = log(allocate(1, 1), allocate(2, 1, "gpu")).read()
+    assert list(as_json("-", "--allocator", "gpu", input=two)["allocators"]) == ["gpu"]
+
+
+def test_a_leak_is_in_the_first_lines_and_calls_have_numbers(report):
+    first, *rest = report(LEAK, "--top", 5)
+    assert "grows by 256 KiB a call: tiled [256, 256]" in first
+    assert "5 of 20 calls are shown" in rest[-1]
+    assert not re.search("[0-9]{10}|: 0 bytes", " ".join([first, *rest]))
+    assert "calls are shown" not in report(LEAK, "--top", 20)[-1]
+
+
+def test_json_has_exact_growth_and_raw_ids():
+    (allocator,) = as_json(LEAK)["allocators"].values()
+    assert [(g["kernel"], g["bytes_per_call"]) for g in allocator["growth"]] == [("tiled", 262144)]
+    assert f"step_id: {allocator['peak_step']} " in text_of(LEAK)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("eager", "far higher: most frees have no allocation"),
+        ("xla", "far higher: XLA"),
+        ("predict", "far higher: building the model"),
+        ("eagerleak", "grows by 1 buffer of unknown size a call"),
+        ("adam", "56 buffers of unknown size, which may be large"),
+    ],
+)
+def test_the_first_lines_say_what_the_log_cannot_show(report, name, words):
+    first = report(LOGS / f"keras/tf2.22-log-{name}-bfc.log.gz")[0]
+    assert words in first
+    assert ("far higher" in first) == (name != "adam")
+
+
+def test_a_dump_without_records(report):
+    first, chunks = report(DUMP)
+    assert "Fill failed to get 16 MiB" in first
+    assert "limit 64 MiB, in use 34 MiB, largest free chunk 7 MiB Cause: fragmented." in first
+    assert "21 MiB 3 7 MiB" in chunks
+    (failure,) = as_json(DUMP)["failures"]
+    assert (failure["cause"], failure["requested_bytes"]) == ("fragmented", 16 * MIB)
+    assert failure["chunks"][0] == {"bytes": 7 * MIB, "count": 3}
+
+
+def test_a_part_of_a_dump_says_what_is_missing(report):
+    (first,) = report(LOGS / "oom/tf2.22-oom-fragmented-quiet.log.gz")
+    assert "Missing: the chunks, the statistics" in first
+
+
+def test_a_dump_among_records_names_the_holders(report):
+    assert "at that moment 30 MiB 100.0% block/" in report(LOGS / "small/oom_with_log.log")[2]
+
+
+def test_a_dump_has_nothing_to_plot():
+    done = tfmsgs("memory", DUMP, "--plot", "plot.png")
+    assert done.returncode == 2
+    assert "fragmented" in done.out
+    assert "nothing to plot" in done.err
