@@ -6,6 +6,7 @@ import re
 import struct
 import warnings
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -30,6 +31,7 @@ from tfconfig_msgs import (
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec._formats import FORMATS
+from tfconfig_msgs.memory._analysis import analyzed
 from tfconfig_msgs.pb.event_pb2 import Event
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
 from tfconfig_msgs.pb.xplane_pb2 import XSpace
@@ -45,6 +47,8 @@ _CONFIG = ConfigProto(
     gpu_options={"per_process_gpu_memory_fraction": 0.5},
     graph_options={"optimizer_options": {"opt_level": -1}},
 )
+_UTF_16 = b"\xff\xfe", b"\xfe\xff"  # A log in it is refused.
+_LOGS = Path(__file__).parents[1] / "data/memory/small"
 _PROFILES = Path(__file__).parents[1] / "data/profiles"
 _METADATA = (_PROFILES / "tf2.22-session-step20.pb").read_bytes()
 
@@ -153,6 +157,8 @@ def device_names(data):
 
 
 def log_lines(data):
+    if data.startswith(_UTF_16):
+        return
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", FormatWarning)
@@ -160,6 +166,39 @@ def log_lines(data):
     if b"__LOG_MEMORY__" in data:
         assert records or complaints
         assert memory.profile(io.BytesIO(data)).bad_lines >= bool(complaints)
+
+
+def dumps_and_records(data):
+    """A failure's figures are not negative, and its cause has figures behind it."""
+    if data.startswith(_UTF_16):
+        return
+    for failure in memory.failures(io.BytesIO(data)):
+        json.dumps(asdict(failure), allow_nan=False)
+        assert min(failure.requested_bytes or 0, failure.in_use_bytes or 0) >= 0
+        assert bool(failure.cause) == bool(failure.advice)
+        if failure.cause and failure.allocator != "cpu":
+            assert None not in (failure.requested_bytes, failure.limit_bytes)
+
+
+def log_events(data):
+    """Each three bytes are a record, as most changes break a record's text."""
+    kinds = "TensorAllocation", "TensorOutput", "TensorDeallocation", "RawDeallocation"
+    lines = ["__LOG_MEMORY__ MemoryLogStep { }"]
+    for what, id, size in zip(data[0:900:3], data[1::3], data[2::3], strict=False):
+        kind, place = kinds[what % 4], f'allocation_id: {id % 16} allocator_name: "{id // 128}"'
+        body = place + " deferred: true" * (kind == "RawDeallocation" and size % 2)
+        if "Dealloc" not in kind:
+            kernel = ("Unknown", "a", "b", "args_0")[size % 4]
+            held = f"allocation_description {{ requested_bytes: {size << 16} {place} }}"
+            body = f'step_id: {what // 4 - 32} kernel_name: "{kernel}" tensor {{ {held} }}'
+        lines.append(f"__LOG_MEMORY__ MemoryLog{kind} {{ {body} }}")
+    with analyzed(io.StringIO("\n".join(lines))) as analysis:
+        allocators = analysis.profile.allocators
+        curves = analysis.curves({name: ["a"] for name in allocators})
+    for name, allocator in allocators.items():
+        assert sum(buffer.bytes for buffer in allocator.at_peak) == allocator.peak_bytes
+        assert sum(buffer.bytes for buffer in allocator.at_end) == allocator.live_bytes
+        assert max(point.high for point in curves[name].points) == allocator.peak_bytes
 
 
 def xla_literals(data):
@@ -220,5 +259,12 @@ SEEDS = {
         b'2026-12-25 10:32:04.845735: I] __LOG_MEMORY__ MemoryLogTensorDeallocation { allocation_id: 1 allocator_name: "cpu" } timestamp 1\r\n',
         b'2020-01-01T00:00:00.5+01:00 __LOG_MEMORY__ MemoryLogStep { step_id: -9 handle: "a\\"b" new { x: [1, 2] } }',
     ],
+    dumps_and_records: [
+        *((_LOGS / f"oom_{name}.log").read_bytes() for name in ("usage_report", "dump_bytes")),
+        b"Detected at node 'a' XlaRuntimeError: Out of memory allocating 9 bytes.\nOOM when allocating tensor with shape[4,1] and type float on d by allocator m [Op:A]\n[[{{node b}}]]\n"
+        b"Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.0KiB (rounded to 1024) from the lower end requested by op A\n2.0KiB in use in bin. 1B client-requested in use\nNext region of size 4096\n"
+        b"rounded request 1.0KiB, total free in pool 0B, largest free chunk usable by lower end 0B, unallocated bytes 0B, pool size 4.0KiB, pool limit 4.0KiB\nLimit: 4.0KiB\nInUse: 4.0KiB\n",
+    ],
+    log_events: [bytes([0, 2, 9, 1, 1, 8, 5, 2, 5, 2, 1, 0, 9, 3, 6, 3, 2, 1, 2, 5, 0])],
     xla_literals: [xla.to_literal(v).SerializeToString() for v in (np.ones((2, 1), "f4"), (np.int16([1]), (True, 1j)), np.zeros((0, 3), "i8"))],
 }  # fmt: skip
