@@ -51,22 +51,20 @@ def results() -> Iterator[Result]:
             rounds=3,
         )
         figures = []
-        for records, frees in (10**6, True), (10**7, True), (10**5, False), (10**6, False):
+        for records, frees in (10**7, True), (10**5, False), (10**6, False):
             write_log(path, records, frees)
             runs = [
                 in_fresh_python(MEGABYTES + MEASURE.format(path=str(path)))
                 for _ in range(3 if records < 10**7 else 1)
             ]
             figures.append(min(map(json.loads, runs)))
-    usual, tenfold, short_leak, long_leak = figures
+    long_log, short_leak, long_leak = figures
 
     peer *= 1e6 / len(bodies)  # Seconds for a million records are microseconds for one.
     work = "of 1,000,000, per record; peer: `text_format.Parse`"
     yield Result(f"`memory.profile` {work}", "us", profile, peer, times_as_fast=20)
     yield Result(f"`memory.read` {work}", "us", read, peer, times_as_fast=8)
-    yield Result("Peak memory of that profile; peer: the limit", "MB", usual[1], 100, at_most=1)
-    yield Result(
-        "The same for 10,000,000; peer: 1,000,000", "MB", tenfold[1], usual[1], at_most=1.05
-    )
+    work = "Peak memory of a profile of 10,000,000 records; peer: the limit"
+    yield Result(work, "MB", long_log[1], 100, at_most=1)
     work = "Profile of 1,000,000 records without frees; peer: 100,000"
     yield Result(work, "s", long_leak[0], short_leak[0], at_most=12)

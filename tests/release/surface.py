@@ -1,6 +1,7 @@
 """Lists all that programs may rely on, a fact a line. Run it to add what is new to the snapshot."""
 
 import dataclasses
+import gzip
 import inspect
 import json
 import subprocess
@@ -36,16 +37,18 @@ PARTS = [
     "fields",
 ]
 STEP = DATA / "steps/tf2.22-mlp.pb"
+_LOG = (
+    gzip.decompress((DATA / "memory/keras/tf2.22-log-leak-bfc.log.gz").read_bytes()).decode()
+    + (DATA / "memory/small/oom_dump_bytes.log").read_text()
+    + "__LOG_MEMORY__ MemoryLogRawAllocation { step_id: 1 allocation_id: 1 num_bytes: 1 }"
+)
 REPORTS = {
     "check": (["-"], "intra_op_parallelism_threads: -1"),
     "diff": (["--type", "RunMetadata", "-", STEP], ""),
     "steps": ([STEP, "--against", DATA / "steps/tf2.12-mlp.pb"], ""),
-    "memory": (
-        ["-"],
-        "__LOG_MEMORY__ MemoryLogRawAllocation { step_id: 1 allocation_id: 1 num_bytes: 1 }",
-    ),
+    "memory": (["-"], _LOG),
 }
-_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes"}
+_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes", "by_kernel", "by_node"}
 
 
 def public_objects():

@@ -37,6 +37,8 @@ assert_type(steps.summarize(RunMetadata()).total_us("kernel"), float)
 assert_type(steps.summarize(RunMetadata()).ops[0].count, int)
 assert_type(next(memory.read("log")).line, int)
 assert_type(memory.profile("log").allocators["cpu"].peak_bytes, int)
+assert_type(memory.profile("log").allocators["cpu"].growth[0].bytes_per_call, int | None)
+assert_type(memory.failures("log")[0].by_kernel, dict[str, int])
 
 graph = tpu.Graph()
 x = graph.placeholder("x", types_pb2.DT_FLOAT, [8])
