@@ -37,7 +37,7 @@ def test_real_logs_read_as_text_format_reads_them(name):
 NUMBERS = st.one_of(
     st.integers(0, 300),
     st.integers(-(2**63) - 1, 2**64),
-    st.sampled_from([2**31, 2**63 - 1, 2**63, "010", "-0", "0x1f"]),
+    st.sampled_from([2**31, 9223 * 10**15 - 1, 2**63 - 1, 2**63, "010", "-0", "0x1f"]),
 )
 STRINGS = st.one_of(
     st.sampled_from(["", "cpu", "a } b", "é", r"\303\251", r"a\"b", "it's"]),
@@ -66,7 +66,8 @@ def bodies(draw):
     held = fields(
         "requested_bytes allocated_bytes allocator_name allocation_id has_single_reference ptr"
     )
-    tensor = f"tensor {{ {fields('dtype')}shape {{ {dims}}} allocation_description {{ {held}}} }} "
+    allocation = f"allocation_description {{ {held}}} " * draw(st.booleans())
+    tensor = f"tensor {{ {fields('dtype')}shape {{ {dims}}} {allocation}}} "
     kind, own = draw(
         st.sampled_from(
             [
@@ -94,7 +95,8 @@ def test_the_fast_path_gives_what_text_format_gives():
         if match:
             expected = text_format.Parse(body, getattr(log_memory_pb2, f"MemoryLog{kind}")())
             assert (
-                to_message(kind.encode(), match).SerializeToString() == expected.SerializeToString()
+                to_message(kind.encode(), match.groups()).SerializeToString()
+                == expected.SerializeToString()
             )
             assert to_message(*to_captures(expected)) == expected
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Protocol
 
 from tfconfig_msgs._runtime.reflect import name_or_number
 from tfconfig_msgs.memory._layouts import ALLOCATION_DESCRIPTION, DTYPES, LAYOUTS, Field, LogMessage
@@ -11,17 +10,14 @@ from tfconfig_msgs.memory._lines import LABEL
 from tfconfig_msgs.pb.tensor_description_pb2 import TensorDescription
 from tfconfig_msgs.pb.types_pb2 import DT_INVALID, DataType
 
-
-class Captures(Protocol):
-    """The text of each field of a record, or None: a pattern's match, or a dict like it."""
-
-    def __getitem__(self, name: str, /) -> bytes | None: ...
-
+# The text of each field of a record, or None, in the order of its layout. A tensor's come last:
+# its dtype, its shape, and the fields of its allocation.
+Captures = tuple[bytes | None, ...]
 
 # Finds the first label of a line. Its group is the kind of record, such as `TensorOutput`.
 find_label = re.compile(LABEL + rb"(?: MemoryLog([^ ]{4,18}) |)").search
 # By kind. Each takes the line, and the offset at which the label ends.
-MATCHERS: dict[bytes, Callable[[bytes, int], Captures | None]] = {
+MATCHERS: dict[bytes, Callable[[bytes, int], re.Match[bytes] | None]] = {
     kind: re.compile(layout.pattern().encode()).match for kind, layout in LAYOUTS.items()
 }
 
@@ -34,30 +30,23 @@ def parse_shape(text: bytes) -> tuple[int, ...]:
 def to_message(kind: bytes, captures: Captures) -> LogMessage:
     layout = LAYOUTS[kind]
     message = layout.message_type()
-    for field in layout.fields:
-        if (text := captures[field.name]) is not None:
+    for field, text in zip(layout.fields, captures, strict=False):
+        if text is not None:
             setattr(message, field.name, field.convert(text))
     if layout.has_tensor:
-        _fill_tensor(message.tensor, captures)  # type: ignore[union-attr]
+        _fill_tensor(message.tensor, captures[-8:])  # type: ignore[union-attr]
     return message
 
 
 def _fill_tensor(tensor: TensorDescription, captures: Captures) -> None:
-    tensor.MergeFromString(
-        _serialized_tensor(
-            captures["dtype"],
-            captures["shape"],
-            captures["requested_bytes"],
-            captures["allocated_bytes"],
-            captures["allocator_name"],
-        )
-    )
+    dtype, shape, requested, allocated, allocator, id, has_single_reference, pointer = captures
+    tensor.MergeFromString(_serialized_tensor(dtype, shape, requested, allocated, allocator))
     allocation = tensor.allocation_description
-    if allocation_id := captures["allocation_id"]:
-        allocation.allocation_id = int(allocation_id)
-    if captures["has_single_reference"]:
+    if id:
+        allocation.allocation_id = int(id)
+    if has_single_reference:
         allocation.has_single_reference = True
-    if pointer := captures["ptr"]:
+    if pointer:
         allocation.ptr = int(pointer)
 
 
@@ -74,10 +63,11 @@ def _serialized_tensor(
     tensor.shape.SetInParent()
     for size in parse_shape(shape or b""):
         tensor.shape.dim.add(size=size)
-    allocation = tensor.allocation_description
-    allocation.requested_bytes = int(requested_bytes or 0)
-    allocation.allocated_bytes = int(allocated_bytes or 0)
-    allocation.allocator_name = (allocator_name or b"").decode()
+    if requested_bytes:
+        allocation = tensor.allocation_description
+        allocation.requested_bytes = int(requested_bytes)
+        allocation.allocated_bytes = int(allocated_bytes or 0)
+        allocation.allocator_name = (allocator_name or b"").decode()
     return tensor.SerializeToString()
 
 
@@ -88,16 +78,13 @@ def to_captures(message: LogMessage) -> tuple[bytes, Captures]:
     captures = _field_texts(message, layout.fields)
     if layout.has_tensor:
         tensor: TensorDescription = message.tensor  # type: ignore[union-attr]
-        captures |= _field_texts(tensor.allocation_description, ALLOCATION_DESCRIPTION)
-        captures["shape"] = b"".join(b"dim { size: %d } " % dim.size for dim in tensor.shape.dim)
-        dtype = name_or_number(DataType, tensor.dtype).encode()
-        captures["dtype"] = dtype if tensor.dtype else None
+        dtype = name_or_number(DataType, tensor.dtype).encode() if tensor.dtype else None
+        shape = b"".join(b"dim { size: %d } " % dim.size for dim in tensor.shape.dim)
+        allocation = _field_texts(tensor.allocation_description, ALLOCATION_DESCRIPTION)
+        captures += (dtype, shape, *allocation)
     return kind, captures
 
 
-def _field_texts(message: object, fields: Iterable[Field]) -> dict[str, bytes | None]:
-    texts = {}
-    for field in fields:
-        value = getattr(message, field.name)
-        texts[field.name] = str(value).encode() if value else None
-    return texts
+def _field_texts(message: object, fields: Iterable[Field]) -> Captures:
+    values = (getattr(message, field.name) for field in fields)
+    return tuple(str(value).encode() if value else None for value in values)

@@ -2,7 +2,7 @@
 
     MemoryLogTensorDeallocation { allocation_id: 7 allocator_name: "cpu" }
 
-A pattern captures each value in a group with the field's name, and other modules go by that name.
+A pattern captures each value in a group, and other modules go by the order of those groups.
 It takes only what `text_format` reads the same way: numbers in range and without a leading zero,
 strings of plain ASCII, fields in order.
 """
@@ -69,7 +69,10 @@ def _fields_pattern(fields: Iterable[Field]) -> str:
 
 
 # tf.function's ids have up to 19 digits. The few that come close to 2**63 go to the slow parser.
-_STEP_ID = _number("step_id", "-?(?:[1-9][0-9]{0,17}|[1-8][0-9]{18}|9[01][0-9]{17})")
+_STEP_ID = _number(
+    "step_id",
+    "-?(?:[1-8][0-9]{0,18}|9[0-9]{0,17}|9[01][0-9]{17}|92[01][0-9]{16}|922[0-2][0-9]{15})",
+)
 _KERNEL_NAME = _string("kernel_name")
 _OPERATION = _string("operation")
 _ALLOCATION_ID = _number("allocation_id")
@@ -112,7 +115,10 @@ ALLOCATION_DESCRIPTION = [
 _TENSOR = (
     r"tensor \{ (?:dtype: (?P<dtype>DT_[A-Z0-9_]{1,40}) |)"
     r"shape \{ (?P<shape>(?:dim \{ (?:size: [1-9][0-9]{0,17} |)\} ){0,32})\} "
-    r"allocation_description \{ " + _fields_pattern(ALLOCATION_DESCRIPTION) + r"\} \} "
+    # An empty tensor has no allocation. Any other has a size, which tells the two apart.
+    r"(?:allocation_description \{ (?=requested)"
+    + _fields_pattern(ALLOCATION_DESCRIPTION)
+    + r"\} |)\} "
 )
 # Newer protobufs begin their debug text with a marker such as `goo.gle/debugproto`.
 _OPEN = r"\{ (?:goo\.gle/[a-z]{1,20} {1,20}|)"

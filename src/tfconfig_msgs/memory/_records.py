@@ -35,8 +35,9 @@ def records(source: Source, on_error: OnError) -> Iterator[Record]:
                 continue
             kind = label[1]
             matcher = MATCHERS.get(kind)
-            if matcher and (captures := matcher(line, label.end())):
-                yield Record(to_message(kind, captures), number, time_before(line, label.start()))
+            if matcher and (match := matcher(line, label.end())):
+                message = to_message(kind, match.groups())
+                yield Record(message, number, time_before(line, label.start()))
                 continue
             previous = 0
             for offset, outcome in records_in(line):

@@ -59,9 +59,9 @@ class Scanner:
     def scan(self, source: Source, advance: Advance) -> None:
         handlers: dict[bytes, Callable[[int, Captures], None]] = {
             b"Step": self._on_step,
-            b"TensorAllocation": self._on_tensor_allocation,
+            b"TensorAllocation": self._on_allocation,
             b"TensorDeallocation": self._on_deallocation,
-            b"TensorOutput": self._on_tensor_output,
+            b"TensorOutput": self._on_output,
             b"RawAllocation": self._on_raw_allocation,
             b"RawDeallocation": self._on_raw_deallocation,
         }
@@ -74,8 +74,8 @@ class Scanner:
                 last_record = number
                 kind = label[1]
                 matcher = MATCHERS.get(kind)
-                if matcher and (captures := matcher(line, label.end())):
-                    handlers[kind](number, captures)
+                if matcher and (match := matcher(line, label.end())):
+                    handlers[kind](number, match.groups())
                     continue
                 self._on_other_text(number, line)
                 for _, outcome in records_in(line):
@@ -97,32 +97,31 @@ class Scanner:
         self.phrase_finder.read(line, text)
 
     def _on_step(self, line: int, record: Captures) -> None:
-        self._enter_step(record["step_id"], line)
-
-    def _on_tensor_allocation(self, line: int, record: Captures) -> None:
-        if (step := record["step_id"]) != self._step_text:
-            self._enter_step(step, line)
-        self._allocate(line, record, _describe_tensor(line, record))
+        step, _ = record
+        self._enter_step(step, line)
 
     def _on_raw_allocation(self, line: int, record: Captures) -> None:
-        self._enter_step(record["step_id"], line)
-        size = int(record["num_bytes"] or 0)
-        self._allocate(line, record, (size, size, record["operation"] or b"", None, None, line))
+        step, operation, size, _, id, allocator = record
+        as_tensor = step, operation, None, None, size, None, allocator, id, None, None
+        self._on_allocation(line, as_tensor)
 
-    def _allocate(self, line: int, record: Captures, description: events.Description) -> None:
-        size, _, kernel, _, _, _ = description
+    def _on_allocation(self, line: int, record: Captures) -> None:
+        step_text, kernel, dtype, shape, requested, allocated, allocator, id_text, _, _ = record
+        if step_text != self._step_text:
+            self._enter_step(step_text, line)
         if step := self._step:
             step.records += 1
             step.last_line = line
+        size = int(allocated or requested or 0)
         if size < 0:
             self._on_error(line, "the record is damaged: its size is negative")
             return
-        if (id_text := record["allocation_id"]) is None:
+        if id_text is None:
             self.untracked_allocations += 1
             self.untracked_bytes += size
             return
         id = int(id_text)
-        ids = self.allocators.get(record["allocator_name"]) or self._add_allocator(record, id)
+        ids = self.allocators.get(allocator) or self._add_allocator(allocator, id)
         if id > ids.highest:
             if id > ids.highest + 1:
                 self._skip_to(ids, id - 1, line)
@@ -135,14 +134,17 @@ class Scanner:
         if ids.allocations < _IDS_REMEMBERED:
             ids.earliest.add(id)
         ids.allocations += 1
+        kernel = kernel or b""
         ids.live[id] = kernel.startswith(b"Unknown")
+        description = size, int(requested or 0), kernel, dtype, shape, line
         self._events.append((events.ALLOCATE, line, (ids.number, id, description)))
 
     def _on_deallocation(self, line: int, record: Captures) -> None:
-        if (id_text := record["allocation_id"]) is None:
+        id_text, allocator = record
+        if id_text is None:
             return
         id = int(id_text)
-        ids = self.allocators.get(record["allocator_name"]) or self._add_allocator(record, id)
+        ids = self.allocators.get(allocator) or self._add_allocator(allocator, id)
         if ids.live.pop(id, None) is not None:
             self._events.append((events.FREE, line, (ids.number, id)))
             return
@@ -152,38 +154,41 @@ class Scanner:
 
     def _on_raw_deallocation(self, line: int, record: Captures) -> None:
         # GPU scratch is freed at the deferred record. A plain one follows, often with a wrong id.
-        scratch = record["allocator_name"], record["step_id"], record["operation"]
-        if record["deferred"]:
+        step, operation, id, allocator, is_deferred = record
+        scratch = allocator, step, operation
+        if is_deferred:
             self._deferred[scratch] += 1
         elif waiting := self._deferred.pop(scratch, 0):
             if waiting > 1:
                 self._deferred[scratch] = waiting - 1
             return
-        self._on_deallocation(line, record)
+        self._on_deallocation(line, (id, allocator))
 
-    def _on_tensor_output(self, line: int, record: Captures) -> None:
-        if (step_text := record["step_id"]) != self._step_text:
+    def _on_output(self, line: int, record: Captures) -> None:
+        step_text, kernel, _, dtype, shape, requested, allocated, allocator, id_text, _, _ = record
+        if step_text != self._step_text:
             self._enter_step(step_text, line)
-        kernel = record["kernel_name"]
         if step := self._step:
             step.records += 1
             step.last_line = line
             step.kernels.add(kernel)
-        if (id_text := record["allocation_id"]) is None:
+        if id_text is None:
             return
         id = int(id_text)
-        ids = self.allocators.get(record["allocator_name"]) or self._add_allocator(record, id)
+        ids = self.allocators.get(allocator) or self._add_allocator(allocator, id)
         is_unnamed = ids.live.get(id)
         if is_unnamed is None:
             if id > ids.highest:
                 self._skip_to(ids, id, line)
-            self._clue(events.STRAY_OUTPUT, line, ids.number, id, _describe_tensor(line, record))
+            size = int(allocated or requested or 0)
+            description = size, int(requested or 0), kernel or b"", dtype, shape, line
+            self._clue(events.STRAY_OUTPUT, line, ids.number, id, description)
         elif is_unnamed and kernel:
             ids.live[id] = kernel.startswith(b"Unknown")
             self._events.append((events.NAME_KERNEL, line, (ids.number, id, kernel)))
 
-    def _add_allocator(self, record: Captures, first_id: int) -> Ids:
-        name = record["allocator_name"] or None  # The fast parser gives b"" for an empty string.
+    def _add_allocator(self, name: bytes | None, first_id: int) -> Ids:
+        name = name or None  # The fast parser gives b"" for an empty string.
         if name not in self.allocators:
             if len(self.allocators) == MAX_ALLOCATORS:
                 raise ValueError(
@@ -216,10 +221,3 @@ class Scanner:
             self._last_bad_line = line
             if self.bad_lines <= MAX_WARNINGS:
                 self.warnings.append(f"line {line}: {problem}")
-
-
-def _describe_tensor(line: int, record: Captures) -> events.Description:
-    requested = int(record["requested_bytes"] or 0)
-    allocated = record["allocated_bytes"]
-    size = int(allocated) if allocated else requested
-    return size, requested, record["kernel_name"] or b"", record["dtype"], record["shape"], line
