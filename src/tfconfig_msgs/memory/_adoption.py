@@ -40,10 +40,11 @@ class Adoption:
             ]
             additions.append(added[::-1])
 
-    def _follow(self, kind: int, line: int, arguments: tuple[Any, ...]) -> list[events.Event]:
+    def _follow(
+        self, kind: int, line: int, allocator: int, id: int, detail: Any
+    ) -> list[events.Event]:
         if kind == events.SKIPPED_IDS:
-            return self._begin(line, *arguments)
-        allocator, id, *description = arguments
+            return self._begin(line, allocator, detail, id)
         strays = self._strays[allocator]
         if kind == events.LATE_ALLOCATION:
             strays.pop(id, None)
@@ -54,11 +55,11 @@ class Adoption:
             self.sizeless_frees += 1
             strays[id] = _Stray(True, None)  # Outputs after a free do not count.
         elif stray is None:
-            strays[id] = _Stray(False, *description)
+            strays[id] = _Stray(False, detail)
         else:
-            (stray.description,) = description
+            stray.description = detail
             return []
-        return [(events.FREE, line, (allocator, id))]
+        return [(events.FREE, line, allocator, id, None)]
 
     def _begin(self, line: int, allocator: int, before: int, last: int) -> list[events.Event]:
         begun: list[events.Event] = []
@@ -69,12 +70,12 @@ class Adoption:
             if stray is None or id > last:  # It has an allocation record after all.
                 continue
             if stray.description is None:
-                begun.append((events.ALLOCATE_SIZELESS, line, (allocator, id)))
+                begun.append((events.ALLOCATE_SIZELESS, line, allocator, id, None))
                 continue
             size, *_ = stray.description
             if size < 0:
                 continue
-            begun.append((events.ALLOCATE, line, (allocator, id, stray.description)))
+            begun.append((events.ALLOCATE, line, allocator, id, stray.description))
             self.largest[allocator] = max(self.largest[allocator], size)
             if stray.is_freed:
                 self.sizeless_frees -= 1

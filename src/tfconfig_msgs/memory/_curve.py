@@ -69,15 +69,15 @@ class Curve:
 def draw(batches: Iterable[list[events.Event]], curves: dict[int, Curve], last_line: int) -> None:
     """Fills the curves, which are given by allocator."""
     for batch in batches:
-        for kind, line, (allocator, id, *details) in batch:
-            if kind == events.STEP or (curve := curves.get(allocator)) is None:
+        for kind, line, allocator, id, detail in batch:
+            if (curve := curves.get(allocator)) is None:
                 continue
             if kind == events.ALLOCATE:
-                ((size, _, kernel, _, _, _),) = details
+                size, _, kernel, _, _, _ = detail
                 curve.add(line, id, size, kernel)
             elif kind == events.FREE:
                 curve.remove(line, id)
             elif kind == events.NAME_KERNEL:
-                curve.move(id, *details)
+                curve.move(id, detail)
     for curve in curves.values():
         curve.close(last_line)

@@ -1,21 +1,21 @@
-"""What is kept of a log's records. An event is a kind, a line, and a tuple of arguments."""
+"""What is kept of a log. An event is a kind, a line, an allocator, an id and a detail."""
 
 from typing import Any
 
-Event = tuple[int, int, tuple[Any, ...]]
+Event = tuple[int, int, Any, int, Any]  # Flat, as a long log has millions.
 # Bytes, requested bytes, kernel, dtype, the text of the shape, and the line that says so.
 Description = tuple[int, int, bytes, bytes | None, bytes | None, int]
 
 # Events that a replay follows. Allocators are numbered.
 ALLOCATE = 0  # allocator, id, description
 FREE = 1  # allocator, id
-STEP = 2  # step id, the step's number in order of appearance
+STEP = 2  # no allocator, step id, the step's number in order of appearance
 NAME_KERNEL = 3  # allocator, id, kernel
 ALLOCATE_SIZELESS = 4  # allocator, id
 
 # Clues to the buffers that have no allocation record. A clue is its place among the events of
 # its batch, and an event.
-SKIPPED_IDS = 5  # allocator, the id before the first, the last
+SKIPPED_IDS = 5  # allocator, the last id, the id before the first
 STRAY_OUTPUT = 6  # allocator, id, description
 STRAY_FREE = 7  # allocator, id
 LATE_ALLOCATION = 8  # allocator, id

@@ -58,20 +58,16 @@ class Replay:
 
     def _follow(self, batch: list[events.Event]) -> None:
         trackers = self.trackers
-        for kind, line, arguments in batch:
+        for kind, line, allocator, id, detail in batch:
             if kind == events.ALLOCATE:
-                allocator, id, description = arguments
-                trackers[allocator].allocate(line, self._place, id, description)
+                trackers[allocator].allocate(line, self._place, id, detail)
             elif kind == events.FREE:
-                allocator, id = arguments
                 trackers[allocator].free(id)
             elif kind == events.STEP:
-                self._enter_step(line, *arguments)
+                self._enter_step(line, id, detail)
             elif kind == events.NAME_KERNEL:
-                allocator, id, kernel = arguments
-                trackers[allocator].name_kernel(id, kernel)
+                trackers[allocator].name_kernel(id, detail)
             else:
-                allocator, id = arguments
                 trackers[allocator].allocate_sizeless(id)
 
     def _enter_step(self, line: int, id: int, number: int) -> None:

@@ -137,7 +137,7 @@ class Scanner:
         kernel = kernel or b""
         ids.live[id] = kernel.startswith(b"Unknown")
         description = size, int(requested or 0), kernel, dtype, shape, line
-        self._events.append((events.ALLOCATE, line, (ids.number, id, description)))
+        self._events.append((events.ALLOCATE, line, ids.number, id, description))
 
     def _on_deallocation(self, line: int, record: Captures) -> None:
         id_text, allocator = record
@@ -146,7 +146,7 @@ class Scanner:
         id = int(id_text)
         ids = self.allocators.get(allocator) or self._add_allocator(allocator, id)
         if ids.live.pop(id, None) is not None:
-            self._events.append((events.FREE, line, (ids.number, id)))
+            self._events.append((events.FREE, line, ids.number, id, None))
             return
         if id > ids.highest:
             self._skip_to(ids, id, line)
@@ -185,7 +185,7 @@ class Scanner:
             self._clue(events.STRAY_OUTPUT, line, ids.number, id, description)
         elif is_unnamed and kernel:
             ids.live[id] = kernel.startswith(b"Unknown")
-            self._events.append((events.NAME_KERNEL, line, (ids.number, id, kernel)))
+            self._events.append((events.NAME_KERNEL, line, ids.number, id, kernel))
 
     def _add_allocator(self, name: bytes | None, first_id: int) -> Ids:
         name = name or None  # The fast parser gives b"" for an empty string.
@@ -198,11 +198,11 @@ class Scanner:
         return self.allocators[name]
 
     def _skip_to(self, ids: Ids, id: int, line: int) -> None:
-        self._clue(events.SKIPPED_IDS, line, ids.number, ids.highest, id)
+        self._clue(events.SKIPPED_IDS, line, ids.number, id, ids.highest)
         ids.highest = id
 
-    def _clue(self, kind: int, line: int, *arguments: object) -> None:
-        self._clues.append((len(self._events), (kind, line, arguments)))
+    def _clue(self, kind: int, line: int, allocator: int, id: int, detail: object = None) -> None:
+        self._clues.append((len(self._events), (kind, line, allocator, id, detail)))
 
     def _enter_step(self, text: bytes | None, line: int) -> None:
         self._step_text = text
@@ -212,7 +212,7 @@ class Scanner:
         id = int(text)
         if self._running is None or id != self._running.id:
             self._running = self.calls.enter(id, line)
-            self._events.append((events.STEP, line, (id, self._running.number)))
+            self._events.append((events.STEP, line, None, id, self._running.number))
         self._step = self._running
 
     def _on_error(self, line: int, problem: str) -> None:
