@@ -3,10 +3,8 @@ import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from importlib.util import find_spec
 
-import grpc
 import ml_dtypes
 import numpy as np
 import pytest
@@ -14,58 +12,12 @@ from google.protobuf import json_format
 from grpc import StatusCode
 
 from support import ROOT, hlo, program, run, tfmsgs
+from support.xla_session import Session, failing
 from tfconfig_msgs import xla
 from tfconfig_msgs.xla.pb import xla_pb2 as pb
 
 pytestmark = pytest.mark.skipif(not find_spec("jax"), reason="needs the [xla-server] extra")
 X = np.float32([[1, 2, 3], [4, 5, 6]])
-
-
-class Session:
-    def __init__(self, process):
-        self.process = process
-        self.channel = grpc.insecure_channel(
-            process.address, [("grpc.max_receive_message_length", -1)]
-        )
-        self.stub = xla.XlaServiceStub(self.channel)
-        self.client = xla.Client(self.channel)
-
-    def send(self, value):
-        return self.stub.TransferToServer(
-            pb.TransferToServerRequest(literal=xla.to_literal(value))
-        ).data
-
-    def fetch(self, handle):
-        return xla.from_literal(
-            self.stub.TransferToClient(pb.TransferToClientRequest(data=handle)).literal
-        )
-
-    def compile(self, module, **fields):
-        return self.stub.Compile(pb.CompileRequest(computation=module, **fields)).handle
-
-    def execute(self, executable, *handles, timeout=None):
-        return self.stub.Execute(
-            pb.ExecuteRequest(handle=executable, arguments=handles), timeout
-        ).output
-
-    def children(self):
-        rows = (line.split() for line in run("ps", "-A", "-o", "pid=,ppid=").splitlines())
-        return [int(pid) for pid, parent in rows if int(parent) == self.process.pid]
-
-
-@pytest.fixture(scope="module")
-def s():
-    with hlo.server("--max-message-mib", 8, "--max-stored-mib", 20) as process:
-        yield Session(process)
-
-
-@contextmanager
-def failing(code, details=""):
-    with pytest.raises(grpc.RpcError) as caught:
-        yield
-    assert (caught.value.code(), details in caught.value.details()) == (code, True), (
-        caught.value.details()
-    )
 
 
 def column_major(value):

@@ -45,7 +45,8 @@ def _exit_with_server() -> None:
 
 def main() -> None:
     threading.Thread(target=_exit_with_server, daemon=True).start()
-    jax.devices()
+    # jaxlib loads LAPACK when it lowers a function that needs it, and modules come here lowered.
+    jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(1))
     connection: Connection[Any, Any] = Connection(int(sys.argv[1]))
     answer: Done | Failed = Done([])  # The first answer only says that this process is ready.
     while True:
