@@ -210,6 +210,19 @@ def test_handles_outlive_an_abort_a_deadline_and_a_kill(s):
     assert still_works()
 
 
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_a_child_that_is_killed_at_work_is_not_the_modules_fault(s, number):
+    loop = s.compile(hlo.loop_while_true())
+    endless = s.stub.Execute.future(pb.ExecuteRequest(handle=loop, arguments=[s.send(True)]))
+    time.sleep(0.5)
+    for child in s.children():
+        os.kill(child, number)
+    with failing(StatusCode.UNAVAILABLE, f"killed by signal {number.value}"):
+        endless.result()
+    time.sleep(0.2)  # For the idle ones to end.
+    assert not s.fetch(s.execute(loop, s.send(False)))
+
+
 def test_several_clients_beside_an_endless_loop(s):
     endless = s.stub.Execute.future(
         pb.ExecuteRequest(handle=s.compile(hlo.loop_while_true()), arguments=[s.send(True)])

@@ -1,6 +1,7 @@
 """The child process, the only one that imports jax. It answers the jobs on its socket."""
 
 import os
+import signal
 import sys
 import threading
 from functools import lru_cache
@@ -44,6 +45,7 @@ def _exit_with_server() -> None:
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for jaxlib.
     threading.Thread(target=_exit_with_server, daemon=True).start()
     # jaxlib loads LAPACK when it lowers a function that needs it, and modules come here lowered.
     jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(1))

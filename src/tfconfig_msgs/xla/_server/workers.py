@@ -1,6 +1,7 @@
 """Runs jobs in child processes, and replaces a child that dies or misses its deadline."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -20,6 +21,14 @@ _MAX_CHILDREN = 4  # More than one starts only when requests overlap.
 _POLL_SECONDS = 0.05
 # Without JAX_ENABLE_X64, jax narrows 64-bit values to 32 bits.
 _JAX_SETTINGS = {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_X64": "1"}
+_CRASHES = (
+    signal.SIGABRT,
+    signal.SIGSEGV,
+    signal.SIGBUS,
+    signal.SIGFPE,
+    signal.SIGILL,
+    signal.SIGTRAP,
+)
 
 
 class Deadline:
@@ -93,7 +102,7 @@ class Workers:
         except BaseException as error:
             self._retire(child)
             if isinstance(error, EOFError | OSError):
-                raise ValueError("jaxlib aborted on this computation; is it malformed?") from None
+                raise _death_of(child) from None
             raise
         self._idle.put(child)
         if isinstance(answer, Failed):
@@ -152,3 +161,13 @@ class Workers:
         with self._lock:
             self._alive.discard(child)
         self._idle.put(None)
+
+
+def _death_of(child: _Child) -> Refusal:
+    status = child.process.returncode
+    if -status in _CRASHES:
+        details = "jaxlib aborted on this computation; is it malformed?"
+        return Refusal(StatusCode.INVALID_ARGUMENT, details)
+    how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+    details = f"the process that ran this {how}, from outside or for lack of memory; try again"
+    return Refusal(StatusCode.UNAVAILABLE, details)
