@@ -4,6 +4,7 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
+from queue import Queue
 
 import ml_dtypes
 import numpy as np
@@ -235,6 +236,22 @@ def test_several_clients_beside_an_endless_loop(s):
     with ThreadPoolExecutor(8) as clients:
         assert list(clients.map(work, range(32))) == [2 * n + 1 for n in range(32)]
     assert endless.cancel()
+
+
+def test_waiting_calls_leave_room_for_cheap_ones_and_have_a_limit():
+    with hlo.server() as process:
+        s = Session(process)
+        loop, true = s.compile(hlo.loop_while_true()), s.send(True)
+        request = pb.ExecuteRequest(handle=loop, arguments=[true])
+        calls, ended = [s.stub.Execute.future(request) for _ in range(4 + 64 + 10)], Queue()
+        for call in calls:
+            call.add_done_callback(ended.put)
+        assert {ended.get(timeout=30).code() for _ in range(10)} == {StatusCode.RESOURCE_EXHAUSTED}
+        # The loops last until the server's deadline of a minute.
+        assert s.stub.GetShape(pb.GetShapeRequest(data=true), 20).shape == hlo.shape(True)
+        assert sum(call.cancel() for call in calls) == 4 + 64
+        time.sleep(1)
+        assert not s.fetch(s.execute(loop, s.send(False)))
 
 
 def is_running(pid):

@@ -9,11 +9,12 @@ import grpc
 from tfconfig_msgs.xla._server.limits import Limits
 from tfconfig_msgs.xla._server.refusal import Refusal
 from tfconfig_msgs.xla._server.servicer import JaxlibServicer
-from tfconfig_msgs.xla._server.workers import Deadline, Workers
+from tfconfig_msgs.xla._server.workers import MAX_JOBS, Deadline, Workers
 from tfconfig_msgs.xla.pb.xla_service_pb2_grpc import add_XlaServiceServicer_to_server
 
 _HOST = "127.0.0.1"  # There is no authentication.
 _START_SECONDS = 120
+_SPARE_THREADS = 16  # For the calls that need no child, while every job holds a thread.
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def serving(port: int, limits: Limits) -> Iterator[str]:
         ("grpc.max_send_message_length", limits.message_mib << 20),
         ("grpc.so_reuseport", 0),  # A second server on the port would get half of the calls.
     ]
-    server = grpc.server(ThreadPoolExecutor(32), options=options)
+    server = grpc.server(ThreadPoolExecutor(MAX_JOBS + _SPARE_THREADS), options=options)
     with closing(Workers()) as workers:
         add_XlaServiceServicer_to_server(JaxlibServicer(workers, limits), server)
         try:

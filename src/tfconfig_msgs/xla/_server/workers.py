@@ -18,6 +18,8 @@ from tfconfig_msgs.xla._server.jobs import Done, Failed, Job
 from tfconfig_msgs.xla._server.refusal import Refusal
 
 _MAX_CHILDREN = 4  # More than one starts only when requests overlap.
+_MAX_WAITING = 64
+MAX_JOBS = _MAX_CHILDREN + _MAX_WAITING
 _POLL_SECONDS = 0.05
 # Without JAX_ENABLE_X64, jax narrows 64-bit values to 32 bits.
 _JAX_SETTINGS = {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_X64": "1"}
@@ -87,6 +89,7 @@ class Workers:
         self._idle: LifoQueue[_Child | None] = LifoQueue()
         for _ in range(_MAX_CHILDREN):
             self._idle.put(None)
+        self._places = threading.Semaphore(MAX_JOBS)
         self._alive: set[_Child] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -96,6 +99,23 @@ class Workers:
         self._idle.put(self._ready_child(deadline))
 
     def run(self, job: Job, deadline: Deadline) -> Done:
+        if not self._places.acquire(blocking=False):
+            details = f"{_MAX_WAITING} calls already wait for a process; try again later"
+            raise Refusal(StatusCode.RESOURCE_EXHAUSTED, details)
+        try:
+            return self._run(job, deadline)
+        finally:
+            self._places.release()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            children = list(self._alive)
+        for child in children:
+            child.process.kill()
+            child.process.wait()
+
+    def _run(self, job: Job, deadline: Deadline) -> Done:
         child = self._ready_child(deadline)
         try:
             answer = child.run(job, deadline)
@@ -110,14 +130,6 @@ class Workers:
                 raise Refusal(StatusCode.RESOURCE_EXHAUSTED, answer.details)
             raise Refusal(StatusCode.INVALID_ARGUMENT, answer.details)
         return answer
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            children = list(self._alive)
-        for child in children:
-            child.process.kill()
-            child.process.wait()
 
     def _ready_child(self, deadline: Deadline) -> _Child:
         child = self._take(deadline)
