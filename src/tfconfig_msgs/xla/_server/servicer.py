@@ -10,12 +10,14 @@ from grpc import ServicerContext, StatusCode
 from tfconfig_msgs._support.wording import printable, shortened
 from tfconfig_msgs.xla import _shapes
 from tfconfig_msgs.xla._literals import fill_literal, from_literal
+from tfconfig_msgs.xla._server.deadline import Deadline
 from tfconfig_msgs.xla._server.jobs import Job
 from tfconfig_msgs.xla._server.limits import Limits
 from tfconfig_msgs.xla._server.programs import Program, flattened, nested, program_of
 from tfconfig_msgs.xla._server.refusal import Refusal
 from tfconfig_msgs.xla._server.store import Datum, Store
-from tfconfig_msgs.xla._server.workers import Deadline, Workers
+from tfconfig_msgs.xla._server.workers import Workers
+from tfconfig_msgs.xla._timeouts import TIMEOUT_KEY
 from tfconfig_msgs.xla.pb import xla_pb2 as xla
 from tfconfig_msgs.xla.pb.xla_data_pb2 import (
     ComputationStats,
@@ -38,7 +40,9 @@ def _rpc(
     @functools.wraps(method)
     def handle(self: "JaxlibServicer", request: _Request, context: ServicerContext) -> _Response:
         try:
-            return method(self, request, Deadline(self._limits.deadline_seconds, context.is_active))
+            asked = (float(v) for key, v in context.invocation_metadata() if key == TIMEOUT_KEY)
+            seconds = min([self._limits.deadline_seconds, *asked])
+            return method(self, request, Deadline(seconds, context))
         except (Refusal, ValueError) as error:
             code = error.code if isinstance(error, Refusal) else StatusCode.INVALID_ARGUMENT
             # gRPC replaces details of more than a few KiB with an error of its own.
@@ -68,11 +72,11 @@ class JaxlibServicer(XlaServiceServicer):
 
     @_rpc
     def TransferToServer(
-        self, request: xla.TransferToServerRequest, _: Deadline
+        self, request: xla.TransferToServerRequest, deadline: Deadline
     ) -> xla.TransferToServerResponse:
         _require_device(request.device_handle)
         datum = Datum(from_literal(request.literal), deepcopy(request.literal.shape))
-        return xla.TransferToServerResponse(data=self._store_data([datum])[0])
+        return xla.TransferToServerResponse(data=self._store_data([datum], deadline)[0])
 
     @_rpc
     def TransferToClient(
@@ -99,13 +103,14 @@ class JaxlibServicer(XlaServiceServicer):
 
     @_rpc
     def DeconstructTuple(
-        self, request: xla.DeconstructTupleRequest, _: Deadline
+        self, request: xla.DeconstructTupleRequest, deadline: Deadline
     ) -> xla.DeconstructTupleResponse:
-        return xla.DeconstructTupleResponse(element_handles=self._elements(request.tuple_handle))
+        elements = self._elements(request.tuple_handle, deadline)
+        return xla.DeconstructTupleResponse(element_handles=elements)
 
     @_rpc
-    def Unpack(self, request: xla.UnpackRequest, _: Deadline) -> xla.UnpackResponse:
-        return xla.UnpackResponse(tied_data=self._elements(request.data))
+    def Unpack(self, request: xla.UnpackRequest, deadline: Deadline) -> xla.UnpackResponse:
+        return xla.UnpackResponse(tied_data=self._elements(request.data, deadline))
 
     @_rpc
     def GetDeviceHandles(
@@ -134,7 +139,7 @@ class JaxlibServicer(XlaServiceServicer):
     @_rpc
     def Execute(self, request: xla.ExecuteRequest, deadline: Deadline) -> xla.ExecuteResponse:
         result = self._run(self._store.program(request.handle.handle), request.arguments, deadline)
-        return xla.ExecuteResponse(output=self._store_data([result])[0])
+        return xla.ExecuteResponse(output=self._store_data([result], deadline)[0])
 
     @_rpc
     def ExecuteGraphParallel(
@@ -149,7 +154,7 @@ class JaxlibServicer(XlaServiceServicer):
             )
         self._store.require_room(program.result for program, _ in programs)
         results = [self._run(program, arguments, deadline) for program, arguments in programs]
-        outputs = self._store_data(results)
+        outputs = self._store_data(results, deadline)
         return xla.ExecuteParallelResponse(
             responses=[xla.ExecuteResponse(output=o) for o in outputs]
         )
@@ -187,15 +192,16 @@ class JaxlibServicer(XlaServiceServicer):
         done = self._workers.run(Job(program.module, arrays, self._store.limit), deadline)
         return Datum(nested(iter(done.results), program.result), program.result)
 
-    def _elements(self, handle: GlobalDataHandle) -> list[GlobalDataHandle]:
+    def _elements(self, handle: GlobalDataHandle, deadline: Deadline) -> list[GlobalDataHandle]:
         value, shape = self._store.datum(handle.handle)
         if not isinstance(value, tuple):
             raise ValueError(f"the data is {_shapes.describe(shape)}, not a tuple")
         return self._store_data(
-            [Datum(*part) for part in zip(value, shape.tuple_shapes, strict=True)]
+            [Datum(*part) for part in zip(value, shape.tuple_shapes, strict=True)], deadline
         )
 
-    def _store_data(self, data: Sequence[Datum]) -> list[GlobalDataHandle]:
+    def _store_data(self, data: Sequence[Datum], deadline: Deadline) -> list[GlobalDataHandle]:
+        deadline.require_client()  # Nobody would free a handle that is never received.
         return [GlobalDataHandle(handle=handle) for handle in self._store.add_data(data)]
 
     def _require_sendable(self, shape: ShapeProto) -> None:

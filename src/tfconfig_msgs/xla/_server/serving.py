@@ -6,10 +6,11 @@ from contextlib import closing, contextmanager
 
 import grpc
 
+from tfconfig_msgs.xla._server.deadline import Deadline
 from tfconfig_msgs.xla._server.limits import Limits
 from tfconfig_msgs.xla._server.refusal import Refusal
 from tfconfig_msgs.xla._server.servicer import JaxlibServicer
-from tfconfig_msgs.xla._server.workers import MAX_JOBS, Deadline, Workers
+from tfconfig_msgs.xla._server.workers import MAX_JOBS, Workers
 from tfconfig_msgs.xla.pb.xla_service_pb2_grpc import add_XlaServiceServicer_to_server
 
 _HOST = "127.0.0.1"  # There is no authentication.

@@ -6,14 +6,13 @@ import socket
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable
 from multiprocessing.connection import Connection
 from queue import Empty, LifoQueue
 from typing import Any
 
 from grpc import StatusCode
 
+from tfconfig_msgs.xla._server.deadline import Deadline
 from tfconfig_msgs.xla._server.jobs import Done, Failed, Job
 from tfconfig_msgs.xla._server.refusal import Refusal
 
@@ -31,19 +30,6 @@ _CRASHES = (
     signal.SIGILL,
     signal.SIGTRAP,
 )
-
-
-class Deadline:
-    def __init__(self, seconds: float, is_active: Callable[[], bool] = lambda: True) -> None:
-        self._seconds = seconds
-        self._end = time.monotonic() + seconds
-        self._is_active = is_active
-
-    def check(self) -> None:
-        """Raises once the time is up, or the client has gone."""
-        if time.monotonic() > self._end or not self._is_active():
-            details = f"the computation did not end in time; this server allows {self._seconds:g} s"
-            raise Refusal(StatusCode.DEADLINE_EXCEEDED, details)
 
 
 class _Child:
