@@ -1,6 +1,7 @@
 """Reads one file, whose format is known by its content."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -38,6 +39,8 @@ _ONLY_GRAPHS = (
     "this RunMetadata holds graphs, but no times; for a tf.function, capture a profile with "
     "tf.profiler.experimental.Profile; for a Session, set trace_level=RunOptions.FULL_TRACE"
 )
+# Field 1 within field 1 has a length. In an XSpace it is a number.
+_STARTS_AS_STEP = re.compile(rb"\n[\x80-\xff]{0,4}[\x00-\x7f]\n(?<!\x00\n)").match
 _NO_WORK = (
     "this profile holds no op and no step; run the model between the profiler's start and stop, "
     "and with Keras choose a profile_batch that is reached"
@@ -109,6 +112,8 @@ def _contents(path: PathLike) -> Iterator[tuple[bytes, IO[bytes]]]:
 
 
 def _as_xspace(data: bytes) -> XSpace | None:
+    if _STARTS_AS_STEP(data):  # Parsing it as an XSpace would have protobuf 3.19 log an error.
+        return None
     with suppress(DecodeError):
         space = parse_binary(data, XSpace)
         if is_profile(space) or any(plane.name == "Task Environment" for plane in space.planes):
