@@ -19,6 +19,7 @@ from tfconfig_msgs import (
     show,
     steps,
     to_tensorflow,
+    tpu,
 )
 from tfconfig_msgs.fields import config as C
 from tfconfig_msgs.pb.cluster_pb2 import ClusterDef
@@ -123,6 +124,16 @@ def test_a_cluster_needs_conversion_both_ways():
         ConfigProto(cluster_def=spec.as_cluster_def())
     config = ConfigProto(cluster_def=from_tensorflow(spec.as_cluster_def(), ClusterDef))
     assert config.cluster_def == cluster
+
+
+def test_import_graph_def_needs_a_converted_graph():
+    graph = tpu.Graph()
+    graph.constant(1, name="one")
+    with tf.Graph().as_default() as imported:
+        with pytest.raises(TypeError):
+            tf.import_graph_def(graph.to_graph_def())
+        tf.import_graph_def(to_tensorflow(graph.to_graph_def()), name="")
+    assert [operation.name for operation in imported.get_operations()] == ["one"]
 
 
 def test_messages_of_two_pools_are_never_equal():
