@@ -203,7 +203,7 @@ def bench(session: nox.Session) -> None:
     session.install(
         "--reinstall-package=tfconfig-msgs",
         "--compile-bytecode",
-        ".[xla]",
+        ".[cli,xla]",
         f"tensorflow-cpu=={PINNED_TENSORFLOW}",
     )
     xprof = second_python(session, PEER_PYTHON, "--compile-bytecode", "xprof==2.24.4")
