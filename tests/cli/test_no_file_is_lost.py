@@ -149,3 +149,26 @@ def test_editing_in_place_tells_of_lost_comments(text, arguments, warns):
     done = in_shell(f"tfmsgs convert --set placement_period=2 {arguments}")
     warning = "warning: c loses comments, of which the first is `# why`\n"
     assert (done.returncode, done.stderr) == (0, warning if warns else "")
+
+
+def test_plain_text_replaces_a_serving_file_only_when_asked():
+    dump(CONFIG, "platform.pbtxt", "serving")
+    line = "tfmsgs convert --set placement_period=2 -o platform.pbtxt"
+    assert "--to serving" in refused(line)
+    assert in_shell(f"{line} --to text").returncode == in_shell(line).returncode == 0
+    assert Path("platform.pbtxt").read_text() == "placement_period: 2\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "lost"),
+    [
+        ("a.json", '{"log_device_placement": false}', "log_device_placement"),
+        ("a.json", '{"gpu_options": null, "device_filters": []}', "device_filters, gpu_options"),
+        ("a.pbtxt", "gpu_options { allow_growth: false }", "gpu_options.allow_growth"),
+        ("a.pbtxt", 'gpu_options { allow_growth: true } device_count { key: "GPU" }', None),
+    ],
+)
+def test_editing_an_overlay_names_the_defaults_that_it_loses(name, text, lost):
+    Path(name).write_text(text)
+    errors = in_shell(f"tfmsgs convert {name} --set operation_timeout_in_ms=5 -o {name}").stderr
+    assert f"clears {lost}:" in errors if lost else "clears" not in errors

@@ -1,5 +1,6 @@
 """tfmsgs convert"""
 
+from contextlib import suppress
 from typing import Annotated, cast
 
 import typer
@@ -23,7 +24,7 @@ from tfconfig_msgs.cli._files import (
     warn_of,
 )
 from tfconfig_msgs.cli._output import warn
-from tfconfig_msgs.codec import edit
+from tfconfig_msgs.codec import DecodeError, edit
 from tfconfig_msgs.codec._internal import (
     Decoded,
     Format,
@@ -34,6 +35,7 @@ from tfconfig_msgs.codec._internal import (
     file_contents,
     format_of,
     message_class,
+    named_defaults,
 )
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
@@ -101,6 +103,8 @@ def convert(
     template = _serving_input(layers, edited) if format == "serving" else None
     if edited and edited is not template:
         _require_no_other_settings(edited, output)
+    if to is None and edited is None and format == "text" and output != STANDARD:
+        _require_no_serving_file(output)
 
     message = None
     for file, decoded in layers:
@@ -124,7 +128,7 @@ def convert(
     around = Surroundings(name, package, output, serving)
     encoded = encode(message, cast(Format, format), around, notes)
     if edited:
-        notes += _lost_comments(edited, encoded, output)
+        notes += _lost_comments(edited, encoded, output) + _lost_defaults(edited, output)
     if package is None and format in ("go", "java") and format == format_of(output):
         notes.append(f"{output} gets only a declaration; --package makes it a whole file")
     warn(notes)
@@ -169,12 +173,30 @@ def _require_no_other_settings(edited: Decoded[Message], output: str) -> None:
         raise ValueError(f"{output} would lose {serving.left_behind()}; write to another file")
 
 
+def _require_no_serving_file(output: str) -> None:
+    """Serving's files have the extension of plain text."""
+    with suppress(DecodeError):  # A damaged file may be replaced.
+        if existing_serving_file(output):
+            raise ValueError(
+                f"{output} is a Serving file; give --to serving to keep its other settings, "
+                "or --to text to replace it"
+            )
+
+
 def _lost_comments(edited: Decoded[Message], encoded: bytes | str, output: str) -> list[str]:
     kept = set(comments_in(encoded)) if isinstance(encoded, str) else set()
     lost = [comment for comment in edited.comments() if comment not in kept]
     if not lost:
         return []
     return [f"{output} loses comments, of which the first is {quoted(lost[0])}"]
+
+
+def _lost_defaults(edited: Decoded[Message], output: str) -> list[str]:
+    if not (paths := named_defaults(edited)):
+        return []
+    return [
+        f"as an overlay, {output} no longer clears {', '.join(paths)}: defaults are not written"
+    ]
 
 
 def _require_no_failed_command(file: str, output: str) -> None:

@@ -5,6 +5,7 @@ from tfconfig_msgs.codec._detect import comments_in
 from tfconfig_msgs.codec._errors import require_size
 from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
 from tfconfig_msgs.codec._message_types import holds_message, message_class
+from tfconfig_msgs.codec._named_defaults import named_defaults
 from tfconfig_msgs.codec._reading import Decoded, decode, existing_serving_file, read_all, read_rest
 from tfconfig_msgs.codec._writing import Surroundings, encode, file_contents
 
@@ -21,6 +22,7 @@ __all__ = [
     "format_of",
     "holds_message",
     "message_class",
+    "named_defaults",
     "parse_binary",
     "read_all",
     "read_rest",
