@@ -8,7 +8,7 @@ import pytest
 from support import DATA, in_shell
 from support.logs import allocate
 from support.traces import real
-from tfconfig_msgs import ConfigProto, RunOptions, dump, loads, steps
+from tfconfig_msgs import ConfigProto, RunOptions, dump, dumps, loads, steps
 
 MLP = DATA / "steps/tf2.22-mlp.pb"
 CONFIG = ConfigProto(placement_period=1)
@@ -152,7 +152,8 @@ def test_editing_in_place_tells_of_lost_comments(text, arguments, warns):
 
 
 def test_plain_text_replaces_a_serving_file_only_when_asked():
-    dump(CONFIG, "platform.pbtxt", "serving")
+    serving = dumps(CONFIG, "serving").replace("enable_model_warmup: true", 'session_target: "t"')
+    Path("platform.pbtxt").write_text(serving)
     line = "tfmsgs convert --set placement_period=2 -o platform.pbtxt"
     assert "--to serving" in refused(line)
     assert in_shell(f"{line} --to text").returncode == in_shell(line).returncode == 0

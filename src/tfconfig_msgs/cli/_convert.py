@@ -1,6 +1,5 @@
 """tfmsgs convert"""
 
-from contextlib import suppress
 from typing import Annotated, cast
 
 import typer
@@ -24,7 +23,7 @@ from tfconfig_msgs.cli._files import (
     warn_of,
 )
 from tfconfig_msgs.cli._output import warn
-from tfconfig_msgs.codec import DecodeError, edit
+from tfconfig_msgs.codec import edit
 from tfconfig_msgs.codec._internal import (
     Decoded,
     Format,
@@ -175,12 +174,11 @@ def _require_no_other_settings(edited: Decoded[Message], output: str) -> None:
 
 def _require_no_serving_file(output: str) -> None:
     """Serving's files have the extension of plain text."""
-    with suppress(DecodeError):  # A damaged file may be replaced.
-        if existing_serving_file(output):
-            raise ValueError(
-                f"{output} is a Serving file; give --to serving to keep its other settings, "
-                "or --to text to replace it"
-            )
+    if existing_serving_file(output):
+        raise ValueError(
+            f"{output} is a Serving file; give --to serving to keep its other settings, "
+            "or --to text to replace it"
+        )
 
 
 def _lost_comments(edited: Decoded[Message], encoded: bytes | str, output: str) -> list[str]:
