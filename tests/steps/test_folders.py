@@ -214,3 +214,18 @@ def test_a_folder_without_steps_says_what_it_holds(spans, name, source, expected
         spans({})
     with pytest.raises(DecodeError, match=f"holds no profile.*{expected}"):
         spans({name: (PROFILES / source).read_bytes()})
+
+
+@pytest.mark.parametrize(
+    ("folder", "started", "is_stale"),
+    [("train", 2000, True), ("train", 500, False), ("validation", 2000, False)],
+)
+def test_a_capture_that_is_older_than_the_last_fit(tmp_path, recwarn, folder, started, is_stale):
+    capture = tmp_path / CAPTURE / "vm.xplane.pb"
+    events = tmp_path / folder / f"events.out.tfevents.{started}.vm.1.0.v2"
+    for path, data, time in (capture, profile(5), 1000), (events, b"", 3000):
+        path.parent.mkdir(parents=True)
+        path.write_bytes(data)
+        os.utime(path, (time, time))
+    steps.load(tmp_path)
+    assert ["older than the run" in str(one.message) for one in recwarn] == [True] * is_stale

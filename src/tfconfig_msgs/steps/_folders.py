@@ -17,6 +17,7 @@ _NOTHING = (
     "TensorBoard(log_dir, profile_batch=(10, 15)) to a fit that reaches those batches"
 )
 _MOST_NAMED = 5
+_EVENT_FILE = re.compile(r"events\.out\.tfevents\.([0-9]{1,12})\..*\.v2")  # With its start.
 _TIME = re.compile(r"[0-9]{4}(?:[-_][0-9]{2}){5}")
 
 
@@ -24,7 +25,9 @@ def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[T
     """One run, once: summaries and other formats beside it show the same run again."""
     paths = _files_below(folder)
     if profiles := [path for path in paths if path.name.endswith((".xplane.pb", ".xplane.pb.gz"))]:
-        return _newest_capture(_in_order(profiles), notes)
+        capture = _newest_capture(_in_order(profiles), notes)
+        notes += _later_runs(Path(capture[0].path), paths)[-1:]
+        return capture
     skipped: list[str] = []
     below = [path for path in paths if path.parent != folder]
     files = _readable(
@@ -78,6 +81,17 @@ def _newest_capture(profiles: list[Path], notes: list[str]) -> list[TraceFile]:
         if file.profile and uses[file.profile.host] > 1:
             file.profile.host = Path(file.path).name.partition(".xplane")[0]
     return files
+
+
+def _later_runs(profile: Path, paths: list[Path]) -> list[str]:
+    """A `fit` that ends before its `profile_batch` leaves the capture of an earlier run."""
+    return [
+        f"the capture in {profile.parent} is older than the run that wrote {path}"
+        for path in _in_order(path for path in paths if path.parent.name == "train")
+        if (name := _EVENT_FILE.fullmatch(path.name))
+        # The last test fails where copying has changed the files' times.
+        and profile.stat().st_mtime < int(name[1]) <= path.stat().st_mtime
+    ]
 
 
 def _newest_events(paths: list[Path], skipped: list[str], notes: list[str]) -> list[TraceFile]:

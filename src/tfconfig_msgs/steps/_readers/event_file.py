@@ -23,7 +23,7 @@ _HEADER, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<I")
 HEADER_SIZE = _HEADER.size
 _CUT = "the file ends inside a record, as while a job still writes it; the whole ones were read"
 _WAY_OUT = (
-    "a profile lies under plugins/profile, so give the log directory; for a Session, run with "
+    "a profile is a file of its own, under the log directory; for a Session, run with "
     "trace_level=RunOptions.FULL_TRACE, and call the writer's add_run_metadata"
 )
 _DATA_SET = "this is a TFRecord file of other data than events; give the log directory"
