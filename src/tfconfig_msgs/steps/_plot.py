@@ -34,6 +34,8 @@ def plot_summary(path: PathLike, report: Report) -> None:
         figure.suptitle(f"Span {duration(report['span_us'])} in {counted(report['steps'], 'step')}")
         left_out = len(report["rows"]) - len(rows) + report["rows_left_out"]
         _draw_bars(times, bars, _KIND_COLORS, "self time", left_out)
+        if len({bar.group for bar in bars}) > 1:
+            times.set_title("Kinds overlap in time, so do not add them up", loc="left", fontsize=9)
 
         shares = [100 * one["share"] for one in devices]
         busy.bar_label(busy.barh(range(len(devices)), shares, color="0.6"), fmt="%.0f%%", padding=3)
@@ -75,7 +77,7 @@ def _draw_spans(axes: "Axes", against: Report) -> None:
         # Spread out in their order, so that equal times do not hide each other.
         heights = [y - 0.25 + 0.5 * (n + 0.5) / len(spans) for n in range(len(spans))]
         axes.scatter([span / length for span in spans], heights, s=12, color="0.4", alpha=0.6)
-        axes.vlines(middle / length, y - 0.4, y + 0.4, color="C1", label="" if y else "median")
+        axes.vlines(middle / length, y - 0.4, y + 0.4, color="C1")
     times = [span for spans in sides.values() for span in spans]
     if max(times) > 4 * min(times) > 0:  # Or outliers would squeeze all the others into one dot.
         from matplotlib.ticker import LogLocator
@@ -87,8 +89,7 @@ def _draw_spans(axes: "Axes", against: Report) -> None:
     axes.set_yticks(
         [0, 1], [f"{side} ({counted(len(own), 'step')})" for side, own in sides.items()]
     )
-    axes.set_xlabel(f"span of each step ({unit})")
-    axes.legend(loc="upper right", frameon=False)
+    axes.set_xlabel(f"span of each step ({unit}); the line is the median")
     axes.invert_yaxis()
 
 
@@ -107,7 +108,7 @@ def _draw_bars(
     axes.margins(x=0.14, y=0.02)
     axes.invert_yaxis()
     if bars:
-        axes.legend(loc="lower right", frameon=False)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
 def _row_caption(row: Report, with_device: bool) -> str:
