@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import textwrap
 
 import pytest
 
@@ -174,6 +175,23 @@ def test_an_exception_alone_is_one_failure_however_often_it_is_printed(text, op,
     (failure,) = failures("\n".join([text] * 3))
     assert (failure.op, failure.requested_bytes, failure.cause) == (op, size, None)
     assert failure.missing == ["the allocator's dump"]
+
+
+@pytest.mark.parametrize("quote", ["", "> "])
+@pytest.mark.parametrize("width", range(20, 100, 3))
+def test_a_wrapped_exception_gives_the_same(width, quote):
+    lines = [*textwrap.wrap("Error: " + TENSOR.format("float"), width), "[[{{node a/b}}]]"]
+    (failure,) = failures("".join(f"{quote}{line}\n" for line in lines))
+    assert (failure.op, failure.requested_bytes, failure.allocator) == ("a/b", 60, "GPU_0_bfc")
+
+
+def test_a_wrap_within_a_number_does_not_split_it():
+    (failure,) = failures(TENSOR.format("float").replace("3,5", "3,5\n00"))
+    assert failure.requested_bytes == 3 * 500 * 4
+
+
+def test_the_start_of_an_exception_does_not_join_other_text():
+    assert failures("OOM when allocating tensor with\nsome other shape[3,5] and type float") == []
 
 
 def test_exceptions_with_other_sizes_are_other_failures():

@@ -61,6 +61,9 @@ _has_keyword = re.compile(
     rb"memory|failure|Bin|region|Chunk|chunk|InUse|Free|Limit|OOM|request|Dst|node|Node|Op:|usage"
     rb"|from|RuntimeError"
 ).search
+_TENSOR = re.compile(_PATTERNS["tensor"])
+_GOES_ON = re.compile(r"(?: and(?: type)?| on(?: \S+(?: by(?: allocator)?)?)?)?")
+_LONGEST_EXCEPTION = 400  # Characters.
 _COLOR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _GROUP_COUNTS = {kind: re.compile(pattern).groups for kind, pattern in _PATTERNS.items()}
 # A dump has thousands of these. Their order says nothing, so a run of them is only counted.
@@ -86,17 +89,39 @@ class Phrase:
 class PhraseFinder:
     def __init__(self) -> None:
         self.phrases: list[Phrase] = []
+        self._unfinished: tuple[int, str] | None = None  # An exception's line, and its start.
 
     def read(self, number: int, line: bytes) -> None:
-        if not _has_keyword(line):
+        if not (self._unfinished or _has_keyword(line)):
             return
         text = _COLOR.sub("", line.decode(errors="replace"))
         # A JSON log or a printed exception has its line breaks escaped.
         text = " ".join(text.replace("\\n", " ").split())
+        if self._unfinished:
+            start, words = self._unfinished
+            self._go_on(start, f"{words} {text.lstrip('>#| ')}".rstrip())
+        if (start := text.rfind("OOM when")) >= 0:
+            self._keep_if_unfinished(number, text[start:])
         for match in _PHRASE.finditer(text):
             kind = cast(Kind, match.lastgroup)
             first = _PHRASE.groupindex[kind]
             self._add(kind, number, match.groups("")[first : first + _GROUP_COUNTS[kind]])
+
+    def _go_on(self, line: int, words: str) -> None:
+        """A mail or a web page wraps the exception's sentence over several lines."""
+        if match := _TENSOR.match(words):
+            last = self.phrases[-1] if self.phrases else None
+            if last and (last.kind, last.line) == ("tensor", line):
+                self.phrases.pop()
+            self._add("tensor", line, match.groups(""))
+        self._keep_if_unfinished(line, words)
+
+    def _keep_if_unfinished(self, line: int, words: str) -> None:
+        match = _TENSOR.match(words)
+        is_done = len(words) > _LONGEST_EXCEPTION or (
+            match and (match[3] or not _GOES_ON.fullmatch(words, match.end()))
+        )
+        self._unfinished = None if is_done else (line, words)
 
     def _add(self, kind: Kind, line: int, values: Values) -> None:
         last = self.phrases[-1] if self.phrases else None

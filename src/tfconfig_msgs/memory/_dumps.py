@@ -162,11 +162,11 @@ def _exception(phrase: Phrase) -> tuple[Size | None, str | None]:
         size, exact_size, allocator = phrase.values
         return parse_size(exact_size or size), allocator.rstrip(".") or None
     shape, dtype, allocator = phrase.values
-    elements = math.prod(map(int, shape.replace(",", " ").split()))
+    # A blank within a number is where the line was wrapped.
+    elements = math.prod(map(int, shape.replace(" ", "").replace(",", " ").split()))
     size_is_known = dtype in _ITEM_SIZES and elements < 2**63
-    return exact(elements * _ITEM_SIZES[dtype]) if size_is_known else None, allocator.rstrip(
-        "."
-    ) or None
+    request = exact(elements * _ITEM_SIZES[dtype]) if size_is_known else None
+    return request, allocator.rstrip(".") or None
 
 
 def _op_near(
