@@ -90,3 +90,9 @@ def test_a_kernel_whose_name_starts_with_an_underscore_is_in_the_legend(picture)
 
 def test_sizes_beyond_int64_are_drawn(picture):
     assert "live EiB" in texts(picture((LOGS / "small/int64.log").read_bytes()))
+
+
+@pytest.mark.parametrize(("first_id", "is_cut"), [(1, False), (5000, True)])
+def test_the_picture_has_the_caveat(picture, first_id, is_cut):
+    svg = picture(log(allocate(8, first_id), free(first_id)).read())
+    assert ("The true peak may be far higher" in svg) == is_cut

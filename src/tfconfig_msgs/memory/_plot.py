@@ -1,12 +1,13 @@
 """Draws live bytes along the log, for each allocator, split by its largest kernels."""
 
+import textwrap
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs._support.units import byte_size, size_unit
-from tfconfig_msgs.memory._analysis import Analysis
+from tfconfig_msgs.memory._analysis import NO_RECORDS, Analysis
 from tfconfig_msgs.memory._curve import Curve
 from tfconfig_msgs.memory._results import Allocator, Profile
 
@@ -23,7 +24,8 @@ def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
     """`profile` is that of `analysis`, with the allocators that are wanted."""
     allocators = profile.allocators
     if not allocators:
-        raise ValueError("there is nothing to plot: the log has no allocation with an id")
+        why = "the log has no allocation with an id" if analysis.has_records else NO_RECORDS
+        raise ValueError(f"there is nothing to plot: {why}")
     names = sorted(allocators, key=lambda name: -allocators[name].peak_bytes)[:_MAX_ALLOCATORS]
     curves = analysis.curves({name: _largest_kernels(allocators[name]) for name in names})
     marks = _spread_out(analysis.call_starts, analysis.last_line)
@@ -38,6 +40,9 @@ def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
             title = f"{caption(name)}: peak of {peak} at line {allocator.peak_line:,}"
             axes.set_title(title, loc="left")
         panels[-1].set_xlabel("line of the log")
+        if profile.caveats:
+            caveat = f"The true peak may be far higher: {profile.caveats[0]}."
+            figure.suptitle(textwrap.fill(caveat, 150), color="C3", fontsize=9)
         if marks:
             calls = panels[0].secondary_xaxis("top")
             labels = [f"call {call}" for _, call in marks]
