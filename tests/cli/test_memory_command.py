@@ -90,8 +90,17 @@ def test_a_dump_among_records_names_the_holders(report):
     assert "at that moment 30 MiB 100.0% block/" in report(LOGS / "small/oom_with_log.log")[2]
 
 
+def test_the_holders_shares_are_of_all_that_is_in_use(report, tmp_path):
+    head = "Allocator (bfc) ran out of memory trying to allocate 1.0MiB"
+    lines = log(allocate(2**20, 1, "bfc", "held"), head, "Limit: 4194304", "InUse: 4194304")
+    (tmp_path / "oom.log").write_bytes(lines.read())
+    text = " ".join(report(tmp_path / "oom.log"))
+    assert "1 MiB 25.0% held ... and 3 MiB that the records do not show" in text
+
+
 def test_a_dump_has_nothing_to_plot():
     done = tfmsgs("memory", DUMP, "--plot", "plot.png")
     assert done.returncode == 2
     assert "fragmented" in done.out
     assert "nothing to plot" in done.err
+    assert "TF_CPP_VMODULE" in done.err

@@ -62,6 +62,8 @@ def _print_failure(failure: Failure, top: int) -> bool:
         )
     for advice in failure.advice:
         say_wrapped(f"- {advice}")
+    if any("--set" in advice for advice in failure.advice):
+        say_wrapped("--set is a flag of tfmsgs convert, which edits a config.")
 
     if chunks := list(islice(failure.chunks.items(), top)):
         print_columns(
@@ -73,8 +75,11 @@ def _print_failure(failure: Failure, top: int) -> bool:
         )
         _say_left_out(len(failure.chunks) - top, "more size")
     held = sum(failure.by_kernel.values())
-    heading = f"kernel, of {byte_size(held)} that the records show at that moment"
-    shortened = _print_shares(heading, failure.by_kernel, held, top)
+    in_use = max(held, failure.in_use_bytes or 0)
+    heading = f"kernel, of {byte_size(in_use)} in use at that moment"
+    shortened = _print_shares(heading, failure.by_kernel, in_use, top)
+    if held and in_use - held > in_use / 100:
+        say_wrapped(f"... and {byte_size(in_use - held)} that the records do not show")
     reported = sum(failure.by_node.values()) + failure.other_nodes_bytes
     heading = f"node, of {byte_size(reported)} that this run holds"
     shortened |= _print_shares(heading, failure.by_node, reported, top)
