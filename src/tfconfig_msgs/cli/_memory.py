@@ -28,6 +28,11 @@ _TOTALS = [
     "steps",
 ]
 
+_NOT_READ = (
+    "A TPU's errors and CUDA_ERROR_OUT_OF_MEMORY are not read, and a message that says "
+    '"this is not a failure" is harmless'
+)
+
 HELP = """Find the peak of a memory log, what grows, and why memory ran out.
 
 \b
@@ -57,7 +62,7 @@ def memory(
                 analysis = stack.enter_context(analyzed(stream, advance))
         profile, failures = analysis.profile, analysis.failures
         if not analysis.has_records and not failures:
-            raise ValueError(f"there is no out-of-memory text, and {NO_RECORDS}")
+            raise ValueError(f"there is no out-of-memory text, and {NO_RECORDS}. {_NOT_READ}")
         if allocator is not None:
             profile, failures = _only(allocator, profile, failures)
         warn(note for note in profile.warnings if as_json or note not in profile.caveats)

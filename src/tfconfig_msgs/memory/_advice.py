@@ -42,7 +42,8 @@ _ONE_REGION_BY_HAND = (
     "that it is taken in one piece."
 )
 _ANOTHER_ALLOCATOR = (
-    f"With CUDA 11.2 or later, try its own allocator: {_EXPERIMENTAL}.use_cuda_malloc_async=true."
+    f"With CUDA 11.2 or later, try its own allocator: {_EXPERIMENTAL}.use_cuda_malloc_async=true, "
+    "or TF_GPU_ALLOCATOR=cuda_malloc_async."
 )
 _SPLIT_CHUNKS = (
     f"Have chunks split more readily: {_EXPERIMENTAL}.internal_fragmentation_fraction=0.001."

@@ -37,7 +37,10 @@ def caveats(scanner: Scanner, adoption: Adoption, allocators: dict[int, Allocato
     if min((ids.first for ids in scanner.allocators.values()), default=0) > _LATE_ID:
         found.append("the start of the log seems cut: its first buffer has a high id")
     if any(growth.kernel is None for one in allocators.values() for growth in one.growth):
-        found.append("the results of eager ops pile up, and the log lacks their sizes")
+        found.append(
+            "the results of eager ops pile up, and the log lacks their sizes; "
+            "to see them, put the ops in a tf.function"
+        )
     if adoption.sizeless_frees and not found:
         found += [
             f"building the model, which is not logged, likely took {byte_size(copies)}, as an "
