@@ -10,7 +10,7 @@ from google.protobuf.descriptor import Descriptor, FileDescriptor
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import Message
 
-from tfconfig_msgs._runtime.versions import class_of, enum_wrapper
+from tfconfig_msgs._runtime.versions import enum_wrapper, new_class
 
 # For each module: the modules that it imports, and its serialized file followed by any files that
 # only forward to that one.
@@ -59,10 +59,8 @@ class PrivatePool:
 
 
 def _message_class(descriptor: Descriptor, module: str, qualified_name: str) -> type[Message]:
-    cls = class_of(descriptor)
-    cls.__module__ = module
-    cls.__qualname__ = qualified_name
-    cls.__doc__ = f"The protobuf message {descriptor.full_name}."
+    doc = f"The protobuf message {descriptor.full_name}."
+    cls = new_class(descriptor, __module__=module, __qualname__=qualified_name, __doc__=doc)
     for nested in descriptor.nested_types:
         inner = _message_class(nested, module, f"{qualified_name}.{nested.name}")
         inner.__reduce__ = _reduce  # type: ignore[method-assign, assignment]

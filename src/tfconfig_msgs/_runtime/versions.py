@@ -89,21 +89,29 @@ def class_of(descriptor: Any) -> type[Message]:
         cls: type[Message] | None = descriptor._concrete_class
     except (AttributeError, TypeError, SystemError):  # From pure Python, C++ and upb.
         cls = None
-    return cls or _new_class(descriptor)
-
-
-def _new_class(descriptor: Any) -> type[Message]:
-    from google.protobuf import reflection
-
-    metaclass = vars(reflection)["GeneratedProtocolMessageType"]
-    members = {"DESCRIPTOR": descriptor, "__module__": None}
-    cls: type[Message] = metaclass(descriptor.name, (Message,), members)
-    for enum in descriptor.enum_types:
-        setattr(cls, enum.name, enum_wrapper(enum))
-    for field in descriptor.fields:
-        if field.message_type:
-            class_of(field.message_type)
+    if cls is None:
+        cls = new_class(descriptor, __module__=None)
+        for field in descriptor.fields:
+            if field.message_type:
+                class_of(field.message_type)
     return cls
+
+
+def new_class(descriptor: Any, **members: object) -> type[Message]:
+    """The first class of a message type. The caller makes those of its fields' types."""
+    members["DESCRIPTOR"] = descriptor
+    cls: type[Message] = _metaclass()(descriptor.name, (Message,), members)
+    if not _HAS_ONE_CLASS:
+        for enum in descriptor.enum_types:
+            setattr(cls, enum.name, enum_wrapper(enum))
+    return cls
+
+
+@cache
+def _metaclass() -> Any:
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+    return type(FileDescriptorProto)
 
 
 def enum_wrapper(descriptor: Any) -> Any:
