@@ -113,9 +113,12 @@ def test_every_slice_flow_and_counter_arrives(case, tmp_path, opened):
 
     page = opened(tmp_path / "trace.json")
     assert page.evaluate(QUERY, PROBLEMS) == []
+    begins, ends = ([round(e["ts"] * 1000) for e in events if e["ph"] == ph] for ph in "be")
+    path = [[ts, end - ts, "critical path"] for ts, end in zip(begins, ends, strict=True)]
+    assert path
     assert sorted(
         page.evaluate(QUERY, "select ts, dur, name from slice where depth = 0")
-    ) == sorted(slices)
+    ) == sorted(slices + path)
     flows = page.evaluate(
         QUERY,
         """select extract_arg(a.arg_set_id, 'args.name') as node, b.ts - a.ts - a.dur as gap
