@@ -116,3 +116,13 @@ def test_a_log_that_was_cut_says_so(name):
 def test_a_log_without_its_start_says_so():
     lines = text_of("keras/tf2.22-log-adam-bfc.log.gz").splitlines()
     assert any("start of the log" in c for c in memory.profile(log(*lines[2000:])).caveats)
+
+
+@pytest.mark.parametrize(
+    ("argument", "is_slot"),
+    [("adam_update_resourceapplyadam_m", True), ("sgd_resourceapplygradientdescent_var", False)],
+)
+def test_slots_that_are_updated_in_place_get_a_caveat(argument, is_slot):
+    record = f'__LOG_MEMORY__ MemoryLogTensorOutput {{ step_id: 7 kernel_name: "{argument}" tensor {{ }} }}'
+    caveats = memory.profile(log(record)).caveats
+    assert ["slots in place" in caveat for caveat in caveats] == [True] * is_slot

@@ -1,5 +1,6 @@
 """Says where a log cannot show the true peak, and the likely reason."""
 
+import re
 from collections.abc import Collection
 
 from tfconfig_msgs._support.units import byte_size
@@ -11,6 +12,8 @@ EAGER = (
     "most frees have no allocation: the log starts late, or the ops ran eagerly, where "
     "TensorFlow logs few allocations; put them in a tf.function"
 )
+# A function's argument is named after its first user, here an op that has no output.
+_SLOT_ARGUMENT = re.compile(rb"_resource(?:sparse)?apply[a-z0-9]+_(?!var)")
 # A whole log names one of an allocator's first few ids first.
 _LATE_ID = 100
 # A random initializer holds the noise, its scaled copy and the shifted result.
@@ -40,6 +43,12 @@ def caveats(scanner: Scanner, adoption: Adoption, allocators: dict[int, Allocato
         found.append(
             "the results of eager ops pile up, and the log lacks their sizes; "
             "to see them, put the ops in a tf.function"
+        )
+    main = scanner.calls.main
+    if main and any(_SLOT_ARGUMENT.search(kernel or b"") for kernel in main.kernels):
+        found.append(
+            "the optimizer updates its slots in place, as Keras's legacy optimizers do, so the "
+            "log lacks them; Adam's are twice the size of the weights"
         )
     if adoption.sizeless_frees and not found:
         found += [

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -10,6 +11,7 @@ from support import tfmsgs
 from support.logs import MIB
 from tfconfig_msgs import memory
 
+KERAS = tuple(map(int, version("keras").split(".")[:2]))
 BFC = "bfc_cpu_allocator_for_gpu"
 SETTINGS = {
     "TF_CPP_VMODULE": "log_memory=2",
@@ -84,11 +86,20 @@ def test_the_peak_of_a_session_is_exact(logged):
     assert len({type(record.message) for record in memory.read(path)}) >= 4
 
 
+@pytest.mark.skipif(KERAS < (2, 11), reason="its optimizers are the legacy ones")
 def test_a_fit_with_adam_shows_its_peak_and_does_not_grow(logged):
     path, peak = logged(ADAM)
     profile = memory.profile(path)
     assert 0.99 * peak <= profile.allocators[BFC].peak_bytes <= peak
     assert (profile.calls, profile.caveats, profile.allocators[BFC].growth) == (10, [], [])
+
+
+@pytest.mark.skipif(KERAS >= (3, 0), reason="it has no legacy optimizers")
+def test_a_legacy_optimizer_gets_a_caveat(logged):
+    path, peak = logged(ADAM.replace('"adam"', "tf.keras.optimizers.legacy.Adam()"))
+    profile = memory.profile(path)
+    assert 0.4 * peak < profile.allocators[BFC].peak_bytes < 0.7 * peak
+    assert "updates its slots in place" in profile.caveats[0]
 
 
 def test_a_planted_leak_is_named(logged):
