@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 from tfconfig_msgs import (
@@ -20,6 +21,7 @@ from tfconfig_msgs import (
     xla,
 )
 from tfconfig_msgs.codec._formats import FORMATS
+from tfconfig_msgs.fields import config as C
 
 FOLDER = Path(__file__).parents[1] / "data/stored"
 CONFIG = ConfigProto(
@@ -30,6 +32,7 @@ CONFIG = ConfigProto(
     graph_options={"optimizer_options": {"opt_level": "L0"}},
 )
 _LOG = b"__LOG_MEMORY__ MemoryLogRawAllocation { step_id: 1 allocation_id: 1 num_bytes: 8 }"
+_OOM = b"OOM when allocating tensor with shape[3,5] and type float on /GPU:0 by allocator GPU_0_bfc"
 
 
 def objects():
@@ -38,6 +41,11 @@ def objects():
             {"device": "/cpu:0", "node_stats": [{"node_name": "a", "all_end_rel_micros": 2}]}
         ]
     )
+    session = steps.load(FOLDER.parent / "steps/tf2.22-two-cpus.pb")
+    profile = steps.load(FOLDER.parent / "profiles/tf2.12-jit.xplane.pb")
+    for step in profile:  # It knows its capture by a path, which differs between clones.
+        step._model.clock = replace(step._model.clock, capture="capture")
+    devices = C.deviceCount.at("GPU")
     return {
         "config": CONFIG,
         "nested": GPUOptions.Experimental.VirtualDevices(priority=[1]),
@@ -50,6 +58,15 @@ def objects():
         "summary": steps.summarize(stats),
         "records": list(memory.read(io.BytesIO(_LOG))),
         "profile": memory.profile(io.BytesIO(_LOG)),
+        "failures": memory.failures(io.BytesIO(_OOM)),
+        "growth": memory.Growth("a", (2, 3), 24, None),
+        "lens": devices,
+        "traversal": C.deviceFilters.each.where(bool),
+        "update": devices.set(1) & C.deviceFilters.append("a") & C.placementPeriod.modify(abs),
+        "comparison": steps.compare([stats], [stats]),
+        "path": steps.critical_path(session[0]),
+        "steps of a session": session,
+        "steps of a profile": profile,
     }
 
 
