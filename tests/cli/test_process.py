@@ -144,3 +144,5 @@ main()"""
     assert {f"tfconfig_msgs.{tool}" for tool in ("checks", "steps", "memory")} & loaded == {
         "tfconfig_msgs.checks"
     }
+    python(source, "convert", "--set", "placement_period=1")
+    assert "tfconfig_msgs.cli._terminal" in loaded - set(Path("modules").read_text().split())

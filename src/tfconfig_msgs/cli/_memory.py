@@ -12,7 +12,8 @@ from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.cli._arguments import AsJson, Plot, Top
 from tfconfig_msgs.cli._files import opened, require_plot
 from tfconfig_msgs.cli._memory_text import print_report
-from tfconfig_msgs.cli._output import print_json, progress, warn
+from tfconfig_msgs.cli._output import print_json, warn
+from tfconfig_msgs.cli._terminal import progress
 from tfconfig_msgs.memory import Allocator, Failure, Profile
 from tfconfig_msgs.memory._internal import NO_RECORDS, analyzed, plot_profile
 

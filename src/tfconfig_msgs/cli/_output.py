@@ -4,36 +4,19 @@ import csv
 import errno
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.text import Text
-
-from tfconfig_msgs._support.progress import Advance, ignore_progress
 from tfconfig_msgs._support.wording import printable
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 Part = str | tuple[str, str]  # Text, or text and its style.
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # rich would exit with 1, which here means findings.
-
-
-def _console(stderr: bool) -> Console:
-    console = _Console(stderr=stderr, highlight=False, markup=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 10_000  # A file or a pipe gets whole names.
-    return console
-
-
 def say(*parts: Part, stderr: bool = False) -> None:
+    from tfconfig_msgs.cli._terminal import print_styled
+
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
-    text = Text.assemble(*((printable(words), style) for words, style in styled))
-    _console(stderr).print(text, soft_wrap=True)
+    print_styled([(printable(words), style) for words, style in styled], stderr)
 
 
 def warn(notes: Iterable[str]) -> None:
@@ -52,19 +35,6 @@ def fail(error: Exception) -> None:
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
-
-
-@contextmanager
-def progress(description: str, total: int = 0) -> Iterator[Advance]:
-    """A bar on standard error, if that is a terminal, which goes away. 0 is an unknown total."""
-    console = _console(stderr=True)
-    if not console.is_terminal:
-        yield ignore_progress
-        return
-    columns = TextColumn(description), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=total or None)
-        yield lambda amount: bar.advance(task, amount)
 
 
 def print_csv(rows: Sequence[Mapping[str, object]], headings: Sequence[str]) -> None:

@@ -7,9 +7,10 @@ import typer
 
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat, Plot, TopOrAll, TracePaths, row_limit
 from tfconfig_msgs.cli._files import require_one_standard_input, require_plot
-from tfconfig_msgs.cli._output import print_csv, print_json, progress, say, warn
+from tfconfig_msgs.cli._output import print_csv, print_json, say, warn
 from tfconfig_msgs.cli._process import FOUND
 from tfconfig_msgs.cli._steps_text import print_report
+from tfconfig_msgs.cli._terminal import progress
 from tfconfig_msgs.codec._internal import Format
 from tfconfig_msgs.steps import Step, compare, summarize
 from tfconfig_msgs.steps._internal import (

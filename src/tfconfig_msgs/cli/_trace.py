@@ -7,8 +7,9 @@ import typer
 from tfconfig_msgs._support.files import would_replace_contents
 from tfconfig_msgs.cli._arguments import InputFormat, TracePaths
 from tfconfig_msgs.cli._files import STANDARD, created, require_no_input, require_one_standard_input
-from tfconfig_msgs.cli._output import progress, warn
+from tfconfig_msgs.cli._output import warn
 from tfconfig_msgs.cli._steps import read_steps
+from tfconfig_msgs.cli._terminal import progress
 from tfconfig_msgs.steps._internal import expanded, is_worth_keeping, models_of, write_steps
 
 HELP = """Write a trace for Perfetto or chrome://tracing.
