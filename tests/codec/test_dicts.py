@@ -1,12 +1,24 @@
 import json
+import math
 import re
 
 import pytest
 import yaml
+from google.protobuf import __version__
+from google.protobuf.internal import api_implementation
 
-from tfconfig_msgs import ConfigProto, DecodeError, FormatWarning, from_dict, loads, to_dict
+from tfconfig_msgs import (
+    ConfigProto,
+    DecodeError,
+    FormatWarning,
+    dumps,
+    from_dict,
+    loads,
+    to_dict,
+)
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
+from tfconfig_msgs.pb.tensor_pb2 import TensorProto
 
 
 def test_a_dict_has_pythons_own_values():
@@ -23,6 +35,34 @@ def test_a_dict_has_pythons_own_values():
     assert from_dict(data, ConfigProto) == ConfigProto(**data)
     assert from_dict(json.loads(json.dumps(data)), ConfigProto) == ConfigProto(**data)
     assert to_dict(AttrValue(s=b"\xff")) == {"s": b"\xff"}
+
+
+LARGEST_FLOAT = (2 - 2.0**-23) * 2.0**127
+
+
+@pytest.mark.parametrize("name", ["float_val", "double_val"])
+@pytest.mark.parametrize(
+    "value", [math.inf, -math.inf, math.nan, LARGEST_FLOAT, -LARGEST_FLOAT, 2.0**-149]
+)
+def test_extreme_floats_come_back(name, value):
+    tensor = TensorProto(**{name: [value]})
+    expected = tensor.SerializeToString()
+    assert from_dict(to_dict(tensor), TensorProto).SerializeToString() == expected
+    assert loads(dumps(tensor, "json"), TensorProto).SerializeToString() == expected
+
+
+def test_the_largest_float_in_text_is_left_to_protobuf():
+    """Old pure Python rounds it up to infinity, as messages.md says."""
+    is_old_python = api_implementation.Type() == "python" and int(__version__.split(".")[0]) < 5
+    held = loads("float_val: 3.4028235e+38", TensorProto).float_val[0]
+    assert held == (math.inf if is_old_python else LARGEST_FLOAT)
+
+
+def test_a_number_that_is_too_large_does_not_become_infinity():
+    with pytest.raises(DecodeError, match="too large"):
+        from_dict({"float_val": [3.4028236e38]}, TensorProto)
+    with pytest.raises(DecodeError, match="too large"):
+        loads('{"double_val": [1e999]}', TensorProto)
 
 
 def test_a_dict_tells_of_unknown_fields():

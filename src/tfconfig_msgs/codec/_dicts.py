@@ -1,8 +1,10 @@
 """Messages as dicts, which is also what JSON is read through."""
 
 import json
+import math
 import re
 import reprlib
+from array import array
 from collections.abc import Mapping
 from typing import Any, TypeGuard
 
@@ -104,7 +106,7 @@ class _Filler:
             elif field.message_type:
                 self.fill(getattr(message, field.name), value, here, depth + 1)
             else:
-                setattr(message, field.name, _scalar(field, value, here))
+                setattr(message, field.name, self._value(field, value, here))
 
     def _field(self, owner: MessageType, key: object, path: str) -> Field:
         if not isinstance(key, str):
@@ -116,6 +118,15 @@ class _Filler:
             raise _error(path, no_such_field(self._root, owner.full_name, key))
         return field
 
+    def _value(self, field: Field, value: object, path: str) -> Any:
+        """protobuf's JSON rules refuse NaN, infinity, and the largest `float` as it is written."""
+        if isinstance(value, float) and field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
+            held = array("f", [value])[0] if field.type == field.TYPE_FLOAT else value
+            # In JSON a bare infinity is a number that was too large, such as 1e999.
+            if math.isfinite(held) or not (self._is_json or math.isfinite(value)):
+                return held
+        return _scalar(field, value, path)
+
     def _fill_list(self, container: Any, field: Field, data: object, path: str, depth: int) -> None:
         if not isinstance(data, list | tuple):
             raise _error(path, f"expected a list, not {_shown(data)}")
@@ -124,7 +135,7 @@ class _Filler:
             if field.message_type:
                 self.fill(container.add(), value, here, depth + 1)
             else:
-                container.append(_scalar(field, value, here))
+                container.append(self._value(field, value, here))
 
     def _fill_map(self, container: Any, field: Field, data: object, path: str, depth: int) -> None:
         if not isinstance(data, Mapping):
@@ -139,7 +150,7 @@ class _Filler:
             elif value_field.message_type:
                 self.fill(container[key], value, here, depth + 2)  # Its entry is a level too.
             else:
-                container[key] = _scalar(value_field, value, here)
+                container[key] = self._value(value_field, value, here)
 
     def _fill_well_known(self, message: Message, data: Any, path: str, depth: int) -> None:
         """In JSON protobuf's own types have forms of their own, such as `"1.5s"` for a Duration."""
