@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from harness import MEGABYTES, Result, fastest, in_fresh_python
+from harness import GROWTH_ROUNDS, MEGABYTES, Result, fastest, in_fresh_python
 from profile_inputs import DATA, gpu_sample, keras_sample, repeated, with_longer_steps
 
 ROUNDS = 3
@@ -93,7 +93,7 @@ def work_seconds(*paths: Path) -> list[float]:
     """Without start-up, which would flatter the ratio of two sizes."""
     sources = [WITHOUT_IMPORTS.format(path=str(path)) for path in paths]
     timers = [lambda source=source: float(in_fresh_python(source)) for source in sources]
-    return fastest(*timers, rounds=ROUNDS, pick=median)
+    return fastest(*timers, rounds=GROWTH_ROUNDS, pick=median)
 
 
 def saved(folder: Path, profile: bytes) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
 
-from harness import MEGABYTES, Result, fastest, in_fresh_python
+from harness import GROWTH_ROUNDS, MEGABYTES, Result, fastest, in_fresh_python
 from tfconfig_msgs import RunMetadata, StepStats, load
 from tfconfig_msgs.pb.step_stats_pb2 import DeviceStepStats
 
@@ -119,7 +119,7 @@ def results() -> Iterator[Result]:
             ("Trace, 5,000 devices; peer: 500", TRACE, many_devices(5000), many_devices(500)),
             ("Trace, 30,000 Merges; peer: 3,000", TRACE, many_merges(30_000), many_merges(3000)),
         ):
-            large, small = medians(folder, [(job, data) for data in sizes], rounds=3)
+            large, small = medians(folder, [(job, data) for data in sizes], rounds=GROWTH_ROUNDS)
             yield Result(work, "s", large.seconds, small.seconds, at_most=12)
 
 

@@ -6,6 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+# For one size against ten times that. With three, the ratio of linear work ranges from 9 to 13.
+GROWTH_ROUNDS = 9
+
 
 @dataclass(frozen=True)
 class Result:
