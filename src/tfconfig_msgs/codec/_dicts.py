@@ -106,7 +106,7 @@ class _Filler:
             elif field.message_type:
                 self.fill(getattr(message, field.name), value, here, depth + 1)
             else:
-                setattr(message, field.name, self._value(field, value, here))
+                setattr(message, field.name, _scalar(field, value, here, self._is_json))
 
     def _field(self, owner: MessageType, key: object, path: str) -> Field:
         if not isinstance(key, str):
@@ -118,15 +118,6 @@ class _Filler:
             raise _error(path, no_such_field(self._root, owner.full_name, key))
         return field
 
-    def _value(self, field: Field, value: object, path: str) -> Any:
-        """protobuf's JSON rules refuse NaN, infinity, and the largest `float` as it is written."""
-        if isinstance(value, float) and field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
-            held = array("f", [value])[0] if field.type == field.TYPE_FLOAT else value
-            # In JSON a bare infinity is a number that was too large, such as 1e999.
-            if math.isfinite(held) or not (self._is_json or math.isfinite(value)):
-                return held
-        return _scalar(field, value, path)
-
     def _fill_list(self, container: Any, field: Field, data: object, path: str, depth: int) -> None:
         if not isinstance(data, list | tuple):
             raise _error(path, f"expected a list, not {_shown(data)}")
@@ -135,14 +126,14 @@ class _Filler:
             if field.message_type:
                 self.fill(container.add(), value, here, depth + 1)
             else:
-                container.append(self._value(field, value, here))
+                container.append(_scalar(field, value, here, self._is_json))
 
     def _fill_map(self, container: Any, field: Field, data: object, path: str, depth: int) -> None:
         if not isinstance(data, Mapping):
             raise _error(path, f"expected keys with their values, not {_shown(data)}")
         key_field, value_field = field.message_type.fields
         for given_key, value in data.items():
-            key = _scalar(key_field, given_key, path)
+            key = _scalar(key_field, given_key, path, self._is_json)
             here = paths.item(path, key)
             if value is None:
                 if key in container:
@@ -150,7 +141,7 @@ class _Filler:
             elif value_field.message_type:
                 self.fill(container[key], value, here, depth + 2)  # Its entry is a level too.
             else:
-                container[key] = self._value(value_field, value, here)
+                container[key] = _scalar(value_field, value, here, self._is_json)
 
     def _fill_well_known(self, message: Message, data: Any, path: str, depth: int) -> None:
         """In JSON protobuf's own types have forms of their own, such as `"1.5s"` for a Duration."""
@@ -181,7 +172,7 @@ class _Filler:
             _Filler(packed, is_json=True).fill(class_of(packed)(), members, path, depth + 1)
 
 
-def _scalar(field: Field, value: Any, path: str) -> Any:
+def _scalar(field: Field, value: Any, path: str, is_json: bool) -> Any:
     """The value for a field that is no message, or for one element of it."""
     if field.enum_type and not (type(value) is int or (_is_text(value) and value.isdigit())):
         if _is_text(value) and value in field.enum_type.values_by_name:
@@ -196,6 +187,12 @@ def _scalar(field: Field, value: Any, path: str) -> Any:
         raise _error(path, _HALF_A_PAIR)
     if _is_native(field, value):
         return value
+    # protobuf's JSON rules refuse NaN, infinity, and the largest `float` as it is written.
+    if isinstance(value, float) and field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
+        number = array("f", [value])[0] if field.type == field.TYPE_FLOAT else value
+        # In JSON a bare infinity is a number that was too large, such as 1e999.
+        if math.isfinite(number) or not (is_json or math.isfinite(value)):
+            return number
     # protobuf knows the other spellings, such as "12" and base64, and the ranges.
     holder = class_of(field.containing_type)()
     try:
