@@ -9,7 +9,7 @@ from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.cli._output import say
 from tfconfig_msgs.cli._tables import Column, names, print_columns, say_wrapped
 from tfconfig_msgs.memory import Allocator, Buffer, Failure, Growth, Profile
-from tfconfig_msgs.memory._internal import FEWEST_CALLS
+from tfconfig_msgs.memory._internal import FEWEST_CALLS, caveat_sentence
 
 _FIGURES = {
     "limit_bytes": "limit",
@@ -98,7 +98,7 @@ def _print_peaks(profile: Profile) -> None:
     if not profile.allocators:
         say_wrapped("No allocation has an id, so there is no peak.")
     for caveat in profile.caveats:
-        say_wrapped(f"The true peak may be far higher: {caveat}.")
+        say_wrapped(caveat_sentence(caveat))
     if left_out := _left_out(profile):
         say_wrapped(f"Left out: {'; '.join(left_out)}.")
     for name, allocator in profile.allocators.items():

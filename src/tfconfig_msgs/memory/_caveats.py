@@ -21,6 +21,10 @@ _INITIALIZER_COPIES = 3
 _LEFT_AT_EXIT = 0.01  # Of the peak. A few constants outlive the clean-up.
 
 
+def caveat_sentence(caveat: str) -> str:
+    return f"The true peak may be far higher: {caveat}."
+
+
 def is_mostly_eager(scanner: Scanner, adoption: Adoption) -> bool:
     allocations = sum(ids.allocations for ids in scanner.allocators.values())
     return adoption.sizeless_frees > max(10, allocations)

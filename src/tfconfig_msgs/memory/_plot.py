@@ -8,6 +8,7 @@ from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs._support.units import byte_size, size_unit
 from tfconfig_msgs.memory._analysis import NO_RECORDS, Analysis
+from tfconfig_msgs.memory._caveats import caveat_sentence
 from tfconfig_msgs.memory._curve import Curve
 from tfconfig_msgs.memory._results import Allocator, Profile
 
@@ -41,7 +42,7 @@ def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
             axes.set_title(title, loc="left")
         panels[-1].set_xlabel("line of the log")
         if profile.caveats:
-            caveat = f"The true peak may be far higher: {profile.caveats[0]}."
+            caveat = caveat_sentence(profile.caveats[0])
             figure.suptitle(textwrap.fill(caveat, 150), color="C3", fontsize=9)
         if marks:
             calls = panels[0].secondary_xaxis("top")
