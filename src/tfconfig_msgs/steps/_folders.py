@@ -26,7 +26,11 @@ def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[T
     paths = _files_below(folder)
     if profiles := [path for path in paths if path.name.endswith((".xplane.pb", ".xplane.pb.gz"))]:
         capture = _newest_capture(_in_order(profiles), notes)
-        notes += _later_runs(Path(capture[0].path), paths)[-1:]
+        profile = Path(capture[0].path)
+        if later := _later_run(profile, paths):
+            notes.append(
+                f"the capture in {profile.parent} is older than the run that wrote {later}"
+            )
         return capture
     skipped: list[str] = []
     below = [path for path in paths if path.parent != folder]
@@ -83,15 +87,15 @@ def _newest_capture(profiles: list[Path], notes: list[str]) -> list[TraceFile]:
     return files
 
 
-def _later_runs(profile: Path, paths: list[Path]) -> list[str]:
+def _later_run(profile: Path, paths: list[Path]) -> Path | None:
     """A `fit` that ends before its `profile_batch` leaves the capture of an earlier run."""
-    return [
-        f"the capture in {profile.parent} is older than the run that wrote {path}"
-        for path in _in_order(path for path in paths if path.parent.name == "train")
-        if (name := _EVENT_FILE.fullmatch(path.name))
+    captured = profile.stat().st_mtime
+    for path in reversed(_in_order(path for path in paths if path.parent.name == "train")):
+        name = _EVENT_FILE.fullmatch(path.name)
         # The last test fails where copying has changed the files' times.
-        and profile.stat().st_mtime < int(name[1]) <= path.stat().st_mtime
-    ]
+        if name and captured < int(name[1]) <= path.stat().st_mtime:
+            return path
+    return None
 
 
 def _newest_events(paths: list[Path], skipped: list[str], notes: list[str]) -> list[TraceFile]:
