@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from support.logs import KERAS_TRUTH, LOGS, log, text_of
+from support.logs import KERAS_TRUTH, LOGS, log, record, text_of
 from tfconfig_msgs import memory
 
 # What the report must give as the likely reason, by the program that was logged.
@@ -123,6 +123,6 @@ def test_a_log_without_its_start_says_so():
     [("adam_update_resourceapplyadam_m", True), ("sgd_resourceapplygradientdescent_var", False)],
 )
 def test_slots_that_are_updated_in_place_get_a_caveat(argument, is_slot):
-    record = f'__LOG_MEMORY__ MemoryLogTensorOutput {{ step_id: 7 kernel_name: "{argument}" tensor {{ }} }}'
-    caveats = memory.profile(log(record)).caveats
+    line = record("TensorOutput", f'step_id: 7 kernel_name: "{argument}" tensor {{ }}')
+    caveats = memory.profile(log(line)).caveats
     assert ["slots in place" in caveat for caveat in caveats] == [True] * is_slot
