@@ -10,10 +10,10 @@ from support import DATA, ROOT, tfmsgs
 from tfconfig_msgs import ConfigProto, DecodeError, FormatWarning, load, loads
 from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.codec._internal import holds_message
-from tfconfig_msgs.codec._printed import EXAMPLES
-from tfconfig_msgs.codec._source_forms import FORMS
-from tfconfig_msgs.codec._source_reader import _fits
-from tfconfig_msgs.codec._source_tokens import statements
+from tfconfig_msgs.codec._source.forms import FORMS
+from tfconfig_msgs.codec._source.printed import EXAMPLES
+from tfconfig_msgs.codec._source.reader import _fits
+from tfconfig_msgs.codec._source.tokens import statements
 
 PASTES = DATA / "pastes"
 ROWS = [(language, form) for language, forms in FORMS.items() for form in forms]

@@ -11,7 +11,7 @@ import pytest
 from support import program, run
 from tfconfig_msgs import ConfigProto, DecodeError
 from tfconfig_msgs.codec._internal import decode
-from tfconfig_msgs.codec._source_reader import source_bytes
+from tfconfig_msgs.codec._source.reader import source_bytes
 
 PASTES_A_TEMPLATE = 6
 # Each line declares `c`. The words in capitals are filled in by `filled`, and ¶ breaks a line.

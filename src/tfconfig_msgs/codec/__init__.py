@@ -11,10 +11,10 @@ from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.reflect import copy_of
 from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs.codec._binary import M
-from tfconfig_msgs.codec._dicts import as_dict, lay_dict
-from tfconfig_msgs.codec._editing import apply_edits
 from tfconfig_msgs.codec._errors import DecodeError, FormatWarning
 from tfconfig_msgs.codec._formats import Format, TextFormat, format_of
+from tfconfig_msgs.codec._json.dicts import as_dict, lay_dict
+from tfconfig_msgs.codec._layers.editing import apply_edits
 from tfconfig_msgs.codec._reading import (
     decode,
     existing_serving_file,

@@ -4,9 +4,9 @@ import re
 from typing import Literal
 
 from tfconfig_msgs._runtime.reflect import MessageType
-from tfconfig_msgs.codec._digits import DUMP_OFFSET, looks_like_base64, looks_like_hex
 from tfconfig_msgs.codec._formats import Format
-from tfconfig_msgs.codec._printed import Printed, is_python_dict, printed_form
+from tfconfig_msgs.codec._source.digits import DUMP_OFFSET, looks_like_base64, looks_like_hex
+from tfconfig_msgs.codec._source.printed import Printed, is_python_dict, printed_form
 from tfconfig_msgs.codec._text import DEBUG_MARKER, STRING
 
 # `source` is a literal in any language, and `numbers` one without its brackets.

@@ -4,8 +4,8 @@ from tfconfig_msgs.codec._binary import parse_binary
 from tfconfig_msgs.codec._detect import comments_in
 from tfconfig_msgs.codec._errors import require_size
 from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
+from tfconfig_msgs.codec._layers.named_defaults import named_defaults
 from tfconfig_msgs.codec._message_types import holds_message, message_class
-from tfconfig_msgs.codec._named_defaults import named_defaults
 from tfconfig_msgs.codec._reading import Decoded, decode, existing_serving_file, read_all, read_rest
 from tfconfig_msgs.codec._writing import Surroundings, encode, file_contents
 

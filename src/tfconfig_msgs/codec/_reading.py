@@ -25,13 +25,18 @@ from tfconfig_msgs.codec._detect import (
     is_yaml,
     readings,
 )
-from tfconfig_msgs.codec._digits import base64_bytes, hex_bytes
 from tfconfig_msgs.codec._errors import MIB, DecodeError, require_size
 from tfconfig_msgs.codec._formats import Format, require_format
-from tfconfig_msgs.codec._json import lay_json
-from tfconfig_msgs.codec._overlay import lay_bytes, lay_text
-from tfconfig_msgs.codec._printed import ffmpeg_bytes, lay_python_dict, logged_text, mlir_bytes
+from tfconfig_msgs.codec._json.documents import lay_json
+from tfconfig_msgs.codec._layers.overlay import lay_bytes, lay_text
 from tfconfig_msgs.codec._serving import ServingFile
+from tfconfig_msgs.codec._source.digits import base64_bytes, hex_bytes
+from tfconfig_msgs.codec._source.printed import (
+    ffmpeg_bytes,
+    lay_python_dict,
+    logged_text,
+    mlir_bytes,
+)
 from tfconfig_msgs.codec._text import parse_text
 
 _MOST_UNKNOWN_NAMED = 10
@@ -237,7 +242,7 @@ def _wire_bytes(
     if reading == "mlir":
         return mlir_bytes(text)
     # Imported late, so that text and binary do not wait for its regular expressions.
-    from tfconfig_msgs.codec._source_reader import source_bytes
+    from tfconfig_msgs.codec._source.reader import source_bytes
 
     if reading == "numbers":
         text = f"{{{text}\n}}"

@@ -9,10 +9,10 @@ from google.protobuf.message import Message
 from tfconfig_msgs._runtime.versions import complete_bytes
 from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs.codec._formats import Format, Language, require_format
-from tfconfig_msgs.codec._json import format_json
-from tfconfig_msgs.codec._literal_writer import format_literal
+from tfconfig_msgs.codec._json.documents import format_json
 from tfconfig_msgs.codec._reading import unknown_fields_note
 from tfconfig_msgs.codec._serving import ServingFile, format_serving
+from tfconfig_msgs.codec._source.writer import format_literal
 from tfconfig_msgs.codec._text import format_text
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from tfconfig_msgs._support.wording import quoted
-from tfconfig_msgs.codec._digits import base64_bytes, hex_bytes
-from tfconfig_msgs.codec._source_tokens import SourceError, Token, outline_of
+from tfconfig_msgs.codec._source.digits import base64_bytes, hex_bytes
+from tfconfig_msgs.codec._source.tokens import SourceError, Token, outline_of
 
 # The outline of `(byte) -1`, `static_cast<char>(1)`, `1 as u8` or `1.toByte()`.
 _ELEMENT = re.compile(r"(?:[t()]|w<t+>|w)*(?P<minus>-)?[0sb](?:\)|wt|\.w\(\))*")

@@ -10,7 +10,7 @@ and STRINGS strings between commas. SIZE is the number of bytes, and ROOM also a
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tfconfig_msgs.codec._source_values import Value
+from tfconfig_msgs.codec._source.values import Value
 
 
 class Form(NamedTuple):

@@ -7,8 +7,8 @@ from google.protobuf.message import Message
 
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._any import packed_messages, pool_for
-from tfconfig_msgs.codec._dicts import lay_dict
 from tfconfig_msgs.codec._errors import TOO_DEEP, DecodeError
+from tfconfig_msgs.codec._json.dicts import lay_dict
 
 
 def format_json(message: Message) -> str:

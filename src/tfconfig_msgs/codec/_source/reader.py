@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._errors import MAX_LITERAL_BYTES, DecodeError, error_at, require_size
-from tfconfig_msgs.codec._source_forms import DECLARATIONS, FORMS, Form
-from tfconfig_msgs.codec._source_tokens import SourceError, Statement, Token, statements
-from tfconfig_msgs.codec._source_values import Value
+from tfconfig_msgs.codec._source.forms import DECLARATIONS, FORMS, Form
+from tfconfig_msgs.codec._source.tokens import SourceError, Statement, Token, statements
+from tfconfig_msgs.codec._source.values import Value
 
 _WHAT_TO_PASTE = r'paste one array or string of bytes, such as `{16, 3}` or `b"\x10\x03"`'
 _PROGRAM = "this is a program; use --set, or check from Python"

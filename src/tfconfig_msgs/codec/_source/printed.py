@@ -7,9 +7,9 @@ from typing import Literal
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs.codec._dicts import lay_dict
-from tfconfig_msgs.codec._digits import hex_bytes
 from tfconfig_msgs.codec._errors import MIB, TOO_DEEP, DecodeError, require_size
+from tfconfig_msgs.codec._json.dicts import lay_dict
+from tfconfig_msgs.codec._source.digits import hex_bytes
 from tfconfig_msgs.codec._text import STRING, require_depth
 
 Printed = Literal["dict", "ffmpeg", "log", "mlir"]

@@ -1,0 +1,1 @@
+"""JSON, and the dicts that it is read through."""

@@ -1,0 +1,1 @@
+"""Changes to a message: overlays, and edits by path."""

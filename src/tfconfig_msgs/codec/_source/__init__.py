@@ -1,0 +1,1 @@
+"""Literals: a message's bytes in source code, as digits, or as other programs print them."""
