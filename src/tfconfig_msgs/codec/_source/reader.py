@@ -48,18 +48,18 @@ class _Fit(NamedTuple):
 def source_bytes(source: str, language: str, fields: Collection[str], notes: list[str]) -> bytes:
     """`language` is empty where it is unknown. Code that sets one of `fields` is a program."""
     require_size(len(source), MAX_LITERAL_BYTES, "the source code")
-    doubts: list[SourceError] = []
+    warnings: list[SourceError] = []
     try:
-        code = (s for s in statements(source, language, doubts) if s[0].text not in _PREAMBLE)
-        data = _only_bytes(list(islice(code, _MOST_STATEMENTS)), language, fields, doubts)
+        code = (s for s in statements(source, language, warnings) if s[0].text not in _PREAMBLE)
+        data = _only_bytes(list(islice(code, _MOST_STATEMENTS)), language, fields, warnings)
     except SourceError as error:
         raise error_at(source, error.offset, f"{error}; {_WHAT_TO_PASTE}") from None
-    notes += [str(error_at(source, doubt.offset, str(doubt))) for doubt in doubts]
+    notes += [str(error_at(source, warning.offset, str(warning))) for warning in warnings]
     return data
 
 
 def _only_bytes(
-    code: list[Statement], language: str, fields: Collection[str], doubts: list[SourceError]
+    code: list[Statement], language: str, fields: Collection[str], warnings: list[SourceError]
 ) -> bytes:
     if not code:
         raise DecodeError(f"the code is missing or commented out; {_WHAT_TO_PASTE}, uncommented")
@@ -75,7 +75,7 @@ def _only_bytes(
         raise SourceError(found[1][0][0], "a second array or string")
 
     statement, fits = found[0]
-    value, fit = _value(statement, fits, language, doubts)
+    value, fit = _value(statement, fits, language, warnings)
     data = fit.form.read(value)
     others = [one for one in code if one is not statement and one not in lengths]
     # An empty list or string is far more often a part of something else than a message.
@@ -86,9 +86,9 @@ def _only_bytes(
     for size in sizes:
         if value.number(size) != len(data):
             problem = f"the array is declared with {size.text} bytes but lists {len(data)}"
-            doubts.append(SourceError(size, problem))
+            warnings.append(SourceError(size, problem))
     if others:
-        doubts.append(SourceError(others[0][0], "ignored code beside the bytes"))
+        warnings.append(SourceError(others[0][0], "ignored code beside the bytes"))
     return data
 
 
@@ -101,20 +101,20 @@ def _sets_a_field(statement: Statement, fields: Collection[str]) -> bool:
 
 
 def _value(
-    statement: Statement, fits: list[_Fit], language: str, doubts: list[SourceError]
+    statement: Statement, fits: list[_Fit], language: str, warnings: list[SourceError]
 ) -> tuple[Value, _Fit]:
     """The data, with the row and the language by which it is read."""
     fit = next((fit for fit in fits if fit.language in ("", language)), fits[0])
     tokens = fit.parts["data"]
     if fit.form is _UNKNOWN or (language and fit.language not in ("", language)):
         problem = "the type or wrapper is unknown, and may change these bytes"
-        doubts.append(SourceError(tokens[0], problem))
+        warnings.append(SourceError(tokens[0], problem))
     languages = {language} if language else {fit.language for fit in fits}
     for comment in statement.slashes if "python" in languages else ():
         if len(languages) == 1 or comment.text.strip("/ ,").isdigit():
             raise SourceError(comment, "`//` is a division in Python, which is not evaluated")
     is_open = len(languages) > 1 and fit.form.read is Value.elements
-    return Value(tokens, "" if is_open else language or fit.language, doubts), fit
+    return Value(tokens, "" if is_open else language or fit.language, warnings), fit
 
 
 def _fits(statement: Statement) -> list[_Fit]:

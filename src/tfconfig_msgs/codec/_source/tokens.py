@@ -87,7 +87,7 @@ def outline_of(tokens: list[Token]) -> str:
     return "".join(_LETTERS.get(token.kind, token.text) for token in tokens)
 
 
-def statements(source: str, language: str, doubts: list[SourceError]) -> Iterator[Statement]:
+def statements(source: str, language: str, warnings: list[SourceError]) -> Iterator[Statement]:
     """The statements, in classes and functions too, without comments and modifiers."""
     statement = Statement()
     blocks = guards = 0
@@ -105,8 +105,8 @@ def statements(source: str, language: str, doubts: list[SourceError]) -> Iterato
                 guards += 1
             elif token.kind == "endif" and guards:
                 guards -= 1
-            elif token.kind != "include" and not doubts:
-                doubts.append(SourceError(token, _CONDITIONAL))
+            elif token.kind != "include" and not warnings:
+                warnings.append(SourceError(token, _CONDITIONAL))
         elif token.kind == "mark" or token.kind in _LETTERS:
             if statement.open_brackets:
                 statement.add(token)

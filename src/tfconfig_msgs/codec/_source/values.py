@@ -34,7 +34,7 @@ class Value:
 
     tokens: list[Token]
     language: str  # Empty where the form fits several.
-    doubts: list[SourceError]
+    warnings: list[SourceError]
 
     def elements(self) -> bytes:
         for previous, token in pairwise(self.tokens):
@@ -63,7 +63,7 @@ class Value:
         """A string that is declared as bytes, though people keep hex in those too."""
         data = self.text()
         if data != self.exact():
-            self.doubts.append(SourceError(self.tokens[0], "read this string as hex or base64"))
+            self.warnings.append(SourceError(self.tokens[0], "read this string as hex or base64"))
         return data
 
     def c_string(self) -> bytes:
