@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from support.logs import LOGS, TRUTH, allocate, free, log, record
 from support.schema import messages
 from tfconfig_msgs import FormatWarning, MemoryLogStep, MemoryLogTensorDeallocation, memory
-from tfconfig_msgs.memory._fast_parser import MATCHERS, to_captures, to_message
+from tfconfig_msgs.memory._log.fast_parser import MATCHERS, to_captures, to_message
 from tfconfig_msgs.pb import log_memory_pb2
 
 CLASSES = [

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.memory._analysis import NO_RECORDS, analyzed
-from tfconfig_msgs.memory._failures import Failure
 from tfconfig_msgs.memory._lines import Source
+from tfconfig_msgs.memory._oom.failures import Failure
 from tfconfig_msgs.memory._records import MAX_WARNINGS, Record, records
 from tfconfig_msgs.memory._results import Allocator, Buffer, Growth, Profile
 

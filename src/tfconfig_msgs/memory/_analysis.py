@@ -7,17 +7,17 @@ from tempfile import SpooledTemporaryFile
 
 from tfconfig_msgs._support.progress import Advance, ignore_progress
 from tfconfig_msgs._support.wording import quoted
-from tfconfig_msgs.memory._adoption import Adoption
-from tfconfig_msgs.memory._caveats import EAGER, caveats, is_mostly_eager
-from tfconfig_msgs.memory._curve import Curve, draw
-from tfconfig_msgs.memory._dumps import Dump, join
-from tfconfig_msgs.memory._failures import failure_of
 from tfconfig_msgs.memory._lines import Source
-from tfconfig_msgs.memory._replay import Replay, Stop, merged
+from tfconfig_msgs.memory._log.caveats import EAGER, caveats, is_mostly_eager
+from tfconfig_msgs.memory._log.curve import Curve, draw
+from tfconfig_msgs.memory._log.replay import Replay, Stop, merged
+from tfconfig_msgs.memory._log.scanner import Scanner
+from tfconfig_msgs.memory._log.spool import Spool
+from tfconfig_msgs.memory._log.tracker import largest_first
+from tfconfig_msgs.memory._log.unlogged import Adoption
+from tfconfig_msgs.memory._oom.dumps import Dump, join
+from tfconfig_msgs.memory._oom.failures import failure_of
 from tfconfig_msgs.memory._results import Profile
-from tfconfig_msgs.memory._scanner import Scanner
-from tfconfig_msgs.memory._spool import Spool
-from tfconfig_msgs.memory._tracker import largest_first
 
 NO_RECORDS = (
     "there are no __LOG_MEMORY__ records; run the program with TF_CPP_VMODULE=log_memory=2 and "

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from tfconfig_msgs.memory._events import Description
-from tfconfig_msgs.memory._fast_parser import parse_shape
+from tfconfig_msgs.memory._log.events import Description
+from tfconfig_msgs.memory._log.fast_parser import parse_shape
 from tfconfig_msgs.memory._results import Growth
 
 FEWEST_CALLS = 8

@@ -8,8 +8,8 @@ from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs._support.units import byte_size, size_unit
 from tfconfig_msgs.memory._analysis import NO_RECORDS, Analysis
-from tfconfig_msgs.memory._caveats import caveat_sentence
-from tfconfig_msgs.memory._curve import Curve
+from tfconfig_msgs.memory._log.caveats import caveat_sentence
+from tfconfig_msgs.memory._log.curve import Curve
 from tfconfig_msgs.memory._results import Allocator, Profile
 
 if TYPE_CHECKING:

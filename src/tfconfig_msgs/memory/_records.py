@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._support.progress import ignore_progress
-from tfconfig_msgs.memory._fast_parser import MATCHERS, find_label, to_message
-from tfconfig_msgs.memory._layouts import LogMessage
 from tfconfig_msgs.memory._lines import OnError, Source, line_batches
-from tfconfig_msgs.memory._slow_parser import records_in
-from tfconfig_msgs.memory._times import time_before
+from tfconfig_msgs.memory._log.fast_parser import MATCHERS, find_label, to_message
+from tfconfig_msgs.memory._log.layouts import LogMessage
+from tfconfig_msgs.memory._log.slow_parser import records_in
+from tfconfig_msgs.memory._log.times import time_before
 
 MAX_WARNINGS = 20  # Further bad lines are only counted.
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs.memory._calls import Role
+from tfconfig_msgs.memory._log.calls import Role
 
 
 @public("tfconfig_msgs.memory")

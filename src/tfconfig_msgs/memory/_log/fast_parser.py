@@ -5,8 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from tfconfig_msgs._runtime.reflect import name_or_number
-from tfconfig_msgs.memory._layouts import ALLOCATION_DESCRIPTION, DTYPES, LAYOUTS, Field, LogMessage
 from tfconfig_msgs.memory._lines import LABEL
+from tfconfig_msgs.memory._log.layouts import (
+    ALLOCATION_DESCRIPTION,
+    DTYPES,
+    LAYOUTS,
+    Field,
+    LogMessage,
+)
 from tfconfig_msgs.pb.tensor_description_pb2 import TensorDescription
 from tfconfig_msgs.pb.types_pb2 import DT_INVALID, DataType
 

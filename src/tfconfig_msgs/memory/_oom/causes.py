@@ -3,8 +3,8 @@
 from typing import Literal
 
 from tfconfig_msgs._support.units import byte_size
-from tfconfig_msgs.memory._pool import Pool
-from tfconfig_msgs.memory._sizes import Size
+from tfconfig_msgs.memory._oom.pool import Pool
+from tfconfig_msgs.memory._oom.sizes import Size
 
 Cause = Literal["too large", "refused", "full", "fragmented"]
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs.memory._advice import advise
-from tfconfig_msgs.memory._causes import Cause, diagnose
-from tfconfig_msgs.memory._dumps import Dump
-from tfconfig_msgs.memory._pool import Pool, pool_of
+from tfconfig_msgs.memory._oom.advice import advise
+from tfconfig_msgs.memory._oom.causes import Cause, diagnose
+from tfconfig_msgs.memory._oom.dumps import Dump
+from tfconfig_msgs.memory._oom.pool import Pool, pool_of
 
 
 @public("tfconfig_msgs.memory")

@@ -6,10 +6,10 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
-from tfconfig_msgs.memory._calls import Role
-from tfconfig_msgs.memory._events import Description
-from tfconfig_msgs.memory._fast_parser import parse_shape
 from tfconfig_msgs.memory._growth import GrowthFinder
+from tfconfig_msgs.memory._log.calls import Role
+from tfconfig_msgs.memory._log.events import Description
+from tfconfig_msgs.memory._log.fast_parser import parse_shape
 from tfconfig_msgs.memory._results import Allocator, Buffer
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 from tfconfig_msgs._support.units import byte_size
-from tfconfig_msgs.memory._adoption import Adoption
+from tfconfig_msgs.memory._log.scanner import Scanner
+from tfconfig_msgs.memory._log.unlogged import Adoption
 from tfconfig_msgs.memory._results import Allocator
-from tfconfig_msgs.memory._scanner import Scanner
 
 EAGER = (
     "most frees have no allocation: the log starts late, or the ops ran eagerly, where "

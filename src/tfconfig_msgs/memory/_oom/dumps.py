@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from tfconfig_msgs.memory._dump_phrases import Kind, Phrase, Values
-from tfconfig_msgs.memory._sizes import Size, exact, parse_size
+from tfconfig_msgs.memory._oom.phrases import Kind, Phrase, Values
+from tfconfig_msgs.memory._oom.sizes import Size, exact, parse_size
 
 # The parts of a BFC dump, as it prints them. One that comes out of turn begins the next dump.
 _ORDER: list[Kind] = [

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 
 from tfconfig_msgs._support.progress import Advance
-from tfconfig_msgs.memory import _events as events
-from tfconfig_msgs.memory._calls import Calls, OpenStep
-from tfconfig_msgs.memory._dump_phrases import PhraseFinder
-from tfconfig_msgs.memory._fast_parser import MATCHERS, Captures, find_label, to_captures
 from tfconfig_msgs.memory._lines import Source, line_batches
+from tfconfig_msgs.memory._log import events
+from tfconfig_msgs.memory._log.calls import Calls, OpenStep
+from tfconfig_msgs.memory._log.fast_parser import MATCHERS, Captures, find_label, to_captures
+from tfconfig_msgs.memory._log.slow_parser import records_in
+from tfconfig_msgs.memory._log.spool import Spool
+from tfconfig_msgs.memory._oom.phrases import PhraseFinder
 from tfconfig_msgs.memory._records import MAX_WARNINGS
-from tfconfig_msgs.memory._slow_parser import records_in
-from tfconfig_msgs.memory._spool import Spool
 
 MAX_ALLOCATORS = 256
 # The ids -6 to -1 mark work outside any step. Other negative ids are those of tf.function calls.

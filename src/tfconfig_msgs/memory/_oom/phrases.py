@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, cast
 
-from tfconfig_msgs.memory._sizes import SIZE
+from tfconfig_msgs.memory._oom.sizes import SIZE
 
 Kind = Literal[
     "head", "bin", "wanted", "region", "chunk", "by_size", "group", "total", "pool", "summary",

@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 
-from tfconfig_msgs.memory import _events as events
-from tfconfig_msgs.memory._calls import Calls
-from tfconfig_msgs.memory._spool import Spool
-from tfconfig_msgs.memory._tracker import AllocatorTracker, Place
+from tfconfig_msgs.memory._log import events
+from tfconfig_msgs.memory._log.calls import Calls
+from tfconfig_msgs.memory._log.spool import Spool
+from tfconfig_msgs.memory._log.tracker import AllocatorTracker, Place
 
 MAX_SAMPLES = 1000  # Of steps, and of calls.
 Stop = tuple[int, Callable[[], None]]  # A line, and what to do after its events.

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from tfconfig_msgs.memory._dump_phrases import Kind
-from tfconfig_msgs.memory._dumps import Dump
-from tfconfig_msgs.memory._sizes import Size, exact, parse_size
+from tfconfig_msgs.memory._oom.dumps import Dump
+from tfconfig_msgs.memory._oom.phrases import Kind
+from tfconfig_msgs.memory._oom.sizes import Size, exact, parse_size
 
 
 @dataclass(frozen=True)

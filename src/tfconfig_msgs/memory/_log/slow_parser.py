@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from google.protobuf import text_format
 
 from tfconfig_msgs._support.wording import printable, shortened
-from tfconfig_msgs.memory._layouts import DTYPES, LogMessage
 from tfconfig_msgs.memory._lines import LABEL, MAX_RECORD, TOO_LONG
+from tfconfig_msgs.memory._log.layouts import DTYPES, LogMessage
 from tfconfig_msgs.pb import log_memory_pb2 as log
 
 _HEAD = re.compile(LABEL + rb"\s+(\w+)\s*\{\s*(?:goo\.gle/\w+)?")

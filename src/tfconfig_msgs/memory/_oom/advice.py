@@ -2,9 +2,9 @@
 
 import re
 
-from tfconfig_msgs.memory._causes import Cause, is_due_to_padding
-from tfconfig_msgs.memory._dumps import Dump
-from tfconfig_msgs.memory._pool import Pool
+from tfconfig_msgs.memory._oom.causes import Cause, is_due_to_padding
+from tfconfig_msgs.memory._oom.dumps import Dump
+from tfconfig_msgs.memory._oom.pool import Pool
 
 _EXPERIMENTAL = "--set gpu_options.experimental"
 _GENERAL: dict[Cause, str] = {
