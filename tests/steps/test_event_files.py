@@ -14,7 +14,7 @@ from support.traces import CPU, op, step
 from support.wire import delimited
 from tfconfig_msgs import DecodeError, FormatWarning, RunMetadata, steps
 from tfconfig_msgs.pb.event_pb2 import Event
-from tfconfig_msgs.steps._readers import checksum
+from tfconfig_msgs.steps._input.readers import checksum
 
 ONE = traced("one", step({CPU: [op("a = A()", 10, 3)]}), step=1)
 TWO = traced("two", step({CPU: [op("a = A()", 20, 5)]}), step=2)

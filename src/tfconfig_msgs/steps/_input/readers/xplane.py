@@ -13,11 +13,11 @@ from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.wording import quoted, shortened
 from tfconfig_msgs.pb.xplane_pb2 import XEvent, XLine, XPlane, XSpace, XStat
+from tfconfig_msgs.steps._input.nesting import subtract_nested
+from tfconfig_msgs.steps._input.profile import Marker, Profile
+from tfconfig_msgs.steps._input.threads import thread_labels
 from tfconfig_msgs.steps._intervals import Coverage, in_order
 from tfconfig_msgs.steps._model import DURATION, INPUTS, START, THREAD, TIME, Kind, RawEvent, Track
-from tfconfig_msgs.steps._nesting import subtract_nested
-from tfconfig_msgs.steps._profile import Marker, Profile
-from tfconfig_msgs.steps._threads import thread_labels
 
 _TF_OP = re.compile(r"(?P<node>[A-Za-z0-9._][\w./>-]*):(?P<op>[A-Z_]\w*)")
 _WAITS = "IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute"

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 
 from tfconfig_msgs._support.files import PathLike
-from tfconfig_msgs.steps._folders import natural
+from tfconfig_msgs.steps._input.folders import natural
 
 
 def expanded(paths: Iterable[PathLike]) -> list[str]:

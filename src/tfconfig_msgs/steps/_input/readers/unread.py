@@ -7,7 +7,7 @@ from google.protobuf.empty_pb2 import Empty
 from tfconfig_msgs._runtime.unknown import unknown_fields
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary
-from tfconfig_msgs.steps._readers.timeline import is_chrome_trace
+from tfconfig_msgs.steps._input.readers.timeline import is_chrome_trace
 
 # How every release has begun the traces that it writes.
 OUR_TRACE = b'{"displayTimeUnit":"ns","traceEvents":['

@@ -10,7 +10,7 @@ from typing import get_args
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format
-from tfconfig_msgs.steps._files import Source, TraceFile, read_file
+from tfconfig_msgs.steps._input.files import Source, TraceFile, read_file
 
 _NOTHING = (
     "this folder holds no profile, no traced step and no event file with one; with Keras, pass "

@@ -15,8 +15,10 @@ from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.pb.step_stats_pb2 import DeviceStepStats, NodeExecStats, NodeOutput, StepStats
 from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
 from tfconfig_msgs.pb.types_pb2 import DataType
-from tfconfig_msgs.steps._calls import subtract_called_nodes
-from tfconfig_msgs.steps._clocks import Clocks
+from tfconfig_msgs.steps._input.calls import subtract_called_nodes
+from tfconfig_msgs.steps._input.clocks import Clocks
+from tfconfig_msgs.steps._input.nesting import subtract_nested
+from tfconfig_msgs.steps._input.threads import thread_labels
 from tfconfig_msgs.steps._intervals import in_order
 from tfconfig_msgs.steps._model import (
     DURATION,
@@ -30,8 +32,6 @@ from tfconfig_msgs.steps._model import (
     StepModel,
     Track,
 )
-from tfconfig_msgs.steps._nesting import subtract_nested
-from tfconfig_msgs.steps._threads import thread_labels
 
 _COLLECTOR_LIMIT = 1 << 20
 # Entries fetched at a time. With more, their wrapper objects live long enough to trigger full

@@ -22,13 +22,17 @@ from tfconfig_msgs.codec._internal import (
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
 from tfconfig_msgs.pb.xplane_pb2 import XSpace
+from tfconfig_msgs.steps._input.profile import Profile
+from tfconfig_msgs.steps._input.readers import unread
+from tfconfig_msgs.steps._input.readers.event_file import (
+    HEADER_SIZE,
+    is_event_file,
+    read_event_file,
+)
+from tfconfig_msgs.steps._input.readers.step_stats import entry_count, read_step_stats
+from tfconfig_msgs.steps._input.readers.timeline import is_timeline, read_timeline
+from tfconfig_msgs.steps._input.readers.xplane import is_profile, read_xspace
 from tfconfig_msgs.steps._model import StepModel
-from tfconfig_msgs.steps._profile import Profile
-from tfconfig_msgs.steps._readers import unread
-from tfconfig_msgs.steps._readers.event_file import HEADER_SIZE, is_event_file, read_event_file
-from tfconfig_msgs.steps._readers.step_stats import entry_count, read_step_stats
-from tfconfig_msgs.steps._readers.timeline import is_timeline, read_timeline
-from tfconfig_msgs.steps._readers.xplane import is_profile, read_xspace
 
 STANDARD_INPUT = "-"
 NO_ENTRIES = (

@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
+from tfconfig_msgs.steps._input.nesting import subtract_nested, with_self_time
 from tfconfig_msgs.steps._intervals import Coverage, in_order
 from tfconfig_msgs.steps._model import DURATION, OP, SELF, START, RawEvent, Track
-from tfconfig_msgs.steps._nesting import subtract_nested, with_self_time
 
 _CALL_OPS = frozenset(
     {"PartitionedCall", "StatefulPartitionedCall", "RemoteCall", "SymbolicGradient", "For"}

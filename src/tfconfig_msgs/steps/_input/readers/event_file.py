@@ -15,9 +15,9 @@ from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary, require_size
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.event_pb2 import Event
+from tfconfig_msgs.steps._input.readers.checksum import masked_crc
+from tfconfig_msgs.steps._input.readers.step_stats import entry_count, read_step_stats
 from tfconfig_msgs.steps._model import StepModel
-from tfconfig_msgs.steps._readers.checksum import masked_crc
-from tfconfig_msgs.steps._readers.step_stats import entry_count, read_step_stats
 
 _HEADER, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<I")
 HEADER_SIZE = _HEADER.size

@@ -1,0 +1,1 @@
+"""A reader for each format. `formats.py`, a level up, lists them."""
