@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
 
-from tfconfig_msgs._runtime.eager import planned
 from tfconfig_msgs._runtime.foreign import adopted, converted, is_ours, type_name
 from tfconfig_msgs._runtime.protocols import AnyConfigProto
 from tfconfig_msgs._runtime.versions import class_of
+from tfconfig_msgs.interop._eager import planned
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
 __all__ = ["configure_eager", "from_tensorflow", "to_tensorflow"]
