@@ -1,4 +1,4 @@
-"""All that one log shows: scans it, adopts the buffers without a record, and replays the events."""
+"""All that one log shows: scans it, infers the buffers without a record, and replays the events."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from tfconfig_msgs.memory._log.replay import Replay, Stop, merged
 from tfconfig_msgs.memory._log.scanner import Scanner
 from tfconfig_msgs.memory._log.spool import Spool
 from tfconfig_msgs.memory._log.tracker import largest_first
-from tfconfig_msgs.memory._log.unlogged import Adoption
+from tfconfig_msgs.memory._log.unlogged import UnloggedBuffers
 from tfconfig_msgs.memory._oom.dumps import Dump, join
 from tfconfig_msgs.memory._oom.failures import failure_of
 from tfconfig_msgs.memory._results import Profile
@@ -30,16 +30,18 @@ _FAILURES_WITH_KERNELS = 10  # So many at each end of the log: each takes a look
 @contextmanager
 def analyzed(source: Source, advance: Advance = ignore_progress) -> Iterator["Analysis"]:
     with SpooledTemporaryFile(_SPOOL_IN_MEMORY) as file:
-        events, clues, additions = Spool(file), Spool(file), Spool(file)
-        scanner = Scanner(events, clues)
+        events, unmatched, additions = Spool(file), Spool(file), Spool(file)
+        scanner = Scanner(events, unmatched)
         scanner.scan(source, advance)
-        adoption = Adoption()
-        adoption.adopt(clues, additions)
-        yield Analysis(scanner, adoption, events, additions)
+        unlogged = UnloggedBuffers()
+        unlogged.infer(unmatched, additions)
+        yield Analysis(scanner, unlogged, events, additions)
 
 
 class Analysis:
-    def __init__(self, scanner: Scanner, adoption: Adoption, events: Spool, additions: Spool):
+    def __init__(
+        self, scanner: Scanner, unlogged: UnloggedBuffers, events: Spool, additions: Spool
+    ):
         self.has_records = bool(scanner.last_record or scanner.bad_lines)
         self.last_line = scanner.last_record
         self._batches = partial(merged, events, additions)
@@ -55,7 +57,7 @@ class Analysis:
         self.failures = [
             failure_of(dump, self._by_kernel.get(index, {})) for index, dump in enumerate(dumps)
         ]
-        self.profile = self._profile(scanner, adoption)
+        self.profile = self._profile(scanner, unlogged)
 
     def curves(self, kernels: dict[str, list[str]]) -> dict[str, Curve]:
         """For each of these allocators, its live bytes split by the given kernels."""
@@ -77,9 +79,9 @@ class Analysis:
             and min(index, len(dumps) - 1 - index) < _FAILURES_WITH_KERNELS
         ]
 
-    def _profile(self, scanner: Scanner, adoption: Adoption) -> Profile:
+    def _profile(self, scanner: Scanner, unlogged: UnloggedBuffers) -> Profile:
         allocators = {
-            number: tracker.result(adoption.unfreed_bytes[number])
+            number: tracker.result(unlogged.unfreed_bytes[number])
             for number, tracker in enumerate(self._replay.trackers)
             if tracker.allocation_count
         }
@@ -89,7 +91,7 @@ class Analysis:
             for name, ids in zip(self._numbers, scanner.allocators.values(), strict=True)
             if ids.reused
         ]
-        if is_mostly_eager(scanner, adoption):
+        if is_mostly_eager(scanner, unlogged):
             warnings.append(EAGER)
         return Profile(
             allocators={
@@ -99,10 +101,10 @@ class Analysis:
             },
             untracked_allocations=scanner.untracked_allocations,
             untracked_bytes=scanner.untracked_bytes,
-            unmatched_frees=adoption.sizeless_frees,
+            unmatched_frees=unlogged.sizeless_frees,
             bad_lines=scanner.bad_lines,
             warnings=warnings,
-            caveats=caveats(scanner, adoption, allocators),
+            caveats=caveats(scanner, unlogged, allocators),
             calls=scanner.calls.main.calls if scanner.calls.main else 0,
             steps=self._replay.step_count,
         )

@@ -11,9 +11,11 @@ from math import exp, hypot, lgamma, log, sqrt
 from statistics import NormalDist, median
 
 
-def interval(before: Sequence[float], after: Sequence[float], of: int = 1) -> tuple[float, float]:
-    """Each sample is sorted, and has two values or more. `of` such intervals share the 5% risk."""
-    z = -NormalDist().inv_cdf(0.025 / of)
+def interval(
+    before: Sequence[float], after: Sequence[float], tests: int = 1
+) -> tuple[float, float]:
+    """Each sample is sorted, and has two values or more. So many `tests` share the 5% risk."""
+    z = -NormalDist().inv_cdf(0.025 / tests)
     (old_down, old_up), (new_down, new_up) = _errors(before), _errors(after)
     difference = median(after) - median(before)
     return difference - z * hypot(new_down, old_up), difference + z * hypot(new_up, old_down)

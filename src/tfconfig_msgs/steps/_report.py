@@ -120,7 +120,7 @@ def _devices(steps: list[StepModel], summary: Summary) -> list[Report]:
     ]
 
 
-def _row(row: OpTime, of_kind: float) -> Report:
+def _row(row: OpTime, kind_total_us: float) -> Report:
     return {
         "name": row.op,
         "kind": row.kind,
@@ -131,7 +131,7 @@ def _row(row: OpTime, of_kind: float) -> Report:
         "mean_us": row.total_us / row.count,
         "median_us": row.median_us,
         "max_us": row.max_us,
-        "share": row.self_us / (of_kind or 1),
+        "share": row.self_us / (kind_total_us or 1),
     } | ({"op": row.op_type, "outputs": row.outputs} if row.op_type else {})
 
 

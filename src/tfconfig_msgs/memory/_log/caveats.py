@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from tfconfig_msgs._support.units import byte_size
 from tfconfig_msgs.memory._log.scanner import Scanner
-from tfconfig_msgs.memory._log.unlogged import Adoption
+from tfconfig_msgs.memory._log.unlogged import UnloggedBuffers
 from tfconfig_msgs.memory._results import Allocator
 
 EAGER = (
@@ -25,19 +25,21 @@ def caveat_sentence(caveat: str) -> str:
     return f"The true peak may be far higher: {caveat}."
 
 
-def is_mostly_eager(scanner: Scanner, adoption: Adoption) -> bool:
+def is_mostly_eager(scanner: Scanner, unlogged: UnloggedBuffers) -> bool:
     allocations = sum(ids.allocations for ids in scanner.allocators.values())
-    return adoption.sizeless_frees > max(10, allocations)
+    return unlogged.sizeless_frees > max(10, allocations)
 
 
-def caveats(scanner: Scanner, adoption: Adoption, allocators: dict[int, Allocator]) -> list[str]:
+def caveats(
+    scanner: Scanner, unlogged: UnloggedBuffers, allocators: dict[int, Allocator]
+) -> list[str]:
     found = []
     if scanner.used_xla:
         found.append(
             "XLA compiled some of the program, and logs none of its memory; "
             "to see it, run with jit_compile=False"
         )
-    if is_mostly_eager(scanner, adoption):
+    if is_mostly_eager(scanner, unlogged):
         found.append(EAGER)
     elif cut := _cut_at_end(scanner, allocators.values()):
         found.append(f"the log seems cut, or the process was killed: {cut}")
@@ -54,12 +56,12 @@ def caveats(scanner: Scanner, adoption: Adoption, allocators: dict[int, Allocato
             "the optimizer updates its slots in place, as Keras's legacy optimizers do, so the "
             "log lacks them; Adam's are twice the size of the weights"
         )
-    if adoption.sizeless_frees and not found:
+    if unlogged.sizeless_frees and not found:
         found += [
             f"building the model, which is not logged, likely took {byte_size(copies)}, as an "
             f"initializer holds {_INITIALIZER_COPIES} times its weight"
             for number, allocator in allocators.items()
-            if (copies := _INITIALIZER_COPIES * adoption.largest[number]) > allocator.peak_bytes
+            if (copies := _INITIALIZER_COPIES * unlogged.largest[number]) > allocator.peak_bytes
         ]
     return found
 

@@ -13,11 +13,11 @@ STEP = 2  # no allocator, step id, the step's number in order of appearance
 NAME_KERNEL = 3  # allocator, id, kernel
 ALLOCATE_SIZELESS = 4  # allocator, id
 
-# Clues to the buffers that have no allocation record. A clue is its place among the events of
-# its batch, and an event.
+# Events that match no allocation record, from which `unlogged.py` infers the missing ones. Each
+# is kept with its place among the other events of its batch.
 SKIPPED_IDS = 5  # allocator, the last id, the id before the first
-STRAY_OUTPUT = 6  # allocator, id, description
-STRAY_FREE = 7  # allocator, id
+UNMATCHED_OUTPUT = 6  # allocator, id, description
+UNMATCHED_FREE = 7  # allocator, id
 LATE_ALLOCATION = 8  # allocator, id
 
 Placed = tuple[int, Event]

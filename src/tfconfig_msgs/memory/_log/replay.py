@@ -15,7 +15,7 @@ Stop = tuple[int, Callable[[], None]]  # A line, and what to do after its events
 
 
 def merged(logged: Spool, additions: Spool) -> Iterator[list[events.Event]]:
-    """Each batch of events, with those of adopted buffers in their places."""
+    """Each batch of events, with those of unlogged buffers in their places."""
     for index in range(len(logged)):
         batch: list[events.Event] = logged[index]
         whole, start = [], 0

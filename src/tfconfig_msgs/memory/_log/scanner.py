@@ -36,9 +36,9 @@ class Ids:
 
 
 class Scanner:
-    """Appends one batch of events, and one of clues, for each batch of lines."""
+    """Appends one batch of events, and one of unmatched events, for each batch of lines."""
 
-    def __init__(self, event_spool: Spool, clue_spool: Spool) -> None:
+    def __init__(self, event_spool: Spool, unmatched_spool: Spool) -> None:
         self.allocators: dict[bytes | None, Ids] = {}
         self.calls = Calls()
         self.phrase_finder = PhraseFinder()
@@ -47,9 +47,9 @@ class Scanner:
         self.bad_lines = 0
         self.warnings: list[str] = []
         self.used_xla = False
-        self._event_spool, self._clue_spool = event_spool, clue_spool
+        self._event_spool, self._unmatched_spool = event_spool, unmatched_spool
         self._events: list[events.Event] = []
-        self._clues: list[events.Placed] = []
+        self._unmatched: list[events.Placed] = []
         self._last_bad_line = 0
         self._step_text: bytes | None = None  # As last logged, so a repeat needs no `int`.
         self._step: OpenStep | None = None  # None in a record outside any step.
@@ -85,8 +85,8 @@ class Scanner:
                         kind, captures = to_captures(outcome)
                         handlers[kind](number, captures)
             self._event_spool.append(self._events)
-            self._clue_spool.append(self._clues)
-            self._events, self._clues = [], []
+            self._unmatched_spool.append(self._unmatched)
+            self._events, self._unmatched = [], []
         self.last_record = last_record
         self.calls.finish(self.used_xla)
         if self.bad_lines > MAX_WARNINGS:
@@ -130,7 +130,7 @@ class Scanner:
             ids.reused += id in ids.live or id in ids.earliest
             if id in ids.live:
                 return
-            self._clue(events.LATE_ALLOCATION, line, ids.number, id)
+            self._add_unmatched(events.LATE_ALLOCATION, line, ids.number, id)
         if ids.allocations < _IDS_REMEMBERED:
             ids.earliest.add(id)
         ids.allocations += 1
@@ -150,7 +150,7 @@ class Scanner:
             return
         if id > ids.highest:
             self._skip_to(ids, id, line)
-        self._clue(events.STRAY_FREE, line, ids.number, id)
+        self._add_unmatched(events.UNMATCHED_FREE, line, ids.number, id)
 
     def _on_raw_deallocation(self, line: int, record: Captures) -> None:
         # GPU scratch is freed at the deferred record. A plain one follows, often with a wrong id.
@@ -182,7 +182,7 @@ class Scanner:
                 self._skip_to(ids, id, line)
             size = int(allocated or requested or 0)
             description = size, int(requested or 0), kernel or b"", dtype, shape, line
-            self._clue(events.STRAY_OUTPUT, line, ids.number, id, description)
+            self._add_unmatched(events.UNMATCHED_OUTPUT, line, ids.number, id, description)
         elif is_unnamed and kernel:
             ids.live[id] = kernel.startswith(b"Unknown")
             self._events.append((events.NAME_KERNEL, line, ids.number, id, kernel))
@@ -198,11 +198,13 @@ class Scanner:
         return self.allocators[name]
 
     def _skip_to(self, ids: Ids, id: int, line: int) -> None:
-        self._clue(events.SKIPPED_IDS, line, ids.number, id, ids.highest)
+        self._add_unmatched(events.SKIPPED_IDS, line, ids.number, id, ids.highest)
         ids.highest = id
 
-    def _clue(self, kind: int, line: int, allocator: int, id: int, detail: object = None) -> None:
-        self._clues.append((len(self._events), (kind, line, allocator, id, detail)))
+    def _add_unmatched(
+        self, kind: int, line: int, allocator: int, id: int, detail: object = None
+    ) -> None:
+        self._unmatched.append((len(self._events), (kind, line, allocator, id, detail)))
 
     def _enter_step(self, text: bytes | None, line: int) -> None:
         self._step_text = text

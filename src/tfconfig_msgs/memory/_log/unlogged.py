@@ -1,4 +1,4 @@
-"""Adopts the buffers that have no allocation record, as eager ops leave them.
+"""Infers the buffers that have no allocation record, as eager ops leave them.
 
 An allocator issues its ids in order. So such a buffer exists from the first record with an id
 that is as high as its own. It ends at its free or, if none is logged, at its last output. Read
@@ -15,28 +15,28 @@ from tfconfig_msgs.memory._log.spool import Spool
 
 
 @dataclass(slots=True)
-class _Stray:
+class _Buffer:
     is_freed: bool
     description: events.Description | None  # From its first output.
 
 
-class Adoption:
+class UnloggedBuffers:
     """Gives the events that begin and end these buffers, and counts what stays unknown."""
 
     def __init__(self) -> None:
         self.sizeless_frees = 0
         self.unfreed_bytes: Counter[int] = Counter()  # By allocator.
         self.largest: Counter[int] = Counter()  # By allocator, the bytes of the largest buffer.
-        self._strays: defaultdict[int, dict[int, _Stray]] = defaultdict(dict)
+        self._buffers: defaultdict[int, dict[int, _Buffer]] = defaultdict(dict)
         self._negated_ids: defaultdict[int, list[int]] = defaultdict(list)  # Heaps.
 
-    def adopt(self, clues: Spool, additions: Spool) -> None:
-        """Appends the events for each batch of clues, beginning with the last batch."""
-        for index in reversed(range(len(clues))):
+    def infer(self, unmatched: Spool, additions: Spool) -> None:
+        """Appends the events for each batch of unmatched ones, beginning with the last batch."""
+        for index in reversed(range(len(unmatched))):
             added = [
                 (place, event)
-                for place, clue in reversed(clues[index])
-                for event in self._follow(*clue)
+                for place, original in reversed(unmatched[index])
+                for event in self._follow(*original)
             ]
             additions.append(added[::-1])
 
@@ -45,39 +45,39 @@ class Adoption:
     ) -> list[events.Event]:
         if kind == events.SKIPPED_IDS:
             return self._begin(line, allocator, detail, id)
-        strays = self._strays[allocator]
+        buffers = self._buffers[allocator]
         if kind == events.LATE_ALLOCATION:
-            strays.pop(id, None)
+            buffers.pop(id, None)
             return []
-        if (stray := strays.get(id)) is None:
+        if (buffer := buffers.get(id)) is None:
             heapq.heappush(self._negated_ids[allocator], -id)
-        if kind == events.STRAY_FREE:
+        if kind == events.UNMATCHED_FREE:
             self.sizeless_frees += 1
-            strays[id] = _Stray(True, None)  # Outputs after a free do not count.
-        elif stray is None:
-            strays[id] = _Stray(False, detail)
+            buffers[id] = _Buffer(True, None)  # Outputs after a free do not count.
+        elif buffer is None:
+            buffers[id] = _Buffer(False, detail)
         else:
-            stray.description = detail
+            buffer.description = detail
             return []
         return [(events.FREE, line, allocator, id, None)]
 
     def _begin(self, line: int, allocator: int, before: int, last: int) -> list[events.Event]:
         begun: list[events.Event] = []
-        heap, strays = self._negated_ids[allocator], self._strays[allocator]
+        heap, buffers = self._negated_ids[allocator], self._buffers[allocator]
         while heap and -heap[0] > before:
             id = -heapq.heappop(heap)
-            stray = strays.pop(id, None)
-            if stray is None or id > last:  # It has an allocation record after all.
+            buffer = buffers.pop(id, None)
+            if buffer is None or id > last:  # It has an allocation record after all.
                 continue
-            if stray.description is None:
+            if buffer.description is None:
                 begun.append((events.ALLOCATE_SIZELESS, line, allocator, id, None))
                 continue
-            size, *_ = stray.description
+            size, *_ = buffer.description
             if size < 0:
                 continue
-            begun.append((events.ALLOCATE, line, allocator, id, stray.description))
+            begun.append((events.ALLOCATE, line, allocator, id, buffer.description))
             self.largest[allocator] = max(self.largest[allocator], size)
-            if stray.is_freed:
+            if buffer.is_freed:
                 self.sizeless_frees -= 1
             else:
                 self.unfreed_bytes[allocator] += size
