@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Final, Literal, get_args
 
 Kind = Literal["executor", "eager", "kernel", "copy", "stage", "input", "host"]
@@ -22,6 +23,16 @@ DETAIL: Final = 7  # The index in `Track.details`.
 Sample = tuple[int, int]
 TIME: Final = 0
 BYTES: Final = 1
+
+_CALL_OPS = frozenset(
+    {"PartitionedCall", "StatefulPartitionedCall", "RemoteCall", "SymbolicGradient", "For"}
+    | {f"{prefix}{op}" for prefix in ("", "Stateless", "_") for op in ("While", "If", "Case")}
+)
+
+
+@lru_cache(maxsize=4096)
+def is_call(op: str) -> bool:
+    return op in _CALL_OPS or op.startswith("__inference_")
 
 
 @dataclass

@@ -9,9 +9,18 @@ from typing import Any
 from tfconfig_msgs.steps._comparison import Comparison
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
 from tfconfig_msgs.steps._grouping import Grouping
-from tfconfig_msgs.steps._input.calls import is_call
 from tfconfig_msgs.steps._input_wait import cause_of_waiting
-from tfconfig_msgs.steps._model import DURATION, KINDS, NODE, OP, SELF, Kind, StepModel, Track
+from tfconfig_msgs.steps._model import (
+    DURATION,
+    KINDS,
+    NODE,
+    OP,
+    SELF,
+    Kind,
+    StepModel,
+    Track,
+    is_call,
+)
 from tfconfig_msgs.steps._step import event_of
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
 

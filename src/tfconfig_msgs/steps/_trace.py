@@ -10,11 +10,12 @@ from typing import IO
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.steps._critical_path import critical_links
 from tfconfig_msgs.steps._dataflow import Dataflow
-from tfconfig_msgs.steps._input.readers.unread import OUR_TRACE
 from tfconfig_msgs.steps._lanes import flat_lanes, nesting_lanes
 from tfconfig_msgs.steps._model import DURATION, START, THREAD, TIME, RawEvent, StepModel, Track
 from tfconfig_msgs.steps._summary import named_warnings
 
+# How every release has begun the traces that it writes.
+OUR_TRACE = b'{"displayTimeUnit":"ns","traceEvents":['
 _BATCH = 200  # Lines. So few stay in the processor's cache while they are joined and encoded.
 _Placed = tuple[RawEvent, Track, str]  # With the JSON of its step's number.
 

@@ -1,20 +1,8 @@
 """The self time of function calls, whose nodes have events too, on any thread or device."""
 
-from functools import lru_cache
-
 from tfconfig_msgs.steps._input.nesting import subtract_nested, with_self_time
 from tfconfig_msgs.steps._intervals import Coverage, in_order
-from tfconfig_msgs.steps._model import DURATION, OP, SELF, START, RawEvent, Track
-
-_CALL_OPS = frozenset(
-    {"PartitionedCall", "StatefulPartitionedCall", "RemoteCall", "SymbolicGradient", "For"}
-    | {f"{prefix}{op}" for prefix in ("", "Stateless", "_") for op in ("While", "If", "Case")}
-)
-
-
-@lru_cache(maxsize=4096)
-def is_call(op: str) -> bool:
-    return op in _CALL_OPS or op.startswith("__inference_")
+from tfconfig_msgs.steps._model import DURATION, OP, SELF, START, RawEvent, Track, is_call
 
 
 def subtract_called_nodes(tracks: list[Track]) -> None:

@@ -5,12 +5,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import get_args
 
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format
-from tfconfig_msgs.steps._input.files import Source, TraceFile, read_file
+from tfconfig_msgs.steps._input.files import TraceFile, read_file
 
 _NOTHING = (
     "this folder holds no profile, no traced step and no event file with one; with Keras, pass "
@@ -116,13 +115,13 @@ def _newest_events(paths: list[Path], skipped: list[str], notes: list[str]) -> l
 
 
 def _without_repeats(files: list[TraceFile], skipped: list[str]) -> list[TraceFile]:
-    best = min((file.source for file in files), key=get_args(Source).index)
+    best = min(file.rank for file in files)
     kept = []
     by_stem: defaultdict[str, list[TraceFile]] = defaultdict(list)
     for file in files:
         # `step1.pb`, `step1.pb.gz` and `step1.pbtxt` can be one step. `step.1` and `step.2` not.
         namesakes = by_stem[re.sub(r"(?:\.[A-Za-z]\w*)+$", "", Path(file.path).name)]
-        if file.source != best:
+        if file.rank != best:
             skipped.append(f"{file.path}: in another format, it may repeat the others")
         elif first := next((one for one in namesakes if _is_repeat(file, one)), None):
             skipped.append(f"{file.path}: it repeats {Path(first.path).name}")

@@ -11,10 +11,11 @@ from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import StepStats
-from tfconfig_msgs.steps._input.files import NO_ENTRIES, STANDARD_INPUT, TraceFile, label, read_file
+from tfconfig_msgs.steps._input.files import TraceFile, read_file
 from tfconfig_msgs.steps._input.folders import read_folder
 from tfconfig_msgs.steps._input.profile import split
-from tfconfig_msgs.steps._input.readers.step_stats import entry_count, read_step_stats
+from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_count, read_step_stats
+from tfconfig_msgs.steps._input.source import STANDARD_INPUT, label
 from tfconfig_msgs.steps._model import Clock, StepModel
 from tfconfig_msgs.steps._step import Step, step_of
 

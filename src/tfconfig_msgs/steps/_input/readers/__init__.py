@@ -1,1 +1,1 @@
-"""A reader for each format. `formats.py`, a level up, lists them."""
+"""A reader for each format. `files.py`, a level up, lists them."""

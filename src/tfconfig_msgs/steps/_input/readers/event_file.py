@@ -17,6 +17,7 @@ from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.event_pb2 import Event
 from tfconfig_msgs.steps._input.readers.checksum import masked_crc
 from tfconfig_msgs.steps._input.readers.step_stats import entry_count, read_step_stats
+from tfconfig_msgs.steps._input.source import Source
 from tfconfig_msgs.steps._model import StepModel
 
 _HEADER, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<I")
@@ -34,13 +35,14 @@ def is_event_file(head: bytes) -> bool:
     return len(head) == HEADER_SIZE and _record_size(head) is not None
 
 
-def read_event_file(head: bytes, stream: IO[bytes], notes: list[str]) -> list[StepModel]:
-    """`head` is what has been read of the stream."""
+def read(source: Source) -> list[StepModel] | None:
+    if not is_event_file(source.head):
+        return None
     steps, has_graphs = [], False
     damage: list[str] = []
     damaged_count = 0
     ending: list[str] = []
-    for offset, data, checksum in _records(head, stream, ending):
+    for offset, data, checksum in _records(source.head, source.stream, ending):
         event = _event(data)
         if offset == 0 and not event.ListFields() and masked_crc(data) == checksum:
             raise DecodeError(_DATA_SET)
@@ -68,7 +70,7 @@ def read_event_file(head: bytes, stream: IO[bytes], notes: list[str]) -> list[St
     if not steps:
         holds = "graphs, but no times" if has_graphs else "no traced step"
         raise DecodeError("; ".join([f"this event file holds {holds}", _WAY_OUT, *damage, *ending]))
-    notes += damage + ending
+    source.notes += damage + ending
     return steps
 
 

@@ -33,6 +33,10 @@ from tfconfig_msgs.steps._model import (
     Track,
 )
 
+NO_ENTRIES = (
+    "there are no trace entries; turn tracing on with session.run(..., options=RunOptions("
+    "trace_level=RunOptions.FULL_TRACE), run_metadata=metadata), and save that metadata"
+)
 _COLLECTOR_LIMIT = 1 << 20
 # Entries fetched at a time. With more, their wrapper objects live long enough to trigger full
 # garbage collections, which visit every event.

@@ -6,24 +6,31 @@ from typing import Any
 
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.pb.step_stats_pb2 import DeviceStepStats, StepStats
+from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_count, read_step_stats
+from tfconfig_msgs.steps._input.readers.unread import JSON_START
+from tfconfig_msgs.steps._input.source import Source
+from tfconfig_msgs.steps._model import StepModel
+from tfconfig_msgs.steps._trace import OUR_TRACE
 
-# A Chrome trace is an object with this key, or the bare list of its events.
-_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"\w')
-_EVENTS = re.compile(rb'"traceEvents"\s*:')
 _OWN_EVENT = re.compile(rb'"(?:cat"\s*:\s*"Op|name"\s*:\s*"Allocators)"')
 _MALFORMED = ValueError, LookupError, TypeError, AttributeError, OverflowError
 
 
-def is_chrome_trace(data: bytes) -> bool:
-    return bool(_JSON.match(data) and _EVENTS.search(data))
-
-
 def is_timeline(data: bytes) -> bool:
     """Also of a file's first bytes."""
-    return bool(_JSON.match(data) and _OWN_EVENT.search(data) and b'"ph"' in data)
+    return bool(JSON_START.match(data) and _OWN_EVENT.search(data) and b'"ph"' in data)
 
 
-def read_timeline(data: bytes) -> StepStats:
+def read(source: Source) -> list[StepModel] | None:
+    if not is_timeline(source.data) or source.data.startswith(OUR_TRACE):
+        return None
+    stats = _step_stats(source.data)
+    if not entry_count(stats):
+        raise DecodeError(NO_ENTRIES)
+    return [read_step_stats(stats, source.name)]
+
+
+def _step_stats(data: bytes) -> StepStats:
     events = _events(data)
     processes, ops = {}, []
     stats = StepStats()

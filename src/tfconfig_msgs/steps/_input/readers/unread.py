@@ -7,10 +7,12 @@ from google.protobuf.empty_pb2 import Empty
 from tfconfig_msgs._runtime.unknown import unknown_fields
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary
-from tfconfig_msgs.steps._input.readers.timeline import is_chrome_trace
+from tfconfig_msgs.steps._input.source import Source
+from tfconfig_msgs.steps._trace import OUR_TRACE
 
-# How every release has begun the traces that it writes.
-OUR_TRACE = b'{"displayTimeUnit":"ns","traceEvents":['
+# A Chrome trace is an object with this key, or the bare list of its events.
+JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"\w')
+_EVENTS = re.compile(rb'"traceEvents"\s*:')
 _BESIDE = "give the .xplane.pb beside it, or the log directory"
 _PROFILER_JSON = re.compile(rb'\s*\{\s*"(?:displayTimeUnit|metadata|memoryProfilePerAllocator)"')
 # Field 1 is a map from ids to devices, each of which begins with its name.
@@ -21,7 +23,12 @@ _TFPROF_FIELDS = {(1, 2), (2, 0), (3, 2), (4, 2)}  # Numbers, with their wire ty
 _KERNEL_REPORT_FIELDS = {(1, 2), (7, 0), (13, 0)}  # Its name, total time and count.
 
 
-def by_its_start(data: bytes) -> str | None:
+def refuse(source: Source) -> None:
+    if problem := _by_its_start(source.data):
+        raise DecodeError(problem)
+
+
+def _by_its_start(data: bytes) -> str | None:
     """What the file is, where its first bytes tell."""
     if data.startswith(OUR_TRACE):
         return (
@@ -30,7 +37,7 @@ def by_its_start(data: bytes) -> str | None:
         )
     if _PROFILER_JSON.match(data):
         return f"this is the profiler's JSON for its own viewer; {_BESIDE}"
-    if is_chrome_trace(data):
+    if JSON_START.match(data) and _EVENTS.search(data):
         return (
             "this is a Chrome trace, but not one with the ops of TensorFlow's Timeline; open it in "
             "Perfetto, or give the RunMetadata or the .xplane.pb that it was made from"

@@ -12,9 +12,12 @@ from google.protobuf.message import DecodeError as ProtobufError
 from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.wording import quoted, shortened
+from tfconfig_msgs.codec import DecodeError
+from tfconfig_msgs.codec._internal import parse_binary
 from tfconfig_msgs.pb.xplane_pb2 import XEvent, XLine, XPlane, XSpace, XStat
 from tfconfig_msgs.steps._input.nesting import subtract_nested
 from tfconfig_msgs.steps._input.profile import Marker, Profile
+from tfconfig_msgs.steps._input.source import Source
 from tfconfig_msgs.steps._input.threads import thread_labels
 from tfconfig_msgs.steps._intervals import Coverage, in_order
 from tfconfig_msgs.steps._model import DURATION, INPUTS, START, THREAD, TIME, Kind, RawEvent, Track
@@ -35,16 +38,40 @@ _STATS = frozenset(
     | {"tf_op", "level 0", "memcpy_details", "kernel_details", "profile_start_time"}
     | {"allocator_name", "bytes_allocated"}
 )
+# Field 1 within field 1 has a length. In an XSpace it is a number.
+_STARTS_AS_STEP = re.compile(rb"\n[\x80-\xff]{0,4}[\x00-\x7f]\n(?<!\x00\n)").match
+_NO_WORK = (
+    "this profile holds no op and no step; run the model between the profiler's start and stop, "
+    "and with Keras choose a profile_batch that is reached"
+)
 _CACHED_NAMES = 1 << 16  # Every step repeats the names, and its events can share their strings.
 _Reader = Callable[[XEvent, int, int], None]  # Takes an event, its start and its duration.
 
 
-def is_profile(space: XSpace) -> bool:
-    """A RunMetadata parses as an XSpace too, but as one plane without a name."""
-    return any(plane.name.startswith(("/host:", "/device:")) for plane in space.planes)
+def read(source: Source) -> Profile | None:
+    space = _as_xspace(source.data)
+    if space is None:
+        return None
+    del source.data
+    profile = _profile(space, source.name.partition(".xplane")[0], source.notes)
+    if not profile.tracks and not profile.markers:
+        raise DecodeError("; ".join([_NO_WORK, *source.notes]))
+    return profile
 
 
-def read_xspace(space: XSpace, default_host: str, notes: list[str]) -> Profile:
+def _as_xspace(data: bytes) -> XSpace | None:
+    if _STARTS_AS_STEP(data):  # Parsing it as an XSpace would have protobuf 3.19 log an error.
+        return None
+    try:
+        space = parse_binary(data, XSpace)
+    except DecodeError:
+        return None
+    # A RunMetadata parses as an XSpace too, but as one plane without a name.
+    names = "/host:", "/device:", "Task Environment"
+    return space if any(plane.name.startswith(names) for plane in space.planes) else None
+
+
+def _profile(space: XSpace, default_host: str, notes: list[str]) -> Profile:
     complaints = [*space.errors, *space.warnings]
     notes += [f"the profiler says: {shortened(text, 300)}" for text in complaints[:10]]
     profile = Profile(space.hostnames[0] if space.hostnames else default_host)

@@ -1,0 +1,51 @@
+"""An open file, as each reader gets it."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike, unzipped
+from tfconfig_msgs.codec import DecodeError
+from tfconfig_msgs.codec._internal import Format, read_rest
+
+STANDARD_INPUT = "-"
+_HEAD_SIZE = 12  # A record's header, which tells an event file.
+
+
+@dataclass
+class Source:
+    """A reader streams what follows `head`, or takes `data`. Both are unzipped."""
+
+    path: PathLike
+    format: Format | None  # That of a RunMetadata or a StepStats, if the user named one.
+    head: bytes
+    stream: IO[bytes]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return Path(label(self.path)).name
+
+    @cached_property
+    def data(self) -> bytes:
+        return read_rest(self.stream, self.head)
+
+
+def label(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+
+
+@contextmanager
+def opened(path: PathLike, format: Format | None = None) -> Iterator[Source]:
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb") as file:
+        stream = unzipped(file)
+        try:
+            head = stream.read(_HEAD_SIZE)
+        except DAMAGED_GZIP as error:
+            raise DecodeError(f"the gzip data is damaged: {error}") from None
+        yield Source(path, format, head, stream)
