@@ -22,6 +22,7 @@ from tfconfig_msgs import (
 )
 from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.fields import config as C
+from tfconfig_msgs.steps._model import capture_id
 
 FOLDER = Path(__file__).parents[1] / "data/stored"
 CONFIG = ConfigProto(
@@ -44,7 +45,7 @@ def objects():
     session = steps.load(FOLDER.parent / "steps/tf2.22-two-cpus.pb")
     profile = steps.load(FOLDER.parent / "profiles/tf2.12-jit.xplane.pb")
     for step in profile:  # It knows its capture by a path, which differs between clones.
-        step._model.clock = replace(step._model.clock, capture="capture")
+        step._model.clock = replace(step._model.clock, capture=capture_id("capture"))
     devices = C.deviceCount.at("GPU")
     return {
         "config": CONFIG,

@@ -402,12 +402,19 @@ def test_steps_survive_pickling(name, tmp_path):
     data = pickle.dumps(found)
     opened = pickle.loads(data)
     assert b"tfconfig_msgs.steps._" not in data
+    assert bytes(PROFILES) not in data
     assert (opened, set(opened)) == (found, set(found))
     assert found[0] != found[1]
     assert repr(steps.summarize(*opened)) == repr(steps.summarize(*found))
     steps.write_trace(tmp_path / "before", *found)
     steps.write_trace(tmp_path / "after", *opened)
     assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
+
+
+def test_a_step_of_a_later_release_is_refused():
+    restore, (state,) = steps.load(PROFILES / "tf2.22-stall.xplane.pb")[0].__reduce__()
+    with pytest.raises(ValueError, match="upgrade to open it"):
+        restore(state | {"version": state["version"] + 1})
 
 
 def test_a_summary_that_the_first_release_stored():

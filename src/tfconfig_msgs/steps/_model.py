@@ -1,8 +1,10 @@
 """A step as events, whatever format it was read from. Times are in nanoseconds."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from hashlib import sha256
 from typing import Final, Literal, get_args
 
 Kind = Literal["executor", "eager", "kernel", "copy", "stage", "input", "host"]
@@ -54,6 +56,11 @@ class Clock:
 
     capture: str
     offset: int = 0
+
+
+def capture_id(path: str) -> str:
+    """Tells captures apart, without bringing their paths into a pickle."""
+    return sha256(os.fsencode(path)).hexdigest()[:16]
 
 
 @dataclass

@@ -1,11 +1,10 @@
 """A step as users see it."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs.steps._model import Clock, Kind, RawEvent, StepModel, Track
+from tfconfig_msgs.steps._model import Kind, RawEvent, StepModel, Track
+from tfconfig_msgs.steps._stored import State, restored, stored
 
 
 @public("tfconfig_msgs.steps")
@@ -44,15 +43,7 @@ class Step:
         return sorted(events, key=lambda event: event.start_us)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """As plain data, so that stored steps do not depend on the model's classes."""
-        state = dict(vars(self._model))
-        for name in _TRACK_LISTS:
-            state[name] = [(t.device, t.kind, t.events, _plain(t.details)) for t in state[name]]
-        state["clock"] = self._model.clock and astuple(self._model.clock)
-        return _restore_step, (state,)
-
-
-_TRACK_LISTS = "tracks", "outside", "context"
+        return _restore_step, (stored(self._model),)
 
 
 def step_of(model: StepModel) -> Step:
@@ -65,15 +56,7 @@ def event_of(model: StepModel, track: Track, raw: RawEvent) -> Event:
     return Event(node, op, track.kind, track.device, thread, *times)
 
 
-def _plain(details: Sequence[str]) -> list[str]:
-    """A profile's steps share one list, which is then stored once."""
-    return details if isinstance(details, list) else list(details)
-
-
 @public("tfconfig_msgs.steps")
-def _restore_step(state: dict[str, Any]) -> Step:
-    """Stored pickles call this, so it must go on taking what `__reduce__` gave them."""
-    for name in _TRACK_LISTS:
-        state[name] = [Track(*track) for track in state[name]]
-    state["clock"] = state["clock"] and Clock(*state["clock"])
-    return step_of(StepModel(**state))
+def _restore_step(state: State) -> Step:
+    """Stored pickles call this by its name."""
+    return step_of(restored(state))

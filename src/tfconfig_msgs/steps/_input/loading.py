@@ -16,7 +16,7 @@ from tfconfig_msgs.steps._input.folders import read_folder
 from tfconfig_msgs.steps._input.profile import split
 from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_count, read_step_stats
 from tfconfig_msgs.steps._input.source import STANDARD_INPUT, label
-from tfconfig_msgs.steps._model import Clock, StepModel
+from tfconfig_msgs.steps._model import Clock, StepModel, capture_id
 from tfconfig_msgs.steps._step import Step, step_of
 
 AnyStep = Step | AnyStepStats | AnyRunMetadata
@@ -76,10 +76,11 @@ def _steps_of(files: list[TraceFile]) -> Iterator[StepModel]:
         if profile is None:
             yield from file.steps
             continue
-        clock = Clock(str(Path(file.path).absolute()))
+        clock = Clock(capture_id(str(Path(file.path).absolute())))
         epochs = hosts_by_folder[Path(file.path).parent].values()
         if len(epochs) > 1 and all(epochs):
-            clock = Clock(str(Path(file.path).parent.absolute()), profile.epoch - min(epochs))
+            folder = str(Path(file.path).parent.absolute())
+            clock = Clock(capture_id(folder), profile.epoch - min(epochs))
         if has_several_hosts:
             for track in *profile.tracks, profile.waits, profile.launches:
                 track.device = f"{profile.host} {track.device}"
