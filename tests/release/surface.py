@@ -42,13 +42,16 @@ _LOG = (
     + (DATA / "memory/small/oom_dump_bytes.log").read_text()
     + "__LOG_MEMORY__ MemoryLogRawAllocation { step_id: 1 allocation_id: 1 num_bytes: 1 }"
 )
-REPORTS = {
-    "check": (["-"], "intra_op_parallelism_threads: -1"),
-    "diff": (["--type", "RunMetadata", "-", STEP], ""),
-    "steps": ([STEP, "--against", DATA / "steps/tf2.12-mlp.pb"], ""),
-    "memory": (["-"], _LOG),
-}
-_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes", "by_kernel", "by_node"}
+PROFILE = DATA / "profiles/tf2.22-stall.xplane.pb"
+# Arguments and standard input. Between them, the reports have a row in every list of records.
+REPORTS = [
+    (["check", "-"], "intra_op_parallelism_threads: -1"),
+    (["diff", "--type", "RunMetadata", "-", STEP], ""),
+    (["steps", STEP, "--against", DATA / "steps/tf2.12-mlp.pb", "--critical-path", "--by", "node"], ""),
+    (["steps", PROFILE, "--against", DATA / "profiles/tf2.12-stall.xplane.pb"], ""),
+    (["memory", "-"], _LOG),
+]  # fmt: skip
+_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes", "in_use_bytes", "by_kernel", "by_node", "outside_us"}  # fmt: skip
 
 
 def public_objects():
@@ -82,7 +85,7 @@ def command_facts():
         yield from (
             f"tfmsgs {name} {flag}" for p in command.params for flag in p.opts if flag[0] == "-"
         )
-    for name, (arguments, text) in REPORTS.items():
+    for (name, *arguments), text in REPORTS:
         command = [sys.executable, "-m", "tfconfig_msgs", name, "--json", *arguments]
         report = subprocess.run(command, input=text, capture_output=True, text=True).stdout
         yield from _keys(f"tfmsgs {name} --json: ", json.loads(report))
