@@ -1,10 +1,11 @@
-"""What users may have stored. Run it to write this version's files, for later versions to open."""
+"""What users may have stored. Run it to write this version's files, for later ones to open."""
 
 import io
 import pickle
 from dataclasses import replace
 from pathlib import Path
 
+from release import public_fields
 from tfconfig_msgs import (
     ConfigProto,
     GPUOptions,
@@ -14,6 +15,7 @@ from tfconfig_msgs import (
     StepStats,
     __version__,
     check,
+    check_together,
     diff,
     dump,
     memory,
@@ -71,10 +73,27 @@ def objects():
     }
 
 
+def results():
+    """Results of real inputs, in which the fields that `==` leaves out are not at their defaults."""
+    data = FOLDER.parent
+    stalled = steps.load(data / "profiles/tf2.22-stall.xplane.pb")
+    session = steps.load(data / "steps/tf2.22-two-cpus.pb")
+    return {
+        "profile's summary": steps.summarize(*stalled),
+        "session's summary": steps.summarize(*session, by="node"),
+        "comparison": steps.compare(steps.load(data / "runs/before"), steps.load(data / "runs/after")),
+        "leak": memory.profile(data / "memory/keras/tf2.22-log-leak-bfc.log.gz"),
+        "failures": memory.failures(data / "memory/oom/tf2.22-oom-regions-bfc.log.gz"),
+        "findings": check_together(ConfigProto(intra_op_parallelism_threads=2), ConfigProto(intra_op_parallelism_threads=8)),
+    }  # fmt: skip
+
+
 if __name__ == "__main__":
     folder = FOLDER / __version__
     folder.mkdir(parents=True)
     for format in FORMATS:
         dump(CONFIG, folder / f"config.as-{format}", format)
     dump(CONFIG, folder / "config.pb.gz")
-    (folder / "objects.pickle").write_bytes(pickle.dumps(objects(), protocol=4))
+    for name, values in ("objects", objects()), ("results", results()):
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(values, protocol=4))
+        public_fields.write(folder / f"{name}.fields.json.gz", values)

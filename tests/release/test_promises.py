@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tfconfig_msgs
-from release import stored, surface
+from release import public_fields, stored, surface
 from tfconfig_msgs import ConfigProto, GPUOptions, ThreadPoolOptionProto, load, tpu, xla
 
 RELEASES = sorted(stored.FOLDER.iterdir())
@@ -81,6 +81,22 @@ def test_stored_pickles_open(release):
     ]
     assert len(opened) >= 10
     assert opened == {name: expected[name] for name in opened}
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted(stored.FOLDER.glob("*/*.fields.json.gz")),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
+def test_stored_pickles_have_every_field_that_their_release_showed(path):
+    shown = public_fields.read(path)
+    opened = pickle.loads(
+        path.with_name(path.name.replace("fields.json.gz", "pickle")).read_bytes()
+    )
+    # Also once they are stored again, in today's form.
+    for objects in opened, pickle.loads(pickle.dumps(opened)):
+        fields = public_fields.public_fields(objects)
+        assert {name: fields.get(name) for name in shown} == shown
 
 
 def test_stored_lenses_and_graphs_open():
