@@ -46,6 +46,7 @@ def test_a_pattern_in_place_of_the_outputs_name():
         ("old.json", real(MLP.name), "json"),
         ("old.json", RunOptions(timeout_in_ms=1), "json"),
         ("old.cfg", CONFIG, "serving"),
+        ("old.cfg", ConfigProto(), "serving"),
     ],
 )
 def test_a_trace_replaces_no_message_whatever_its_name(name, message, format):
@@ -158,6 +159,37 @@ def test_plain_text_replaces_a_serving_file_only_when_asked():
     assert "--to serving" in refused(line)
     assert in_shell(f"{line} --to text").returncode == in_shell(line).returncode == 0
     assert Path("platform.pbtxt").read_text() == "placement_period: 2\n"
+
+
+@pytest.mark.parametrize("name", ["warm_up_off.cfg", "brace_missing.cfg"])
+def test_any_serving_file_is_guarded(name):
+    dump(CONFIG, "s.pbtxt")
+    shutil.copy(DATA / "serving" / name, "x.pbtxt")
+    assert "x.pbtxt is a Serving file" in refused("tfmsgs convert s.pbtxt -o x.pbtxt")
+
+
+def test_writing_onto_a_serving_file_changes_its_config_or_nothing():
+    dump(CONFIG, "s.pbtxt")
+    shutil.copytree(DATA / "serving", ".", dirs_exist_ok=True)
+    line = "tfmsgs convert s.pbtxt --to serving -o "
+    assert "brace_missing.cfg: line 5, column 1" in refused(line + "brace_missing.cfg")
+    old = Path("warm_up_off.cfg").read_text()
+    assert in_shell(line + "warm_up_off.cfg").returncode == 0
+    expected = old.replace("intra_op_parallelism_threads: 2", "placement_period: 1")
+    assert Path("warm_up_off.cfg").read_text().split() == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("addition", "lost"),
+    [("# Why.\n", "# Why."), ('session_target: "t"', 'session_target: "t"'), ("batching_parameters {}", "batching_parameters {}")],
+)  # fmt: skip
+def test_one_serving_file_replaces_another_only_if_it_has_all_of_it(addition, lost):
+    dump(CONFIG, "a.cfg", "serving")
+    text = dumps(ConfigProto(), "serving")
+    Path("b.cfg").write_text(text.replace("legacy_config {", f"legacy_config {{ {addition}"))
+    assert f"b.cfg would lose `{lost}`" in refused("tfmsgs convert a.cfg --to serving -o b.cfg")
+    assert in_shell("tfmsgs convert b.cfg --to serving -o a.cfg").returncode == 0
+    assert lost in Path("a.cfg").read_text()
 
 
 @pytest.mark.parametrize(

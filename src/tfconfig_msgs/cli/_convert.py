@@ -6,7 +6,6 @@ import typer
 from google.protobuf.message import Message
 
 from tfconfig_msgs._support.files import would_replace_contents
-from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.checks import check
 from tfconfig_msgs.cli._arguments import FORMAT_NAMES, InputFormat, TypeName
 from tfconfig_msgs.cli._check import print_finding
@@ -27,14 +26,10 @@ from tfconfig_msgs.codec import edit
 from tfconfig_msgs.codec._internal import (
     Decoded,
     Format,
-    Surroundings,
-    comments_in,
-    encode,
-    existing_serving_file,
-    file_contents,
     format_of,
+    is_serving_file,
     message_class,
-    named_defaults,
+    output_to,
 )
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
@@ -50,8 +45,6 @@ Examples:
 """
 
 _Layers = list[tuple[str, Decoded[Message]]]
-# Source code would lose all but the message.
-_WHOLE_FILE_FORMATS = "binary", "hex", "base64", "text", "json", "serving"
 
 
 def convert(
@@ -98,16 +91,14 @@ def convert(
     message_type = message_class(type_name)
     layers = [(file, read_decoded(file, message_type, input_format)) for file in files]
     edited = _edited_in_place(layers, output)
-    format = to or _implied_format(output, edited)
-    template = _serving_input(layers, edited) if format == "serving" else None
-    if edited and edited is not template:
-        _require_no_other_settings(edited, output)
-    if to is None and edited is None and format == "text" and output != STANDARD:
-        _require_no_serving_file(output)
+    if to is None and edited is None and output != STANDARD:
+        _require_plain_format(output)
+    path = None if output == STANDARD else output
+    target = output_to(path, cast(Format | None, to), [decoded for _, decoded in layers], edited)
 
     message = None
     for file, decoded in layers:
-        warn_of(file, decoded, keeps_settings=decoded is template)
+        warn_of(file, decoded, keeps_settings=decoded is target.serving_input)
         if decoded.is_blank() and not assignments:
             _require_no_failed_command(file, output)
         message = decoded.laid_over(message)
@@ -121,80 +112,37 @@ def convert(
         message = edit(message, *assignments or (), unset=removals or ())
 
     notes: list[str] = []
-    serving = template.serving_file() if template else None
-    if format == "serving" and serving is None and output != STANDARD:
-        serving = existing_serving_file(output)
-    around = Surroundings(name, package, output, serving)
-    encoded = encode(message, cast(Format, format), around, notes)
-    if edited:
-        notes += _lost_comments(edited, encoded, output) + _lost_defaults(edited, output)
-    if package is None and format in ("go", "java") and format == format_of(output):
+    contents = target.contents(message, name, package, notes)
+    if package is None and target.format in ("go", "java") and target.format == format_of(output):
         notes.append(f"{output} gets only a declaration; --package makes it a whole file")
     warn(notes)
     for finding in check(message) if isinstance(message, ConfigProto) else ():
         if finding.rule != "unknown-field":  # Reading has warned of those.
             print_finding(finding, stderr=True)
     with created(output) as stream:
-        if format == "binary" and stream.isatty():
+        if target.format == "binary" and stream.isatty():
             raise ValueError("binary is not written to a terminal; use -o FILE, or --to hex")
-        stream.write(file_contents(encoded))
+        stream.write(contents)
 
 
 def _edited_in_place(layers: _Layers, output: str) -> Decoded[Message] | None:
     """The input that the output replaces, if there is one."""
     for file, decoded in layers:
         if is_replaced(output) and is_input(output, [file]):
-            if decoded.reading not in _WHOLE_FILE_FORMATS:
-                raise ValueError(f"{output} may hold more than the message; write to another file")
             return decoded
         require_no_input(output, [file])
     return None
 
 
-def _implied_format(output: str, edited: Decoded[Message] | None) -> str:
-    if output == STANDARD:
-        return "text"
-    format = edited.reading if edited else format_of(output)
-    if format is None:
-        raise ValueError(f"{output} has no known extension, so name the format with --to")
-    return format
-
-
-def _serving_input(layers: _Layers, edited: Decoded[Message] | None) -> Decoded[Message] | None:
-    """The Serving file whose other settings the output keeps: the edited one, else the first."""
-    candidates = [edited, *(decoded for _, decoded in layers)]
-    return next((one for one in candidates if one and one.reading == "serving"), None)
-
-
-def _require_no_other_settings(edited: Decoded[Message], output: str) -> None:
-    serving = edited.serving_file()
-    if serving and serving.other_settings:
-        raise ValueError(f"{output} would lose {serving.left_behind()}; write to another file")
-
-
-def _require_no_serving_file(output: str) -> None:
-    """Serving's files have the extension of plain text."""
-    if existing_serving_file(output):
+def _require_plain_format(output: str) -> None:
+    """Serving's files have the extension of plain text, or none."""
+    if is_serving_file(output):
         raise ValueError(
             f"{output} is a Serving file; give --to serving to keep its other settings, "
             "or --to text to replace it"
         )
-
-
-def _lost_comments(edited: Decoded[Message], encoded: bytes | str, output: str) -> list[str]:
-    kept = set(comments_in(encoded)) if isinstance(encoded, str) else set()
-    lost = [comment for comment in edited.comments() if comment not in kept]
-    if not lost:
-        return []
-    return [f"{output} loses comments, of which the first is {quoted(lost[0])}"]
-
-
-def _lost_defaults(edited: Decoded[Message], output: str) -> list[str]:
-    if not (paths := named_defaults(edited)):
-        return []
-    return [
-        f"as an overlay, {output} no longer clears {', '.join(paths)}: defaults are not written"
-    ]
+    if format_of(output) is None:
+        raise ValueError(f"{output} has no known extension, so name the format with --to")
 
 
 def _require_no_failed_command(file: str, output: str) -> None:

@@ -17,14 +17,13 @@ from tfconfig_msgs.codec._json.dicts import as_dict, lay_dict
 from tfconfig_msgs.codec._layers.editing import apply_edits
 from tfconfig_msgs.codec._reading import (
     decode,
-    existing_serving_file,
     read_all,
     require_message_type,
 )
+from tfconfig_msgs.codec._replacing import output_to
 from tfconfig_msgs.codec._writing import (
     Surroundings,
     encode,
-    file_contents,
     note_lost_fields,
     require_message,
 )
@@ -104,17 +103,14 @@ def dump(
 ) -> None:
     """Writes a file atomically, in `format` or else that of the extension. `.gz` is gzipped.
 
-    `name` and `package` are those of `dumps`. A Serving file keeps its other settings.
+    `name` and `package` are those of `dumps`. A Serving file stays one, with its comments and
+    settings, unless `format` names another format.
     """
-    format = format or format_of(path)
-    if format is None:
-        raise ValueError(f"{path} has no known extension, so name the format")
-    serving = existing_serving_file(path) if format == "serving" else None
     notes: list[str] = []
-    encoded = encode(message, format, Surroundings(name, package, path, serving), notes)
+    contents = output_to(path, format).contents(message, name, package, notes)
     _warn(notes)
     with writing(path) as stream:
-        stream.write(file_contents(encoded))
+        stream.write(contents)
 
 
 @overload

@@ -14,6 +14,7 @@ from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.codec._errors import DecodeError
 from tfconfig_msgs.codec._formats import format_of
 from tfconfig_msgs.codec._reading import decode, read_all
+from tfconfig_msgs.codec._replacing import is_serving_file
 
 _USUAL_TYPES = "RunMetadata", "StepStats", "ConfigProto", "RunOptions", "GraphDef"
 
@@ -35,6 +36,8 @@ def holds_message(path: PathLike) -> bool:
     """True if the name or the content is that of a message, of whatever type."""
     by_extension = format_of(path)
     if by_extension not in (None, "json"):  # JSON has too many other uses to go by the name.
+        return True
+    if is_serving_file(path):
         return True
     for name in _USUAL_TYPES:
         with Path(path).open("rb") as stream, suppress(DecodeError):

@@ -5,7 +5,6 @@ import io
 import os
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import IO, Generic
 
 from google.protobuf.message import Message
@@ -14,7 +13,7 @@ from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.paths import unknown_fields_in
 from tfconfig_msgs._runtime.reflect import copy_of
 from tfconfig_msgs._runtime.versions import serialized
-from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike, unzipped, would_replace_contents
+from tfconfig_msgs._support.files import DAMAGED_GZIP, unzipped
 from tfconfig_msgs._support.wording import printable
 from tfconfig_msgs.codec._binary import CONTROL_BYTE, M, exact_parse, parse_binary
 from tfconfig_msgs.codec._detect import (
@@ -68,7 +67,7 @@ class Decoded(Generic[M]):
         return result
 
     def serving_file(self) -> ServingFile | None:
-        return ServingFile(_text(self.data)) if self.reading == "serving" else None
+        return ServingFile(as_text(self.data)) if self.reading == "serving" else None
 
     def all_notes(self) -> list[str]:
         """`notes`, and one for the settings that a Serving file holds beside the message."""
@@ -84,10 +83,10 @@ class Decoded(Generic[M]):
         """True if the input had only blanks and comments, where `{}` is an empty message."""
         if self.reading == "binary" or self.message.ListFields():
             return not self.data
-        return has_only_comments(_text(self.data))
+        return has_only_comments(as_text(self.data))
 
     def comments(self) -> list[str]:
-        return [] if self.reading in ("binary", "json") else comments_in(_text(self.data))
+        return [] if self.reading in ("binary", "json") else comments_in(as_text(self.data))
 
 
 def read_all(stream: IO[bytes]) -> bytes:
@@ -123,7 +122,7 @@ def decode(
     if (
         by_extension == "text"
         and message_type.__name__ == "ConfigProto"
-        and is_serving(_text(data))
+        and is_serving(as_text(data))
     ):
         return _decode_as("serving", data, message_type)  # It has no extension of its own.
     if by_extension is not None:
@@ -141,18 +140,6 @@ def require_message_type(message_type: object) -> None:
         raise TypeError(f"expected a message class such as ConfigProto, got {message_type!r}")
 
 
-def existing_serving_file(path: PathLike) -> ServingFile | None:
-    """The file that writing would replace, if it is Serving's and has settings to keep."""
-    if not would_replace_contents(path):
-        return None
-    with Path(path).open("rb") as stream:
-        try:
-            serving = ServingFile(_text(read_all(stream)))
-        except DecodeError:
-            return None
-    return serving if serving.other_settings else None
-
-
 def unknown_fields_note(message: Message) -> str:
     """The first unknown fields by path, or nothing."""
     paths = list(islice(unknown_fields_in(message), _MOST_UNKNOWN_NAMED + 1))
@@ -164,7 +151,7 @@ def unknown_fields_note(message: Message) -> str:
 def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
     """Short input can fit several formats, binary among them. One that fits exactly wins."""
     outcomes: dict[str, Decoded[M] | DecodeError] = {}
-    for reading in readings(_text(data, "replace"), message_type.DESCRIPTOR):
+    for reading in readings(as_text(data, "replace"), message_type.DESCRIPTOR):
         try:
             outcomes[reading] = _decode_as(reading, data, message_type)
         except DecodeError as error:
@@ -196,11 +183,11 @@ def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> De
     notes: list[str] = []
     source: bytes | str
     if reading in ("text", "json", "dict"):
-        source = _text(data)
+        source = as_text(data)
     elif reading == "log":
-        source = logged_text(_text(data))
+        source = logged_text(as_text(data))
     elif reading == "serving":
-        source = ServingFile(_text(data)).config()
+        source = ServingFile(as_text(data)).config()
     else:
         source = _wire_bytes(reading, data, message_type, notes)
 
@@ -232,7 +219,7 @@ def _wire_bytes(
         if isinstance(data, str):
             raise TypeError("the binary format needs bytes, not str")
         return data
-    text = _text(data)
+    text = as_text(data)
     if reading == "hex":
         return hex_bytes(text)
     if reading == "base64":
@@ -250,7 +237,7 @@ def _wire_bytes(
     return source_bytes(text, language, set(message_type.DESCRIPTOR.fields_by_name), notes)
 
 
-def _text(data: bytes | str, errors: str = "strict") -> str:
+def as_text(data: bytes | str, errors: str = "strict") -> str:
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
     if raw.startswith(_UTF16_MARKS):
         raise DecodeError("this is UTF-16, not UTF-8 text; save it as UTF-8")

@@ -1,9 +1,11 @@
 """TensorFlow Serving's `--platform_config_file`. No wheel has its schema, so none is used."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from google.protobuf import any_pb2, text_encoding
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime.partial import partial_class
@@ -11,6 +13,8 @@ from tfconfig_msgs._runtime.unknown import unknown_fields
 from tfconfig_msgs._runtime.versions import complete_bytes
 from tfconfig_msgs._support.wording import closest, quoted, shortened
 from tfconfig_msgs.codec._binary import parse_binary
+from tfconfig_msgs.codec._comments import with_comments_of
+from tfconfig_msgs.codec._detect import comments_in
 from tfconfig_msgs.codec._errors import DecodeError, error_at
 from tfconfig_msgs.codec._outline import TextField, outline
 from tfconfig_msgs.codec._text import format_text, parse_text
@@ -18,6 +22,8 @@ from tfconfig_msgs.codec._text import format_text, parse_text
 _ADAPTER_TYPE = "tensorflow.serving.SavedModelBundleSourceAdapterConfig"
 _ADAPTER = f"[type.googleapis.com/{_ADAPTER_TYPE}]"
 _WARM_UP = "enable_model_warmup"
+# The server's flags have these on by default, and a file has them off.
+_ON_BY_DEFAULT = _WARM_UP, "remove_unused_fields_from_bundle_metagraph"
 _NEW_FILE = f"""\
 # Given this file as --platform_config_file, the server ignores its flags for warm-up,
 # batching, tags, threads, memory fraction and mixed precision: set those here.
@@ -28,7 +34,8 @@ platform_configs {{
     source_adapter_config {{
       {_ADAPTER} {{
         legacy_config {{
-          {_WARM_UP}: true
+          {_ON_BY_DEFAULT[0]}: true
+          {_ON_BY_DEFAULT[1]}: true
         }}
       }}
     }}
@@ -66,10 +73,12 @@ class ServingFile:
             return
         self._enter(_ADAPTER)
         self._enter("legacy_config", required=False)
-        warm_up = self._place.named(_WARM_UP)
-        self.is_warm_up_unset = not warm_up
-        if warm_up and self._source(warm_up[0]) == "true":
-            self._place.fields.remove(warm_up[0])
+        self.is_warm_up_unset = not self._place.named(_WARM_UP)
+        self._place.fields = [
+            setting
+            for setting in self._place.fields
+            if setting.name not in _ON_BY_DEFAULT or self._source(setting) != "true"
+        ]
         self._enter("session_config", required=False)
 
     def config(self) -> str | bytes:
@@ -86,8 +95,24 @@ class ServingFile:
     def left_behind(self) -> str:
         return shortened(", ".join(map(quoted, dict.fromkeys(self.other_settings))), 500)
 
+    def lost_with(self, other: "ServingFile") -> str:
+        """The first comment or setting that `other` lacks, or nothing."""
+        kept = set(other._surroundings())
+        return next((quoted(one) for one in self._surroundings() if one not in kept), "")
+
+    def _surroundings(self) -> Iterator[str]:
+        text = self.with_config(Empty())
+        yield from comments_in(text)
+        values = outline(text).fields
+        for value in values:
+            values += value.fields
+            if not value.is_message:
+                yield f"{value.name}: {text[value.start : value.end]}"
+            elif not value.fields and value.name != "session_config":
+                yield f"{value.name} {{}}"
+
     def with_config(self, config: Message) -> str:
-        """The same text, with another config."""
+        """The same text, with another config. The old one's comments stay."""
         start, end = self._place.start, self._place.end
         if self._packed is not None:
             bundle = self._bundle()
@@ -104,7 +129,8 @@ class ServingFile:
         lines = [kept + "\n"]
         for level, name in enumerate(self._missing, 1):
             lines.append(f"{' ' * (indent + 2 * level)}{name} {{\n")
-        lines.append(format_text(config, indent + 2 * len(self._missing) + 2))
+        new = format_text(config, indent + 2 * len(self._missing) + 2)
+        lines.append(new if self._missing else with_comments_of(self._source(self._place), new))
         for level in range(len(self._missing), 0, -1):
             lines.append(f"{' ' * (indent + 2 * level)}}}\n")
         return self._text[:start] + "".join(lines) + " " * indent + self._text[end:]

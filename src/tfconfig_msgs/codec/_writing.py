@@ -64,7 +64,7 @@ def _format_serving(config: Message, file: ServingFile | None, notes: list[str])
     if file.is_warm_up_unset:
         notes.append(
             "the Serving file leaves model warm-up off; "
-            "add `enable_model_warmup: true` to its legacy_config"
+            "add `enable_model_warmup: true` to its legacy_config, or `false` to keep it off"
         )
     return file.with_config(config)
 
