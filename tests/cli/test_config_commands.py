@@ -138,6 +138,33 @@ def test_check():
     assert "bad.pbtxt: error: intra_op_parallelism_threads" in done.out
 
 
+def test_check_layers():
+    Path("base.pbtxt").write_text("gpu_options{per_process_gpu_memory_fraction:0.5}")
+    Path("prod.json").write_text(
+        '{"gpu_options":{"experimental":{"virtual_devices":[{"memory_limit_mb":[100]}]}}}'
+    )
+    files = "base.pbtxt", "prod.json"
+    assert tfmsgs("check", *files).out == "base.pbtxt: no findings\nprod.json: no findings\n"
+    done = tfmsgs("check", "--layers", *files, "--json")
+    (finding,) = json.loads(done.out)["findings"]
+    assert (done.returncode, finding["rule"]) == (1, "virtual-devices-with-fraction")
+    mended = tfmsgs(
+        "check", "--layers", *files, "-", input="gpu_options{per_process_gpu_memory_fraction:0}"
+    )
+    assert mended.out == "base.pbtxt + prod.json + standard input: no findings\n"
+    assert tfmsgs("check", "--layers", "--one-process", *files).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("other", "warning"),
+    [("{}", "only a.json clears log_device_placement\n"), ("log_device_placement: false", ""), ("log_device_placement: true", "")],
+)  # fmt: skip
+def test_diff_tells_where_equal_messages_differ_as_overlays(other, warning):
+    Path("a.json").write_text('{"log_device_placement": false}')
+    done = tfmsgs("diff", "a.json", "-", input=other)
+    assert (done.returncode, done.err.rpartition("differ: ")[2]) == ("true" in other, warning)
+
+
 def test_check_and_help_need_no_docstrings():
     optimized = {**os.environ, "PYTHONOPTIMIZE": "2"}
     done = tfmsgs("check", "-", input="intra_op_parallelism_threads: -1", env=optimized)

@@ -197,6 +197,9 @@ def test_one_serving_file_replaces_another_only_if_it_has_all_of_it(addition, lo
     [
         ("a.json", '{"log_device_placement": false}', "log_device_placement"),
         ("a.json", '{"gpu_options": null, "device_filters": []}', "device_filters, gpu_options"),
+        ("a.json", '{"device_count": {"GPU": null, "CPU": 0}}', 'device_count["GPU"]'),
+        ("a.json", '{"deviceCount": null}', "device_count"),
+        ("a.json", '{"device_count": {}, "gpu_options": {}}', None),
         ("a.pbtxt", "gpu_options { allow_growth: false }", "gpu_options.allow_growth"),
         ("a.pbtxt", 'gpu_options { allow_growth: true } device_count { key: "GPU" }', None),
     ],

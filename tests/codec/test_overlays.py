@@ -22,6 +22,7 @@ from tfconfig_msgs import (
     show,
     to_dict,
 )
+from tfconfig_msgs.codec._internal import decode, named_defaults
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
 
 
@@ -195,3 +196,16 @@ def test_the_result_is_always_new():
         assert result == BASE and result is not BASE
     with pytest.raises(TypeError, match="expected RunOptions, got ConfigProto"):
         loads("", RunOptions, onto=BASE)
+
+
+@pytest.mark.parametrize(
+    ("text", "paths"),
+    [
+        ('{"attr": {"a": {"list": {"i": []}}, "b": null, "c": {"i": 0}}}', ['attr["a"].list.i', 'attr["b"]']),
+        ("{'attr': {'a': {'tensor': None}}, 'input': []}", ["input", 'attr["a"].tensor']),
+        ('attr { key: "a" value { tensor { version_number: 0 } } }', ['attr["a"].tensor.version_number']),
+        ('name: "n" attr { key: "a" value { b: false } }', []),
+    ],
+)  # fmt: skip
+def test_defaults_are_found_inside_maps_and_oneofs(text, paths):
+    assert named_defaults(decode(text, NodeDef, None)) == paths

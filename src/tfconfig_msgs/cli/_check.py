@@ -27,6 +27,7 @@ Examples:
   tfmsgs check config.pbtxt --tensorflow 2.4 --fail-on error
   tfmsgs check config.pbtxt --ignore optimizer-unknown
   tfmsgs check --one-process first.pbtxt second.pbtxt
+  tfmsgs check --layers base.pbtxt prod.json
 """
 _JSON_KEYS = "severity", "rule", "path", "message"
 
@@ -59,6 +60,9 @@ def check(
             help="One process uses them, in this order: also find what an earlier one has fixed.",
         ),
     ] = False,
+    layers: Annotated[
+        bool, typer.Option("--layers", help="Lay each over those before it, and check the result.")
+    ] = False,
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="RULE", help="Leave out a rule. Repeatable.")
     ] = None,
@@ -68,6 +72,8 @@ def check(
     input_format: InputFormat = None,
     as_json: AsJson = False,
 ) -> None:
+    if layers and one_process:
+        raise ValueError("--layers makes one config of the files, so it excludes --one-process")
     require_one_standard_input(*files, run_options)
     options = read_message(run_options, RunOptions, None) if run_options else None
     check_together = partial(
@@ -79,9 +85,11 @@ def check(
     )
     check_together()  # A wrong release or rule is refused before any config is read.
     status, rows = 0, []
-    for process in [files] if one_process else [[file] for file in files]:
+    # For each config, the files that make it.
+    stacks = [files] if layers else [[file] for file in files]
+    for process in [stacks] if one_process else [[stack] for stack in stacks]:
         try:
-            configs = [read_message(file, ConfigProto, input_format) for file in process]
+            configs = [_merged(stack, input_format) for stack in process]
         except (DecodeError, OSError) as error:  # The other processes are still checked.
             fail(error)
             status = BAD_INPUT
@@ -89,14 +97,22 @@ def check(
         findings = check_together(*configs)
         if status != BAD_INPUT and any(_fails(finding, fail_on) for finding in findings):
             status = FOUND
-        for index, file in enumerate(process):
+        for index, stack in enumerate(process):
+            file = " + ".join(stack)
             own = [finding for finding in findings if finding.config_index == index]
             rows += [{"file": file, **{key: getattr(f, key) for key in _JSON_KEYS}} for f in own]
             if not as_json:
-                _print_findings(own, f"{label(file)}: ")
+                _print_findings(own, f"{' + '.join(map(label, stack))}: ")
     if as_json:
         print_json({"findings": rows})
     raise typer.Exit(status)
+
+
+def _merged(files: list[str], format: str | None) -> ConfigProto:
+    config = read_message(files[0], ConfigProto, format)
+    for file in files[1:]:
+        config = read_message(file, ConfigProto, format, onto=config)
+    return config
 
 
 def _fails(finding: checks.Finding, fail_on: Severity) -> bool:

@@ -2,20 +2,24 @@
 
 import json
 import math
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 from google.protobuf.message import Message
 
 from tfconfig_msgs import compare
+from tfconfig_msgs._support.wording import shortened
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat, TypeName
 from tfconfig_msgs.cli._files import (
-    read_message,
+    label,
+    read_decoded,
     require_one_standard_input,
+    warn_of,
 )
-from tfconfig_msgs.cli._output import print_json, say
+from tfconfig_msgs.cli._output import print_json, say, warn
 from tfconfig_msgs.cli._process import FOUND
-from tfconfig_msgs.codec._internal import message_class
+from tfconfig_msgs.codec._internal import Decoded, message_class, named_defaults
 
 HELP = """Compare two messages field by field.
 
@@ -35,7 +39,13 @@ def diff(
 ) -> None:
     require_one_standard_input(old, new)
     message_type = message_class(type_name)
-    changes = compare.diff(*(read_message(file, message_type, input_format) for file in (old, new)))
+    sides = []
+    for file in old, new:
+        sides.append(read_decoded(file, message_type, input_format))
+        warn_of(file, sides[-1])
+    changes = compare.diff(*(side.message for side in sides))
+    if not changes:
+        warn(_overlay_notes(dict(zip((old, new), sides, strict=True))))
     if as_json:
         rows = [{"path": c.path, "old": _for_json(c.old), "new": _for_json(c.new)} for c in changes]
         print_json({"changes": rows})
@@ -44,6 +54,17 @@ def diff(
             values = (_shown(change.old), "red"), " -> ", (_shown(change.new), "green")
             say((change.path, "bold"), ": ", *values)
     raise typer.Exit(FOUND if changes else 0)
+
+
+def _overlay_notes(sides: dict[str, Decoded[Message]]) -> Iterator[str]:
+    cleared = {file: named_defaults(decoded) for file, decoded in sides.items()}
+    in_both = set.intersection(*map(set, cleared.values()))
+    for file, paths in cleared.items():
+        if own := ", ".join(path for path in paths if path not in in_both):
+            yield (
+                "the messages are equal, but as overlays they differ: "
+                f"only {label(file)} clears {shortened(own, 500)}"
+            )
 
 
 def _for_json(value: object) -> object:

@@ -79,10 +79,12 @@ def created(path: str) -> AbstractContextManager[IO[bytes]]:
     return nullcontext(sys.stdout.buffer) if path == STANDARD else files.writing(path)
 
 
-def read_message(path: str, message_type: type[_M], format: str | None) -> _M:
+def read_message(
+    path: str, message_type: type[_M], format: str | None, onto: _M | None = None
+) -> _M:
     decoded = read_decoded(path, message_type, format)
     warn_of(path, decoded)
-    return decoded.message
+    return decoded.laid_over(onto)
 
 
 def read_decoded(path: str, message_type: type[_M], format: str | None) -> Decoded[_M]:

@@ -1,47 +1,72 @@
 """Finds the fields that an input sets to `false`, 0, `[]` or `null`, which its message forgets."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
-from tfconfig_msgs._runtime.reflect import Field, is_map, is_repeated
-from tfconfig_msgs._runtime.versions import class_of
+from tfconfig_msgs._runtime import paths
+from tfconfig_msgs._runtime.reflect import Field, element_field, is_map, is_repeated
+from tfconfig_msgs.codec._json.dicts import lay_dict
+from tfconfig_msgs.codec._layers.overlay import Named, named_in_bytes, named_in_text
+from tfconfig_msgs.codec._outline import outline
 from tfconfig_msgs.codec._reading import Decoded
+from tfconfig_msgs.codec._source.printed import python_dict
 
 
 def named_defaults(decoded: Decoded[Any]) -> list[str]:
-    """Their paths. The input is laid over a message that has all set, to see what it clears."""
-    full = type(decoded.message)()
-    _fill(full, decoded.message)
-    return list(_cleared(full, decoded.laid_over(full), ""))
+    """Their paths. As an overlay the input clears these, and its message would not."""
+    message, source = decoded.message, decoded.source
+    if isinstance(source, bytes):
+        named = named_in_bytes(message, source)
+    elif decoded.reading == "json":
+        named = _named_in_dict(message, json.loads(source), is_json=True)
+    elif decoded.reading == "dict":
+        named = _named_in_dict(message, python_dict(source), is_json=False)
+    else:
+        named = named_in_text(message, outline(source), source)
+    return list(_cleared(message, named, ""))
 
 
-def _fill(full: Any, message: Any) -> None:
-    full.SetInParent()
-    given = {field.name for field, _ in message.ListFields()}
-    for field in message.DESCRIPTOR.fields:
-        if is_map(field) or field.containing_oneof:
-            continue
-        own = getattr(full, field.name)
-        if is_repeated(field):
-            own.append(
-                class_of(field.message_type)() if field.message_type else _not_default(field)
-            )
-        elif not field.message_type:
-            setattr(full, field.name, _not_default(field))
-        elif field.name in given:
-            _fill(own, getattr(message, field.name))
+def _named_in_dict(message: Any, data: Any, is_json: bool) -> Named:
+    named: Named = {}
+    owner = message.DESCRIPTOR
+    if owner.file.package == "google.protobuf":  # These are replaced whole.
+        return named
+    for name, value in data.items():
+        field = owner.fields_by_name.get(name) or owner.fields_by_camelcase_name[name]
+        own = getattr(message, field.name)
+        if value is None or not field.message_type or (is_repeated(field) and not is_map(field)):
+            named[field.name] = {}
+        elif not is_map(field):
+            named[field.name] = _named_in_dict(own, value, is_json)
         else:
-            own.SetInParent()
+            for key, item in value.items():
+                inside = named.setdefault(field.name, {})
+                if item is None:
+                    inside[key] = {}
+                elif element_field(field).message_type:
+                    entry = type(message)()
+                    lay_dict(entry, {name: {key: item}}, is_json)  # JSON spells any key as text.
+                    (held,) = getattr(entry, field.name)
+                    inside[held] = _named_in_dict(own[held], item, is_json)
+    return named
 
 
-def _not_default(field: Field) -> object:
-    return {field.TYPE_STRING: "x", field.TYPE_BYTES: b"x"}.get(field.type, 1)
-
-
-def _cleared(before: Any, after: Any, prefix: str) -> Iterator[str]:
-    left = {field.name: value for field, value in after.ListFields()}
-    for field, value in before.ListFields():
-        if field.name not in left:
-            yield prefix + field.name
+def _cleared(message: Any, named: Named, path: str) -> Iterator[str]:
+    present = {field.name for field, _ in message.ListFields()}
+    field: Field
+    for field in sorted(message.DESCRIPTOR.fields, key=lambda field: field.number):
+        if field.name not in named:
+            continue
+        here, own = paths.child(path, field.name), getattr(message, field.name)
+        if is_map(field) and named[field.name]:
+            keys = set(own)
+            for key, inside in named[field.name].items():
+                if key not in keys:
+                    yield paths.item(here, key)
+                elif inside:
+                    yield from _cleared(own[key], inside, paths.item(here, key))
+        elif field.name not in present:
+            yield here
         elif field.message_type and not is_repeated(field):
-            yield from _cleared(value, left[field.name], f"{prefix}{field.name}.")
+            yield from _cleared(own, named[field.name], here)

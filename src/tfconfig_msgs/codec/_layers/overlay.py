@@ -18,20 +18,20 @@ from tfconfig_msgs.codec._text import parse_text
 
 # For each field or key that the input names, what it names inside. That is nothing for a scalar
 # or a list, which are replaced whole.
-_Named = dict[Any, "_Named"]
+Named = dict[Any, "Named"]
 
 
 def lay_text(base: Message, message: Message, text: str) -> None:
     """`message` is what `text` parses to."""
-    _lay(base, message, _named_in_text(message, outline(text), text))
+    _lay(base, message, named_in_text(message, outline(text), text))
 
 
 def lay_bytes(base: Message, message: Message, data: bytes) -> None:
     """`message` is what `data` parses to."""
-    _lay(base, message, _named_in_bytes(message, data))
+    _lay(base, message, named_in_bytes(message, data))
 
 
-def _lay(base: Message, message: Message, named: _Named) -> None:
+def _lay(base: Message, message: Message, named: Named) -> None:
     base.SetInParent()
     if message.DESCRIPTOR.file.package == "google.protobuf":  # An Any's parts belong together.
         base.CopyFrom(message)
@@ -57,7 +57,7 @@ def _lay(base: Message, message: Message, named: _Named) -> None:
         base.MergeFrom(only_unknown)
 
 
-def _lay_map(base: Any, values: Any, named: _Named) -> None:
+def _lay_map(base: Any, values: Any, named: Named) -> None:
     for key, value in values.items():
         if isinstance(value, Message):
             _lay(base[key], value, named.get(key, {}))
@@ -65,8 +65,8 @@ def _lay_map(base: Any, values: Any, named: _Named) -> None:
             base[key] = value
 
 
-def _named_in_text(message: Message, place: TextField, text: str) -> _Named:
-    named: _Named = {}
+def named_in_text(message: Message, place: TextField, text: str) -> Named:
+    named: Named = {}
     for inner in place.fields:
         field: Field = message.DESCRIPTOR.fields_by_name.get(inner.name)
         if field is None:  # The type inside an Any.
@@ -78,14 +78,14 @@ def _named_in_text(message: Message, place: TextField, text: str) -> _Named:
             entry: Any = parse_text(keys, class_of(field.message_type))
             inside[entry.key] = {}  # Of two entries with one key, the last counts.
             for own in inner.named("value"):
-                inside[entry.key] = _named_in_text(value[entry.key], own, text)
+                inside[entry.key] = named_in_text(value[entry.key], own, text)
         elif field.message_type and not is_repeated(field):
-            inside.update(_named_in_text(value, inner, text))
+            inside.update(named_in_text(value, inner, text))
     return named
 
 
-def _named_in_bytes(message: Message, data: bytes) -> _Named:
-    named: _Named = {field.name: {} for field, _ in message.ListFields()}
+def named_in_bytes(message: Message, data: bytes) -> Named:
+    named: Named = {field.name: {} for field, _ in message.ListFields()}
     # A known number with the wrong wire type is an unknown field, and names nothing.
     unknown = {field.number for field in unknown_fields(message)}
     for number, parts in _parts_by_number(data).items():
@@ -97,11 +97,9 @@ def _named_in_bytes(message: Message, data: bytes) -> _Named:
         if _is_map_of_messages(field):
             for part in parts:
                 entry: Any = parsed(class_of(field.message_type), part)
-                inside[entry.key] = _named_in_bytes(
-                    entry.value, b"".join(_parts_by_number(part)[2])
-                )
+                inside[entry.key] = named_in_bytes(entry.value, b"".join(_parts_by_number(part)[2]))
         elif field.message_type and not is_repeated(field):
-            inside.update(_named_in_bytes(value, b"".join(parts)))
+            inside.update(named_in_bytes(value, b"".join(parts)))
     return named
 
 

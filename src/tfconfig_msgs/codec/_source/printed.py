@@ -84,6 +84,10 @@ def logged_text(text: str) -> str:
 
 
 def lay_python_dict(message: Message, text: str) -> None:
+    lay_dict(message, python_dict(text))
+
+
+def python_dict(text: str) -> object:
     require_size(len(text), _LARGEST_DICT, "the dict")
     require_depth(text)
     # A long chain of operators or calls would overflow the stack of Python's parser.
@@ -93,14 +97,13 @@ def lay_python_dict(message: Message, text: str) -> None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Of escapes that Python keeps as they are.
-            data = ast.literal_eval(f"({text}\n)")
+            return ast.literal_eval(f"({text}\n)")
     except SyntaxError as error:
         raise DecodeError(f"line {error.lineno or 1}: not a valid dict: {error.msg}") from None
     except (MemoryError, RecursionError):
         raise DecodeError(TOO_DEEP) from None
     except (TypeError, ValueError):  # A list as a key, or a NUL.
         raise DecodeError("not a valid dict") from None
-    lay_dict(message, data)
 
 
 def _letter(token: re.Match[str]) -> str:
