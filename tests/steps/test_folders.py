@@ -229,3 +229,14 @@ def test_a_capture_that_is_older_than_the_last_fit(tmp_path, recwarn, folder, st
         os.utime(path, (time, time))
     steps.load(tmp_path)
     assert ["older than the run" in str(one.message) for one in recwarn] == [True] * is_stale
+
+
+@pytest.mark.parametrize("capture", [CAPTURE, "capture"])
+def test_a_profile_that_is_a_link_to_nothing_is_named(saved, tmp_path, capture):
+    (tmp_path / capture).mkdir(parents=True)
+    (tmp_path / capture / "a.xplane.pb").symlink_to("gone")
+    with pytest.raises(DecodeError, match=r"a\.xplane\.pb: it is a link to nothing"):
+        steps.load(tmp_path)
+    saved(profile(7), "older/b.xplane.pb")
+    with pytest.warns(FormatWarning, match=r"left out .*a\.xplane\.pb: it is a link to nothing"):
+        assert [one.span_us for one in steps.load(tmp_path)] == [7]

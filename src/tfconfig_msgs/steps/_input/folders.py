@@ -15,6 +15,7 @@ _NOTHING = (
     "this folder holds no profile, no traced step and no event file with one; with Keras, pass "
     "TensorBoard(log_dir, profile_batch=(10, 15)) to a fit that reaches those batches"
 )
+_BROKEN_LINK = "it is a link to nothing"
 _MOST_NAMED = 5
 _EVENT_FILE = re.compile(r"events\.out\.tfevents\.([0-9]{1,12})\..*\.v2")  # With its start.
 _TIME = re.compile(r"[0-9]{4}(?:[-_][0-9]{2}){5}")
@@ -22,8 +23,11 @@ _TIME = re.compile(r"[0-9]{4}(?:[-_][0-9]{2}){5}")
 
 def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[TraceFile]:
     """One run, once: summaries and other formats beside it show the same run again."""
-    paths = _files_below(folder)
-    if profiles := [path for path in paths if path.name.endswith((".xplane.pb", ".xplane.pb.gz"))]:
+    below_folder = _files_below(folder)
+    paths = [path for path in below_folder if path.is_file()]
+    broken = _in_order(path for path in below_folder if not path.exists())
+    if profiles := [path for path in paths if _is_profile(path)]:
+        notes += [f"left out {path}: {_BROKEN_LINK}" for path in broken if _is_profile(path)]
         capture = _newest_capture(_in_order(profiles), notes)
         profile = Path(capture[0].path)
         if later := _later_run(profile, paths):
@@ -31,7 +35,11 @@ def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[T
                 f"the capture in {profile.parent} is older than the run that wrote {later}"
             )
         return capture
-    skipped: list[str] = []
+    skipped = [
+        f"{path}: {_BROKEN_LINK}"
+        for path in broken
+        if path.parent == folder or _is_profile(path) or "tfevents" in path.name
+    ]
     below = [path for path in paths if path.parent != folder]
     files = _readable(
         [path for path in paths if path.parent == folder], format, skipped
@@ -45,6 +53,10 @@ def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[T
     if len(skipped) > _MOST_NAMED:
         notes.append(f"left out {counted(len(skipped) - _MOST_NAMED, 'more file')}")
     return files
+
+
+def _is_profile(path: Path) -> bool:
+    return path.name.endswith((".xplane.pb", ".xplane.pb.gz"))
 
 
 def _files_below(folder: Path) -> list[Path]:
@@ -147,8 +159,7 @@ def _readable(paths: list[Path], format: Format | None, skipped: list[str]) -> l
 
 
 def _in_order(paths: Iterable[Path]) -> list[Path]:
-    files = [path for path in paths if path.is_file()]
-    return sorted(files, key=lambda path: (natural(str(path)), path))
+    return sorted(paths, key=lambda path: (natural(str(path)), path))
 
 
 def natural(name: str) -> list[tuple[str, int]]:
