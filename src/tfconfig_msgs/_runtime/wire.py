@@ -1,4 +1,4 @@
-"""The wire format, for what an old protobuf cannot be left to do."""
+"""The wire format, for what protobuf cannot be left to do."""
 
 from typing import Any
 
@@ -30,30 +30,36 @@ def require_depth(data: bytes, message_type: Any, limit: int) -> None:
         if position >= end:
             levels.pop()
             continue
-        tag, position = _read_varint(data, position)
+        tag, start, position = read_field(data, position)
         wire_type = tag & 7
-        if wire_type == VARINT:
-            _, position = _read_varint(data, position)
-        elif wire_type in (FIXED32, FIXED64):
-            position += 4 if wire_type == FIXED32 else 8
-        elif wire_type == LENGTH_DELIMITED:
-            size, position = _read_varint(data, position)
+        if wire_type == LENGTH_DELIMITED:
             field = fields.get(tag >> 3)
-            if position + size > end:
+            if position > end:
                 raise DecodeError("truncated message")
             # Each level takes a byte at least, so most messages are too short to matter.
-            if field and field.message_type and len(levels) + size > limit:
-                levels.append((field.message_type.fields_by_number, position + size))
-            else:
-                position += size
+            if field and field.message_type and len(levels) + position - start > limit:
+                levels.append((field.message_type.fields_by_number, position))
+                position = start
         elif wire_type == START_GROUP:
             levels.append((_GROUP, end))
         elif wire_type == END_GROUP and fields is _GROUP:
             levels.pop()
-        else:
+        elif wire_type not in (VARINT, FIXED32, FIXED64):
             raise DecodeError("unexpected tag")
         if len(levels) - 1 > limit:
             raise DecodeError("too many levels of nesting")
+
+
+def read_field(data: bytes, position: int) -> tuple[int, int, int]:
+    """The tag, and where the value starts and ends. A group's tags have no value."""
+    tag, start = _read_varint(data, position)
+    wire_type = tag & 7
+    if wire_type == VARINT:
+        return tag, start, _read_varint(data, start)[1]
+    if wire_type == LENGTH_DELIMITED:
+        size, start = _read_varint(data, start)
+        return tag, start, start + size
+    return tag, start, start + {FIXED32: 4, FIXED64: 8}.get(wire_type, 0)
 
 
 def _read_varint(data: bytes, position: int) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary, require_size
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.event_pb2 import Event
+from tfconfig_msgs.steps._input.limits import require_few_events
 from tfconfig_msgs.steps._input.readers.checksum import masked_crc
 from tfconfig_msgs.steps._input.readers.step_stats import entry_count, read_step_stats
 from tfconfig_msgs.steps._input.source import Source
@@ -51,6 +52,7 @@ def read(source: Source) -> list[StepModel] | None:
                 raise DecodeError("its checksum is wrong")
             if event.HasField("tagged_run_metadata"):
                 tagged = event.tagged_run_metadata
+                require_few_events(tagged.run_metadata, 1, 1, 2)  # Down to node_stats.
                 metadata = parse_binary(tagged.run_metadata, RunMetadata)
                 if entry_count(metadata.step_stats):
                     name = tagged.tag or f"step {event.step}"

@@ -7,6 +7,7 @@ from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format, decode, format_of
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
+from tfconfig_msgs.steps._input.limits import require_few_events
 from tfconfig_msgs.steps._input.readers import unread
 from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_count, read_step_stats
 from tfconfig_msgs.steps._input.source import Source
@@ -19,6 +20,8 @@ _ONLY_GRAPHS = (
 
 
 def read(source: Source) -> list[StepModel]:
+    require_few_events(source.data, 1, 1, 2)  # step_stats, dev_stats, node_stats
+    require_few_events(source.data, 1, 2)
     stats = _as_message(source.data, source.format, format_of(source.path), source.notes)
     return [read_step_stats(stats, source.name)]
 

@@ -15,6 +15,7 @@ from tfconfig_msgs._support.wording import quoted, shortened
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary
 from tfconfig_msgs.pb.xplane_pb2 import XEvent, XLine, XPlane, XSpace, XStat
+from tfconfig_msgs.steps._input.limits import require_few_events
 from tfconfig_msgs.steps._input.nesting import subtract_nested
 from tfconfig_msgs.steps._input.profile import Marker, Profile
 from tfconfig_msgs.steps._input.source import Source
@@ -62,6 +63,7 @@ def read(source: Source) -> Profile | None:
 def _as_xspace(data: bytes) -> XSpace | None:
     if _STARTS_AS_STEP(data):  # Parsing it as an XSpace would have protobuf 3.19 log an error.
         return None
+    require_few_events(data, 1, 3, 4)  # planes, lines, events
     try:
         space = parse_binary(data, XSpace)
     except DecodeError:
