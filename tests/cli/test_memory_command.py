@@ -1,5 +1,7 @@
 import json
+import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -104,3 +106,17 @@ def test_a_dump_has_nothing_to_plot():
     assert "fragmented" in done.out
     assert "nothing to plot" in done.err
     assert "TF_CPP_VMODULE" in done.err
+
+
+def test_a_full_temporary_folder_is_not_blamed_on_the_log(tmp_path):
+    resource = pytest.importorskip("resource")
+    kernels = (allocate(8, id, kernel="k" * 10_000 + str(id)) for id in range(1, 600))
+    Path("train.log").write_text("\n".join(kernels))
+    done = tfmsgs(
+        "memory",
+        "train.log",
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (MIB, MIB)),
+    )
+    advice = "for a temporary file; set TMPDIR to another folder"
+    assert (done.returncode, done.err) == (2, f"error: {tmp_path}: File too large, {advice}\n")

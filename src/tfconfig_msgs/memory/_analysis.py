@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from tempfile import SpooledTemporaryFile
 
 from tfconfig_msgs._support.progress import Advance, ignore_progress
 from tfconfig_msgs._support.wording import quoted
@@ -12,7 +11,7 @@ from tfconfig_msgs.memory._log.caveats import EAGER, caveats, is_mostly_eager
 from tfconfig_msgs.memory._log.curve import Curve, draw
 from tfconfig_msgs.memory._log.replay import Replay, Stop, merged
 from tfconfig_msgs.memory._log.scanner import Scanner
-from tfconfig_msgs.memory._log.spool import Spool
+from tfconfig_msgs.memory._log.spool import Spool, spool_file
 from tfconfig_msgs.memory._log.tracker import largest_first
 from tfconfig_msgs.memory._log.unlogged import UnloggedBuffers
 from tfconfig_msgs.memory._oom.dumps import Dump, join
@@ -23,13 +22,12 @@ NO_RECORDS = (
     "there are no __LOG_MEMORY__ records; run the program with TF_CPP_VMODULE=log_memory=2 and "
     "without TF_CPP_MIN_LOG_LEVEL, and save its standard error as UTF-8"
 )
-_SPOOL_IN_MEMORY = 4 << 20
 _FAILURES_WITH_KERNELS = 10  # So many at each end of the log: each takes a look at every buffer.
 
 
 @contextmanager
 def analyzed(source: Source, advance: Advance = ignore_progress) -> Iterator["Analysis"]:
-    with SpooledTemporaryFile(_SPOOL_IN_MEMORY) as file:
+    with spool_file() as file:
         events, unmatched, additions = Spool(file), Spool(file), Spool(file)
         scanner = Scanner(events, unmatched)
         scanner.scan(source, advance)
