@@ -8,6 +8,7 @@ import pytest
 from release import stored
 from support.profiles import (
     PROFILES,
+    At,
     Reference,
     Unsigned,
     at,
@@ -128,12 +129,54 @@ def test_a_tpus_work_is_its_xla_ops(read):
             kernel("k", 1, 1, tf_op="XlaModule:", hlo_op="fusion.1.2", hlo_module="jit_f"),
             ("kernel", "jit_f/fusion.1.2", "fusion"),
         ),
+        (
+            At("k", 1, 1, {"kernel_details": "", "hlo_op": "dot.1", "name": "jit(f)/dense"}),
+            ("kernel", "jit(f)/dense/dot.1", "dot"),
+        ),
+        (at("Memset", 1, 1, tf_op="z:ZerosLike"), ("kernel", "z", "Memset")),
         (at("MemcpyH2D", 1, 1, memcpy_details="size:4", tf_op="x:_Send"), ("copy", "x", "MemcpyH2D")),
         (at("Memset", 1, 1, memset_details="num_bytes:4"), ("kernel", "Memset", "Memset")),
     ],
 )  # fmt: skip
 def test_device_work_and_its_owner(read, event, expected):
     assert [(e.kind, e.node, e.op) for e in read(gpu(event))[0].events()] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("own", "short", "expected"),
+    [
+        ({"hlo_category": "convolution", "tf_op": "d/conv:Conv"}, "conv.2", ("d/conv/conv.2", "convolution")),
+        ({}, "all-reduce.1", ("all-reduce.1", "all-reduce")),
+        ({}, "", ("copy.7", "copy")),
+    ],
+)  # fmt: skip
+def test_a_tpus_op_without_stats_on_its_metadata(read, own, short, expected):
+    ops = line("XLA Ops", at("copy.7", 1, 4, **own))
+    found = read(plane("/device:TPU:0", ops, short_names={"copy.7": short}))
+    assert [(e.node, e.op) for e in found[0].events()] == [expected]
+
+
+def test_a_tpus_loop_gives_up_the_time_of_its_body(read):
+    ops = line("XLA Ops", at("while.1", 0, 10), at("dot.1", 1, 3), at("dot.1", 5, 3))
+    found = read(
+        plane("/device:TPU:0", ops), plane("/device:TPU:1", line("XLA Ops", at("dot.1", 0, 2)))
+    )
+    assert [(r.device[-1], r.op, r.self_us) for r in steps.summarize(*found).ops] == [
+        ("0", "while", 4),
+        ("0", "dot", 6),
+        ("1", "dot", 2),
+    ]
+
+
+def test_a_trace_labels_device_work(read, tmp_path):
+    copy = at("MemcpyD2H", 5, 1, memcpy_details="size:4")
+    tpu = plane(
+        "/device:TPU:0", line("XLA Ops", at("%d = dot()", 1, 1)), short_names={"%d = dot()": "d"}
+    )
+    read(gpu(kernel("sgemm", 1, 1, tf_op="d:MatMul"), copy), tpu)
+    slices = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    labels = {s["name"]: s["args"]["label"] for s in slices if s.get("cat") in ("kernel", "copy")}
+    assert labels == {"MatMul": "sgemm", "MemcpyD2H": "size:4", "d": "%d = dot()"}
 
 
 def test_stats_on_the_metadata_count_too(read):
