@@ -5,6 +5,7 @@ import inspect
 import pickle
 import pkgutil
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,12 @@ def test_every_other_module_is_private_by_name():
     assert {n for n in names if not n.startswith(("pb.", "fields.", "xla.pb."))} == set(
         surface.PARTS
     )
+
+
+def test_no_written_package_is_a_long_list():
+    root = Path(tfconfig_msgs.__file__).parent
+    sizes = Counter(path.parent for path in root.rglob("*.py"))
+    assert {folder.name for folder, size in sizes.items() if size > 18} <= {"cli", "fields", "pb"}
 
 
 def test_type_checkers_see_the_names_that_load_lazily():
