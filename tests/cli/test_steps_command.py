@@ -151,3 +151,36 @@ def test_a_plot_keeps_both_ends_of_a_name():
     assert tfmsgs("steps", "step.pb", "--by", "node", "--plot", "plot.svg").returncode == 0
     captions = re.findall(r"<!-- (\w+)/.*\.\.\..*/MatMul -->", Path("plot.svg").read_text())
     assert sorted(captions) == ["gradient", "model"]
+
+
+@pytest.mark.parametrize(
+    ("line", "pattern"),
+    [
+        ("--against all/*/ new", "'all/*/'"),
+        ("--against all/old/ all/other/ all/p/", "'all/o*/'"),
+        ("--against all/old/ all/other/", None),
+        ("--against 'all/*/' new", None),
+        ("--against old new same", None),
+    ],
+)
+def test_folders_that_the_shell_has_expanded_are_pointed_out(runs, line, pattern):
+    for name in "all/old", "all/other":
+        shutil.copytree("old", name)
+    if "all/p" in line:
+        shutil.copytree("old", "all/p")
+    done = in_shell(f"tfmsgs steps {line}")
+    warning = (
+        "warning: all/other/ counts as part of the new run. If it is an old one, write "
+        f"--against {pattern} with the quotes\n"
+    )
+    assert (done.returncode, done.stderr) == (0, warning if pattern else "")
+
+
+def test_a_file_counts_once_on_a_side(runs):
+    Path("link.pb").symlink_to("new/step01.pb")
+    done = tfmsgs("steps", *["new/step01.pb"] * 4, "link.pb", "--against", "old", "--json")
+    report = json.loads(done.out)
+    assert (report["steps"], report["against"]["verdict"]) == (1, "too few steps")
+    assert "more than once, and counts once; 4 steps left out" in done.err
+    done = tfmsgs("steps", "new", "--against", "old", "--against", "link.pb")
+    assert done.err == "warning: both sides have 1 file in common, which hides a change\n"

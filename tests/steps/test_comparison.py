@@ -5,7 +5,7 @@ import pytest
 
 from support import DATA
 from support.traces import CPU, allocating, op, run, step
-from tfconfig_msgs import StepStats, steps
+from tfconfig_msgs import FormatWarning, StepStats, steps
 
 
 def lasting(*spans):
@@ -84,9 +84,11 @@ def test_peaks_need_both_sides():
 
 
 def test_profiles_compare_and_the_result_pickles():
-    profile = steps.load(DATA / "profiles/tf2.22-keras") * 2
-    found = steps.compare(profile, profile)
-    assert (found.verdict, found.change) == ("no clear change", 0)
+    profile = steps.load(DATA / "profiles/tf2.22-keras")
+    with pytest.warns(FormatWarning) as caught:
+        found = steps.compare(profile * 2, profile)
+    assert (found.verdict, found.change) == ("too few steps", 0)
+    assert ["counts once" in str(caught[0]), "both sides" in str(caught[1])] == [True, True]
     assert pickle.loads(pickle.dumps(found)) == found
 
 

@@ -26,6 +26,7 @@ def test_a_gpu_can_outlast_its_steps(tmp_path, duration, is_warned):
     found = report(tmp_path, host, plane(GPU, {COMPUTE: [kernel(1, "m", 120, duration)]}))
     assert found["devices"][0]["busy_us"] == duration
     assert any("busy for longer" in warning for warning in found["warnings"]) == is_warned
+    assert steps.summarize(*steps.load(tmp_path)).warnings == found["warnings"]
 
 
 @pytest.mark.parametrize(("later", "is_warned"), [(51, True), (49, False)])

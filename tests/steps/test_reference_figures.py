@@ -101,7 +101,8 @@ def test_kinds_and_ops_of_the_whole_file(name):
 def test_the_summary_has_each_steps_work_and_tells_the_rest(name):
     loaded, truth = steps_and_truth(name)
     summary = steps.summarize(*loaded)
-    assert summary.warnings == []
+    # On Windows, the GPU went on after the steps.
+    assert ["busy for longer" in one for one in summary.warnings] == [True] * ("windows" in name)
     for kind, expected in truth["kinds"].items():
         ours, count = OUR_KIND[kind], expected["count"]
         per_step = truth["per_step_us"].get(kind, [expected["total_us"]])

@@ -1,10 +1,15 @@
-"""Refuses what a shell makes of `--against old/*.pb`: one old file, and the rest as new ones."""
+"""Catches what a shell makes of `--against old/*.pb`: one old file, and the rest as new ones."""
 
+import os
 import re
 import shlex
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from typer.core import TyperCommand
+
+from tfconfig_msgs.cli._output import warn
 
 
 class CommandWithAgainst(TyperCommand):
@@ -41,12 +46,40 @@ def _require_one_side(arguments: list[str], options_with_value: set[str]) -> Non
         elif siblings and later[0] == siblings[0] and len(siblings) < len(later):
             problem = f"{siblings[0]} would count as part of the new run"
         else:
+            if len(siblings) < len(later):
+                warn(_suspected_expansion(baseline, later))
             continue
         pattern = shlex.quote(_starred(baseline) if siblings else "old/*.pb")
         raise ValueError(
             f"{problem}. --against takes one file, folder or pattern: write --against {pattern} "
             "with the quotes, or repeat --against for each file"
         )
+
+
+def _suspected_expansion(baseline: str, later: list[str]) -> Iterator[str]:
+    """For `old/a/ old/b/ new`, where a new run is more like the old one than like the last."""
+
+    def likeness(one: str, other: str) -> int:
+        return len(_common_start([one, other]))
+
+    suspects = list(takewhile(lambda f: likeness(f, baseline) > likeness(f, later[-1]), later))
+    if not suspects or suspects[0] == baseline:
+        return
+    names = [baseline, *suspects]
+    prefix = _common_start(names)
+    # What follows the part that differs, such as `/train` or a last slash.
+    ending = _common_start([name[len(prefix) :][::-1] for name in names])[::-1]
+    ending = ending[ending.find("/") :] if "/" in ending else ""
+    folder = prefix[: prefix.rfind("/") + 1]
+    pattern = f"{prefix if later[-1].startswith(folder) else folder}*{ending}"
+    yield (
+        f"{suspects[0]} counts as part of the new run. If it is an old one, write "
+        f"--against {shlex.quote(pattern)} with the quotes"
+    )
+
+
+def _common_start(names: list[str]) -> str:
+    return os.path.commonprefix(names)  # noqa: RUF071, as letters are meant, not folders.
 
 
 def _starred(path: str) -> str:

@@ -12,13 +12,14 @@ from tfconfig_msgs.cli._process import FOUND
 from tfconfig_msgs.cli._steps_text import print_report
 from tfconfig_msgs.cli._terminal import progress
 from tfconfig_msgs.codec._internal import Format
-from tfconfig_msgs.steps import Step, compare, summarize
+from tfconfig_msgs.steps import Step
 from tfconfig_msgs.steps._internal import (
     FEWEST_STEPS,
     Grouping,
     Report,
     comparison_report,
     critical_path_report,
+    each_once,
     expanded,
     load_steps,
     models_of,
@@ -98,15 +99,15 @@ def steps(
     require_one_standard_input(*files, *against)
     require_plot(plot, [*files, *against])
 
-    run = read_steps(files, input_format)
-    models = list(models_of(run))
+    notes: list[str] = []
+    models = list(each_once(models_of(read_steps(files, input_format)), notes))
     report = report_of(models, grouping, depth or 1)
     if critical_path:
         report["critical_path"] = critical_path_report(models)
     if against:
-        before = read_steps(against, input_format)
-        report["against"] = comparison_report(compare(before, run, by=grouping, depth=depth or 1))
-        report["warnings"] += [f"before: {warning}" for warning in summarize(*before).warnings]
+        before = list(each_once(models_of(read_steps(against, input_format)), notes))
+        report["against"] = comparison_report(before, models, grouping, depth or 1, notes)
+    report["warnings"] += notes
     shown = _cut(report, limit)
     if plot and against:
         plot_comparison(plot, shown["against"])

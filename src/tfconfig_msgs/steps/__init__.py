@@ -66,13 +66,19 @@ def critical_path(step: AnyStep) -> list[Event]:
 def compare(
     before: Iterable[AnyStep], after: Iterable[AnyStep], *, by: Grouping = "op", depth: int = 1
 ) -> Comparison:
-    """Whether the steps of `after` are slower than those of `before`, and in which rows."""
+    """Whether the steps of `after` are slower than those of `before`, and in which rows.
+
+    A file counts once on a side. A `FormatWarning` tells of that, and of one on both sides.
+    """
     for run in before, after:
         if isinstance(run, str) or not isinstance(run, Iterable):
             raise TypeError(
                 f"expected a list of steps, as `load` gives, not a {type(run).__name__}"
             )
-    return compare_steps(models_of(before), models_of(after), naming(by, depth))
+    notes: list[str] = []
+    comparison = compare_steps(models_of(before), models_of(after), naming(by, depth), notes)
+    _warn(notes)
+    return comparison
 
 
 def write_trace(path: PathLike, *stats: AnyStep) -> None:

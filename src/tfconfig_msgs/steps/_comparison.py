@@ -1,16 +1,17 @@
 """Whether a run got slower than another, and where."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import expm1, log
 from statistics import median
 from typing import Literal
 
 from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs._support.wording import counted, quoted
 from tfconfig_msgs.steps._grouping import NameOf
 from tfconfig_msgs.steps._medians import interval
-from tfconfig_msgs.steps._model import SELF, Kind, StepModel
+from tfconfig_msgs.steps._model import SELF, FileId, Kind, StepModel
 from tfconfig_msgs.steps._summary import own_peaks
 
 Verdict = Literal["slower", "faster", "no clear change", "too few steps"]
@@ -59,7 +60,10 @@ class _Run:
         self.times: defaultdict[tuple[str, Kind], list[int]] = defaultdict(list)
         self.peaks: Counter[str] = Counter()
         self.in_use: Counter[str] = Counter()
+        self.files: set[FileId] = set()
         for step in steps:
+            if step.place:
+                self.files.add(step.place[0])
             if not step.tracks and not step.clock:
                 continue  # A run without entries was not traced; it did not take no time.
             self.spans.append(step.span)
@@ -78,10 +82,30 @@ class _Run:
         return [0] * (len(self.spans) - len(times)) + times
 
 
+def each_once(steps: Iterable[StepModel], notes: list[str]) -> Iterator[StepModel]:
+    """The steps of a file that is given again would pass for further samples."""
+    seen, repeated = set(), []
+    for step in steps:
+        if step.place and step.place in seen:
+            repeated.append(step.name)
+        else:
+            seen.add(step.place)
+            yield step
+    if repeated:
+        notes.append(
+            f"a file is given more than once, and counts once; {counted(len(repeated), 'step')} "
+            f"left out, first {quoted(repeated[0])}"
+        )
+
+
 def compare_steps(
-    before: Iterable[StepModel], after: Iterable[StepModel], name_of: NameOf
+    before: Iterable[StepModel], after: Iterable[StepModel], name_of: NameOf, notes: list[str]
 ) -> Comparison:
-    old, new = _Run(before, name_of), _Run(after, name_of)
+    old, new = (_Run(each_once(run, notes), name_of) for run in (before, after))
+    if in_both := old.files & new.files:
+        notes.append(
+            f"both sides have {counted(len(in_both), 'file')} in common, which hides a change"
+        )
     spans = [sorted(max(span, 1) for span in run.spans) for run in (old, new)]
     ratio = median(spans[1]) / median(spans[0])
     low = high = None

@@ -1,6 +1,6 @@
 """What the command needs of this package, and users are not promised."""
 
-from tfconfig_msgs.steps._comparison import FEWEST_STEPS
+from tfconfig_msgs.steps._comparison import FEWEST_STEPS, each_once
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input.files import is_worth_keeping
 from tfconfig_msgs.steps._input.loading import load_steps, models_of
@@ -15,6 +15,7 @@ __all__ = [
     "Report",
     "comparison_report",
     "critical_path_report",
+    "each_once",
     "expanded",
     "is_worth_keeping",
     "load_steps",

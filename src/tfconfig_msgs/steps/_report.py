@@ -6,9 +6,9 @@ from heapq import nlargest
 from itertools import chain
 from typing import Any
 
-from tfconfig_msgs.steps._comparison import Comparison
+from tfconfig_msgs.steps._comparison import compare_steps
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
-from tfconfig_msgs.steps._grouping import Grouping
+from tfconfig_msgs.steps._grouping import Grouping, naming
 from tfconfig_msgs.steps._input_wait import cause_of_waiting
 from tfconfig_msgs.steps._model import (
     DURATION,
@@ -35,13 +35,6 @@ def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
     for row in summary.ops:
         own[row.kind] += round(row.self_us * 1000)
     self_us = {kind: own[kind] / 1000 for kind in KINDS}
-    devices = _devices(steps, summary)
-    overlong = [
-        f"{one['device']} was busy for longer than the steps took: it went on after the host had "
-        "ended them"
-        for one in devices
-        if one["share"] > 1.05
-    ]
     return {
         "steps": len(steps),
         "span_us": summary.span_us,
@@ -51,17 +44,22 @@ def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
         "total_us": {kind: summary.total_us(kind) for kind in KINDS},
         "self_us": self_us,
         "outside_us": summary.outside_us,
-        "devices": devices,
+        "devices": _devices(steps, summary),
         "by": by,
         "rows": [_row(row, self_us[row.kind]) for row in _by_self_time(summary)],
         "slowest_nodes": _slowest_nodes(steps, self_us) if by == "op" else [],
         "peak_bytes": summary.peak_bytes,
         "in_use_bytes": summary.in_use_bytes,
-        "warnings": [*summary.warnings, *overlong],
+        "warnings": list(summary.warnings),
     }
 
 
-def comparison_report(comparison: Comparison) -> Report:
+def comparison_report(
+    before: list[StepModel], after: list[StepModel], by: Grouping, depth: int, notes: list[str]
+) -> Report:
+    comparison = compare_steps(before, after, naming(by, depth), notes)
+    notes += [f"before: {warning}" for warning in summarize_steps(before).warnings]
+
     def pairs(sizes: dict[str, tuple[int, int]]) -> Report:
         return {name: {"before": old, "after": new} for name, (old, new) in sizes.items()}
 

@@ -102,9 +102,12 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
     waited_for: Counter[tuple[Kind, str, str]] = Counter()
     peaks: dict[str, int] = {}
     in_use: dict[str, int] = {}
+    host_spans: Counter[str] = Counter()
+    hosts: dict[str, str] = {}  # By device.
     spans, warnings, input_wait = [], [], 0
     for step in steps:
         spans.append(step.span)
+        host_spans[step.host] += step.span
         warnings += [(step.name, warning) for warning in step.warnings]
         input_wait += step.input_wait
         waited_for.update(step.waited_for)
@@ -120,6 +123,7 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
             if by == "node":
                 _describe_nodes(track, nodes[track.kind, track.device])
         for device, tracks in by_device.items():
+            hosts[device] = step.host
             busy[device] += _busy_time(step, device, in_order(tracks))
         for track in step.outside:
             outside[track.kind] += sum(map(itemgetter(SELF), track.events))
@@ -140,12 +144,22 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
         for name, times in by_name.items()
     ]
     rows.sort(key=lambda row: (-row.total_us, row.op, row.kind, row.device))
+    overlong = [
+        f"{device} was busy for longer than the steps took: it went on after the host had "
+        "ended them"
+        for device in sorted(busy)
+        if busy[device] > 1.05 * (host_spans[hosts[device]] or 1000)
+    ]
     return Summary(
         span_us=sum(spans) / 1000,
         ops=rows,
         busy_us={device: busy[device] / 1000 for device in sorted(busy)},
         peak_bytes=dict(sorted(peaks.items())),
-        warnings=named_warnings(warnings, len(spans)) + _missed_kernels(rows, outside["kernel"]),
+        warnings=[
+            *named_warnings(warnings, len(spans)),
+            *_missed_kernels(rows, outside["kernel"]),
+            *overlong,
+        ],
         step_spans_us=[span / 1000 for span in spans],
         input_wait_us=input_wait / 1000,
         waited_for=cause_of_waiting(waited_for),

@@ -11,7 +11,7 @@ from tfconfig_msgs.codec._internal import Format, holds_message
 from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._input.readers import event_file, message, timeline, unread, xplane
 from tfconfig_msgs.steps._input.source import Source, opened
-from tfconfig_msgs.steps._model import StepModel
+from tfconfig_msgs.steps._model import FileId, StepModel
 from tfconfig_msgs.steps._trace import OUR_TRACE
 
 
@@ -35,6 +35,7 @@ class TraceFile:
     """Either a profile, which is not yet divided, or steps."""
 
     path: PathLike
+    id: FileId
     rank: int
     notes: list[str]
     steps: list[StepModel] = field(default_factory=list)
@@ -46,8 +47,8 @@ def read_file(path: PathLike, format: Format | None) -> TraceFile:
     with opened(path, format) as source:
         found, rank = next((one, rank) for read, rank in _READERS if (one := read(source)))
     if isinstance(found, Profile):
-        return TraceFile(path, rank, source.notes, profile=found)
-    return TraceFile(path, rank, source.notes, found)
+        return TraceFile(path, source.id, rank, source.notes, profile=found)
+    return TraceFile(path, source.id, rank, source.notes, found)
 
 
 def is_worth_keeping(path: PathLike) -> bool:

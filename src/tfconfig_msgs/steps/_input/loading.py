@@ -1,6 +1,7 @@
 """From paths, or from messages, to steps."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ def _steps_of(files: list[TraceFile]) -> Iterator[StepModel]:
     for file in files:
         profile = file.profile
         if profile is None:
-            yield from file.steps
+            yield from (replace(step, place=(file.id, n)) for n, step in enumerate(file.steps))
             continue
         clock = Clock(capture_id(str(Path(file.path).absolute())))
         epochs = hosts_by_folder[Path(file.path).parent].values()
@@ -85,7 +86,8 @@ def _steps_of(files: list[TraceFile]) -> Iterator[StepModel]:
             for track in *profile.tracks, profile.waits, profile.launches:
                 track.device = f"{profile.host} {track.device}"
             profile.levels = {f"{profile.host} {name}": own for name, own in profile.levels.items()}
-        for step in split(profile, clock):
+        for number, step in enumerate(split(profile, clock)):
+            step.place = file.id, number
             if has_several_hosts:
                 step.host, step.name = profile.host, f"{profile.host} {step.name}"
             yield step

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import IO
 from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike, unzipped
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format, read_rest
+from tfconfig_msgs.steps._model import FileId
 
 STANDARD_INPUT = "-"
 _HEAD_SIZE = 12  # A record's header, which tells an event file.
@@ -22,6 +24,7 @@ class Source:
     """A reader streams what follows `head`, or takes `data`. Both are unzipped."""
 
     path: PathLike
+    id: FileId
     format: Format | None  # That of a RunMetadata or a StepStats, if the user named one.
     head: bytes
     stream: IO[bytes]
@@ -48,4 +51,11 @@ def opened(path: PathLike, format: Format | None = None) -> Iterator[Source]:
             head = stream.read(_HEAD_SIZE)
         except DAMAGED_GZIP as error:
             raise DecodeError(f"the gzip data is damaged: {error}") from None
-        yield Source(path, format, head, stream)
+        yield Source(path, _id(path), format, head, stream)
+
+
+def _id(path: PathLike) -> FileId:
+    if path == STANDARD_INPUT:
+        return -1, -1, -1, time.time_ns()  # It never gives the same again.
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
