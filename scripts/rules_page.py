@@ -30,7 +30,11 @@ def render() -> str:
 
 
 def _row(rule: Rule) -> str:
-    exceptions = f"; {rule.other_severity} in {', '.join(rule.except_in)}" if rule.except_in else ""
+    exceptions = ""
+    if rule.except_in:
+        first, last = min(rule.except_in), max(rule.except_in)
+        span = first if first == last else f"{first} to {last}"
+        exceptions = f"; {rule.other_severity} in {span}"
     cells = f"`{rule.name}`", rule.severity + exceptions, rule.when, rule.effect, rule.fix
     return f"| {' | '.join(cells)} |"
 

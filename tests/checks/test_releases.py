@@ -79,6 +79,13 @@ def test_a_debug_op_can_be_too_new():
     assert found("", "2.22", options) == []
 
 
+def test_a_severity_that_two_releases_showed_holds_between_them():
+    config = loads("session_inter_op_thread_pool { num_threads: -1 }", ConfigProto)
+    releases = "2.1", "2.9", "2.10", "2.11", "2.12", "2.13"
+    errors = [r for r in releases if check(config, tensorflow=r)[0].severity == "error"]
+    assert errors == ["2.10", "2.11", "2.12"]
+
+
 def test_the_config_is_left_as_it_was():
     config = ConfigProto(experimental={"use_tfrt": True})
     assert check(config, tensorflow="2.4")

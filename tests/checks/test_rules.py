@@ -123,6 +123,7 @@ SEVERITIES = {
 # Where tests/peers/tensorflow shows a release to do otherwise.
 SEVERITIES_IN = {
     "2.10": {"pool-size-negative": "error", "visible-device-prefixed": "error", "visible-device-minus-one": "error", "device-filter-invalid": "warning"},
+    "2.11": {"pool-size-negative": "error", "visible-device-prefixed": "error", "visible-device-minus-one": "error"},
     "2.12": {"pool-size-negative": "error", "visible-device-prefixed": "error", "visible-device-minus-one": "error"},
 }  # fmt: skip
 RETIRED = {"timestamped-allocator-ignored"}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tfconfig_msgs.checks._releases import Lack, Release
+from tfconfig_msgs.checks._releases import Lack, Release, release_named
 from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions
 
 Severity = Literal["error", "warning"]
@@ -31,20 +31,24 @@ class Rule:
     effect: str
     fix: str
     find: Callable[[Subject], Hits]
-    except_in: tuple[str, ...]  # The releases on which a run has shown the other severity.
+    # The releases on which a run has shown the other severity. It holds between them too.
+    except_in: tuple[Release, ...]
 
     @property
     def other_severity(self) -> Severity:
         return "warning" if self.severity == "error" else "error"
 
     def severity_in(self, release: Release) -> Severity:
-        return self.other_severity if str(release) in self.except_in else self.severity
+        if self.except_in and min(self.except_in) <= release <= max(self.except_in):
+            return self.other_severity
+        return self.severity
 
 
 def rule(
     severity: Severity, *, when: str, effect: str, fix: str, except_in: tuple[str, ...] = ()
 ) -> Callable[[Callable[[Subject], Hits]], Rule]:
     """Declares a rule. The function's name, with hyphens, is the rule's stable name."""
+    releases = tuple(map(release_named, except_in))
     return lambda find: Rule(
-        find.__name__.replace("_", "-"), severity, when, effect, fix, find, except_in
+        find.__name__.replace("_", "-"), severity, when, effect, fix, find, releases
     )
