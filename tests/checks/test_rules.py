@@ -529,6 +529,12 @@ def test_every_rule_has_a_severity_a_mistake_and_a_near_miss():
     assert {case[0] for case in NEAR_MISSES} == names - RETIRED
 
 
+def test_advice_spells_environment_variables_as_their_readers_do():
+    text = " ".join(f"{rule.when} {rule.effect} {rule.fix}" for rule in RULES)
+    variables = set(re.findall(r"\b(?:CUDA|TF)[A-Z]*_[A-Z_]+", text))
+    assert variables == {"CUDA_VISIBLE_DEVICES", "TF_OVERRIDE_GLOBAL_THREADPOOL"}
+
+
 def test_a_timestamped_allocator_works_alone():
     assert checked(gpux("timestamped_allocator: true")) == []
 

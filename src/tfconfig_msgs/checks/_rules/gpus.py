@@ -114,7 +114,7 @@ def visible_device_minus_one(s: Subject) -> Hits:
     "error",
     when="`visible_device_list` names a GPU beyond `gpus`.",
     effect="Creating the session fails.",
-    fix="GPUs count from 0, after CUDAVISIBLE_DEVICES.",
+    fix="GPUs count from 0, after CUDA_VISIBLE_DEVICES.",
 )
 def visible_device_missing(s: Subject) -> Hits:
     for number in visible_ids(s.config):
