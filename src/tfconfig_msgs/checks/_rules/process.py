@@ -17,6 +17,7 @@ _ONCE_PER_GPU = [
     "gpu_options.allow_growth",
     "gpu_options.allocator_type",
     "gpu_options.polling_active_delay_usecs",
+    f"{EXPERIMENTAL}.gpu_system_memory_size_in_mb",
     f"{EXPERIMENTAL}.use_unified_memory",
     f"{EXPERIMENTAL}.use_cuda_malloc_async",
     f"{EXPERIMENTAL}.internal_fragmentation_fraction",
