@@ -6,6 +6,7 @@ from typing import Literal
 
 from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.protocols import AnyConfigProto, AnyRunOptions
+from tfconfig_msgs.checks._history import History
 from tfconfig_msgs.checks._releases import NEWEST, as_seen_by, release_named
 from tfconfig_msgs.checks._rule import Rule, Subject
 from tfconfig_msgs.checks._rules import rules_without
@@ -68,12 +69,12 @@ def check_together(
     options = RunOptions() if run_options is None else adopted(run_options, RunOptions)
     options, run_lacks = as_seen_by(release, options)
     findings: list[Finding] = []
-    earlier: tuple[ConfigProto, ...] = ()
+    earlier = History(gpus)
     for config in configs:
         seen, lacks = as_seen_by(release, adopted(config, ConfigProto))
         subject = Subject(seen, options, gpus, release, lacks + run_lacks, earlier)
         findings += _findings(rules, subject)
-        earlier += (seen,)
+        earlier.add(seen)
     return findings
 
 
@@ -84,7 +85,7 @@ def _findings(rules: list[Rule], subject: Subject) -> list[Finding]:
             rule.name,
             path,
             f"{_sentence(problem)} {rule.effect} {rule.fix}",
-            len(subject.earlier),
+            len(subject.earlier.configs),
         )
         for rule in rules
         for path, problem in rule.find(subject)

@@ -5,7 +5,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from tfconfig_msgs.checks._device_names import visible_id
-from tfconfig_msgs.checks._rule import Subject
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
 _MOST_DEVICES = 1024  # A config can ask for billions.
@@ -40,31 +39,50 @@ def visible_ids(config: ConfigProto) -> list[int]:
     return [number for number in map(visible_id, visible_entries(config)) if number is not None]
 
 
-def reused_devices(s: Subject) -> list[Reuse]:
-    if not s.earlier:
-        return []
-    gpus = _gpu_count(s)
-    first: dict[int, tuple[int, Device]] = {}
-    for index, config in enumerate(s.earlier):
-        for number, device in enumerate(_devices(config, gpus)):
-            first.setdefault(number, (index, device))
-    devices = enumerate(_devices(s.config, gpus))
-    return [Reuse(number, device, *first[number]) for number, device in devices if number in first]
+class GpuHistory:
+    """The devices that the earlier sessions of a process have made."""
 
+    def __init__(self, gpus: int | None) -> None:
+        self._gpus = gpus
+        self._configs: list[ConfigProto] = []
+        self._needed = 1
+        # `_first` is each `GPU:n` of the first `_read` configs, on `_read_for` GPUs.
+        self._first: list[tuple[int, Device]] = []
+        self._read = 0
+        self._read_for = 0
 
-def reuses_every_device(s: Subject) -> bool:
-    return 0 < len(reused_devices(s)) == len(_devices(s.config, _gpu_count(s)))
+    def add(self, config: ConfigProto) -> None:
+        self._configs.append(config)
+        self._needed = self._gpu_count(config)
 
+    def reused_devices(self, config: ConfigProto) -> list[Reuse]:
+        if not self._configs:
+            return []
+        gpus = self._gpu_count(config)
+        devices = _devices(config, gpus)
+        pairs = zip(devices, self._first_devices(len(devices), gpus), strict=False)
+        return [Reuse(number, device, *first) for number, (device, first) in enumerate(pairs)]
 
-def _gpu_count(s: Subject) -> int:
-    """The machine's, or else the least with which every config works."""
-    if s.gpus is not None:
-        return s.gpus
-    needed = [1]
-    for config in *s.earlier, s.config:
-        needed += [number + 1 for number in visible_ids(config)]
-        needed.append(len(config.gpu_options.experimental.virtual_devices))
-    return max(needed)
+    def reuses_every_device(self, config: ConfigProto) -> bool:
+        reused = self.reused_devices(config)
+        return 0 < len(reused) == len(_devices(config, self._gpu_count(config)))
+
+    def _gpu_count(self, config: ConfigProto) -> int:
+        """The machine's, or else the least with which this config and the earlier ones work."""
+        if self._gpus is not None:
+            return self._gpus
+        entries = len(config.gpu_options.experimental.virtual_devices)
+        return max(self._needed, entries, *(number + 1 for number in visible_ids(config)))
+
+    def _first_devices(self, count: int, gpus: int) -> list[tuple[int, Device]]:
+        """Who made each `GPU:n` first, and as what. It reads on only until it knows `count`."""
+        if gpus != self._read_for:  # On more GPUs, the earlier sessions have made more devices.
+            self._first, self._read, self._read_for = [], 0, gpus
+        while len(self._first) < count and self._read < len(self._configs):
+            devices = _devices(self._configs[self._read], gpus)
+            self._first += [(self._read, device) for device in devices[len(self._first) :]]
+            self._read += 1
+        return self._first
 
 
 def _devices(config: ConfigProto, gpus: int) -> list[Device]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tfconfig_msgs.checks._history import History
 from tfconfig_msgs.checks._releases import Lack, Release, release_named
 from tfconfig_msgs.pb.config_pb2 import ConfigProto, RunOptions
 
@@ -20,7 +21,7 @@ class Subject:
     gpus: int | None
     release: Release
     lacks: Sequence[Lack]
-    earlier: Sequence[ConfigProto]  # Those of the sessions that the process has made before.
+    earlier: History  # The sessions that the process has made before.
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,7 @@ from tfconfig_msgs._runtime.paths import walk
 from tfconfig_msgs._runtime.reflect import is_repeated
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.checks._device_names import visible_id
-from tfconfig_msgs.checks._gpu_layout import (
-    gpus_are_off,
-    reuses_every_device,
-    visible_entries,
-    visible_ids,
-)
+from tfconfig_msgs.checks._gpu_layout import gpus_are_off, visible_entries, visible_ids
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 from tfconfig_msgs.pb.config_pb2 import GPUOptions
 
@@ -157,7 +152,9 @@ def memory_fraction_replaced(s: Subject) -> Hits:
 )
 def allocator_type_unknown(s: Subject) -> Hits:
     name = s.config.gpu_options.allocator_type
-    if name not in ("", "BFC") and not gpus_are_off(s.config) and not reuses_every_device(s):
+    if name in ("", "BFC") or gpus_are_off(s.config):
+        return
+    if not s.earlier.gpus.reuses_every_device(s.config):
         yield "gpu_options.allocator_type", f"{quoted(name)} is no allocator"
 
 

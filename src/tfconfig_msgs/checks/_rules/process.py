@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from tfconfig_msgs._support.wording import quoted
-from tfconfig_msgs.checks._gpu_layout import Device, Reuse, reused_devices
+from tfconfig_msgs.checks._gpu_layout import Device, Reuse
+from tfconfig_msgs.checks._history import has_own_pools, metadata_key
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
 from tfconfig_msgs.checks._rules.gpus import EXPERIMENTAL, FAILS, VISIBLE
-from tfconfig_msgs.checks._rules.threads import POOLS, has_own_pools
+from tfconfig_msgs.checks._rules.threads import POOLS
 from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
 _VIRTUAL = f"{EXPERIMENTAL}.virtual_devices"
@@ -49,7 +50,8 @@ def _sized(index: int, threads: int) -> str:
 )
 def intra_op_fixed(s: Subject) -> Hits:
     threads = s.config.intra_op_parallelism_threads
-    if s.earlier and 0 < threads != (first := s.earlier[0].intra_op_parallelism_threads):
+    earlier = s.earlier.configs
+    if earlier and 0 < threads != (first := earlier[0].intra_op_parallelism_threads):
         yield "intra_op_parallelism_threads", _sized(0, first)
 
 
@@ -62,11 +64,11 @@ def intra_op_fixed(s: Subject) -> Hits:
 )
 def inter_op_fixed(s: Subject) -> Hits:
     threads = s.config.inter_op_parallelism_threads
-    sharing = [index for index, config in enumerate(s.earlier) if not has_own_pools(config)]
-    if sharing and threads > 0 and not has_own_pools(s.config):
-        first = s.earlier[sharing[0]].inter_op_parallelism_threads
+    index = s.earlier.shared_pool_index
+    if index is not None and threads > 0 and not has_own_pools(s.config):
+        first = s.earlier.configs[index].inter_op_parallelism_threads
         if threads != first:
-            yield "inter_op_parallelism_threads", _sized(sharing[0], first)
+            yield "inter_op_parallelism_threads", _sized(index, first)
 
 
 @rule(
@@ -76,12 +78,8 @@ def inter_op_fixed(s: Subject) -> Hits:
     fix="Give both one size, or different names.",
 )
 def pool_size_fixed(s: Subject) -> Hits:
-    first: dict[str, tuple[int, int]] = {}
-    for index, config in enumerate(s.earlier):
-        for pool in config.session_inter_op_thread_pool:
-            first.setdefault(pool.global_name, (index, pool.num_threads))
     for position, pool in enumerate(s.config.session_inter_op_thread_pool):
-        index, threads = first.get(pool.global_name, (0, pool.num_threads))
+        index, threads = s.earlier.named_pools.get(pool.global_name, (0, pool.num_threads))
         if pool.global_name and threads != pool.num_threads:
             yield f"{POOLS}[{position}].num_threads", _sized(index, threads)
 
@@ -94,7 +92,8 @@ def pool_size_fixed(s: Subject) -> Hits:
 )
 def thread_spinning_fixed(s: Subject) -> Hits:
     path = "experimental.disable_thread_spinning"
-    if s.earlier and attrgetter(path)(s.config) and not attrgetter(path)(s.earlier[0]):
+    earlier = s.earlier.configs
+    if earlier and attrgetter(path)(s.config) and not attrgetter(path)(earlier[0]):
         yield path, f"{_the_config(0)} does not set it"
 
 
@@ -105,19 +104,15 @@ def thread_spinning_fixed(s: Subject) -> Hits:
     fix="Use another name or version, or close that session first.",
 )
 def session_metadata_repeated(s: Subject) -> Hits:
-    def key(config: ConfigProto) -> tuple[str, int] | None:
-        metadata = config.experimental.session_metadata
-        is_set = config.experimental.HasField("session_metadata")
-        return (metadata.name, metadata.version) if is_set else None
-
-    keys = [key(config) for config in s.earlier]
-    if (own := key(s.config)) and own in keys:
-        problem = f"{_the_config(keys.index(own))} has the same name and version"
+    key = metadata_key(s.config)
+    if key and key in s.earlier.metadata_indexes:
+        problem = f"{_the_config(s.earlier.metadata_indexes[key])} has the same name and version"
         yield "experimental.session_metadata", problem
 
 
 def _remapped(s: Subject) -> list[Reuse]:
-    return [r for r in reused_devices(s) if r.device.physical != r.first_device.physical]
+    reused = s.earlier.gpus.reused_devices(s.config)
+    return [r for r in reused if r.device.physical != r.first_device.physical]
 
 
 @rule(
@@ -147,8 +142,9 @@ def gpu_remapped(s: Subject) -> Hits:
 )
 def gpu_setting_fixed(s: Subject) -> Hits:
     problems: dict[str, str] = {}
-    for reuse in [] if _remapped(s) else reused_devices(s):
-        for path, value, first in _settings(s.config, s.earlier[reuse.first_index], reuse):
+    for reuse in [] if _remapped(s) else s.earlier.gpus.reused_devices(s.config):
+        first_config = s.earlier.configs[reuse.first_index]
+        for path, value, first in _settings(s.config, first_config, reuse):
             if value and value != (first or _DEFAULTS.get(path)):
                 how = f"with {_shown(first)}" if first else "without it"
                 problem = f"{_the_config(reuse.first_index)} has set up GPU:{reuse.number} {how}"

@@ -3,8 +3,8 @@
 import re
 
 from tfconfig_msgs._support.wording import did_you_mean, quoted
+from tfconfig_msgs.checks._history import has_own_pools
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
-from tfconfig_msgs.checks._rules.threads import has_own_pools
 
 _DEBUG_OPS = [
     "DebugIdentity",

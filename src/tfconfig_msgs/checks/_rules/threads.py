@@ -1,8 +1,8 @@
 """Threads and pools."""
 
 from tfconfig_msgs._support.wording import quoted
+from tfconfig_msgs.checks._history import has_own_pools
 from tfconfig_msgs.checks._rule import Hits, Subject, rule
-from tfconfig_msgs.pb.config_pb2 import ConfigProto
 
 POOLS = "session_inter_op_thread_pool"
 
@@ -77,7 +77,3 @@ def per_session_threads_ignored(s: Subject) -> Hits:
 def caller_thread_ignored(s: Subject) -> Hits:
     if s.config.inter_op_parallelism_threads < 0 and has_own_pools(s.config):
         yield "inter_op_parallelism_threads", "It is negative, but the session has its own pool"
-
-
-def has_own_pools(config: ConfigProto) -> bool:
-    return config.use_per_session_threads or bool(config.session_inter_op_thread_pool)
