@@ -1,5 +1,6 @@
 """Calls that time out must not leave data on the server."""
 
+import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -69,6 +70,49 @@ def test_a_handle_that_arrives_late_is_freed(method, at_once, in_the_end):
         assert (servicer.freed, servicer.calls.count(method)) == (at_once, 1)
         servicer.go.set()
     assert servicer.freed == in_the_end
+
+
+class Answering(HeldBack):
+    """Gives 7, and notes how long the call to compile may take."""
+
+    def __init__(self):
+        super().__init__(None)
+
+    def Compile(self, request, context):
+        self.seconds = context.time_remaining()
+        return pb.CompileResponse()
+
+    def TransferToClient(self, request, context):
+        return pb.TransferToClientResponse(literal=xla.to_literal(7))
+
+
+@pytest.mark.parametrize("timeout", [None, math.inf, 1e10, 1e300, 2**1024], ids="{!s:.6}".format)
+def test_an_endless_timeout_is_none(timeout):
+    servicer = Answering()
+    with client_of(servicer) as client:
+        assert client.run(b"", 1, timeout=timeout) == 7
+    assert servicer.seconds > 1e9
+
+
+@pytest.mark.parametrize("timeout", [1000, np.float32(1000)])
+def test_a_long_timeout_reaches_the_server(timeout):
+    servicer = Answering()
+    with client_of(servicer) as client:
+        assert client.run(b"", 1, timeout=timeout) == 7
+    assert 970 < servicer.seconds < 1020
+
+
+@pytest.mark.parametrize("timeout", [-1, -math.inf])
+def test_a_negative_timeout_is_up_at_once(timeout):
+    with client_of(Answering()) as client, failing(StatusCode.DEADLINE_EXCEEDED):
+        client.run(b"", 1, timeout=timeout)
+
+
+def test_a_timeout_of_nan_is_refused_before_any_call():
+    servicer = Answering()
+    with client_of(servicer) as client, pytest.raises(ValueError, match="timeout is NaN"):
+        client.run(b"", 1, timeout=math.nan)
+    assert servicer.calls == []
 
 
 def room_in_mib(s):

@@ -7,7 +7,7 @@ import grpc
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.xla._literals import Value, ValueLike, from_literal, to_literal
-from tfconfig_msgs.xla._timeouts import LateCalls
+from tfconfig_msgs.xla._timeouts import LateCalls, seconds_of
 from tfconfig_msgs.xla.pb import xla_pb2 as xla
 from tfconfig_msgs.xla.pb.hlo_pb2 import HloModuleProto
 from tfconfig_msgs.xla.pb.xla_data_pb2 import GlobalDataHandle
@@ -40,8 +40,10 @@ class Client:
     ) -> Value:
         """Sends the arguments, compiles, executes, fetches the result, and frees all that data.
 
-        `computation` may be serialized. `timeout` is in seconds, for each of the calls.
+        `computation` may be serialized. `timeout` is in seconds, for each of the calls;
+        None and `math.inf` are no limit.
         """
+        timeout = seconds_of(timeout)
         if not isinstance(computation, HloModuleProto):
             computation = parsed(HloModuleProto, bytes(memoryview(computation)))
         compilation = xla.CompileRequest(computation=computation)

@@ -4,6 +4,7 @@ A gRPC deadline can pass while the answer is on its way, and the data then stays
 good. So these calls get a later deadline, and a thread frees what they still give.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -17,6 +18,19 @@ _Response = TypeVar("_Response")
 # Has our server stop computing at the timeout itself. Other servers ignore it.
 TIMEOUT_KEY = "tfmsgs-timeout-seconds"
 _GRACE_SECONDS = 5
+# Some 30 years. gRPC takes a deadline after the year 2262 for one that has passed.
+_LONGEST_SECONDS = 10**9
+
+
+def seconds_of(timeout: float | None) -> float | None:
+    """The timeout as gRPC can take it. None is no limit."""
+    if timeout is None or timeout > _LONGEST_SECONDS:
+        return None
+    # Added to the clock, a NumPy float32 would round the deadline by up to a minute.
+    seconds = float(timeout)
+    if math.isnan(seconds):
+        raise ValueError("timeout is NaN; give seconds, or None or math.inf for no limit")
+    return seconds
 
 
 class _TimedOut(grpc.RpcError, grpc.Call):
