@@ -50,6 +50,12 @@ def has_presence(field: Any) -> bool:
     return bool(is_explicit) and not is_repeated(field)
 
 
+def is_closed_enum(enum: Any) -> bool:
+    """True where a field holds only the numbers that have names."""
+    closed = getattr(enum, "is_closed", None)
+    return bool(enum.file.syntax == "proto2" if closed is None else closed)
+
+
 def unknown_field_reader() -> Callable[[Message], Any]:
     """The function that gives a message's own unknown fields."""
     if _RELEASE < (4, 21):
@@ -147,11 +153,6 @@ def _copy_file(file: Any, pool: DescriptorPool) -> None:
     for dependency in file.dependencies:
         _copy_file(dependency, pool)
     pool.AddSerializedFile(file.serialized_pb)
-
-
-def json_depth_options() -> dict[str, Any]:
-    """The arguments that let `ParseDict` go `MAX_DEPTH` deep. In 3.19 it has no limit."""
-    return {"max_recursion_depth": MAX_DEPTH + 1} if _RELEASE >= (3, 20) else {}
 
 
 # Bytes

@@ -1,15 +1,8 @@
 """Messages as dicts, which is also what JSON is read through."""
 
-import json
-import math
-import re
-import reprlib
-from array import array
-from collections.abc import Mapping
-from typing import Any, TypeGuard
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from google.protobuf import json_format
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime import paths
@@ -22,27 +15,13 @@ from tfconfig_msgs._runtime.reflect import (
     short_name,
 )
 from tfconfig_msgs._runtime.show import plain_value
-from tfconfig_msgs._runtime.versions import class_of, json_depth_options
+from tfconfig_msgs._runtime.versions import class_of, serialized
 from tfconfig_msgs._support.wording import printable, quoted, shortened
-from tfconfig_msgs.codec._any import ANY, packed_type, pool_for
+from tfconfig_msgs.codec._any import ANY, packed_type
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
-from tfconfig_msgs.codec._hints import no_such_field, no_such_value
-
-_YAML_ADVICE = "YAML reads a bare OFF or ON as a bool, so put it in quotes"
-_REFUSALS = json_format.ParseError, ValueError, TypeError, OverflowError
-_HALF_A_PAIR = "half of a pair of surrogates is no text"
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_NATIVE_TYPES = {
-    FieldDescriptor.TYPE_BOOL: bool,
-    FieldDescriptor.TYPE_STRING: str,
-    FieldDescriptor.TYPE_BYTES: bytes,
-}
-_INTEGERS = (
-    FieldDescriptor.CPPTYPE_INT32,
-    FieldDescriptor.CPPTYPE_INT64,
-    FieldDescriptor.CPPTYPE_UINT32,
-    FieldDescriptor.CPPTYPE_UINT64,
-)
+from tfconfig_msgs.codec._hints import no_such_field
+from tfconfig_msgs.codec._json import well_known
+from tfconfig_msgs.codec._json.scalars import HALF_A_PAIR, is_text, read_key, read_scalar, spelt
 
 
 def as_dict(message: Message) -> dict[str, Any]:
@@ -79,9 +58,15 @@ class _Filler:
         if depth > MAX_DEPTH:
             raise DecodeError(TOO_DEEP)
         message.SetInParent()
-        if self._is_json and owner.file.package == "google.protobuf":
+        if well_known.is_wrapper(owner) and (self._is_json or not isinstance(data, Mapping)):
+            self._set(message, owner.fields_by_name["value"], data, path)
+        elif self._is_json and well_known.has_own_form(owner):
             self._fill_well_known(message, data, path, depth)
-            return
+        else:
+            self._fill_fields(message, data, path, depth)
+
+    def _fill_fields(self, message: Message, data: object, path: str, depth: int) -> None:
+        owner = message.DESCRIPTOR
         if not isinstance(data, Mapping):
             form = "in JSON is an object, `{...}`" if self._is_json else "is a dict"
             raise _error(path, f"a {short_name(owner)} {form}, not {_shown(data)}")
@@ -89,14 +74,15 @@ class _Filler:
         for key, value in data.items():
             field = self._field(owner, key, path)
             here = paths.child(path, field.name)
-            slot = field.containing_oneof if value is not None and field.containing_oneof else field
+            clears = value is None and (is_repeated(field) or not self._holds_null(field))
+            slot = field.containing_oneof if field.containing_oneof and not clears else field
             if slot.name in given:
                 same = slot is field or given[slot.name] == field.name
                 raise _error(
                     here, "it is given twice" if same else f"`{given[slot.name]}` excludes it"
                 )
             given[slot.name] = field.name
-            if value is None:
+            if clears:
                 message.ClearField(field.name)
             elif is_map(field):
                 self._fill_map(getattr(message, field.name), field, value, here, depth)
@@ -106,14 +92,26 @@ class _Filler:
             elif field.message_type:
                 self.fill(getattr(message, field.name), value, here, depth + 1)
             else:
-                setattr(message, field.name, _scalar(field, value, here, self._is_json))
+                self._set(message, field, value, here)
+
+    def _set(self, message: Message, field: Field, value: object, path: str) -> None:
+        setattr(message, field.name, self._scalar(field, value, path))
+
+    def _scalar(self, field: Field, value: object, path: str) -> Any:
+        if value is None and self._holds_null(field):
+            return 0
+        return _at(path, read_scalar, field, value)
+
+    def _holds_null(self, field: Field) -> bool:
+        return self._is_json and well_known.holds_null(field)
 
     def _field(self, owner: MessageType, key: object, path: str) -> Field:
         if not isinstance(key, str):
             raise _error(path, f"{_shown(key)} is no field's name")
-        if not _is_text(key):
-            raise _error(path, _HALF_A_PAIR)
+        if not is_text(key):
+            raise _error(path, HALF_A_PAIR)
         field = owner.fields_by_name.get(key) or owner.fields_by_camelcase_name.get(key)
+        field = field or next((f for f in owner.fields if f.json_name == key), None)
         if field is None:
             raise _error(path, no_such_field(self._root, owner.full_name, key))
         return field
@@ -126,39 +124,40 @@ class _Filler:
             if field.message_type:
                 self.fill(container.add(), value, here, depth + 1)
             else:
-                container.append(_scalar(field, value, here, self._is_json))
+                container.append(self._scalar(field, value, here))
 
     def _fill_map(self, container: Any, field: Field, data: object, path: str, depth: int) -> None:
         if not isinstance(data, Mapping):
             raise _error(path, f"expected keys with their values, not {_shown(data)}")
         key_field, value_field = field.message_type.fields
+        given = set()
         for given_key, value in data.items():
-            key = _scalar(key_field, given_key, path, self._is_json)
+            key = _at(path, read_key, key_field, given_key)
             here = paths.item(path, key)
-            if value is None:
+            if key in given:  # As 1 and as "1".
+                raise _error(here, "it is given twice")
+            given.add(key)
+            if value is None and not self._holds_null(value_field):
                 if key in container:
                     del container[key]
             elif value_field.message_type:
                 self.fill(container[key], value, here, depth + 2)  # Its entry is a level too.
             else:
-                container[key] = _scalar(value_field, value, here, self._is_json)
+                container[key] = self._scalar(value_field, value, here)
 
-    def _fill_well_known(self, message: Message, data: Any, path: str, depth: int) -> None:
-        """In JSON protobuf's own types have forms of their own, such as `"1.5s"` for a Duration."""
+    def _fill_well_known(self, message: Message, data: object, path: str, depth: int) -> None:
+        owner = message.DESCRIPTOR
         message.Clear()
-        if message.DESCRIPTOR.full_name == ANY and data != {}:
-            self._require_any(data, path, depth)
-        pool = pool_for(self._root)
-        try:
-            json_format.ParseDict(data, message, descriptor_pool=pool, **json_depth_options())
-        except KeyError as error:
-            raise _error(path, f"an Any lacks its key {error}") from None
-        except _REFUSALS as error:
-            raise _error(path, str(error)) from None
+        message.SetInParent()
+        if well_known.is_string(owner):
+            _at(path, well_known.read_string, message, data)
+        elif owner.full_name != ANY:
+            self._fill_fields(message, _at(path, well_known.as_fields, owner, data), path, depth)
+        elif data != {}:
+            self._fill_any(message, data, path, depth)
 
-    def _require_any(self, data: object, path: str, depth: int) -> None:
-        """Reads the contents once by our stricter rules."""
-        if not isinstance(data, dict) or not _is_text(data.get("@type")):
+    def _fill_any(self, message: Any, data: object, path: str, depth: int) -> None:
+        if not isinstance(data, dict) or not is_text(data.get("@type")):
             raise _error(
                 path, 'an Any in JSON is an object that names its type, `{"@type": "...", ...}`'
             )
@@ -166,66 +165,27 @@ class _Filler:
         if packed is None:
             raise _error(path, f"an Any holds the unknown type {quoted(data['@type'])}")
         members = {key: value for key, value in data.items() if key != "@type"}
-        if packed.full_name == ANY:
-            self._require_any(members.get("value"), path, depth + 1)
-        elif packed.file.package != "google.protobuf":
-            _Filler(packed, is_json=True).fill(class_of(packed)(), members, path, depth + 1)
+        contents = class_of(packed)()
+        if not well_known.has_own_form(packed):
+            _Filler(packed, is_json=True).fill(contents, members, path, depth + 1)
+        elif list(members) == ["value"]:
+            self.fill(contents, members["value"], path, depth + 1)
+        else:
+            raise _error(path, f"an Any of {packed.name} has the keys `@type` and `value` alone")
+        message.type_url = data["@type"]
+        message.value = serialized(contents, deterministic=True)
 
 
-def _scalar(field: Field, value: Any, path: str, is_json: bool) -> Any:
-    """The value for a field that is no message, or for one element of it."""
-    if field.enum_type and not (type(value) is int or (_is_text(value) and value.isdigit())):
-        if _is_text(value) and value in field.enum_type.values_by_name:
-            return field.enum_type.values_by_name[value].number
-        problem = no_such_value(field.enum_type, value if isinstance(value, str) else _spelt(value))
-        if isinstance(value, bool) and {"ON", "OFF"} & set(field.enum_type.values_by_name):
-            problem += f". {_YAML_ADVICE}"
-        raise _error(path, problem)
-    if value is None or isinstance(value, bool) != (field.type == field.TYPE_BOOL):
-        raise _error(path, f"{field.name} does not take {_spelt(value)}")
-    if isinstance(value, str) and not _is_text(value):
-        raise _error(path, _HALF_A_PAIR)
-    if _is_native(field, value):
-        return value
-    # protobuf's JSON rules refuse NaN, infinity, and the largest `float` as it is written.
-    if isinstance(value, float) and field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
-        number = array("f", [value])[0] if field.type == field.TYPE_FLOAT else value
-        # In JSON a bare infinity is a number that was too large, such as 1e999.
-        if math.isfinite(number) or not (is_json or math.isfinite(value)):
-            return number
-    # protobuf knows the other spellings, such as "12" and base64, and the ranges.
-    holder = class_of(field.containing_type)()
+def _at(path: str, read: Callable[[Any, object], Any], target: object, value: object) -> Any:
+    """`read(target, value)`, whose refusal gets the path."""
     try:
-        json_format.ParseDict({field.name: [value] if is_repeated(field) else value}, holder)
-    except _REFUSALS as error:
-        problem = str(error).removeprefix(f"Failed to parse {field.name} field: ")
-        problem = re.sub(r" at [\w.\[\]]+|\.+$", "", problem)  # Its path starts at the holder.
-        raise _error(path, f"{field.name} does not take {_spelt(value)}: {problem}") from None
-    held = getattr(holder, field.name)
-    return held[0] if is_repeated(field) else held
-
-
-def _is_native(field: Field, value: object) -> bool:
-    """True for the usual values, which the field holds as they are."""
-    if type(value) is int:
-        return field.cpp_type in _INTEGERS and 0 <= value < 2**31
-    return type(value) is _NATIVE_TYPES.get(field.type)
-
-
-def _is_text(value: object) -> TypeGuard[str]:
-    """False also for half a surrogate pair, on which upb fails badly."""
-    return isinstance(value, str) and (value.isascii() or not _SURROGATE.search(value))
-
-
-def _spelt(value: object) -> str:
-    """A value as JSON spells it, where it is a bool or None."""
-    if isinstance(value, bool | None):
-        return json.dumps(value)
-    return reprlib.repr(value)
+        return read(target, value)
+    except ValueError as error:
+        raise _error(path, str(error)) from None
 
 
 def _shown(value: object) -> str:
-    return quoted(_spelt(value))
+    return quoted(spelt(value))
 
 
 def _error(path: str, problem: str) -> DecodeError:

@@ -9,6 +9,7 @@ from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._any import packed_messages, pool_for
 from tfconfig_msgs.codec._errors import TOO_DEEP, DecodeError
 from tfconfig_msgs.codec._json.dicts import lay_dict
+from tfconfig_msgs.codec._json.scalars import JsonNumber
 
 
 def format_json(message: Message) -> str:
@@ -30,7 +31,14 @@ def format_json(message: Message) -> str:
 def lay_json(message: Message, text: str) -> None:
     """Lays the text over the message."""
     try:
-        lay_dict(message, json.loads(text, object_pairs_hook=_without_repeats), is_json=True)
+        data = json.loads(
+            text,
+            object_pairs_hook=_without_repeats,
+            parse_int=_integer,
+            parse_float=JsonNumber,
+            parse_constant=JsonNumber,
+        )
+        lay_dict(message, data, is_json=True)
     except json.JSONDecodeError as error:
         problem = f"not valid JSON: {error.msg}"
         if text.startswith(("/", "#"), error.pos):
@@ -38,10 +46,11 @@ def lay_json(message: Message, text: str) -> None:
         raise DecodeError(f"line {error.lineno}, column {error.colno}: {problem}") from None
     except RecursionError:
         raise DecodeError(TOO_DEEP) from None
-    except DecodeError:
-        raise
-    except ValueError as error:  # A number of thousands of digits.
-        raise DecodeError(str(error)) from None
+
+
+def _integer(text: str) -> int | JsonNumber:
+    """An `int` has no -0, and refuses thousands of digits."""
+    return int(text) if len(text) <= 20 and text != "-0" else JsonNumber(text)
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
