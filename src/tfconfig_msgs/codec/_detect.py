@@ -21,7 +21,11 @@ _JSON = r"""\{\s*(?:["']?\w+["']?\s*:(?!:)|"[^"\n]*"\s*:|\}\s*\Z)"""
 _NUMBERS = r"-?[0-9]\w*\s*,"
 # The text format has the better error for `allow_growth: true`, `allow_growth = true` and YAML.
 _WRONG_FIELD = r"[\w.]+\s*(:(?![=:])|\{(?!\s*[-0-9])|<(?![\w :,]+>)|#)|\w+ *= *[\w.-]+\s*$|---"
-_DECLARATION = r"""[\w.]+\{\s*Config:|\w+\s*:(?:\s*\[\]\w|[^\n"'#]*=)"""
+# Code can start like text. It has a typed name, a slice of Go, or an `=` before more than a word.
+_DECLARATION = (
+    rf"""#.*|{STRING}|(:\s*\[[.\d]*\]\w|=\s*(?:[\[({{"'&*]|[\w.:<>]+\s*[\[({{!"']|new ))"""
+)
+_TYPED_NAME = r"""[\w.]+\{\s*Config:|\w+\s*:[^\n"'#]*="""
 _GRAPH_ATTR = r'(?:attr\s*\{\s*key:\s*"config_proto"\s*)?(?:value\s*\{\s*)?s\s*:'
 _YAML = r"(?m)\A---|^[ \t]*\w+:[ \t]*(?:#.*)?\n\s*(?:- |\w+:)"
 
@@ -76,5 +80,8 @@ def readings(text: str, message: MessageType) -> list[Reading]:
         found.append("base64")
     if found:
         return found
-    is_text = re.match(_WRONG_FIELD, start) and not re.match(_DECLARATION, start)
-    return ["text" if is_text else "source"]
+    return ["text" if re.match(_WRONG_FIELD, start) and not _declares(start, text) else "source"]
+
+
+def _declares(start: str, text: str) -> bool:
+    return bool(re.match(_TYPED_NAME, start)) or any(m[1] for m in re.finditer(_DECLARATION, text))

@@ -24,6 +24,7 @@ EXAMPLES: dict[Printed, str] = {
 # Patterns stay strings, so that only the input that needs one compiles it.
 _FFMPEG_START = r"""["']?(?:ffmpeg |-vf |(?:backend_configs|dnn_\w+|options|sess_config|sr)=)"""
 _FFMPEG_OPTION = r"\bsess_config=([^\s&:,;'\"]*)"
+_KEYWORD = r"""sess_config=[\w.]*[(\["']"""  # Python's, before a literal or a call.
 _MLIR_START = r'config_proto = "|\{config(?:_proto)? = "|(?:%[\w:]+ = )?"tf\.'
 _MLIR_ATTR = r'\bconfig_proto = "((?:[^"\\\n]|\\[0-9A-Fa-f]{2}|\\[\\"nt])*)"(?=\s*(?:[,}]|\Z))'
 _MLIR_ESCAPES = {b"n": b"\n", b"t": b"\t", b"\\": b"\\", b'"': b'"'}
@@ -35,7 +36,7 @@ _DICT_TOKEN = rf"#.*|\s+|(?P<string>b?(?:{STRING}))|(?P<scalar>{_NUMBER}|True|Fa
 
 def printed_form(start: str, text: str) -> Printed | None:
     """`start` is the beginning of `text`, without comments."""
-    if "sess_config=" in text and re.match(_FFMPEG_START, start):
+    if "sess_config=" in text and re.match(_FFMPEG_START, start) and not re.match(_KEYWORD, start):
         return "ffmpeg"
     if "config_proto" in text and re.match(_MLIR_START, start):
         return "mlir"

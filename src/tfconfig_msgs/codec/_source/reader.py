@@ -1,18 +1,19 @@
 """Finds the bytes in pasted source code: one statement that fits a row of `FORMS`.
 
-Failing that, one list of integers is read with a warning. All else is refused.
+Failing that, one list or string is read with a warning. All else is refused.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
 
-from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._errors import MAX_LITERAL_BYTES, DecodeError, error_at, require_size
 from tfconfig_msgs.codec._source.forms import DECLARATIONS, FORMS, Form
 from tfconfig_msgs.codec._source.tokens import SourceError, Statement, Token, statements
+from tfconfig_msgs.codec._source.unknown import Literal, literal_in, speaks_of_bytes
 from tfconfig_msgs.codec._source.values import Value
 
 _WHAT_TO_PASTE = r'paste one array or string of bytes, such as `{16, 3}` or `b"\x10\x03"`'
@@ -31,10 +32,7 @@ _RUNS = {
     "STRINGS": re.compile("s(?:,s)*"),
     "BYTES": re.compile(r"bss|b(?:\+?b)*"),  # Triple quotes are three strings.
 }
-_LIST_START = re.compile(r"[(\[{](?:\(t+\))?-?0(?:\.w\(\))?,")
-_BEFORE_A_LIST = re.compile(r"(?:[wt.:;,<>()\[\]{=&!]|0[\]>]|\*w=)*")
-_AFTER_A_LIST = re.compile(r"[wt.:,<>()\]}=]*")
-_UNKNOWN = Form("", "")
+_UNKNOWN = "the type or wrapper is unknown, and may change these bytes"
 # The tokens that stand for each word of a pattern. The list or the strings are under "data".
 _Parts = dict[str, list[Token]]
 
@@ -66,20 +64,23 @@ def _only_bytes(
     if len(code) == _MOST_STATEMENTS or any(_sets_a_field(one, fields) for one in code):
         raise DecodeError(_PROGRAM)
     lengths = [one for one in code if _LENGTH.fullmatch(" ".join(t.text for t in one))]
-    found = [(one, fits) for one in code if (fits := _fits(one) or _unknown_list(one))]
+    found = _likeliest([one for one in code if one not in lengths])
     if not found:
-        if len(code) > 1 or any(token.text == "ConfigProto" for token in code[0]):
+        if len(code) > 1 or _names_the_class(code):
             raise DecodeError(_PROGRAM)
         raise SourceError(code[0][0], "this is no form that is read")
     if len(found) > 1:
         raise SourceError(found[1][0][0], "a second array or string")
 
-    statement, fits = found[0]
-    value, fit = _value(statement, fits, language, warnings)
+    statement, match = found[0]
+    if isinstance(match, Literal):
+        value, fit = _unknown_fit(match, language, warnings)
+    else:
+        value, fit = _known_fit(match, language, warnings)
+    _require_no_division(statement, match, language)
     data = fit.form.read(value)
     others = [one for one in code if one is not statement and one not in lengths]
-    # An empty list or string is far more often a part of something else than a message.
-    if not data and (others or len(fit.parts.get("NAME", [])) > 1):
+    if not data and not _is_empty_message(statement, others):
         raise DecodeError(_PROGRAM)
     sizes = fit.parts.get("SIZE", []) + [one[-1] for one in lengths if one[-2].text == "="]
     sizes += [room for room in fit.parts.get("ROOM", []) if value.number(room) != len(data) + 1]
@@ -92,6 +93,34 @@ def _only_bytes(
     return data
 
 
+def _likeliest(code: list[Statement]) -> list[tuple[Statement, list[_Fit] | Literal]]:
+    """The statements that are surest to hold the bytes, as other code has its strings too."""
+    by_certainty: dict[int, list[tuple[Statement, list[_Fit] | Literal]]] = defaultdict(list)
+    for statement in code:
+        fits, literal = _fits(statement), literal_in(statement)
+        if fits and not (literal and _only_wraps(fits[0], literal)):
+            by_certainty[2].append((statement, fits))
+        elif literal:
+            by_certainty[literal.certainty()].append((statement, literal))
+    return by_certainty[2] or by_certainty[1] or ([] if _names_the_class(code) else by_certainty[0])
+
+
+def _only_wraps(fit: _Fit, literal: Literal) -> bool:
+    return fit.form.read is Value.elements and literal.is_only_element(fit.parts["data"][0])
+
+
+def _names_the_class(code: list[Statement]) -> bool:
+    return any(token.text == "ConfigProto" for statement in code for token in statement)
+
+
+def _is_empty_message(statement: Statement, others: list[Statement]) -> bool:
+    """An empty list or string is far more often a part of something else than a message."""
+    if speaks_of_bytes(statement):
+        return not _names_the_class(others)
+    target = statement.outline.rpartition("=")[0]
+    return not others and not re.search(r"\.|->|\[s\]", target)
+
+
 def _sets_a_field(statement: Statement, fields: Collection[str]) -> bool:
     """True for `opts.gpu_options.allow_growth = True` and `ConfigProto(device_count=...)`."""
     return any(
@@ -100,21 +129,24 @@ def _sets_a_field(statement: Statement, fields: Collection[str]) -> bool:
     )
 
 
-def _value(
-    statement: Statement, fits: list[_Fit], language: str, warnings: list[SourceError]
-) -> tuple[Value, _Fit]:
+def _known_fit(fits: list[_Fit], language: str, warnings: list[SourceError]) -> tuple[Value, _Fit]:
     """The data, with the row and the language by which it is read."""
     fit = next((fit for fit in fits if fit.language in ("", language)), fits[0])
     tokens = fit.parts["data"]
-    if fit.form is _UNKNOWN or (language and fit.language not in ("", language)):
-        problem = "the type or wrapper is unknown, and may change these bytes"
-        warnings.append(SourceError(tokens[0], problem))
+    if language and fit.language not in ("", language):
+        warnings.append(SourceError(tokens[0], _UNKNOWN))
+    is_open = not language and len({fit.language for fit in fits}) > 1
+    if is_open and fit.form.read is Value.elements:
+        return Value(tokens, "", warnings), fit
+    return Value(tokens, language or fit.language, warnings), fit
+
+
+def _require_no_division(statement: Statement, match: list[_Fit] | Literal, language: str) -> None:
+    fits = match if isinstance(match, list) else []
     languages = {language} if language else {fit.language for fit in fits}
     for comment in statement.slashes if "python" in languages else ():
         if len(languages) == 1 or comment.text.strip("/ ,").isdigit():
             raise SourceError(comment, "`//` is a division in Python, which is not evaluated")
-    is_open = len(languages) > 1 and fit.form.read is Value.elements
-    return Value(tokens, "" if is_open else language or fit.language, warnings), fit
 
 
 def _fits(statement: Statement) -> list[_Fit]:
@@ -164,21 +196,10 @@ def _end_of(word: str, statement: Statement, start: int) -> int | None:
     return run.end() if run else None
 
 
-def _unknown_list(statement: Statement) -> list[_Fit]:
-    """The list of integers, where all around it could be a type or a call."""
-    outline = statement.outline
-    start = _LIST_START.search(outline)
-    if start is None:
-        return []
-    end = statement.closers[start.start()] + 1
-    is_container = any(token.text in ("vector", "string") for token in statement[: start.start()])
-    if is_container and outline[start.start()] == "(":
-        raise SourceError(statement[0], "these numbers are a count and a value to fill with")
-    for wrapper, first, last in (
-        (_BEFORE_A_LIST, 0, start.start()),
-        (_AFTER_A_LIST, end, len(outline)),
-    ):
-        if (plain := wrapper.match(outline, first, last)) and plain.end() < last:
-            token = statement[plain.end()]
-            raise SourceError(token, f"nothing is evaluated, but found {quoted(token.text)}")
-    return [_Fit("", _UNKNOWN, {"data": statement[start.start() : end]})]
+def _unknown_fit(
+    literal: Literal, language: str, warnings: list[SourceError]
+) -> tuple[Value, _Fit]:
+    value = literal.value(language, warnings)
+    warnings.append(SourceError(literal.tokens[0], _UNKNOWN))
+    form = Form("", "", literal.way_to_read(value))
+    return value, _Fit("", form, {"SIZE": literal.size})

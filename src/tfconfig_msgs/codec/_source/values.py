@@ -35,6 +35,7 @@ class Value:
     tokens: list[Token]
     language: str  # Empty where the form fits several.
     warnings: list[SourceError]
+    is_utf8: bool = False  # Whether to take a character above 0x7f so, in any language.
 
     def elements(self) -> bytes:
         for previous, token in pairwise(self.tokens):
@@ -80,7 +81,9 @@ class Value:
         return hex_bytes(self._only(digits, "this is not plain hex").decode())
 
     def base64(self) -> bytes:
-        return base64_bytes(self._only(_BASE64, "this is not standard base64").decode())
+        # Only Java's decoder does without the padding.
+        digits = rb"[A-Za-z0-9+/]*={0,2}" if self.language == "java" else _BASE64
+        return base64_bytes(self._only(digits, "this is not standard base64").decode())
 
     def url_base64(self) -> bytes:
         return base64_bytes(
@@ -89,6 +92,12 @@ class Value:
 
     def any_base64(self) -> bytes:
         return base64_bytes(self._only(rb"[\w+/-]*=*", "this is not base64").decode())
+
+    def loose_hex(self) -> bytes:
+        return hex_bytes(self.exact().decode())
+
+    def loose_base64(self) -> bytes:
+        return base64_bytes(self.exact().decode())
 
     def number(self, token: Token) -> int:
         match = _NUMBER.fullmatch(token.text.lower().replace("_", ""))
@@ -139,7 +148,7 @@ class Value:
         body = token.text.lstrip("bBu8")
         if len(body) < 2 or body[-1] != body[0]:
             raise SourceError(token, "this string is never closed")
-        if not body.isascii() and self.language not in ("c", "go", "graph"):
+        if not (body.isascii() or self.is_utf8 or self.language in ("c", "go", "graph")):
             raise SourceError(token, "the bytes of a character above 0x7f depend on the encoding")
         body = body[1:-1]
         own_escapes = _OWN_ESCAPES.get(self.language or "python")
