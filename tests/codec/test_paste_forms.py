@@ -162,6 +162,13 @@ def test_a_file_with_more_than_the_message_is_not_rewritten(name, tmp_path):
     assert path.read_bytes() == (PASTES / name).read_bytes()
 
 
+def test_a_dicts_number_does_not_overflow():
+    text = "{'gpu_options': {'per_process_gpu_memory_fraction': %s}}"
+    assert loads(text % "1e308", ConfigProto).gpu_options.per_process_gpu_memory_fraction == 1e308
+    with pytest.raises(DecodeError, match="`1e309` is too large"):
+        loads(text % "1e309", ConfigProto)
+
+
 def test_the_limit_of_a_dict():
     def printed(size):
         return "{'device_filters': ['" + "a" * size + "']}"

@@ -3,10 +3,12 @@
 import ast
 import re
 import warnings
+from math import isinf
 from typing import Literal
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._errors import MIB, TOO_DEEP, DecodeError, require_size
 from tfconfig_msgs.codec._json.dicts import lay_dict
 from tfconfig_msgs.codec._source.digits import hex_bytes
@@ -108,6 +110,8 @@ def python_dict(text: str) -> object:
 
 
 def _letter(token: re.Match[str]) -> str:
+    if re.fullmatch(r"-?[0-9.]+e\+?[0-9]+", token[0]) and isinf(float(token[0])):
+        raise DecodeError(f"{quoted(token[0])} is too large for any field")
     return {"string": "s", "scalar": "0"}.get(token.lastgroup or "", "")
 
 
