@@ -9,7 +9,7 @@ nox.options.reuse_venv = "yes"
 nox.options.error_on_missing_interpreters = True
 
 PROJECT = nox.project.load_toml("pyproject.toml")
-ALL_EXTRAS = ".[plot,xla-server]"
+ALL_EXTRAS = ".[plot,serving,xla-server]"
 # One Python that every TensorFlow and jax release below has a wheel for.
 PEER_PYTHON = "3.11"
 PINNED_TENSORFLOW = nox.project.load_toml("protos/wheels.toml")["core"]["version"]

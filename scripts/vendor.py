@@ -7,7 +7,7 @@ from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from codegen.project import PROTOS, ROOT, SchemaError
+from codegen.project import PROTOS, ROOT, SERVING_FOLDER, SchemaError
 from codegen.releases import TABLE, read_table
 from vendoring import extract, op_defs, release_table, wheels
 from vendoring.heading import origin_of
@@ -15,7 +15,12 @@ from vendoring.schema import render_schema, write_texts
 
 _DESCRIPTION = "Renders protos/ from the wheels that protos/wheels.toml pins."
 # How to read the files of each section of wheels.toml.
-_EXTRACTORS = {"core": extract.from_python_modules, "xla": extract.from_shared_library}
+# Serving comes first, as [core] has to give what its files import.
+_EXTRACTORS = {
+    "serving": extract.from_serving_modules,
+    "core": extract.from_python_modules,
+    "xla": extract.from_shared_library,
+}
 
 
 def vendor(cache: Path, refresh: bool) -> None:
@@ -27,11 +32,12 @@ def vendor(cache: Path, refresh: bool) -> None:
     texts: dict[str, str | None] = {}
     for section, extractor in _EXTRACTORS.items():
         pin = pins[section]
-        is_current = all(origin_of(PROTOS / root) == pin.origin for root in pin.roots)
+        roots = pin.roots + (_imports_of_serving(by_origin) if section == "core" else [])
+        is_current = all(origin_of(PROTOS / root) == pin.origin for root in roots)
         if is_current and not refresh:
-            current_roots += pin.roots
+            current_roots += roots
         else:
-            files = extractor(fetch(pin), pin.roots)
+            files = extractor(fetch(pin), roots)
             by_origin.setdefault(pin.origin, []).extend(files)
             if section == "core":
                 table = release_table.extended(read_table(PROTOS), pin, files)
@@ -48,6 +54,11 @@ def vendor(cache: Path, refresh: bool) -> None:
     for name in schema.added:
         print(f"added {name}")
     print(f"{len(schema.added)} names added. Comment them in protos/, then run scripts/gen.py.")
+
+
+def _imports_of_serving(by_origin: dict[str, list[FileDescriptorProto]]) -> list[str]:
+    imports = (name for files in by_origin.values() for file in files for name in file.dependency)
+    return [name for name in imports if not name.startswith(SERVING_FOLDER)]
 
 
 def main() -> None:

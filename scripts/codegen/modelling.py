@@ -31,6 +31,8 @@ MAYBE, VEC, lens_name = _NAMING["MAYBE"], _NAMING["VEC"], _NAMING["lens_name"]
 # These offer Haskell's lenses `key` and `value` on map entries. Maps are read with `at` and
 # `each`, so no other module needs them.
 _MODULES_WITH_ENTRY_LENSES = ("config", "step_stats")
+# The model server does not register it, so a stub could call nothing.
+_UNSERVED = "tensorflow.serving.SessionService"
 _BUILTINS = {
     FieldDescriptorProto.TYPE_BOOL: "bool",
     FieldDescriptorProto.TYPE_BYTES: "bytes",
@@ -92,7 +94,7 @@ class _Schema:
         if file is not None:
             imports = [module_stem(name) for name in file.dependency]
             publicly_imported = self._top_level([imports[i] for i in file.public_dependency])
-            services = list(self._services(file))
+            services = [one for one in self._services(file) if one.full_name != _UNSERVED]
         reexported = dict.fromkeys(moved_away + publicly_imported)
         same_stem = [other for other in self._files.values() if module_stem(other.name) == stem]
         return Module(

@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROTOS = ROOT / "protos"
 TPU_OPS, REMOVED_TPU_OPS = "tpu/ops.pbtxt", "tpu/removed_ops.pbtxt"
 WELL_KNOWN_FOLDER = "google/protobuf/"  # Protobuf's own files, such as any.proto.
+SERVING_FOLDER = "tensorflow_serving/"
 
 
 class SchemaError(Exception):
@@ -41,4 +42,6 @@ def read_tpu_functions(protos: Path) -> dict[str, dict[str, str]]:
 
 def module_stem(proto_path: str) -> str:
     """`a/b/config.proto` is `config`: the generated packages are flat."""
-    return PurePosixPath(proto_path).stem.replace("-", "_").replace(".", "_")
+    # Two of Serving's names are taken, `model` and `status`, so all of them get the prefix.
+    prefix = "serving_" if proto_path.startswith(SERVING_FOLDER) else ""
+    return prefix + PurePosixPath(proto_path).stem.replace("-", "_").replace(".", "_")

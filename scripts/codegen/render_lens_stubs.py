@@ -172,16 +172,13 @@ class _Stub:
             focus: self._union(owner for owner in foci if foci[owner] == focus)
             for focus in foci.values()
         }
-        get, collect, modify, where, append = [], [], [], [], []
+        get, collect, modify, where = [], [], [], []
         for focus, source in sources.items():
             value = self._value(focus)
             get.append(_Signature(f"message: {source}", value))
             collect.append(_Signature(f"message: {source}", f"_py.list[{value}]"))
             function = f"_abc.Callable[[{value}], {value}]"
             modify.append(_Signature(f"function: {function}", f"_Update[{source}]"))
-            if focus.shape in (Shape.LIST, Shape.TUPLE):
-                element = self._type(focus.element)
-                append.append(_Signature(f"*values: {element}", f"_Update[{source}]"))
         for focus in _widest_first(sources):
             predicate = f"_abc.Callable[[{self._value(focus)}], _py.object]"
             filtered = self._optic(sources[focus], focus, TRAVERSAL)
@@ -192,7 +189,7 @@ class _Stub:
         yield from _overloads("set", self._setters(foci))
         yield from _overloads("modify", modify)
         yield from _overloads("where", where)
-        yield from _overloads("append", append)
+        yield from _overloads("append", self._appenders(foci))
         yield from _overloads("then", self._compositions(sources, kind))
 
     def _compositions(self, sources: dict[Focus, str], kind: str) -> list[_Signature]:
@@ -215,9 +212,24 @@ class _Stub:
         signatures = []
         if clearable := [owner for owner, focus in foci.items() if focus.shape is Shape.MAYBE]:
             signatures.append(_Signature("value: None", f"_Update[{self._union(clearable)}]"))
+        lists = {owner: focus for owner, focus in foci.items() if focus.shape is Shape.LIST}
+        if len(set(lists.values())) > 1:
+            signatures.append(
+                _Signature("value: _py.list[_t.NoReturn]", f"_Update[{self._union(lists)}]")
+            )
         for focus in sorted(dict.fromkeys(foci.values()), key=_numeric_rank):
             owners = self._union(owner for owner in foci if _accepts(foci[owner], focus))
             signatures.append(_Signature(f"value: {self._value(focus)}", f"_Update[{owners}]"))
+        return signatures
+
+    def _appenders(self, foci: FocusByOwner) -> list[_Signature]:
+        lists = {o: focus for o, focus in foci.items() if focus.shape in (Shape.LIST, Shape.TUPLE)}
+        signatures = []
+        for focus in sorted(dict.fromkeys(lists.values()), key=_numeric_rank):
+            owners = self._union(owner for owner in lists if _accepts(lists[owner], focus))
+            signatures.append(
+                _Signature(f"*values: {self._type(focus.element)}", f"_Update[{owners}]")
+            )
         return signatures
 
     def _chained_members(self, foci: FocusByOwner, kind: str) -> Iterator[str]:
@@ -258,7 +270,7 @@ def _widest_first(foci: Iterable[Focus]) -> list[Focus]:
 
 
 def _numeric_rank(focus: Focus) -> int:
-    return _NOT_NUMERIC if _indexing(focus) else _element_rank(focus.element)
+    return _NOT_NUMERIC if focus.key else _element_rank(focus.element)
 
 
 def _element_rank(element: Type) -> int:
@@ -274,7 +286,7 @@ def _accepts(field: Focus, value: Focus) -> bool:
     """Whether a type checker lets a value of the one type be set in a field of the other."""
     if field == value:
         return True
-    if _indexing(field) or _indexing(value):
+    if (_indexing(field) or _indexing(value)) and (field.key or field.shape is not value.shape):
         return False
     if field.shape is Shape.PLAIN and value.shape is Shape.MAYBE:
         return False

@@ -85,5 +85,7 @@ def _request(package: Package) -> CodeGeneratorRequest:
             file.CopyFrom(module.file)
             file.name = f"{package.directory}/pb/{module.stem}.proto"
             file.ClearField("public_dependency")
+            if not module.services:
+                file.ClearField("service")
             request.file_to_generate.append(file.name)
     return request

@@ -32,6 +32,7 @@ def render_messages(package: Package) -> Files:
         directory,
         "The messages, in a module for each .proto file.",
         sorted(f"{module.stem}_pb2" for module in package.modules),
+        sorted(f"{module.stem}_pb2_grpc" for module in package.modules if module.services),
     )
 
 

@@ -7,6 +7,8 @@ from codegen.model import Method, Package, Service, Type
 from codegen.render_lenses import pb_import
 from codegen.source import Files, docstring, indented, python_file
 
+_EXTRAS = {"tfconfig_msgs": "serving", "tfconfig_msgs.xla": "xla"}  # What installs gRPC.
+
 
 def render_services(package: Package) -> Files:
     files = {}
@@ -21,7 +23,11 @@ def render_services(package: Package) -> Files:
                     "from functools import partial as _partial",
                     "from types import MappingProxyType as _MappingProxyType",
                 ],
-                ["import grpc as _grpc"],
+                [
+                    "from tfconfig_msgs._support.extras import require as _require",
+                    f'_require("{_EXTRAS[package.name]}", "grpc")',
+                    "import grpc as _grpc",
+                ],
                 [
                     "from tfconfig_msgs._runtime.versions import parsed as _parsed",
                     *(pb_import(package, stem) for stem in sorted(stems)),

@@ -11,7 +11,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
 from codegen.descriptors import normalized
-from codegen.project import WELL_KNOWN_FOLDER, SchemaError
+from codegen.project import SERVING_FOLDER, WELL_KNOWN_FOLDER, SchemaError
 
 _LIBRARY = "tensorflow/libtensorflow_framework.so.2"
 _SYNTAX_FIELD = re.compile(rb"\x62\x06proto[23]")
@@ -29,6 +29,12 @@ def from_python_modules(wheel: Path, roots: list[str]) -> list[FileDescriptorPro
             return _in_modules(archive, name)
 
         return _with_imports(wheel, roots, candidates)
+
+
+def from_serving_modules(wheel: Path, roots: list[str]) -> list[FileDescriptorProto]:
+    """The roots, and those of their imports that are Serving's own: its wheel has no others."""
+    with ZipFile(wheel) as archive:
+        return _with_imports(wheel, roots, partial(_in_modules, archive), SERVING_FOLDER)
 
 
 def from_shared_library(wheel: Path, roots: list[str]) -> list[FileDescriptorProto]:
@@ -85,7 +91,10 @@ def bytes_arguments(source: bytes, function: str) -> Iterator[bytes]:
 
 
 def _with_imports(
-    wheel: Path, roots: list[str], candidates: Callable[[str], Iterator[FileDescriptorProto]]
+    wheel: Path,
+    roots: list[str],
+    candidates: Callable[[str], Iterator[FileDescriptorProto]],
+    folder: str = "",
 ) -> list[FileDescriptorProto]:
     files: dict[str, FileDescriptorProto] = {}
     pending = list(roots)
@@ -93,7 +102,7 @@ def _with_imports(
         name = pending.pop(0)
         if name not in files:
             files[name] = normalized(_file_named(wheel, name, list(candidates(name))))
-            pending += files[name].dependency
+            pending += [one for one in files[name].dependency if one.startswith(folder)]
     return list(files.values())
 
 

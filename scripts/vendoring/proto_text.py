@@ -9,6 +9,7 @@ from google.protobuf.descriptor_pb2 import (
     EnumDescriptorProto,
     FieldDescriptorProto,
     FileDescriptorProto,
+    ServiceDescriptorProto,
 )
 from google.protobuf.message import Message
 from google.protobuf.text_encoding import CEscape
@@ -39,6 +40,7 @@ class ProtoText:
             _option_statements(file.options),
             *(self._enum(enum, file.package) for enum in file.enum_type),
             *(self._message(message, file.package) for message in file.message_type),
+            *(self._service(service, file.package) for service in file.service),
         ]
         return "\n".join(_spaced(blocks)) + "\n"
 
@@ -70,6 +72,20 @@ class ProtoText:
             _reserved(ranges, message.reserved_name),
         ]
         return self._braced("message", name, blocks)
+
+    def _service(self, service: ServiceDescriptorProto, scope: str) -> Block:
+        name = f"{scope}.{service.name}"
+        methods = []
+        for method in service.method:
+            request, response = (
+                self._type(FieldDescriptorProto(type_name=one), name)
+                for one in (method.input_type, method.output_type)
+            )
+            # Braces compile to options that are present, and empty.
+            end = " {}" if method.HasField("options") else ";"
+            methods += self._comment(f"{name}.{method.name}")
+            methods.append(f"rpc {method.name}({request}) returns ({response}){end}")
+        return self._braced("service", name, [methods])
 
     def _members(self, message: DescriptorProto, scope: str) -> Iterator[Block]:
         """Nested messages and fields, in an order that compiles back to the same `nested_type`.

@@ -12,7 +12,7 @@ from codegen.project import SchemaError
 
 # pip takes only the tags that it is given, so every glibc that a wheel may ask for is listed.
 _PLATFORMS = ["manylinux2010_x86_64", *(f"manylinux_2_{minor}_x86_64" for minor in range(17, 43))]
-_SECTIONS = ("core", "xla", "removed_ops")
+_SECTIONS = ("core", "serving", "xla", "removed_ops")
 CPU_PROJECT = "tensorflow-cpu"
 
 
@@ -55,14 +55,18 @@ def _is_proto_name(root: object) -> bool:
 def fetch(pin: Pin, cache: Path) -> Path:
     """The pinned wheel in `cache`, downloaded if it is not there yet."""
     project, python = pin.project.replace("-", "_"), pin.python.replace(".", "")
-    pattern = f"{project}-{pin.version}-cp{python}-*.whl"
-    if not any(cache.glob(pattern)):
+
+    def cached() -> list[Path]:
+        tags = f"cp{python}-*", "*py3-none-any"
+        return [path for tag in tags for path in cache.glob(f"{project}-{pin.version}-{tag}.whl")]
+
+    if not cached():
         command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
         command += [f"--platform={platform}" for platform in _PLATFORMS]
         command += [f"--python-version={pin.python}", f"--dest={cache}"]
         if subprocess.run([*command, f"{pin.project}=={pin.version}"]).returncode:
             raise SchemaError(f"could not download {pin.origin}")
-    wheel = min(cache.glob(pattern))
+    wheel = min(cached())
     found = hashlib.sha256(wheel.read_bytes()).hexdigest()
     if found != pin.sha256.lower():
         raise SchemaError(

@@ -18,12 +18,13 @@ from support.schema import (
     name_of,
     values,
 )
+from tfconfig_msgs._lenses.names import lens_name
 
 
 def lenses_of(cls, field):
     """(lens, its values, whether writing back what was read changes nothing)."""
     module = import_module(cls.__module__.replace(".pb.", ".fields.").removesuffix("_pb2"))
-    name = field.camelcase_name
+    name = lens_name(field.name)
     yield getattr(module, name), values(field), not has_presence(field)
     if has_presence(field):
         yield getattr(module, f"maybe_{name}"), st.none() | values(field), True

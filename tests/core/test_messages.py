@@ -10,6 +10,8 @@ import tfconfig_msgs
 from support import python
 from support.schema import MESSAGE_CLASSES, UNKNOWN, messages, name_of
 from tfconfig_msgs import ConfigProto, GPUOptions, RunOptions, from_tensorflow, pb, to_tensorflow
+from tfconfig_msgs.codec._any import pool_for
+from tfconfig_msgs.codec._internal import message_class
 
 
 @pytest.mark.parametrize("cls", MESSAGE_CLASSES, ids=name_of)
@@ -17,8 +19,9 @@ from tfconfig_msgs import ConfigProto, GPUOptions, RunOptions, from_tensorflow, 
 @given(data=st.data())
 def test_round_trips(cls, data):
     message = data.draw(messages(cls))
-    assert text_format.Parse(text_format.MessageToString(message), cls()) == message
-    assert json_format.Parse(json_format.MessageToJson(message), cls()) == message
+    pool = {"descriptor_pool": pool_for(cls.DESCRIPTOR)}  # For what an Any holds.
+    assert text_format.Parse(text_format.MessageToString(message, **pool), cls(), **pool) == message
+    assert json_format.Parse(json_format.MessageToJson(message, **pool), cls(), **pool) == message
 
     message.MergeFromString(UNKNOWN)
     copies = [
@@ -67,6 +70,12 @@ def test_top_level_has_the_three_files():
     assert not hasattr(tfconfig_msgs, "ConfigPorto")
 
 
+def test_a_short_name_prefers_the_package_tensorflow():
+    assert message_class("StatusProto") is pb.status_pb2.StatusProto
+    assert message_class("tensorflow.serving.StatusProto") is pb.serving_status_pb2.StatusProto
+    assert message_class("PredictRequest") is pb.serving_predict_pb2.PredictRequest
+
+
 def test_parts_load_on_first_use():
     source = "import sys, tfconfig_msgs; print([m for m in sys.modules if 'protobuf' in m])"
     assert python(source) == "[]\n"
@@ -81,3 +90,5 @@ def test_conversions_refuse_other_types():
         from_tensorflow(ConfigProto(), dict)
     with pytest.raises(TypeError, match="got dict"):
         to_tensorflow({})
+    with pytest.raises(ModuleNotFoundError, match="tensorflow-serving-api, which is not installed"):
+        to_tensorflow(pb.serving_predict_pb2.PredictRequest())

@@ -77,6 +77,10 @@ def values(field, depth=1):
 @st.composite
 def messages(draw, cls, depth=2):
     """Built through the constructor, so without any lens."""
+    if cls.DESCRIPTOR.full_name == "google.protobuf.Any":  # Text and JSON spell out what it holds.
+        packed = cls()
+        packed.Pack(draw(messages(pb.versions_pb2.VersionDef)))
+        return packed
     fields = [f for f in cls.DESCRIPTOR.fields if depth > 0 or not f.message_type]
     chosen = draw(st.lists(st.sampled_from(fields), max_size=4)) if fields else []
     one_per_oneof = {(f.containing_oneof or f).full_name: f for f in chosen}

@@ -12,12 +12,12 @@ HEAD = 'syntax = "proto3"; package tensorflow.extra;'
 UPSTREAM = {
     "tsl/extra/parcel.proto": f"""{HEAD}
         import "google/protobuf/any.proto";
-        import "google/protobuf/wrappers.proto";
+        import "google/protobuf/duration.proto"; import "google/protobuf/wrappers.proto";
         import "tensorflow/core/framework/versions.proto";
         import "tsl/extra/label.proto";
         message Parcel {{
           google.protobuf.Any contents = 1; google.protobuf.BoolValue fragile = 2;
-          VersionDef version = 3; Label label = 4;
+          VersionDef version = 3; Label label = 4; google.protobuf.Duration age = 5;
         }}""",
     "tsl/extra/label.proto": f"{HEAD} message Label {{ string text = 1; }}",
 }
@@ -38,7 +38,7 @@ def wheel_members(tmp_path_factory):
         else:
             path = file.name.removeprefix("tensorflow/").replace(".proto", "_pb2.py")
             members[f"tensorflow/{path}"] = (
-                "from google.protobuf import any_pb2, descriptor_pool, wrappers_pb2\n"
+                "from google.protobuf import any_pb2, descriptor_pool, duration_pb2, wrappers_pb2\n"
                 + "".join(import_of(name) for name in file.dependency if "google/" not in name)
                 + f"DESCRIPTOR = descriptor_pool.Default().AddSerializedFile({data})"
             )
@@ -70,7 +70,7 @@ def contents_of(folder):
 def test_the_file_and_its_imports_are_all_that_changes(extended):
     before, after = contents_of(ROOT / "protos"), contents_of(extended.root / "protos")
     changed = {name for name in {*before, *after} if before.get(name) != after.get(name)}
-    assert changed == {"wheels.toml", *UPSTREAM, "google/protobuf/wrappers.proto"}
+    assert changed == {"wheels.toml", *UPSTREAM, "google/protobuf/duration.proto"}
 
 
 def test_its_messages_have_lenses_and_every_format(extended):

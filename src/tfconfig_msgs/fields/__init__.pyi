@@ -2,61 +2,195 @@
 """The lenses, in a module for each .proto file."""
 
 from . import allocation_description as allocation_description
+from . import any as any
+from . import api_def as api_def
 from . import attr_value as attr_value
+from . import bfc_memory_map as bfc_memory_map
+from . import checkpoint_state as checkpoint_state
 from . import cluster as cluster
+from . import composite_tensor_variant as composite_tensor_variant
 from . import config as config
+from . import control_flow as control_flow
 from . import coordination_config as coordination_config
+from . import core_platform_payloads as core_platform_payloads
 from . import cost_graph as cost_graph
+from . import cpp_shape_inference as cpp_shape_inference
+from . import data_service as data_service
+from . import dataset as dataset
+from . import dataset_metadata as dataset_metadata
+from . import dataset_options as dataset_options
 from . import debug as debug
+from . import debug_event as debug_event
+from . import device_attributes as device_attributes
+from . import device_filters as device_filters
+from . import device_properties as device_properties
+from . import error_codes as error_codes
 from . import event as event
+from . import example as example
+from . import example_parser_configuration as example_parser_configuration
+from . import feature as feature
+from . import fingerprint as fingerprint
 from . import full_type as full_type
 from . import function as function
 from . import graph as graph
 from . import graph_debug_info as graph_debug_info
+from . import graph_transfer_info as graph_transfer_info
 from . import histogram as histogram
+from . import kernel_def as kernel_def
 from . import log_memory as log_memory
+from . import memmapped_file_system as memmapped_file_system
+from . import meta_graph as meta_graph
+from . import model as model
+from . import named_tensor as named_tensor
 from . import node_def as node_def
 from . import op_def as op_def
+from . import optimized_function_graph as optimized_function_graph
+from . import queue_runner as queue_runner
+from . import reader_base as reader_base
+from . import remote_tensor_handle as remote_tensor_handle
 from . import resource_handle as resource_handle
 from . import rewriter_config as rewriter_config
 from . import rpc_options as rpc_options
+from . import saved_model as saved_model
+from . import saved_object_graph as saved_object_graph
+from . import saved_tensor_slice as saved_tensor_slice
+from . import saver as saver
+from . import service_config as service_config
+from . import serving_classification as serving_classification
+from . import serving_file_system_storage_path_source as serving_file_system_storage_path_source
+from . import serving_get_model_metadata as serving_get_model_metadata
+from . import serving_get_model_status as serving_get_model_status
+from . import serving_inference as serving_inference
+from . import serving_input as serving_input
+from . import serving_log_collector_config as serving_log_collector_config
+from . import serving_logging as serving_logging
+from . import serving_logging_config as serving_logging_config
+from . import serving_model as serving_model
+from . import serving_model_management as serving_model_management
+from . import serving_model_server_config as serving_model_server_config
+from . import serving_model_service as serving_model_service
+from . import serving_platform_config as serving_platform_config
+from . import serving_predict as serving_predict
+from . import serving_prediction_log as serving_prediction_log
+from . import serving_prediction_service as serving_prediction_service
+from . import serving_regression as serving_regression
+from . import serving_session_service as serving_session_service
+from . import serving_status as serving_status
+from . import snapshot as snapshot
+from . import status as status
 from . import step_stats as step_stats
+from . import struct as struct
 from . import summary as summary
 from . import tensor as tensor
+from . import tensor_bundle as tensor_bundle
 from . import tensor_description as tensor_description
 from . import tensor_shape as tensor_shape
+from . import tensor_slice as tensor_slice
+from . import tensorflow_server as tensorflow_server
+from . import test_log as test_log
+from . import trackable_object_graph as trackable_object_graph
+from . import transport_options as transport_options
 from . import types as types
+from . import variable as variable
 from . import verifier_config as verifier_config
 from . import versions as versions
+from . import wrappers as wrappers
 from . import xplane as xplane
 
 __all__ = [
     "allocation_description",
+    "any",
+    "api_def",
     "attr_value",
+    "bfc_memory_map",
+    "checkpoint_state",
     "cluster",
+    "composite_tensor_variant",
     "config",
+    "control_flow",
     "coordination_config",
+    "core_platform_payloads",
     "cost_graph",
+    "cpp_shape_inference",
+    "data_service",
+    "dataset",
+    "dataset_metadata",
+    "dataset_options",
     "debug",
+    "debug_event",
+    "device_attributes",
+    "device_filters",
+    "device_properties",
+    "error_codes",
     "event",
+    "example",
+    "example_parser_configuration",
+    "feature",
+    "fingerprint",
     "full_type",
     "function",
     "graph",
     "graph_debug_info",
+    "graph_transfer_info",
     "histogram",
+    "kernel_def",
     "log_memory",
+    "memmapped_file_system",
+    "meta_graph",
+    "model",
+    "named_tensor",
     "node_def",
     "op_def",
+    "optimized_function_graph",
+    "queue_runner",
+    "reader_base",
+    "remote_tensor_handle",
     "resource_handle",
     "rewriter_config",
     "rpc_options",
+    "saved_model",
+    "saved_object_graph",
+    "saved_tensor_slice",
+    "saver",
+    "service_config",
+    "serving_classification",
+    "serving_file_system_storage_path_source",
+    "serving_get_model_metadata",
+    "serving_get_model_status",
+    "serving_inference",
+    "serving_input",
+    "serving_log_collector_config",
+    "serving_logging",
+    "serving_logging_config",
+    "serving_model",
+    "serving_model_management",
+    "serving_model_server_config",
+    "serving_model_service",
+    "serving_platform_config",
+    "serving_predict",
+    "serving_prediction_log",
+    "serving_prediction_service",
+    "serving_regression",
+    "serving_session_service",
+    "serving_status",
+    "snapshot",
+    "status",
     "step_stats",
+    "struct",
     "summary",
     "tensor",
+    "tensor_bundle",
     "tensor_description",
     "tensor_shape",
+    "tensor_slice",
+    "tensorflow_server",
+    "test_log",
+    "trackable_object_graph",
+    "transport_options",
     "types",
+    "variable",
     "verifier_config",
     "versions",
+    "wrappers",
     "xplane",
 ]

@@ -2,61 +2,197 @@
 """The messages, in a module for each .proto file."""
 
 from . import allocation_description_pb2 as allocation_description_pb2
+from . import any_pb2 as any_pb2
+from . import api_def_pb2 as api_def_pb2
 from . import attr_value_pb2 as attr_value_pb2
+from . import bfc_memory_map_pb2 as bfc_memory_map_pb2
+from . import checkpoint_state_pb2 as checkpoint_state_pb2
 from . import cluster_pb2 as cluster_pb2
+from . import composite_tensor_variant_pb2 as composite_tensor_variant_pb2
 from . import config_pb2 as config_pb2
+from . import control_flow_pb2 as control_flow_pb2
 from . import coordination_config_pb2 as coordination_config_pb2
+from . import core_platform_payloads_pb2 as core_platform_payloads_pb2
 from . import cost_graph_pb2 as cost_graph_pb2
+from . import cpp_shape_inference_pb2 as cpp_shape_inference_pb2
+from . import data_service_pb2 as data_service_pb2
+from . import dataset_metadata_pb2 as dataset_metadata_pb2
+from . import dataset_options_pb2 as dataset_options_pb2
+from . import dataset_pb2 as dataset_pb2
+from . import debug_event_pb2 as debug_event_pb2
 from . import debug_pb2 as debug_pb2
+from . import device_attributes_pb2 as device_attributes_pb2
+from . import device_filters_pb2 as device_filters_pb2
+from . import device_properties_pb2 as device_properties_pb2
+from . import error_codes_pb2 as error_codes_pb2
 from . import event_pb2 as event_pb2
+from . import example_parser_configuration_pb2 as example_parser_configuration_pb2
+from . import example_pb2 as example_pb2
+from . import feature_pb2 as feature_pb2
+from . import fingerprint_pb2 as fingerprint_pb2
 from . import full_type_pb2 as full_type_pb2
 from . import function_pb2 as function_pb2
 from . import graph_debug_info_pb2 as graph_debug_info_pb2
 from . import graph_pb2 as graph_pb2
+from . import graph_transfer_info_pb2 as graph_transfer_info_pb2
 from . import histogram_pb2 as histogram_pb2
+from . import kernel_def_pb2 as kernel_def_pb2
 from . import log_memory_pb2 as log_memory_pb2
+from . import memmapped_file_system_pb2 as memmapped_file_system_pb2
+from . import meta_graph_pb2 as meta_graph_pb2
+from . import model_pb2 as model_pb2
+from . import named_tensor_pb2 as named_tensor_pb2
 from . import node_def_pb2 as node_def_pb2
 from . import op_def_pb2 as op_def_pb2
+from . import optimized_function_graph_pb2 as optimized_function_graph_pb2
+from . import queue_runner_pb2 as queue_runner_pb2
+from . import reader_base_pb2 as reader_base_pb2
+from . import remote_tensor_handle_pb2 as remote_tensor_handle_pb2
 from . import resource_handle_pb2 as resource_handle_pb2
 from . import rewriter_config_pb2 as rewriter_config_pb2
 from . import rpc_options_pb2 as rpc_options_pb2
+from . import saved_model_pb2 as saved_model_pb2
+from . import saved_object_graph_pb2 as saved_object_graph_pb2
+from . import saved_tensor_slice_pb2 as saved_tensor_slice_pb2
+from . import saver_pb2 as saver_pb2
+from . import service_config_pb2 as service_config_pb2
+from . import serving_classification_pb2 as serving_classification_pb2
+from . import serving_file_system_storage_path_source_pb2 as serving_file_system_storage_path_source_pb2
+from . import serving_get_model_metadata_pb2 as serving_get_model_metadata_pb2
+from . import serving_get_model_status_pb2 as serving_get_model_status_pb2
+from . import serving_inference_pb2 as serving_inference_pb2
+from . import serving_input_pb2 as serving_input_pb2
+from . import serving_log_collector_config_pb2 as serving_log_collector_config_pb2
+from . import serving_logging_config_pb2 as serving_logging_config_pb2
+from . import serving_logging_pb2 as serving_logging_pb2
+from . import serving_model_management_pb2 as serving_model_management_pb2
+from . import serving_model_pb2 as serving_model_pb2
+from . import serving_model_server_config_pb2 as serving_model_server_config_pb2
+from . import serving_model_service_pb2 as serving_model_service_pb2
+from . import serving_platform_config_pb2 as serving_platform_config_pb2
+from . import serving_predict_pb2 as serving_predict_pb2
+from . import serving_prediction_log_pb2 as serving_prediction_log_pb2
+from . import serving_prediction_service_pb2 as serving_prediction_service_pb2
+from . import serving_regression_pb2 as serving_regression_pb2
+from . import serving_session_service_pb2 as serving_session_service_pb2
+from . import serving_status_pb2 as serving_status_pb2
+from . import snapshot_pb2 as snapshot_pb2
+from . import status_pb2 as status_pb2
 from . import step_stats_pb2 as step_stats_pb2
+from . import struct_pb2 as struct_pb2
 from . import summary_pb2 as summary_pb2
+from . import tensor_bundle_pb2 as tensor_bundle_pb2
 from . import tensor_description_pb2 as tensor_description_pb2
 from . import tensor_pb2 as tensor_pb2
 from . import tensor_shape_pb2 as tensor_shape_pb2
+from . import tensor_slice_pb2 as tensor_slice_pb2
+from . import tensorflow_server_pb2 as tensorflow_server_pb2
+from . import test_log_pb2 as test_log_pb2
+from . import trackable_object_graph_pb2 as trackable_object_graph_pb2
+from . import transport_options_pb2 as transport_options_pb2
 from . import types_pb2 as types_pb2
+from . import variable_pb2 as variable_pb2
 from . import verifier_config_pb2 as verifier_config_pb2
 from . import versions_pb2 as versions_pb2
+from . import wrappers_pb2 as wrappers_pb2
 from . import xplane_pb2 as xplane_pb2
+from . import serving_model_service_pb2_grpc as serving_model_service_pb2_grpc
+from . import serving_prediction_service_pb2_grpc as serving_prediction_service_pb2_grpc
 
 __all__ = [
     "allocation_description_pb2",
+    "any_pb2",
+    "api_def_pb2",
     "attr_value_pb2",
+    "bfc_memory_map_pb2",
+    "checkpoint_state_pb2",
     "cluster_pb2",
+    "composite_tensor_variant_pb2",
     "config_pb2",
+    "control_flow_pb2",
     "coordination_config_pb2",
+    "core_platform_payloads_pb2",
     "cost_graph_pb2",
+    "cpp_shape_inference_pb2",
+    "data_service_pb2",
+    "dataset_metadata_pb2",
+    "dataset_options_pb2",
+    "dataset_pb2",
+    "debug_event_pb2",
     "debug_pb2",
+    "device_attributes_pb2",
+    "device_filters_pb2",
+    "device_properties_pb2",
+    "error_codes_pb2",
     "event_pb2",
+    "example_parser_configuration_pb2",
+    "example_pb2",
+    "feature_pb2",
+    "fingerprint_pb2",
     "full_type_pb2",
     "function_pb2",
     "graph_debug_info_pb2",
     "graph_pb2",
+    "graph_transfer_info_pb2",
     "histogram_pb2",
+    "kernel_def_pb2",
     "log_memory_pb2",
+    "memmapped_file_system_pb2",
+    "meta_graph_pb2",
+    "model_pb2",
+    "named_tensor_pb2",
     "node_def_pb2",
     "op_def_pb2",
+    "optimized_function_graph_pb2",
+    "queue_runner_pb2",
+    "reader_base_pb2",
+    "remote_tensor_handle_pb2",
     "resource_handle_pb2",
     "rewriter_config_pb2",
     "rpc_options_pb2",
+    "saved_model_pb2",
+    "saved_object_graph_pb2",
+    "saved_tensor_slice_pb2",
+    "saver_pb2",
+    "service_config_pb2",
+    "serving_classification_pb2",
+    "serving_file_system_storage_path_source_pb2",
+    "serving_get_model_metadata_pb2",
+    "serving_get_model_status_pb2",
+    "serving_inference_pb2",
+    "serving_input_pb2",
+    "serving_log_collector_config_pb2",
+    "serving_logging_config_pb2",
+    "serving_logging_pb2",
+    "serving_model_management_pb2",
+    "serving_model_pb2",
+    "serving_model_server_config_pb2",
+    "serving_model_service_pb2",
+    "serving_platform_config_pb2",
+    "serving_predict_pb2",
+    "serving_prediction_log_pb2",
+    "serving_prediction_service_pb2",
+    "serving_regression_pb2",
+    "serving_session_service_pb2",
+    "serving_status_pb2",
+    "snapshot_pb2",
+    "status_pb2",
     "step_stats_pb2",
+    "struct_pb2",
     "summary_pb2",
+    "tensor_bundle_pb2",
     "tensor_description_pb2",
     "tensor_pb2",
     "tensor_shape_pb2",
+    "tensor_slice_pb2",
+    "tensorflow_server_pb2",
+    "test_log_pb2",
+    "trackable_object_graph_pb2",
+    "transport_options_pb2",
     "types_pb2",
+    "variable_pb2",
     "verifier_config_pb2",
     "versions_pb2",
+    "wrappers_pb2",
     "xplane_pb2",
 ]

@@ -2,17 +2,17 @@
 """The comment of each field that has one, by the field's full name."""
 
 COMMENTS: dict[str, str] = {
+    "tensorflow.TensorShapeProto.dim": 'The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank.',
+    "tensorflow.TensorShapeProto.unknown_rank": 'Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty.',
+    "tensorflow.TensorShapeProto.Dim.size": "Elements along the axis; -1 stands for Python's None, a length that is not known.",
+    "tensorflow.TensorShapeProto.Dim.name": 'A label for the axis; normally empty.',
+    "tensorflow.TensorProto.float8_val": 'Since TensorFlow 2.12.',
     "tensorflow.AllocationDescription.requested_bytes": 'Bytes that were asked for. For a string tensor, this leaves out the text of long strings.',
     "tensorflow.AllocationDescription.allocated_bytes": 'Bytes set aside, with any padding; 0 if the allocator does not track sizes.',
     "tensorflow.AllocationDescription.allocator_name": 'Where the buffer came from, such as "cpu", "mklcpu" or "GPU_0_bfc".',
     "tensorflow.AllocationDescription.allocation_id": "The allocator's number for the buffer; 0: untracked. In step stats it is often not unique.",
     "tensorflow.AllocationDescription.has_single_reference": 'No other tensor shared the buffer at the time. Always false if sizes are not tracked.',
     "tensorflow.AllocationDescription.ptr": 'Where the buffer starts in memory. Addresses are reused once freed.',
-    "tensorflow.TensorShapeProto.dim": 'The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank.',
-    "tensorflow.TensorShapeProto.unknown_rank": 'Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty.',
-    "tensorflow.TensorShapeProto.Dim.size": "Elements along the axis; -1 stands for Python's None, a length that is not known.",
-    "tensorflow.TensorShapeProto.Dim.name": 'A label for the axis; normally empty.',
-    "tensorflow.TensorProto.float8_val": 'Since TensorFlow 2.12.',
     "tensorflow.TensorDescription.dtype": 'Type of the elements, such as DT_FLOAT for float32.',
     "tensorflow.TensorDescription.shape": 'Length of each axis; a scalar has none.',
     "tensorflow.TensorDescription.allocation_description": 'Size and origin of the buffer. Unset for a tensor that has no buffer.',

@@ -4,15 +4,6 @@
 from tfconfig_msgs._runtime.pool import PrivatePool
 
 POOL = PrivatePool("tfconfig_msgs.pb", {
-    "allocation_description_pb2": ([], [
-        b'\n6tensorflow/core/framework/allocation_description.proto\x12\ntensor'
-        b'flow"\xa3\x01\n\x15AllocationDescription\x12\x17\n\x0frequested_bytes\x18\x01 \x01(\x03\x12\x17\n\x0falloc'
-        b'ated_bytes\x18\x02 \x01(\x03\x12\x16\n\x0eallocator_name\x18\x03 \x01(\t\x12\x15\n\rallocation_id\x18\x04 \x01(\x03\x12'
-        b'\x1c\n\x14has_single_reference\x18\x05 \x01(\x08\x12\x0b\n\x03ptr\x18\x06 \x01(\x04B\x9b\x01\n\x18org.tensorflow.fr'
-        b'ameworkB\x1bAllocationDescriptionProtosP\x01Z]github.com/tensorflow/te'
-        b'nsorflow/tensorflow/go/core/framework/allocation_description_go_'
-        b'proto\xf8\x01\x01b\x06proto3',
-    ]),
     "tensor_shape_pb2": ([], [
         b'\n,tensorflow/core/framework/tensor_shape.proto\x12\ntensorflow"z\n\x10Te'
         b'nsorShapeProto\x12-\n\x03dim\x18\x02 \x03(\x0b2 .tensorflow.TensorShapeProto.Dim\x12\x14\n'
@@ -76,6 +67,15 @@ POOL = PrivatePool("tfconfig_msgs.pb", {
         b'rProtoB|\n\x18org.tensorflow.frameworkB\x0cTensorProtosP\x01ZMgithub.com/t'
         b'ensorflow/tensorflow/tensorflow/go/core/framework/tensor_go_prot'
         b'o\xf8\x01\x01b\x06proto3',
+    ]),
+    "allocation_description_pb2": ([], [
+        b'\n6tensorflow/core/framework/allocation_description.proto\x12\ntensor'
+        b'flow"\xa3\x01\n\x15AllocationDescription\x12\x17\n\x0frequested_bytes\x18\x01 \x01(\x03\x12\x17\n\x0falloc'
+        b'ated_bytes\x18\x02 \x01(\x03\x12\x16\n\x0eallocator_name\x18\x03 \x01(\t\x12\x15\n\rallocation_id\x18\x04 \x01(\x03\x12'
+        b'\x1c\n\x14has_single_reference\x18\x05 \x01(\x08\x12\x0b\n\x03ptr\x18\x06 \x01(\x04B\x9b\x01\n\x18org.tensorflow.fr'
+        b'ameworkB\x1bAllocationDescriptionProtosP\x01Z]github.com/tensorflow/te'
+        b'nsorflow/tensorflow/go/core/framework/allocation_description_go_'
+        b'proto\xf8\x01\x01b\x06proto3',
     ]),
     "attr_value_pb2": (["tensor_pb2", "tensor_shape_pb2", "types_pb2"], [
         b'\n*tensorflow/core/framework/attr_value.proto\x12\ntensorflow\x1a&tensor'

@@ -11,4 +11,4 @@ __all__ = [
     "xla_service_pb2",
 ]
 
-__getattr__, __dir__ = _lazy_names(__name__, {}, __all__)
+__getattr__, __dir__ = _lazy_names(__name__, {}, __all__, ['xla_service_pb2_grpc'])

@@ -6,6 +6,7 @@ from . import hlo_pb2 as hlo_pb2
 from . import xla_data_pb2 as xla_data_pb2
 from . import xla_pb2 as xla_pb2
 from . import xla_service_pb2 as xla_service_pb2
+from . import xla_service_pb2_grpc as xla_service_pb2_grpc
 
 __all__ = [
     "any_pb2",

@@ -4,6 +4,8 @@
 from functools import partial as _partial
 from types import MappingProxyType as _MappingProxyType
 
+from tfconfig_msgs._support.extras import require as _require
+_require("xla", "grpc")
 import grpc as _grpc
 
 from tfconfig_msgs._runtime.versions import parsed as _parsed
