@@ -6,6 +6,7 @@ import inspect
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from tfconfig_msgs import xla
 from tfconfig_msgs.checks._rules import RULES
 from tfconfig_msgs.cli._app import COMMANDS, app_with
 from tfconfig_msgs.codec._formats import FORMATS
+from tfconfig_msgs.codec._internal import message_class
 
 DATA = Path(__file__).parents[1] / "data"
 SNAPSHOT = DATA / "public-surface.txt"
@@ -91,6 +93,13 @@ def command_facts():
         yield from _keys(f"tfmsgs {name} --json: ", json.loads(report))
 
 
+def type_names():
+    for module in tfconfig_msgs.pb.__all__:
+        for message in getattr(tfconfig_msgs.pb, module).DESCRIPTOR.message_types_by_name.values():
+            with suppress(ValueError):
+                yield f"--type {message.name}: {message_class(message.name).DESCRIPTOR.full_name}"
+
+
 def _keys(path, value, keyed_by_name=False):
     if isinstance(value, list):
         for item in value:
@@ -106,6 +115,7 @@ def facts():
     found = {
         *python_facts(),
         *command_facts(),
+        *type_names(),
         *(f"rpc {m}" for m in xla.FULL_METHOD_NAMES.values()),
     }
     return found | {f"rule {rule.name}" for rule in RULES} | {f"format {name}" for name in FORMATS}

@@ -20,14 +20,24 @@ _USUAL_TYPES = "RunMetadata", "StepStats", "ConfigProto", "RunOptions", "GraphDe
 
 
 def message_class(name: str) -> type[Message]:
-    """The class for `RunOptions`, `GPUOptions.Experimental` or `tensorflow.GraphDef`."""
-    known = []
+    """The class for `RunOptions`, `GPUOptions.Experimental` or `tensorflow.GraphDef`.
+
+    A short name that several packages have means that of `tensorflow`.
+    """
+    known, others = [], []
     # The usual types come first, so that they load no other file of the schema.
     for module in "config_pb2", *pb.__all__:
         for cls in _classes(getattr(pb, module).DESCRIPTOR.message_types_by_name.values()):
-            if name in (cls.__qualname__, cls.DESCRIPTOR.full_name):
+            if cls.DESCRIPTOR.full_name in (name, f"tensorflow.{name}"):
                 return cls
+            if cls.__qualname__ == name:
+                others.append(cls)
             known.append(cls.__qualname__)
+    if len(others) == 1:
+        return others[0]
+    if others:
+        names = " or ".join(cls.DESCRIPTOR.full_name for cls in others)
+        raise ValueError(f"{quoted(name)} can be {names}; give the full name")
     name = name.removeprefix("tensorflow.")
     raise ValueError(f"there is no message type {quoted(name)}{did_you_mean(name, known)}")
 

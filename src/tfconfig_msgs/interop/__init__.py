@@ -1,7 +1,9 @@
 """Hands messages to TensorFlow and takes its own, which live in another descriptor pool."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
@@ -31,7 +33,8 @@ def to_tensorflow(message: Message) -> Any:
         except KeyError:
             continue
         return adopted(message, class_of(descriptor))
-    raise TypeError(f"the installed TensorFlow has no {name}")
+    owner = "tensorflow-serving-api" if name.startswith("tensorflow.serving.") else "TensorFlow"
+    raise TypeError(f"the installed {owner} has no {name}")
 
 
 def from_tensorflow(message: Message, message_type: type[_M]) -> _M:
@@ -72,6 +75,17 @@ def configure_eager(config: AnyConfigProto) -> None:
 
 def _tensorflow_modules(proto_path: str) -> Iterator[str]:
     """The modules that may define that file's messages in the installed TensorFlow."""
+    own_module = proto_path.removesuffix(".proto").replace("/", ".") + "_pb2"
+    if own_module.startswith("tensorflow_serving.") and not find_spec("tensorflow_serving"):
+        raise ModuleNotFoundError(
+            "Serving's own classes are in tensorflow-serving-api, which is not installed",
+            name="tensorflow_serving",
+        )
+    if own_module.startswith(("tensorflow_serving.", "google.")):
+        with suppress(ModuleNotFoundError):  # An older release may lack the file.
+            if find_spec(own_module):
+                yield own_module
+        return
     yield "tensorflow"  # It imports most of its schema.
     # The others are found by their file name, as releases move them: xplane_pb2.py has been under
     # core/profiler and under tsl/profiler.
