@@ -228,6 +228,15 @@ def hover(stub):
 # All that these reach has comments, as has all in the files that follow.
 COMMENTED_ROOTS = ["tensorflow.ConfigProto", "tensorflow.RunOptions", "tensorflow.StepStats"]
 COMMENTED_FILES = {"config", "step_stats", "log_memory", "rpc_options"}
+# What the recipes touch: each of these, with its own fields or methods.
+COMMENTED_DEFINITIONS = {
+    f"tensorflow.{name}"
+    for name in """
+        Example SequenceExample Feature Features TensorProto GraphDef NodeDef SavedModel MetaGraphDef
+        SignatureDef TensorInfo Event Summary.Value ServerDef serving.PredictRequest serving.ModelSpec
+        serving.PredictResponse serving.ModelServerConfig serving.ModelConfig serving.PredictionService
+    """.split()  # noqa: SIM905
+}
 # Tensors, their element types and attrs may go without. The roots reach no graph message.
 EXEMPT_FILES = {"attr_value", "resource_handle", "tensor", "types"}
 
@@ -275,6 +284,18 @@ def assert_shows_on_hover(name, node, comment, attributes, lenses):
     if isinstance(node, FieldDescriptorProto):
         assert lenses[f"_{owner.replace('.', '_')}_Lens", lens_name(node.name)] == comment, name
         assert comment in lenses["", lens_name(node.name)], name
+
+
+def test_what_the_recipes_touch_has_comments():
+    checked = set()
+    for file in compile_protos(ROOT / "protos"):
+        written = comments(file)
+        for name, _, _, member_list, _ in definitions(file):
+            is_member = member_list in ("field", "method")
+            if (name.rpartition(".")[0] if is_member else name) in COMMENTED_DEFINITIONS:
+                assert name in written
+                checked.add(name)
+    assert checked > COMMENTED_DEFINITIONS
 
 
 def test_every_definition_that_users_meet_has_a_comment_that_shows_on_hover():

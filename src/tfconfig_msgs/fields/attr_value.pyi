@@ -63,101 +63,177 @@ class _AttrValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     s: _Lens[_S, _py.bytes]
+    """A string, as bytes."""
     maybe_s: _Lens[_S, _py.bytes | None]
+    """A string, as bytes."""
     i: _Lens[_S, _py.int]
+    """An integer."""
     maybe_i: _Lens[_S, _py.int | None]
+    """An integer."""
     f: _Lens[_S, _py.float]
+    """A float32."""
     maybe_f: _Lens[_S, _py.float | None]
+    """A float32."""
     b: _Lens[_S, _py.bool]
+    """A bool."""
     maybe_b: _Lens[_S, _py.bool | None]
+    """A bool."""
     type: _Lens[_S, _types_pb2.DataType.ValueType]
+    """A type of elements, as in the attrs `T` and `dtype`."""
     maybe_type: _Lens[_S, _types_pb2.DataType.ValueType | None]
+    """A type of elements, as in the attrs `T` and `dtype`."""
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
+    """A shape, in which -1 is an unknown size."""
     maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    """A shape, in which -1 is an unknown size."""
     tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
+    """An array, as in the attr `value` of a `Const`."""
     maybe_tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    """An array, as in the attr `value` of a `Const`."""
     list: _AttrValue_ListValue_Lens[_S, _attr_value_pb2.AttrValue.ListValue]
+    """A list of any of the other kinds."""
     maybe_list: _AttrValue_ListValue_Lens[_S, _attr_value_pb2.AttrValue.ListValue | None]
+    """A list of any of the other kinds."""
     func: _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList]
+    """A function or an op, with its attrs."""
     maybe_func: _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList | None]
+    """A function or an op, with its attrs."""
     placeholder: _Lens[_S, _py.str]
+    """Inside a function: the name of the function's own attr that gives the value."""
     maybe_placeholder: _Lens[_S, _py.str | None]
+    """Inside a function: the name of the function's own attr that gives the value."""
 
 class _AttrValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     s: _Traversal[_S, _py.bytes]
+    """A string, as bytes."""
     maybe_s: _Traversal[_S, _py.bytes | None]
+    """A string, as bytes."""
     i: _Traversal[_S, _py.int]
+    """An integer."""
     maybe_i: _Traversal[_S, _py.int | None]
+    """An integer."""
     f: _Traversal[_S, _py.float]
+    """A float32."""
     maybe_f: _Traversal[_S, _py.float | None]
+    """A float32."""
     b: _Traversal[_S, _py.bool]
+    """A bool."""
     maybe_b: _Traversal[_S, _py.bool | None]
+    """A bool."""
     type: _Traversal[_S, _types_pb2.DataType.ValueType]
+    """A type of elements, as in the attrs `T` and `dtype`."""
     maybe_type: _Traversal[_S, _types_pb2.DataType.ValueType | None]
+    """A type of elements, as in the attrs `T` and `dtype`."""
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
+    """A shape, in which -1 is an unknown size."""
     maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    """A shape, in which -1 is an unknown size."""
     tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
+    """An array, as in the attr `value` of a `Const`."""
     maybe_tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    """An array, as in the attr `value` of a `Const`."""
     list: _AttrValue_ListValue_Traversal[_S, _attr_value_pb2.AttrValue.ListValue]
+    """A list of any of the other kinds."""
     maybe_list: _AttrValue_ListValue_Traversal[_S, _attr_value_pb2.AttrValue.ListValue | None]
+    """A list of any of the other kinds."""
     func: _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]
+    """A function or an op, with its attrs."""
     maybe_func: _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList | None]
+    """A function or an op, with its attrs."""
     placeholder: _Traversal[_S, _py.str]
+    """Inside a function: the name of the function's own attr that gives the value."""
     maybe_placeholder: _Traversal[_S, _py.str | None]
+    """Inside a function: the name of the function's own attr that gives the value."""
 
 class _AttrValue_ListValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_ListValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     s: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    """For `list(string)`."""
     vec_s: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    """For `list(string)`."""
     i: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    """For `list(int)`."""
     vec_i: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    """For `list(int)`."""
     f: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    """For `list(float)`."""
     vec_f: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    """For `list(float)`."""
     b: _ListLens[_S, _py.list[_py.bool], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    """For `list(bool)`."""
     vec_b: _ListLens[_S, _py.tuple[_py.bool, ...], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    """For `list(bool)`."""
     type: _ListLens[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    """For `list(type)`."""
     vec_type: _ListLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    """For `list(type)`."""
     shape: _ListLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    """For `list(shape)`."""
     vec_shape: _ListLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    """For `list(shape)`."""
     tensor: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """For `list(tensor)`."""
     vec_tensor: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """For `list(tensor)`."""
     func: _ListLens[_S, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    """For `list(func)`."""
     vec_func: _ListLens[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    """For `list(func)`."""
 
 class _AttrValue_ListValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_ListValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     s: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
+    """For `list(string)`."""
     vec_s: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    """For `list(string)`."""
     i: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    """For `list(int)`."""
     vec_i: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    """For `list(int)`."""
     f: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    """For `list(float)`."""
     vec_f: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    """For `list(float)`."""
     b: _ListTraversal[_S, _py.list[_py.bool], _py.bool, _Traversal[_S, _py.bool]]
+    """For `list(bool)`."""
     vec_b: _ListTraversal[_S, _py.tuple[_py.bool, ...], _py.bool, _Traversal[_S, _py.bool]]
+    """For `list(bool)`."""
     type: _ListTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
+    """For `list(type)`."""
     vec_type: _ListTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
+    """For `list(type)`."""
     shape: _ListTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    """For `list(shape)`."""
     vec_shape: _ListTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    """For `list(shape)`."""
     tensor: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """For `list(tensor)`."""
     vec_tensor: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """For `list(tensor)`."""
     func: _ListTraversal[_S, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    """For `list(func)`."""
     vec_func: _ListTraversal[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    """For `list(func)`."""
 
 class _NameAttrList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NameAttrList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
+    """The function's or the op's name."""
     attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    """The values, by the attr's name."""
 
 class _NameAttrList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NameAttrList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
+    """The function's or the op's name."""
     attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    """The values, by the attr's name."""
 
 class _By_Owner0:
     @_t.overload
@@ -258,7 +334,9 @@ class _By_Owner2:
     def at(self, key: _py.int, /) -> _NameAttrList_Lens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]: ...
     each: _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]
     name: _Lens[_attr_value_pb2.AttrValue, _py.str]
+    """The function's or the op's name."""
     attr: _MapLens[_attr_value_pb2.AttrValue, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue]]
+    """The values, by the attr's name."""
 
 class _By_Owner3:
     @_t.overload
@@ -398,38 +476,69 @@ class _By_Owner6:
     def at(self, key: _py.int, /) -> _tensor_fields._TensorProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]: ...
     each: _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]
     dtype: _Lens[_attr_value_pb2.AttrValue, _types_pb2.DataType.ValueType]
+    """The type of the elements, which also chooses the typed field."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto]
+    """Absent, or without dimensions, for a scalar."""
     maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto | None]
+    """Absent, or without dimensions, for a scalar."""
     versionNumber: _Lens[_attr_value_pb2.AttrValue, _py.int]
+    """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensorContent: _Lens[_attr_value_pb2.AttrValue, _py.bytes]
+    """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
     halfVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
     vec_halfVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
     floatVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    """For DT_FLOAT."""
     vec_floatVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    """For DT_FLOAT."""
     doubleVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    """For DT_DOUBLE."""
     vec_doubleVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    """For DT_DOUBLE."""
     intVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_INT32, all narrower integers, and the quantized types."""
     vec_intVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_INT32, all narrower integers, and the quantized types."""
     stringVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.bytes], _py.bytes, _Lens[_attr_value_pb2.AttrValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
+    """For DT_STRING."""
     vec_stringVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_attr_value_pb2.AttrValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
+    """For DT_STRING."""
     scomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    """For DT_COMPLEX64: real and imaginary parts in turn."""
     vec_scomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    """For DT_COMPLEX64: real and imaginary parts in turn."""
     int64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_INT64."""
     vec_int64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_INT64."""
     boolVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.bool], _py.bool, _Lens[_attr_value_pb2.AttrValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
+    """For DT_BOOL."""
     vec_boolVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bool, ...], _py.bool, _Lens[_attr_value_pb2.AttrValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
+    """For DT_BOOL."""
     dcomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    """For DT_COMPLEX128: real and imaginary parts in turn."""
     vec_dcomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    """For DT_COMPLEX128: real and imaginary parts in turn."""
     resourceHandleVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
+    """For DT_RESOURCE, which has no array form."""
     vec_resourceHandleVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
+    """For DT_RESOURCE, which has no array form."""
     variantVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
+    """For DT_VARIANT, which has no array form."""
     vec_variantVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
+    """For DT_VARIANT, which has no array form."""
     uint32Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_UINT32."""
     vec_uint32Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_UINT32."""
     uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_UINT64."""
     vec_uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    """For DT_UINT64."""
     float8Val: _Lens[_attr_value_pb2.AttrValue, _py.bytes]
-    """Since TensorFlow 2.12."""
+    """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
 
 class _By_Owner7:
     @_t.overload
@@ -465,61 +574,107 @@ class _By_Owner7:
     each: _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]
 
 attr: _MapLens[_attr_value_pb2.NameAttrList, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue]]
+"""The values, by the attr's name."""
 
 b: _By_Owner0
+"""AttrValue: A bool.
+
+AttrValue.ListValue: For `list(bool)`."""
 
 f: _By_Owner1
+"""AttrValue: A float32.
+
+AttrValue.ListValue: For `list(float)`."""
 
 func: _By_Owner2
+"""AttrValue: A function or an op, with its attrs.
+
+AttrValue.ListValue: For `list(func)`."""
 
 i: _By_Owner3
+"""AttrValue: An integer.
+
+AttrValue.ListValue: For `list(int)`."""
 
 list: _AttrValue_ListValue_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue.ListValue]
+"""A list of any of the other kinds."""
 
 maybe_b: _Lens[_attr_value_pb2.AttrValue, _py.bool | None]
+"""A bool."""
 
 maybe_f: _Lens[_attr_value_pb2.AttrValue, _py.float | None]
+"""A float32."""
 
 maybe_func: _NameAttrList_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.NameAttrList | None]
+"""A function or an op, with its attrs."""
 
 maybe_i: _Lens[_attr_value_pb2.AttrValue, _py.int | None]
+"""An integer."""
 
 maybe_list: _AttrValue_ListValue_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue.ListValue | None]
+"""A list of any of the other kinds."""
 
 maybe_placeholder: _Lens[_attr_value_pb2.AttrValue, _py.str | None]
+"""Inside a function: the name of the function's own attr that gives the value."""
 
 maybe_s: _Lens[_attr_value_pb2.AttrValue, _py.bytes | None]
+"""A string, as bytes."""
 
 maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto | None]
+"""A shape, in which -1 is an unknown size."""
 
 maybe_tensor: _tensor_fields._TensorProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.TensorProto | None]
+"""An array, as in the attr `value` of a `Const`."""
 
 maybe_type: _Lens[_attr_value_pb2.AttrValue, _types_pb2.DataType.ValueType | None]
+"""A type of elements, as in the attrs `T` and `dtype`."""
 
 name: _Lens[_attr_value_pb2.NameAttrList, _py.str]
+"""The function's or the op's name."""
 
 placeholder: _Lens[_attr_value_pb2.AttrValue, _py.str]
+"""Inside a function: the name of the function's own attr that gives the value."""
 
 s: _By_Owner4
+"""AttrValue: A string, as bytes.
+
+AttrValue.ListValue: For `list(string)`."""
 
 shape: _By_Owner5
+"""AttrValue: A shape, in which -1 is an unknown size.
+
+AttrValue.ListValue: For `list(shape)`."""
 
 tensor: _By_Owner6
+"""AttrValue: An array, as in the attr `value` of a `Const`.
+
+AttrValue.ListValue: For `list(tensor)`."""
 
 type: _By_Owner7
+"""AttrValue: A type of elements, as in the attrs `T` and `dtype`.
+
+AttrValue.ListValue: For `list(type)`."""
 
 vec_b: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bool, ...], _py.bool, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]
+"""For `list(bool)`."""
 
 vec_f: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.float], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]
+"""For `list(float)`."""
 
 vec_func: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]]
+"""For `list(func)`."""
 
 vec_i: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.int], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]
+"""For `list(int)`."""
 
 vec_s: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]
+"""For `list(string)`."""
 
 vec_shape: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]]
+"""For `list(shape)`."""
 
 vec_tensor: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]]
+"""For `list(tensor)`."""
 
 vec_type: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType], _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]
+"""For `list(type)`."""

@@ -64,45 +64,81 @@ class _Event_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Event_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     wallTime: _Lens[_S, _py.float]
+    """When it was written, in seconds since 1970."""
     step: _Lens[_S, _py.int]
+    """The training step that it is about."""
     fileVersion: _Lens[_S, _py.str]
+    """In a file's first record, such as `brain.Event:2`."""
     maybe_fileVersion: _Lens[_S, _py.str | None]
+    """In a file's first record, such as `brain.Event:2`."""
     graphDef: _Lens[_S, _py.bytes]
+    """A serialized GraphDef."""
     maybe_graphDef: _Lens[_S, _py.bytes | None]
+    """A serialized GraphDef."""
     summary: _summary_fields._Summary_Lens[_S, _summary_pb2.Summary]
+    """Scalars, images and the like."""
     maybe_summary: _summary_fields._Summary_Lens[_S, _summary_pb2.Summary | None]
+    """Scalars, images and the like."""
     logMessage: _LogMessage_Lens[_S, _event_pb2.LogMessage]
+    """A line of a log. Deprecated."""
     maybe_logMessage: _LogMessage_Lens[_S, _event_pb2.LogMessage | None]
+    """A line of a log. Deprecated."""
     sessionLog: _SessionLog_Lens[_S, _event_pb2.SessionLog]
+    """A session began, ended or saved a checkpoint."""
     maybe_sessionLog: _SessionLog_Lens[_S, _event_pb2.SessionLog | None]
+    """A session began, ended or saved a checkpoint."""
     taggedRunMetadata: _TaggedRunMetadata_Lens[_S, _event_pb2.TaggedRunMetadata]
+    """The trace of one `Session.run`."""
     maybe_taggedRunMetadata: _TaggedRunMetadata_Lens[_S, _event_pb2.TaggedRunMetadata | None]
+    """The trace of one `Session.run`."""
     metaGraphDef: _Lens[_S, _py.bytes]
+    """A serialized MetaGraphDef."""
     maybe_metaGraphDef: _Lens[_S, _py.bytes | None]
+    """A serialized MetaGraphDef."""
     sourceMetadata: _SourceMetadata_Lens[_S, _event_pb2.SourceMetadata]
+    """What wrote the file. Only the first record has it."""
     maybe_sourceMetadata: _SourceMetadata_Lens[_S, _event_pb2.SourceMetadata | None]
+    """What wrote the file. Only the first record has it."""
 
 class _Event_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Event_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     wallTime: _Traversal[_S, _py.float]
+    """When it was written, in seconds since 1970."""
     step: _Traversal[_S, _py.int]
+    """The training step that it is about."""
     fileVersion: _Traversal[_S, _py.str]
+    """In a file's first record, such as `brain.Event:2`."""
     maybe_fileVersion: _Traversal[_S, _py.str | None]
+    """In a file's first record, such as `brain.Event:2`."""
     graphDef: _Traversal[_S, _py.bytes]
+    """A serialized GraphDef."""
     maybe_graphDef: _Traversal[_S, _py.bytes | None]
+    """A serialized GraphDef."""
     summary: _summary_fields._Summary_Traversal[_S, _summary_pb2.Summary]
+    """Scalars, images and the like."""
     maybe_summary: _summary_fields._Summary_Traversal[_S, _summary_pb2.Summary | None]
+    """Scalars, images and the like."""
     logMessage: _LogMessage_Traversal[_S, _event_pb2.LogMessage]
+    """A line of a log. Deprecated."""
     maybe_logMessage: _LogMessage_Traversal[_S, _event_pb2.LogMessage | None]
+    """A line of a log. Deprecated."""
     sessionLog: _SessionLog_Traversal[_S, _event_pb2.SessionLog]
+    """A session began, ended or saved a checkpoint."""
     maybe_sessionLog: _SessionLog_Traversal[_S, _event_pb2.SessionLog | None]
+    """A session began, ended or saved a checkpoint."""
     taggedRunMetadata: _TaggedRunMetadata_Traversal[_S, _event_pb2.TaggedRunMetadata]
+    """The trace of one `Session.run`."""
     maybe_taggedRunMetadata: _TaggedRunMetadata_Traversal[_S, _event_pb2.TaggedRunMetadata | None]
+    """The trace of one `Session.run`."""
     metaGraphDef: _Traversal[_S, _py.bytes]
+    """A serialized MetaGraphDef."""
     maybe_metaGraphDef: _Traversal[_S, _py.bytes | None]
+    """A serialized MetaGraphDef."""
     sourceMetadata: _SourceMetadata_Traversal[_S, _event_pb2.SourceMetadata]
+    """What wrote the file. Only the first record has it."""
     maybe_sourceMetadata: _SourceMetadata_Traversal[_S, _event_pb2.SourceMetadata | None]
+    """What wrote the file. Only the first record has it."""
 
 class _SourceMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SourceMetadata_Traversal[_S, _A]:
@@ -242,8 +278,10 @@ checkpointPath: _Lens[_event_pb2.SessionLog, _py.str]
 exitCode: _By_Owner0
 
 fileVersion: _Lens[_event_pb2.Event, _py.str]
+"""In a file's first record, such as `brain.Event:2`."""
 
 graphDef: _Lens[_event_pb2.Event, _py.bytes]
+"""A serialized GraphDef."""
 
 healthStatus: _Lens[_event_pb2.WorkerHeartbeatResponse, _event_pb2.WorkerHealth.ValueType]
 
@@ -252,56 +290,72 @@ hostname: _Lens[_event_pb2.WorkerHeartbeatResponse, _py.str]
 level: _Lens[_event_pb2.LogMessage, _event_pb2.LogMessage.Level.ValueType]
 
 logMessage: _LogMessage_Lens[_event_pb2.Event, _event_pb2.LogMessage]
+"""A line of a log. Deprecated."""
 
 maybe_exitCode: _RequestedExitCode_Lens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.RequestedExitCode | None]
 
 maybe_fileVersion: _Lens[_event_pb2.Event, _py.str | None]
+"""In a file's first record, such as `brain.Event:2`."""
 
 maybe_graphDef: _Lens[_event_pb2.Event, _py.bytes | None]
+"""A serialized GraphDef."""
 
 maybe_logMessage: _LogMessage_Lens[_event_pb2.Event, _event_pb2.LogMessage | None]
+"""A line of a log. Deprecated."""
 
 maybe_metaGraphDef: _Lens[_event_pb2.Event, _py.bytes | None]
+"""A serialized MetaGraphDef."""
 
 maybe_sessionLog: _SessionLog_Lens[_event_pb2.Event, _event_pb2.SessionLog | None]
+"""A session began, ended or saved a checkpoint."""
 
 maybe_sourceMetadata: _SourceMetadata_Lens[_event_pb2.Event, _event_pb2.SourceMetadata | None]
+"""What wrote the file. Only the first record has it."""
 
 maybe_summary: _summary_fields._Summary_Lens[_event_pb2.Event, _summary_pb2.Summary | None]
+"""Scalars, images and the like."""
 
 maybe_taggedRunMetadata: _TaggedRunMetadata_Lens[_event_pb2.Event, _event_pb2.TaggedRunMetadata | None]
+"""The trace of one `Session.run`."""
 
 maybe_watchdogConfig: _WatchdogConfig_Lens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.WatchdogConfig | None]
 
 message: _Lens[_event_pb2.LogMessage, _py.str]
 
 metaGraphDef: _Lens[_event_pb2.Event, _py.bytes]
+"""A serialized MetaGraphDef."""
 
 msg: _Lens[_event_pb2.SessionLog, _py.str]
 
 runMetadata: _Lens[_event_pb2.TaggedRunMetadata, _py.bytes]
 
 sessionLog: _SessionLog_Lens[_event_pb2.Event, _event_pb2.SessionLog]
+"""A session began, ended or saved a checkpoint."""
 
 shutdownMode: _Lens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.WorkerShutdownMode.ValueType]
 
 sourceMetadata: _SourceMetadata_Lens[_event_pb2.Event, _event_pb2.SourceMetadata]
+"""What wrote the file. Only the first record has it."""
 
 status: _Lens[_event_pb2.SessionLog, _event_pb2.SessionLog.SessionStatus.ValueType]
 
 step: _Lens[_event_pb2.Event, _py.int]
+"""The training step that it is about."""
 
 summary: _summary_fields._Summary_Lens[_event_pb2.Event, _summary_pb2.Summary]
+"""Scalars, images and the like."""
 
 tag: _Lens[_event_pb2.TaggedRunMetadata, _py.str]
 
 taggedRunMetadata: _TaggedRunMetadata_Lens[_event_pb2.Event, _event_pb2.TaggedRunMetadata]
+"""The trace of one `Session.run`."""
 
 timeoutMs: _Lens[_event_pb2.WatchdogConfig, _py.int]
 
 vec_workerLog: _ListLens[_event_pb2.WorkerHeartbeatResponse, _py.tuple[_event_pb2.Event, ...], _event_pb2.Event, _Event_Lens[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event], _Event_Traversal[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event]]
 
 wallTime: _Lens[_event_pb2.Event, _py.float]
+"""When it was written, in seconds since 1970."""
 
 watchdogConfig: _WatchdogConfig_Lens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.WatchdogConfig]
 

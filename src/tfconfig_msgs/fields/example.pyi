@@ -34,38 +34,56 @@ class _Example_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Example_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     features: _feature_fields._Features_Lens[_S, _feature_pb2.Features]
+    """The row's lists."""
     maybe_features: _feature_fields._Features_Lens[_S, _feature_pb2.Features | None]
+    """The row's lists."""
 
 class _Example_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Example_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     features: _feature_fields._Features_Traversal[_S, _feature_pb2.Features]
+    """The row's lists."""
     maybe_features: _feature_fields._Features_Traversal[_S, _feature_pb2.Features | None]
+    """The row's lists."""
 
 class _SequenceExample_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SequenceExample_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     context: _feature_fields._Features_Lens[_S, _feature_pb2.Features]
+    """What holds for the whole sequence."""
     maybe_context: _feature_fields._Features_Lens[_S, _feature_pb2.Features | None]
+    """What holds for the whole sequence."""
     featureLists: _feature_fields._FeatureLists_Lens[_S, _feature_pb2.FeatureLists]
+    """What changes from step to step."""
     maybe_featureLists: _feature_fields._FeatureLists_Lens[_S, _feature_pb2.FeatureLists | None]
+    """What changes from step to step."""
 
 class _SequenceExample_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SequenceExample_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     context: _feature_fields._Features_Traversal[_S, _feature_pb2.Features]
+    """What holds for the whole sequence."""
     maybe_context: _feature_fields._Features_Traversal[_S, _feature_pb2.Features | None]
+    """What holds for the whole sequence."""
     featureLists: _feature_fields._FeatureLists_Traversal[_S, _feature_pb2.FeatureLists]
+    """What changes from step to step."""
     maybe_featureLists: _feature_fields._FeatureLists_Traversal[_S, _feature_pb2.FeatureLists | None]
+    """What changes from step to step."""
 
 context: _feature_fields._Features_Lens[_example_pb2.SequenceExample, _feature_pb2.Features]
+"""What holds for the whole sequence."""
 
 featureLists: _feature_fields._FeatureLists_Lens[_example_pb2.SequenceExample, _feature_pb2.FeatureLists]
+"""What changes from step to step."""
 
 features: _feature_fields._Features_Lens[_example_pb2.Example, _feature_pb2.Features]
+"""The row's lists."""
 
 maybe_context: _feature_fields._Features_Lens[_example_pb2.SequenceExample, _feature_pb2.Features | None]
+"""What holds for the whole sequence."""
 
 maybe_featureLists: _feature_fields._FeatureLists_Lens[_example_pb2.SequenceExample, _feature_pb2.FeatureLists | None]
+"""What changes from step to step."""
 
 maybe_features: _feature_fields._Features_Lens[_example_pb2.Example, _feature_pb2.Features | None]
+"""The row's lists."""

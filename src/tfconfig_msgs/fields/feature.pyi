@@ -37,89 +37,121 @@ class _BytesList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BytesList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    """Any bytes. Text is UTF-8 by custom only."""
     vec_value: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    """Any bytes. Text is UTF-8 by custom only."""
 
 class _BytesList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BytesList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
+    """Any bytes. Text is UTF-8 by custom only."""
     vec_value: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    """Any bytes. Text is UTF-8 by custom only."""
 
 class _FloatList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FloatList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    """Stored as float32, so a Python float is rounded."""
     vec_value: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    """Stored as float32, so a Python float is rounded."""
 
 class _FloatList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FloatList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    """Stored as float32, so a Python float is rounded."""
     vec_value: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    """Stored as float32, so a Python float is rounded."""
 
 class _Int64List_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Int64List_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    """Signed, in 64 bits."""
     vec_value: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    """Signed, in 64 bits."""
 
 class _Int64List_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Int64List_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    """Signed, in 64 bits."""
     vec_value: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    """Signed, in 64 bits."""
 
 class _Feature_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Feature_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     bytesList: _BytesList_Lens[_S, _feature_pb2.BytesList]
+    """Strings."""
     maybe_bytesList: _BytesList_Lens[_S, _feature_pb2.BytesList | None]
+    """Strings."""
     floatList: _FloatList_Lens[_S, _feature_pb2.FloatList]
+    """Real numbers."""
     maybe_floatList: _FloatList_Lens[_S, _feature_pb2.FloatList | None]
+    """Real numbers."""
     int64List: _Int64List_Lens[_S, _feature_pb2.Int64List]
+    """Whole numbers, and bools as 0 and 1."""
     maybe_int64List: _Int64List_Lens[_S, _feature_pb2.Int64List | None]
+    """Whole numbers, and bools as 0 and 1."""
 
 class _Feature_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Feature_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     bytesList: _BytesList_Traversal[_S, _feature_pb2.BytesList]
+    """Strings."""
     maybe_bytesList: _BytesList_Traversal[_S, _feature_pb2.BytesList | None]
+    """Strings."""
     floatList: _FloatList_Traversal[_S, _feature_pb2.FloatList]
+    """Real numbers."""
     maybe_floatList: _FloatList_Traversal[_S, _feature_pb2.FloatList | None]
+    """Real numbers."""
     int64List: _Int64List_Traversal[_S, _feature_pb2.Int64List]
+    """Whole numbers, and bools as 0 and 1."""
     maybe_int64List: _Int64List_Traversal[_S, _feature_pb2.Int64List | None]
+    """Whole numbers, and bools as 0 and 1."""
 
 class _Features_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Features_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     feature: _MapLens[_S, _py.dict[_py.str, _feature_pb2.Feature], _py.str, _Feature_Lens[_S, _feature_pb2.Feature | None], _Feature_Traversal[_S, _feature_pb2.Feature | None], _Feature_Traversal[_S, _feature_pb2.Feature]]
+    """The key is the name that a parser's spec asks for."""
 
 class _Features_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Features_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     feature: _MapTraversal[_S, _py.dict[_py.str, _feature_pb2.Feature], _py.str, _Feature_Traversal[_S, _feature_pb2.Feature | None], _Feature_Traversal[_S, _feature_pb2.Feature]]
+    """The key is the name that a parser's spec asks for."""
 
 class _FeatureList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     feature: _ListLens[_S, _py.list[_feature_pb2.Feature], _feature_pb2.Feature, _Feature_Lens[_S, _feature_pb2.Feature], _Feature_Traversal[_S, _feature_pb2.Feature]]
+    """One for each step. They may differ in length, but not in kind."""
     vec_feature: _ListLens[_S, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_Lens[_S, _feature_pb2.Feature], _Feature_Traversal[_S, _feature_pb2.Feature]]
+    """One for each step. They may differ in length, but not in kind."""
 
 class _FeatureList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     feature: _ListTraversal[_S, _py.list[_feature_pb2.Feature], _feature_pb2.Feature, _Feature_Traversal[_S, _feature_pb2.Feature]]
+    """One for each step. They may differ in length, but not in kind."""
     vec_feature: _ListTraversal[_S, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_Traversal[_S, _feature_pb2.Feature]]
+    """One for each step. They may differ in length, but not in kind."""
 
 class _FeatureLists_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureLists_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     featureList: _MapLens[_S, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_Lens[_S, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_S, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_S, _feature_pb2.FeatureList]]
+    """The key is the name that a parser's spec asks for."""
 
 class _FeatureLists_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureLists_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     featureList: _MapTraversal[_S, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_Traversal[_S, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_S, _feature_pb2.FeatureList]]
+    """The key is the name that a parser's spec asks for."""
 
 class _By_Owner0:
     @_t.overload
@@ -340,23 +372,44 @@ class _By_Owner4:
     each: _By_Owner3
 
 bytesList: _BytesList_Lens[_feature_pb2.Feature, _feature_pb2.BytesList]
+"""Strings."""
 
 feature: _By_Owner0
+"""Features: The key is the name that a parser's spec asks for.
+
+FeatureList: One for each step. They may differ in length, but not in kind."""
 
 featureList: _MapLens[_feature_pb2.FeatureLists, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_Lens[_feature_pb2.FeatureLists, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_feature_pb2.FeatureLists, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_feature_pb2.FeatureLists, _feature_pb2.FeatureList]]
+"""The key is the name that a parser's spec asks for."""
 
 floatList: _FloatList_Lens[_feature_pb2.Feature, _feature_pb2.FloatList]
+"""Real numbers."""
 
 int64List: _Int64List_Lens[_feature_pb2.Feature, _feature_pb2.Int64List]
+"""Whole numbers, and bools as 0 and 1."""
 
 maybe_bytesList: _BytesList_Lens[_feature_pb2.Feature, _feature_pb2.BytesList | None]
+"""Strings."""
 
 maybe_floatList: _FloatList_Lens[_feature_pb2.Feature, _feature_pb2.FloatList | None]
+"""Real numbers."""
 
 maybe_int64List: _Int64List_Lens[_feature_pb2.Feature, _feature_pb2.Int64List | None]
+"""Whole numbers, and bools as 0 and 1."""
 
 value: _By_Owner1
+"""BytesList: Any bytes. Text is UTF-8 by custom only.
+
+FloatList: Stored as float32, so a Python float is rounded.
+
+Int64List: Signed, in 64 bits."""
 
 vec_feature: _ListLens[_feature_pb2.FeatureList, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_Lens[_feature_pb2.FeatureList, _feature_pb2.Feature], _Feature_Traversal[_feature_pb2.FeatureList, _feature_pb2.Feature]]
+"""One for each step. They may differ in length, but not in kind."""
 
 vec_value: _By_Owner4
+"""BytesList: Any bytes. Text is UTF-8 by custom only.
+
+FloatList: Stored as float32, so a Python float is rounded.
+
+Int64List: Signed, in 64 bits."""

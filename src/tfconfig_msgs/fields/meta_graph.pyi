@@ -101,63 +101,109 @@ class _MetaGraphDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MetaGraphDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     metaInfoDef: _MetaGraphDef_MetaInfoDef_Lens[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef]
+    """The tags, and the release that wrote it."""
     maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_Lens[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
+    """The tags, and the release that wrote it."""
     graphDef: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef]
+    """The graph."""
     maybe_graphDef: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef | None]
+    """The graph."""
     saverDef: _saver_fields._SaverDef_Lens[_S, _saver_pb2.SaverDef]
+    """The nodes that save and restore the variables."""
     maybe_saverDef: _saver_fields._SaverDef_Lens[_S, _saver_pb2.SaverDef | None]
+    """The nodes that save and restore the variables."""
     collectionDef: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_Lens[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef]]
+    """TensorFlow 1's collections, such as `trainable_variables`."""
     signatureDef: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_Lens[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
+    """The ways to call the model, by name. `__saved_model_init_op` is only for the loader."""
     assetFileDef: _ListLens[_S, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Lens[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
+    """The files in `assets/` that the graph reads."""
     vec_assetFileDef: _ListLens[_S, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Lens[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
+    """The files in `assets/` that the graph reads."""
     objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Lens[_S, _saved_object_graph_pb2.SavedObjectGraph]
+    """The Python objects that `tf.saved_model.load` rebuilds."""
     maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Lens[_S, _saved_object_graph_pb2.SavedObjectGraph | None]
+    """The Python objects that `tf.saved_model.load` rebuilds."""
 
 class _MetaGraphDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MetaGraphDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     metaInfoDef: _MetaGraphDef_MetaInfoDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef]
+    """The tags, and the release that wrote it."""
     maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
+    """The tags, and the release that wrote it."""
     graphDef: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]
+    """The graph."""
     maybe_graphDef: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef | None]
+    """The graph."""
     saverDef: _saver_fields._SaverDef_Traversal[_S, _saver_pb2.SaverDef]
+    """The nodes that save and restore the variables."""
     maybe_saverDef: _saver_fields._SaverDef_Traversal[_S, _saver_pb2.SaverDef | None]
+    """The nodes that save and restore the variables."""
     collectionDef: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef]]
+    """TensorFlow 1's collections, such as `trainable_variables`."""
     signatureDef: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
+    """The ways to call the model, by name. `__saved_model_init_op` is only for the loader."""
     assetFileDef: _ListTraversal[_S, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
+    """The files in `assets/` that the graph reads."""
     vec_assetFileDef: _ListTraversal[_S, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
+    """The files in `assets/` that the graph reads."""
     objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Traversal[_S, _saved_object_graph_pb2.SavedObjectGraph]
+    """The Python objects that `tf.saved_model.load` rebuilds."""
     maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Traversal[_S, _saved_object_graph_pb2.SavedObjectGraph | None]
+    """The Python objects that `tf.saved_model.load` rebuilds."""
 
 class _MetaGraphDef_MetaInfoDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MetaGraphDef_MetaInfoDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     metaGraphVersion: _Lens[_S, _py.str]
+    """A version of the user's choice."""
     strippedOpList: _op_def_fields._OpList_Lens[_S, _op_def_pb2.OpList]
+    """The definitions of the ops that the graph uses, without their docs."""
     maybe_strippedOpList: _op_def_fields._OpList_Lens[_S, _op_def_pb2.OpList | None]
+    """The definitions of the ops that the graph uses, without their docs."""
     anyInfo: _any_fields._Any_Lens[_S, _any_pb2.Any]
+    """Any message that the user has attached."""
     maybe_anyInfo: _any_fields._Any_Lens[_S, _any_pb2.Any | None]
+    """Any message that the user has attached."""
     tags: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """The set by which a loader chooses this meta graph, such as `serve`."""
     vec_tags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """The set by which a loader chooses this meta graph, such as `serve`."""
     tensorflowVersion: _Lens[_S, _py.str]
+    """The release that wrote it."""
     tensorflowGitVersion: _Lens[_S, _py.str]
+    """The commit of that release."""
     strippedDefaultAttrs: _Lens[_S, _py.bool]
+    """True if attrs at their defaults were left out, so that older releases can load it."""
     functionAliases: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    """The user's name for a function, by its name in the library."""
 
 class _MetaGraphDef_MetaInfoDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MetaGraphDef_MetaInfoDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     metaGraphVersion: _Traversal[_S, _py.str]
+    """A version of the user's choice."""
     strippedOpList: _op_def_fields._OpList_Traversal[_S, _op_def_pb2.OpList]
+    """The definitions of the ops that the graph uses, without their docs."""
     maybe_strippedOpList: _op_def_fields._OpList_Traversal[_S, _op_def_pb2.OpList | None]
+    """The definitions of the ops that the graph uses, without their docs."""
     anyInfo: _any_fields._Any_Traversal[_S, _any_pb2.Any]
+    """Any message that the user has attached."""
     maybe_anyInfo: _any_fields._Any_Traversal[_S, _any_pb2.Any | None]
+    """Any message that the user has attached."""
     tags: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    """The set by which a loader chooses this meta graph, such as `serve`."""
     vec_tags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    """The set by which a loader chooses this meta graph, such as `serve`."""
     tensorflowVersion: _Traversal[_S, _py.str]
+    """The release that wrote it."""
     tensorflowGitVersion: _Traversal[_S, _py.str]
+    """The commit of that release."""
     strippedDefaultAttrs: _Traversal[_S, _py.bool]
+    """True if attrs at their defaults were left out, so that older releases can load it."""
     functionAliases: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    """The user's name for a function, by its name in the library."""
 
 class _CollectionDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_Traversal[_S, _A]:
@@ -251,27 +297,45 @@ class _TensorInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorInfo_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
+    """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
     maybe_name: _Lens[_S, _py.str | None]
+    """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
     cooSparse: _TensorInfo_CooSparse_Lens[_S, _meta_graph_pb2.TensorInfo.CooSparse]
+    """The three tensors of a sparse one."""
     maybe_cooSparse: _TensorInfo_CooSparse_Lens[_S, _meta_graph_pb2.TensorInfo.CooSparse | None]
+    """The three tensors of a sparse one."""
     compositeTensor: _TensorInfo_CompositeTensor_Lens[_S, _meta_graph_pb2.TensorInfo.CompositeTensor]
+    """The parts of a ragged or other composite one."""
     maybe_compositeTensor: _TensorInfo_CompositeTensor_Lens[_S, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
+    """The parts of a ragged or other composite one."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
+    """The type of its elements."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
+    """Its shape, in which -1 is any size."""
     maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    """Its shape, in which -1 is any size."""
 
 class _TensorInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorInfo_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
+    """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
     maybe_name: _Traversal[_S, _py.str | None]
+    """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
     cooSparse: _TensorInfo_CooSparse_Traversal[_S, _meta_graph_pb2.TensorInfo.CooSparse]
+    """The three tensors of a sparse one."""
     maybe_cooSparse: _TensorInfo_CooSparse_Traversal[_S, _meta_graph_pb2.TensorInfo.CooSparse | None]
+    """The three tensors of a sparse one."""
     compositeTensor: _TensorInfo_CompositeTensor_Traversal[_S, _meta_graph_pb2.TensorInfo.CompositeTensor]
+    """The parts of a ragged or other composite one."""
     maybe_compositeTensor: _TensorInfo_CompositeTensor_Traversal[_S, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
+    """The parts of a ragged or other composite one."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
+    """The type of its elements."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
+    """Its shape, in which -1 is any size."""
     maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    """Its shape, in which -1 is any size."""
 
 class _TensorInfo_CooSparse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorInfo_CooSparse_Traversal[_S, _A]:
@@ -307,17 +371,25 @@ class _SignatureDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SignatureDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     inputs: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Lens[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    """By the key under which a request gives each."""
     outputs: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Lens[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    """By the key under which a reply has each."""
     methodName: _Lens[_S, _py.str]
+    """The kind of call, such as `tensorflow/serving/predict`."""
     defaults: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """Values for inputs that a request may leave out."""
 
 class _SignatureDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SignatureDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     inputs: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    """By the key under which a request gives each."""
     outputs: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    """By the key under which a reply has each."""
     methodName: _Traversal[_S, _py.str]
+    """The kind of call, such as `tensorflow/serving/predict`."""
     defaults: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """Values for inputs that a request may leave out."""
 
 class _AssetFileDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AssetFileDef_Traversal[_S, _A]:
@@ -632,106 +704,140 @@ class _By_Owner3:
     each: _By_Owner2
 
 anyInfo: _any_fields._Any_Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _any_pb2.Any]
+"""Any message that the user has attached."""
 
 anyList: _CollectionDef_AnyList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.AnyList]
 
 assetFileDef: _ListLens[_meta_graph_pb2.MetaGraphDef, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef]]
+"""The files in `assets/` that the graph reads."""
 
 bytesList: _CollectionDef_BytesList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.BytesList]
 
 collectionDef: _MapLens[_meta_graph_pb2.MetaGraphDef, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef]]
+"""TensorFlow 1's collections, such as `trainable_variables`."""
 
 components: _ListLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _py.list[_meta_graph_pb2.TensorInfo], _meta_graph_pb2.TensorInfo, _TensorInfo_Lens[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo]]
 
 compositeTensor: _TensorInfo_CompositeTensor_Lens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CompositeTensor]
+"""The parts of a ragged or other composite one."""
 
 cooSparse: _TensorInfo_CooSparse_Lens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CooSparse]
+"""The three tensors of a sparse one."""
 
 defaults: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto]]
+"""Values for inputs that a request may leave out."""
 
 denseShapeTensorName: _Lens[_meta_graph_pb2.TensorInfo.CooSparse, _py.str]
 
 dtype: _Lens[_meta_graph_pb2.TensorInfo, _types_pb2.DataType.ValueType]
+"""The type of its elements."""
 
 filename: _Lens[_meta_graph_pb2.AssetFileDef, _py.str]
 
 floatList: _CollectionDef_FloatList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.FloatList]
 
 functionAliases: _MapLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.dict[_py.str, _py.str], _py.str, _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str | None], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str | None], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
+"""The user's name for a function, by its name in the library."""
 
 graphDef: _graph_fields._GraphDef_Lens[_meta_graph_pb2.MetaGraphDef, _graph_pb2.GraphDef]
+"""The graph."""
 
 indicesTensorName: _Lens[_meta_graph_pb2.TensorInfo.CooSparse, _py.str]
 
 inputs: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Lens[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo]]
+"""By the key under which a request gives each."""
 
 int64List: _CollectionDef_Int64List_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.Int64List]
 
 maybe_anyInfo: _any_fields._Any_Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _any_pb2.Any | None]
+"""Any message that the user has attached."""
 
 maybe_anyList: _CollectionDef_AnyList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.AnyList | None]
 
 maybe_bytesList: _CollectionDef_BytesList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.BytesList | None]
 
 maybe_compositeTensor: _TensorInfo_CompositeTensor_Lens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
+"""The parts of a ragged or other composite one."""
 
 maybe_cooSparse: _TensorInfo_CooSparse_Lens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CooSparse | None]
+"""The three tensors of a sparse one."""
 
 maybe_floatList: _CollectionDef_FloatList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.FloatList | None]
 
 maybe_graphDef: _graph_fields._GraphDef_Lens[_meta_graph_pb2.MetaGraphDef, _graph_pb2.GraphDef | None]
+"""The graph."""
 
 maybe_int64List: _CollectionDef_Int64List_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.Int64List | None]
 
 maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
+"""The tags, and the release that wrote it."""
 
 maybe_name: _Lens[_meta_graph_pb2.TensorInfo, _py.str | None]
+"""A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
 
 maybe_nodeList: _CollectionDef_NodeList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.NodeList | None]
 
 maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Lens[_meta_graph_pb2.MetaGraphDef, _saved_object_graph_pb2.SavedObjectGraph | None]
+"""The Python objects that `tf.saved_model.load` rebuilds."""
 
 maybe_saverDef: _saver_fields._SaverDef_Lens[_meta_graph_pb2.MetaGraphDef, _saver_pb2.SaverDef | None]
+"""The nodes that save and restore the variables."""
 
 maybe_strippedOpList: _op_def_fields._OpList_Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _op_def_pb2.OpList | None]
+"""The definitions of the ops that the graph uses, without their docs."""
 
 maybe_tensorInfo: _TensorInfo_Lens[_meta_graph_pb2.AssetFileDef, _meta_graph_pb2.TensorInfo | None]
 
 maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_meta_graph_pb2.TensorInfo, _tensor_shape_pb2.TensorShapeProto | None]
+"""Its shape, in which -1 is any size."""
 
 maybe_typeSpec: _struct_fields._TypeSpecProto_Lens[_meta_graph_pb2.TensorInfo.CompositeTensor, _struct_pb2.TypeSpecProto | None]
 
 metaGraphVersion: _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]
+"""A version of the user's choice."""
 
 metaInfoDef: _MetaGraphDef_MetaInfoDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.MetaGraphDef.MetaInfoDef]
+"""The tags, and the release that wrote it."""
 
 methodName: _Lens[_meta_graph_pb2.SignatureDef, _py.str]
+"""The kind of call, such as `tensorflow/serving/predict`."""
 
 name: _Lens[_meta_graph_pb2.TensorInfo, _py.str]
+"""A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
 
 nodeList: _CollectionDef_NodeList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.NodeList]
 
 objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Lens[_meta_graph_pb2.MetaGraphDef, _saved_object_graph_pb2.SavedObjectGraph]
+"""The Python objects that `tf.saved_model.load` rebuilds."""
 
 outputs: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Lens[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo]]
+"""By the key under which a reply has each."""
 
 saverDef: _saver_fields._SaverDef_Lens[_meta_graph_pb2.MetaGraphDef, _saver_pb2.SaverDef]
+"""The nodes that save and restore the variables."""
 
 signatureDef: _MapLens[_meta_graph_pb2.MetaGraphDef, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef]]
+"""The ways to call the model, by name. `__saved_model_init_op` is only for the loader."""
 
 strippedDefaultAttrs: _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.bool]
+"""True if attrs at their defaults were left out, so that older releases can load it."""
 
 strippedOpList: _op_def_fields._OpList_Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _op_def_pb2.OpList]
+"""The definitions of the ops that the graph uses, without their docs."""
 
 tags: _ListLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.list[_py.str], _py.str, _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
+"""The set by which a loader chooses this meta graph, such as `serve`."""
 
 tensorInfo: _TensorInfo_Lens[_meta_graph_pb2.AssetFileDef, _meta_graph_pb2.TensorInfo]
 
 tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_meta_graph_pb2.TensorInfo, _tensor_shape_pb2.TensorShapeProto]
+"""Its shape, in which -1 is any size."""
 
 tensorflowGitVersion: _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]
+"""The commit of that release."""
 
 tensorflowVersion: _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]
+"""The release that wrote it."""
 
 typeSpec: _struct_fields._TypeSpecProto_Lens[_meta_graph_pb2.TensorInfo.CompositeTensor, _struct_pb2.TypeSpecProto]
 
@@ -740,9 +846,11 @@ value: _By_Owner0
 valuesTensorName: _Lens[_meta_graph_pb2.TensorInfo.CooSparse, _py.str]
 
 vec_assetFileDef: _ListLens[_meta_graph_pb2.MetaGraphDef, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef]]
+"""The files in `assets/` that the graph reads."""
 
 vec_components: _ListLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _py.tuple[_meta_graph_pb2.TensorInfo, ...], _meta_graph_pb2.TensorInfo, _TensorInfo_Lens[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo]]
 
 vec_tags: _ListLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.tuple[_py.str, ...], _py.str, _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
+"""The set by which a loader chooses this meta graph, such as `serve`."""
 
 vec_value: _By_Owner3

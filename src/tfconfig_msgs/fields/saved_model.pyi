@@ -31,18 +31,27 @@ class _SavedModel_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedModel_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     savedModelSchemaVersion: _Lens[_S, _py.int]
+    """1 in every release so far."""
     metaGraphs: _ListLens[_S, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Lens[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
+    """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
     vec_metaGraphs: _ListLens[_S, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Lens[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
+    """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
 
 class _SavedModel_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedModel_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     savedModelSchemaVersion: _Traversal[_S, _py.int]
+    """1 in every release so far."""
     metaGraphs: _ListTraversal[_S, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
+    """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
     vec_metaGraphs: _ListTraversal[_S, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
+    """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
 
 metaGraphs: _ListLens[_saved_model_pb2.SavedModel, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Lens[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef]]
+"""Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
 
 savedModelSchemaVersion: _Lens[_saved_model_pb2.SavedModel, _py.int]
+"""1 in every release so far."""
 
 vec_metaGraphs: _ListLens[_saved_model_pb2.SavedModel, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Lens[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef]]
+"""Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""

@@ -148,38 +148,69 @@ class _By_Owner0:
     @_t.overload
     def then(self, other: _Collects[_saved_tensor_slice_pb2.SavedSlice, _B], /) -> _Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _B]: ...
     dtype: _Lens[_saved_tensor_slice_pb2.SavedSlice, _types_pb2.DataType.ValueType]
+    """The type of the elements, which also chooses the typed field."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto]
+    """Absent, or without dimensions, for a scalar."""
     maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto | None]
+    """Absent, or without dimensions, for a scalar."""
     versionNumber: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int]
+    """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensorContent: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
+    """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
     halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
     vec_halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
     floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_FLOAT."""
     vec_floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_FLOAT."""
     doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_DOUBLE."""
     vec_doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_DOUBLE."""
     intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT32, all narrower integers, and the quantized types."""
     vec_intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT32, all narrower integers, and the quantized types."""
     stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bytes], _py.bytes, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    """For DT_STRING."""
     vec_stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    """For DT_STRING."""
     scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX64: real and imaginary parts in turn."""
     vec_scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX64: real and imaginary parts in turn."""
     int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT64."""
     vec_int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT64."""
     boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bool], _py.bool, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bool], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    """For DT_BOOL."""
     vec_boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bool, ...], _py.bool, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bool], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    """For DT_BOOL."""
     dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX128: real and imaginary parts in turn."""
     vec_dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX128: real and imaginary parts in turn."""
     resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    """For DT_RESOURCE, which has no array form."""
     vec_resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    """For DT_RESOURCE, which has no array form."""
     variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    """For DT_VARIANT, which has no array form."""
     vec_variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    """For DT_VARIANT, which has no array form."""
     uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT32."""
     vec_uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT32."""
     uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT64."""
     vec_uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT64."""
     float8Val: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
-    """Since TensorFlow 2.12."""
+    """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
     name: _Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _py.str]
     slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto]
     maybe_slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto | None]
@@ -218,38 +249,69 @@ class _By_Owner1:
     @_t.overload
     def then(self, other: _Collects[_saved_tensor_slice_pb2.SavedSlice, _B], /) -> _Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _B]: ...
     dtype: _Lens[_saved_tensor_slice_pb2.SavedSlice, _types_pb2.DataType.ValueType]
+    """The type of the elements, which also chooses the typed field."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto]
+    """Absent, or without dimensions, for a scalar."""
     maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto | None]
+    """Absent, or without dimensions, for a scalar."""
     versionNumber: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int]
+    """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensorContent: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
+    """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
     halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
     vec_halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
     floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_FLOAT."""
     vec_floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_FLOAT."""
     doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_DOUBLE."""
     vec_doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_DOUBLE."""
     intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT32, all narrower integers, and the quantized types."""
     vec_intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT32, all narrower integers, and the quantized types."""
     stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bytes], _py.bytes, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    """For DT_STRING."""
     vec_stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    """For DT_STRING."""
     scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX64: real and imaginary parts in turn."""
     vec_scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX64: real and imaginary parts in turn."""
     int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT64."""
     vec_int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT64."""
     boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bool], _py.bool, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bool], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    """For DT_BOOL."""
     vec_boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bool, ...], _py.bool, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bool], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    """For DT_BOOL."""
     dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX128: real and imaginary parts in turn."""
     vec_dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX128: real and imaginary parts in turn."""
     resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    """For DT_RESOURCE, which has no array form."""
     vec_resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    """For DT_RESOURCE, which has no array form."""
     variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    """For DT_VARIANT, which has no array form."""
     vec_variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    """For DT_VARIANT, which has no array form."""
     uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT32."""
     vec_uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT32."""
     uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT64."""
     vec_uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT64."""
     float8Val: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
-    """Since TensorFlow 2.12."""
+    """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
     name: _Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _py.str]
     slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto]
     maybe_slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto | None]

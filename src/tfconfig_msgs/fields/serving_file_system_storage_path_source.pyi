@@ -62,31 +62,45 @@ class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens(_Lens[_S, _A
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest]
+    """Those with the highest numbers."""
     maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
+    """Those with the highest numbers."""
     all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All]
+    """Every one."""
     maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
+    """Every one."""
     specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific]
+    """Those that are listed."""
     maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
+    """Those that are listed."""
 
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest]
+    """Those with the highest numbers."""
     maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
+    """Those with the highest numbers."""
     all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All]
+    """Every one."""
     maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
+    """Every one."""
     specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific]
+    """Those that are listed."""
     maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
+    """Those that are listed."""
 
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     numVersions: _Lens[_S, _py.int]
+    """How many. 0 means 1."""
 
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     numVersions: _Traversal[_S, _py.int]
+    """How many. 0 means 1."""
 
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal[_S, _A]:
@@ -100,13 +114,17 @@ class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens(_Le
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     versions: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    """Their numbers."""
     vec_versions: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    """Their numbers."""
 
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     versions: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    """Their numbers."""
     vec_versions: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    """Their numbers."""
 
 class _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _A]:
@@ -125,6 +143,7 @@ class _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal(_Traversal[
     maybe_servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
 
 all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All]
+"""Every one."""
 
 basePath: _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _py.str]
 
@@ -133,16 +152,21 @@ failIfZeroVersionsAtStartup: _Lens[_serving_file_system_storage_path_source_pb2.
 fileSystemPollWaitSeconds: _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _py.int]
 
 latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest]
+"""Those with the highest numbers."""
 
 maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
+"""Every one."""
 
 maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
+"""Those with the highest numbers."""
 
 maybe_servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
 
 maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
+"""Those that are listed."""
 
 numVersions: _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest, _py.int]
+"""How many. 0 means 1."""
 
 servableName: _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _py.str]
 
@@ -153,9 +177,12 @@ servableVersionsAlwaysPresent: _Lens[_serving_file_system_storage_path_source_pb
 servables: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _py.list[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
 
 specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific]
+"""Those that are listed."""
 
 vec_servables: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _py.tuple[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, ...], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
 
 vec_versions: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.tuple[_py.int, ...], _py.int, _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int], _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]]
+"""Their numbers."""
 
 versions: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.list[_py.int], _py.int, _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int], _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]]
+"""Their numbers."""

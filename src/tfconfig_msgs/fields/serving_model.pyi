@@ -34,30 +34,48 @@ class _ModelSpec_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelSpec_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
+    """The name under which the server has loaded it."""
     version: _wrappers_fields._Int64Value_Lens[_S, _wrappers_pb2.Int64Value]
+    """A version by its number: `version={\"value\": 2}`."""
     maybe_version: _wrappers_fields._Int64Value_Lens[_S, _wrappers_pb2.Int64Value | None]
+    """A version by its number: `version={\"value\": 2}`."""
     versionLabel: _Lens[_S, _py.str]
+    """A version by one of the `version_labels` of the server's config."""
     maybe_versionLabel: _Lens[_S, _py.str | None]
+    """A version by one of the `version_labels` of the server's config."""
     signatureName: _Lens[_S, _py.str]
+    """Empty for `serving_default`."""
 
 class _ModelSpec_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelSpec_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
+    """The name under which the server has loaded it."""
     version: _wrappers_fields._Int64Value_Traversal[_S, _wrappers_pb2.Int64Value]
+    """A version by its number: `version={\"value\": 2}`."""
     maybe_version: _wrappers_fields._Int64Value_Traversal[_S, _wrappers_pb2.Int64Value | None]
+    """A version by its number: `version={\"value\": 2}`."""
     versionLabel: _Traversal[_S, _py.str]
+    """A version by one of the `version_labels` of the server's config."""
     maybe_versionLabel: _Traversal[_S, _py.str | None]
+    """A version by one of the `version_labels` of the server's config."""
     signatureName: _Traversal[_S, _py.str]
+    """Empty for `serving_default`."""
 
 maybe_version: _wrappers_fields._Int64Value_Lens[_serving_model_pb2.ModelSpec, _wrappers_pb2.Int64Value | None]
+"""A version by its number: `version={\"value\": 2}`."""
 
 maybe_versionLabel: _Lens[_serving_model_pb2.ModelSpec, _py.str | None]
+"""A version by one of the `version_labels` of the server's config."""
 
 name: _Lens[_serving_model_pb2.ModelSpec, _py.str]
+"""The name under which the server has loaded it."""
 
 signatureName: _Lens[_serving_model_pb2.ModelSpec, _py.str]
+"""Empty for `serving_default`."""
 
 version: _wrappers_fields._Int64Value_Lens[_serving_model_pb2.ModelSpec, _wrappers_pb2.Int64Value]
+"""A version by its number: `version={\"value\": 2}`."""
 
 versionLabel: _Lens[_serving_model_pb2.ModelSpec, _py.str]
+"""A version by one of the `version_labels` of the server's config."""

@@ -58,31 +58,53 @@ class _PredictRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
+    """The model, its version and the signature."""
     maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    """The model, its version and the signature."""
     inputs: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """By the signature's keys, not by the tensors' names."""
     outputFilter: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
     vec_outputFilter: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
     predictStreamedOptions: _PredictStreamedOptions_Lens[_S, _serving_predict_pb2.PredictStreamedOptions]
+    """For a streaming call, which PredictionService does not have."""
     maybe_predictStreamedOptions: _PredictStreamedOptions_Lens[_S, _serving_predict_pb2.PredictStreamedOptions | None]
+    """For a streaming call, which PredictionService does not have."""
     clientId: _Lens[_S, _py.bytes]
+    """Tells apart the requests of different callers."""
     maybe_clientId: _Lens[_S, _py.bytes | None]
+    """Tells apart the requests of different callers."""
     requestOptions: _PredictRequest_RequestOptions_Lens[_S, _serving_predict_pb2.PredictRequest.RequestOptions]
+    """Hints for servers of generative models."""
     maybe_requestOptions: _PredictRequest_RequestOptions_Lens[_S, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    """Hints for servers of generative models."""
 
 class _PredictRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
+    """The model, its version and the signature."""
     maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    """The model, its version and the signature."""
     inputs: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """By the signature's keys, not by the tensors' names."""
     outputFilter: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
     vec_outputFilter: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
     predictStreamedOptions: _PredictStreamedOptions_Traversal[_S, _serving_predict_pb2.PredictStreamedOptions]
+    """For a streaming call, which PredictionService does not have."""
     maybe_predictStreamedOptions: _PredictStreamedOptions_Traversal[_S, _serving_predict_pb2.PredictStreamedOptions | None]
+    """For a streaming call, which PredictionService does not have."""
     clientId: _Traversal[_S, _py.bytes]
+    """Tells apart the requests of different callers."""
     maybe_clientId: _Traversal[_S, _py.bytes | None]
+    """Tells apart the requests of different callers."""
     requestOptions: _PredictRequest_RequestOptions_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions]
+    """Hints for servers of generative models."""
     maybe_requestOptions: _PredictRequest_RequestOptions_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    """Hints for servers of generative models."""
 
 class _PredictRequest_RequestOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictRequest_RequestOptions_Traversal[_S, _A]:
@@ -148,17 +170,24 @@ class _PredictResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
+    """The model, the version and the signature that answered."""
     maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    """The model, the version and the signature that answered."""
     outputs: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """By the signature's keys."""
 
 class _PredictResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
+    """The model, the version and the signature that answered."""
     maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    """The model, the version and the signature that answered."""
     outputs: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    """By the signature's keys."""
 
 clientId: _Lens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictRequest.RequestOptions, _py.bytes]
+"""Tells apart the requests of different callers."""
 
 deterministicMode: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType]
 
@@ -167,10 +196,12 @@ estimatedPayloadBytes: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions.
 handshake: _PredictRequest_RequestOptions_Handshake_Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake]
 
 inputs: _MapLens[_serving_predict_pb2.PredictRequest, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto]]
+"""By the signature's keys, not by the tensors' names."""
 
 maxCacheLength: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]
 
 maybe_clientId: _Lens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictRequest.RequestOptions, _py.bytes | None]
+"""Tells apart the requests of different callers."""
 
 maybe_deterministicMode: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType | None]
 
@@ -179,24 +210,36 @@ maybe_handshake: _PredictRequest_RequestOptions_Handshake_Lens[_serving_predict_
 maybe_maxCacheLength: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int | None]
 
 maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictResponse, _serving_model_pb2.ModelSpec | None]
+"""PredictRequest: The model, its version and the signature.
+
+PredictResponse: The model, the version and the signature that answered."""
 
 maybe_predictStreamedOptions: _PredictStreamedOptions_Lens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictStreamedOptions | None]
+"""For a streaming call, which PredictionService does not have."""
 
 maybe_requestOptions: _PredictRequest_RequestOptions_Lens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+"""Hints for servers of generative models."""
 
 maybe_returnAdditionalArraysFromPrefill: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.bool | None]
 
 maybe_returnAllStoptokens: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.bool | None]
 
 modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictResponse, _serving_model_pb2.ModelSpec]
+"""PredictRequest: The model, its version and the signature.
+
+PredictResponse: The model, the version and the signature that answered."""
 
 outputFilter: _ListLens[_serving_predict_pb2.PredictRequest, _py.list[_py.str], _py.str, _Lens[_serving_predict_pb2.PredictRequest, _py.str], _Traversal[_serving_predict_pb2.PredictRequest, _py.str]]
+"""The keys of the outputs to compute. Empty for all."""
 
 outputs: _MapLens[_serving_predict_pb2.PredictResponse, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto]]
+"""By the signature's keys."""
 
 predictStreamedOptions: _PredictStreamedOptions_Lens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictStreamedOptions]
+"""For a streaming call, which PredictionService does not have."""
 
 requestOptions: _PredictRequest_RequestOptions_Lens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictRequest.RequestOptions]
+"""Hints for servers of generative models."""
 
 requestState: _Lens[_serving_predict_pb2.PredictStreamedOptions, _serving_predict_pb2.PredictStreamedOptions.RequestState.ValueType]
 
@@ -211,5 +254,6 @@ returnStoptokens: _ListLens[_serving_predict_pb2.PredictRequest.RequestOptions, 
 splitDimensions: _MapLens[_serving_predict_pb2.PredictStreamedOptions, _py.dict[_py.str, _py.int], _py.str, _Lens[_serving_predict_pb2.PredictStreamedOptions, _py.int | None], _Traversal[_serving_predict_pb2.PredictStreamedOptions, _py.int | None], _Traversal[_serving_predict_pb2.PredictStreamedOptions, _py.int]]
 
 vec_outputFilter: _ListLens[_serving_predict_pb2.PredictRequest, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_predict_pb2.PredictRequest, _py.str], _Traversal[_serving_predict_pb2.PredictRequest, _py.str]]
+"""The keys of the outputs to compute. Empty for all."""
 
 vec_returnStoptokens: _ListLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.tuple[_py.int, ...], _py.int, _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int], _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]]

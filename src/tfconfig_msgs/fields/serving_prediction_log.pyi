@@ -270,18 +270,29 @@ class _By_Owner0:
     @_t.overload
     def then(self, other: _Collects[_serving_session_service_pb2.SessionRunRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.SessionRunLog, _B]: ...
     modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
+    """The model, its version and the signature."""
     maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    """The model, its version and the signature."""
     input: _serving_input_fields._Input_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input]
     maybe_input: _serving_input_fields._Input_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input | None]
     inputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    """By the signature's keys, not by the tensors' names."""
     outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.list[_py.str], _py.str, _Lens[_serving_prediction_log_pb2.PredictLog, _py.str], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
     vec_outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_prediction_log_pb2.PredictLog, _py.str], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
     predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions]
+    """For a streaming call, which PredictionService does not have."""
     maybe_predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions | None]
+    """For a streaming call, which PredictionService does not have."""
     clientId: _Lens[_serving_prediction_log_pb2.PredictLog, _py.bytes]
+    """Tells apart the requests of different callers."""
     maybe_clientId: _Lens[_serving_prediction_log_pb2.PredictLog, _py.bytes | None]
+    """Tells apart the requests of different callers."""
     requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions]
+    """Hints for servers of generative models."""
     maybe_requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    """Hints for servers of generative models."""
     tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
     vec_tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
     feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
@@ -438,10 +449,13 @@ class _By_Owner1:
     @_t.overload
     def then(self, other: _Collects[_serving_session_service_pb2.SessionRunResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.SessionRunLog, _B]: ...
     modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
+    """The model, the version and the signature that answered."""
     maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    """The model, the version and the signature that answered."""
     result: _By_Owner2
     maybe_result: _By_Owner3
     outputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    """By the signature's keys."""
     results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
     vec_results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
     tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
@@ -538,18 +552,29 @@ class _By_Owner4:
     def at(self, key: _py.int, /) -> _serving_predict_fields._PredictRequest_Lens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]: ...
     each: _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]
     modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
+    """The model, its version and the signature."""
     maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    """The model, its version and the signature."""
     input: _serving_input_fields._Input_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input]
     maybe_input: _serving_input_fields._Input_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input | None]
     inputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    """By the signature's keys, not by the tensors' names."""
     outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.list[_py.str], _py.str, _Lens[_serving_prediction_log_pb2.PredictLog, _py.str], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
     vec_outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_prediction_log_pb2.PredictLog, _py.str], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
     predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions]
+    """For a streaming call, which PredictionService does not have."""
     maybe_predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions | None]
+    """For a streaming call, which PredictionService does not have."""
     clientId: _Lens[_serving_prediction_log_pb2.PredictLog, _py.bytes]
+    """Tells apart the requests of different callers."""
     maybe_clientId: _Lens[_serving_prediction_log_pb2.PredictLog, _py.bytes | None]
+    """Tells apart the requests of different callers."""
     requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions]
+    """Hints for servers of generative models."""
     maybe_requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    """Hints for servers of generative models."""
     tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
     vec_tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
     feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
@@ -651,10 +676,13 @@ class _By_Owner5:
     def at(self, key: _py.int, /) -> _serving_predict_fields._PredictResponse_Lens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]: ...
     each: _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]
     modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
+    """The model, the version and the signature that answered."""
     maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    """The model, the version and the signature that answered."""
     result: _By_Owner2
     maybe_result: _By_Owner3
     outputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    """By the signature's keys."""
     results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
     vec_results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
     tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]

@@ -75,43 +75,61 @@ class _SummaryMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SummaryMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     pluginData: _SummaryMetadata_PluginData_Lens[_S, _summary_pb2.SummaryMetadata.PluginData]
+    """The plugin that shows it."""
     maybe_pluginData: _SummaryMetadata_PluginData_Lens[_S, _summary_pb2.SummaryMetadata.PluginData | None]
+    """The plugin that shows it."""
     displayName: _Lens[_S, _py.str]
+    """A title in place of the tag."""
     summaryDescription: _Lens[_S, _py.str]
+    """A longer text, in Markdown."""
     dataClass: _Lens[_S, _summary_pb2.DataClass.ValueType]
+    """Whether its values are scalars, tensors or sequences of blobs."""
 
 class _SummaryMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SummaryMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     pluginData: _SummaryMetadata_PluginData_Traversal[_S, _summary_pb2.SummaryMetadata.PluginData]
+    """The plugin that shows it."""
     maybe_pluginData: _SummaryMetadata_PluginData_Traversal[_S, _summary_pb2.SummaryMetadata.PluginData | None]
+    """The plugin that shows it."""
     displayName: _Traversal[_S, _py.str]
+    """A title in place of the tag."""
     summaryDescription: _Traversal[_S, _py.str]
+    """A longer text, in Markdown."""
     dataClass: _Traversal[_S, _summary_pb2.DataClass.ValueType]
+    """Whether its values are scalars, tensors or sequences of blobs."""
 
 class _SummaryMetadata_PluginData_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SummaryMetadata_PluginData_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     pluginName: _Lens[_S, _py.str]
+    """Such as `scalars`, `images` or `text`."""
     content: _Lens[_S, _py.bytes]
+    """Settings, in the plugin's own format."""
 
 class _SummaryMetadata_PluginData_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SummaryMetadata_PluginData_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     pluginName: _Traversal[_S, _py.str]
+    """Such as `scalars`, `images` or `text`."""
     content: _Traversal[_S, _py.bytes]
+    """Settings, in the plugin's own format."""
 
 class _Summary_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Summary_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _ListLens[_S, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_Lens[_S, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
+    """One for each tag."""
     vec_value: _ListLens[_S, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_Lens[_S, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
+    """One for each tag."""
 
 class _Summary_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Summary_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _ListTraversal[_S, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
+    """One for each tag."""
     vec_value: _ListTraversal[_S, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
+    """One for each tag."""
 
 class _Summary_Image_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Summary_Image_Traversal[_S, _A]:
@@ -151,53 +169,89 @@ class _Summary_Value_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Summary_Value_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     nodeName: _Lens[_S, _py.str]
+    """Unused: `tag` names the series."""
     tag: _Lens[_S, _py.str]
+    """The name of the series, such as `loss`."""
     metadata: _SummaryMetadata_Lens[_S, _summary_pb2.SummaryMetadata]
+    """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
     maybe_metadata: _SummaryMetadata_Lens[_S, _summary_pb2.SummaryMetadata | None]
+    """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
     simpleValue: _Lens[_S, _py.float]
+    """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
     maybe_simpleValue: _Lens[_S, _py.float | None]
+    """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
     obsoleteOldStyleHistogram: _Lens[_S, _py.bytes]
+    """No longer written."""
     maybe_obsoleteOldStyleHistogram: _Lens[_S, _py.bytes | None]
+    """No longer written."""
     image: _Summary_Image_Lens[_S, _summary_pb2.Summary.Image]
+    """An image of TensorFlow 1."""
     maybe_image: _Summary_Image_Lens[_S, _summary_pb2.Summary.Image | None]
+    """An image of TensorFlow 1."""
     histo: _histogram_fields._HistogramProto_Lens[_S, _histogram_pb2.HistogramProto]
+    """A histogram of TensorFlow 1."""
     maybe_histo: _histogram_fields._HistogramProto_Lens[_S, _histogram_pb2.HistogramProto | None]
+    """A histogram of TensorFlow 1."""
     audio: _Summary_Audio_Lens[_S, _summary_pb2.Summary.Audio]
+    """A sound of TensorFlow 1."""
     maybe_audio: _Summary_Audio_Lens[_S, _summary_pb2.Summary.Audio | None]
+    """A sound of TensorFlow 1."""
     tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
+    """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
     maybe_tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
 
 class _Summary_Value_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Summary_Value_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     nodeName: _Traversal[_S, _py.str]
+    """Unused: `tag` names the series."""
     tag: _Traversal[_S, _py.str]
+    """The name of the series, such as `loss`."""
     metadata: _SummaryMetadata_Traversal[_S, _summary_pb2.SummaryMetadata]
+    """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
     maybe_metadata: _SummaryMetadata_Traversal[_S, _summary_pb2.SummaryMetadata | None]
+    """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
     simpleValue: _Traversal[_S, _py.float]
+    """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
     maybe_simpleValue: _Traversal[_S, _py.float | None]
+    """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
     obsoleteOldStyleHistogram: _Traversal[_S, _py.bytes]
+    """No longer written."""
     maybe_obsoleteOldStyleHistogram: _Traversal[_S, _py.bytes | None]
+    """No longer written."""
     image: _Summary_Image_Traversal[_S, _summary_pb2.Summary.Image]
+    """An image of TensorFlow 1."""
     maybe_image: _Summary_Image_Traversal[_S, _summary_pb2.Summary.Image | None]
+    """An image of TensorFlow 1."""
     histo: _histogram_fields._HistogramProto_Traversal[_S, _histogram_pb2.HistogramProto]
+    """A histogram of TensorFlow 1."""
     maybe_histo: _histogram_fields._HistogramProto_Traversal[_S, _histogram_pb2.HistogramProto | None]
+    """A histogram of TensorFlow 1."""
     audio: _Summary_Audio_Traversal[_S, _summary_pb2.Summary.Audio]
+    """A sound of TensorFlow 1."""
     maybe_audio: _Summary_Audio_Traversal[_S, _summary_pb2.Summary.Audio | None]
+    """A sound of TensorFlow 1."""
     tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
+    """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
     maybe_tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
 
 audio: _Summary_Audio_Lens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Audio]
+"""A sound of TensorFlow 1."""
 
 colorspace: _Lens[_summary_pb2.Summary.Image, _py.int]
 
 content: _Lens[_summary_pb2.SummaryMetadata.PluginData, _py.bytes]
+"""Settings, in the plugin's own format."""
 
 contentType: _Lens[_summary_pb2.Summary.Audio, _py.str]
 
 dataClass: _Lens[_summary_pb2.SummaryMetadata, _summary_pb2.DataClass.ValueType]
+"""Whether its values are scalars, tensors or sequences of blobs."""
 
 displayName: _Lens[_summary_pb2.SummaryMetadata, _py.str]
+"""A title in place of the tag."""
 
 encodedAudioString: _Lens[_summary_pb2.Summary.Audio, _py.bytes]
 
@@ -206,53 +260,74 @@ encodedImageString: _Lens[_summary_pb2.Summary.Image, _py.bytes]
 height: _Lens[_summary_pb2.Summary.Image, _py.int]
 
 histo: _histogram_fields._HistogramProto_Lens[_summary_pb2.Summary.Value, _histogram_pb2.HistogramProto]
+"""A histogram of TensorFlow 1."""
 
 image: _Summary_Image_Lens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Image]
+"""An image of TensorFlow 1."""
 
 lengthFrames: _Lens[_summary_pb2.Summary.Audio, _py.int]
 
 maybe_audio: _Summary_Audio_Lens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Audio | None]
+"""A sound of TensorFlow 1."""
 
 maybe_histo: _histogram_fields._HistogramProto_Lens[_summary_pb2.Summary.Value, _histogram_pb2.HistogramProto | None]
+"""A histogram of TensorFlow 1."""
 
 maybe_image: _Summary_Image_Lens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Image | None]
+"""An image of TensorFlow 1."""
 
 maybe_metadata: _SummaryMetadata_Lens[_summary_pb2.Summary.Value, _summary_pb2.SummaryMetadata | None]
+"""Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
 
 maybe_obsoleteOldStyleHistogram: _Lens[_summary_pb2.Summary.Value, _py.bytes | None]
+"""No longer written."""
 
 maybe_pluginData: _SummaryMetadata_PluginData_Lens[_summary_pb2.SummaryMetadata, _summary_pb2.SummaryMetadata.PluginData | None]
+"""The plugin that shows it."""
 
 maybe_simpleValue: _Lens[_summary_pb2.Summary.Value, _py.float | None]
+"""A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
 
 maybe_tensor: _tensor_fields._TensorProto_Lens[_summary_pb2.Summary.Value, _tensor_pb2.TensorProto | None]
+"""Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
 
 metadata: _SummaryMetadata_Lens[_summary_pb2.Summary.Value, _summary_pb2.SummaryMetadata]
+"""Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
 
 nodeName: _Lens[_summary_pb2.Summary.Value, _py.str]
+"""Unused: `tag` names the series."""
 
 numChannels: _Lens[_summary_pb2.Summary.Audio, _py.int]
 
 obsoleteOldStyleHistogram: _Lens[_summary_pb2.Summary.Value, _py.bytes]
+"""No longer written."""
 
 pluginData: _SummaryMetadata_PluginData_Lens[_summary_pb2.SummaryMetadata, _summary_pb2.SummaryMetadata.PluginData]
+"""The plugin that shows it."""
 
 pluginName: _Lens[_summary_pb2.SummaryMetadata.PluginData, _py.str]
+"""Such as `scalars`, `images` or `text`."""
 
 sampleRate: _Lens[_summary_pb2.Summary.Audio, _py.float]
 
 simpleValue: _Lens[_summary_pb2.Summary.Value, _py.float]
+"""A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
 
 summaryDescription: _Lens[_summary_pb2.SummaryMetadata, _py.str]
+"""A longer text, in Markdown."""
 
 tag: _Lens[_summary_pb2.Summary.Value, _py.str]
+"""The name of the series, such as `loss`."""
 
 tensor: _tensor_fields._TensorProto_Lens[_summary_pb2.Summary.Value, _tensor_pb2.TensorProto]
+"""Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
 
 typeHint: _Lens[_summary_pb2.SummaryDescription, _py.str]
 
 value: _ListLens[_summary_pb2.Summary, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_Lens[_summary_pb2.Summary, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_summary_pb2.Summary, _summary_pb2.Summary.Value]]
+"""One for each tag."""
 
 vec_value: _ListLens[_summary_pb2.Summary, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_Lens[_summary_pb2.Summary, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_summary_pb2.Summary, _summary_pb2.Summary.Value]]
+"""One for each tag."""
 
 width: _Lens[_summary_pb2.Summary.Image, _py.int]

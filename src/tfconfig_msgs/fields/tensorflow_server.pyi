@@ -43,50 +43,83 @@ class _ServerDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ServerDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     cluster: _cluster_fields._ClusterDef_Lens[_S, _cluster_pb2.ClusterDef]
+    """The addresses of all tasks, this one's among them."""
     maybe_cluster: _cluster_fields._ClusterDef_Lens[_S, _cluster_pb2.ClusterDef | None]
+    """The addresses of all tasks, this one's among them."""
     jobName: _Lens[_S, _py.str]
+    """This process's job, which `cluster` must have."""
     replica: _Lens[_S, _py.int]
+    """This process's replica, as in `/replica:0`."""
     taskIndex: _Lens[_S, _py.int]
+    """This process's task within its job."""
     defaultSessionConfig: _config_fields._ConfigProto_Lens[_S, _config_pb2.ConfigProto]
+    """The config of the sessions that run here."""
     maybe_defaultSessionConfig: _config_fields._ConfigProto_Lens[_S, _config_pb2.ConfigProto | None]
+    """The config of the sessions that run here."""
     protocol: _Lens[_S, _py.str]
+    """How the tasks talk, usually `grpc`."""
     port: _Lens[_S, _py.int]
+    """The port to listen on. With 0, that of this task's address in `cluster`."""
     clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Lens[_S, _device_filters_pb2.ClusterDeviceFilters]
+    """Which devices of other tasks each task can see. By default, all."""
     maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Lens[_S, _device_filters_pb2.ClusterDeviceFilters | None]
+    """Which devices of other tasks each task can see. By default, all."""
 
 class _ServerDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ServerDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     cluster: _cluster_fields._ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef]
+    """The addresses of all tasks, this one's among them."""
     maybe_cluster: _cluster_fields._ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef | None]
+    """The addresses of all tasks, this one's among them."""
     jobName: _Traversal[_S, _py.str]
+    """This process's job, which `cluster` must have."""
     replica: _Traversal[_S, _py.int]
+    """This process's replica, as in `/replica:0`."""
     taskIndex: _Traversal[_S, _py.int]
+    """This process's task within its job."""
     defaultSessionConfig: _config_fields._ConfigProto_Traversal[_S, _config_pb2.ConfigProto]
+    """The config of the sessions that run here."""
     maybe_defaultSessionConfig: _config_fields._ConfigProto_Traversal[_S, _config_pb2.ConfigProto | None]
+    """The config of the sessions that run here."""
     protocol: _Traversal[_S, _py.str]
+    """How the tasks talk, usually `grpc`."""
     port: _Traversal[_S, _py.int]
+    """The port to listen on. With 0, that of this task's address in `cluster`."""
     clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Traversal[_S, _device_filters_pb2.ClusterDeviceFilters]
+    """Which devices of other tasks each task can see. By default, all."""
     maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Traversal[_S, _device_filters_pb2.ClusterDeviceFilters | None]
+    """Which devices of other tasks each task can see. By default, all."""
 
 cluster: _cluster_fields._ClusterDef_Lens[_tensorflow_server_pb2.ServerDef, _cluster_pb2.ClusterDef]
+"""The addresses of all tasks, this one's among them."""
 
 clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Lens[_tensorflow_server_pb2.ServerDef, _device_filters_pb2.ClusterDeviceFilters]
+"""Which devices of other tasks each task can see. By default, all."""
 
 defaultSessionConfig: _config_fields._ConfigProto_Lens[_tensorflow_server_pb2.ServerDef, _config_pb2.ConfigProto]
+"""The config of the sessions that run here."""
 
 jobName: _Lens[_tensorflow_server_pb2.ServerDef, _py.str]
+"""This process's job, which `cluster` must have."""
 
 maybe_cluster: _cluster_fields._ClusterDef_Lens[_tensorflow_server_pb2.ServerDef, _cluster_pb2.ClusterDef | None]
+"""The addresses of all tasks, this one's among them."""
 
 maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Lens[_tensorflow_server_pb2.ServerDef, _device_filters_pb2.ClusterDeviceFilters | None]
+"""Which devices of other tasks each task can see. By default, all."""
 
 maybe_defaultSessionConfig: _config_fields._ConfigProto_Lens[_tensorflow_server_pb2.ServerDef, _config_pb2.ConfigProto | None]
+"""The config of the sessions that run here."""
 
 port: _Lens[_tensorflow_server_pb2.ServerDef, _py.int]
+"""The port to listen on. With 0, that of this task's address in `cluster`."""
 
 protocol: _Lens[_tensorflow_server_pb2.ServerDef, _py.str]
+"""How the tasks talk, usually `grpc`."""
 
 replica: _Lens[_tensorflow_server_pb2.ServerDef, _py.int]
+"""This process's replica, as in `/replica:0`."""
 
 taskIndex: _Lens[_tensorflow_server_pb2.ServerDef, _py.int]
+"""This process's task within its job."""

@@ -22,11 +22,15 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class AttrValue(_message.Message):
+    """The value of one parameter of an op."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     @_typing.final
     class ListValue(_message.Message):
+        """A list. Only one of its fields has elements."""
+
         DESCRIPTOR: _descriptor.Descriptor
         def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -39,21 +43,37 @@ class AttrValue(_message.Message):
         TENSOR_FIELD_NUMBER: _builtins.int
         FUNC_FIELD_NUMBER: _builtins.int
         @_builtins.property
-        def s(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+        def s(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+            """For `list(string)`."""
+
         @_builtins.property
-        def i(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+        def i(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+            """For `list(int)`."""
+
         @_builtins.property
-        def f(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+        def f(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+            """For `list(float)`."""
+
         @_builtins.property
-        def b(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
+        def b(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]:
+            """For `list(bool)`."""
+
         @_builtins.property
-        def type(self) -> _containers.RepeatedScalarFieldContainer[_types_pb2.DataType.ValueType]: ...
+        def type(self) -> _containers.RepeatedScalarFieldContainer[_types_pb2.DataType.ValueType]:
+            """For `list(type)`."""
+
         @_builtins.property
-        def shape(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_shape_pb2.TensorShapeProto]: ...
+        def shape(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_shape_pb2.TensorShapeProto]:
+            """For `list(shape)`."""
+
         @_builtins.property
-        def tensor(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorProto]: ...
+        def tensor(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorProto]:
+            """For `list(tensor)`."""
+
         @_builtins.property
-        def func(self) -> _containers.RepeatedCompositeFieldContainer[NameAttrList]: ...
+        def func(self) -> _containers.RepeatedCompositeFieldContainer[NameAttrList]:
+            """For `list(func)`."""
+
         def __init__(
             self,
             *,
@@ -83,19 +103,33 @@ class AttrValue(_message.Message):
     FUNC_FIELD_NUMBER: _builtins.int
     PLACEHOLDER_FIELD_NUMBER: _builtins.int
     s: _builtins.bytes
+    """A string, as bytes."""
     i: _builtins.int
+    """An integer."""
     f: _builtins.float
+    """A float32."""
     b: _builtins.bool
+    """A bool."""
     type: _types_pb2.DataType.ValueType
+    """A type of elements, as in the attrs `T` and `dtype`."""
     placeholder: _builtins.str
+    """Inside a function: the name of the function's own attr that gives the value."""
     @_builtins.property
-    def shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+    def shape(self) -> _tensor_shape_pb2.TensorShapeProto:
+        """A shape, in which -1 is an unknown size."""
+
     @_builtins.property
-    def tensor(self) -> _tensor_pb2.TensorProto: ...
+    def tensor(self) -> _tensor_pb2.TensorProto:
+        """An array, as in the attr `value` of a `Const`."""
+
     @_builtins.property
-    def list(self) -> AttrValue.ListValue: ...
+    def list(self) -> AttrValue.ListValue:
+        """A list of any of the other kinds."""
+
     @_builtins.property
-    def func(self) -> NameAttrList: ...
+    def func(self) -> NameAttrList:
+        """A function or an op, with its attrs."""
+
     def __init__(
         self,
         *,
@@ -121,6 +155,8 @@ class AttrValue(_message.Message):
 
 @_typing.final
 class NameAttrList(_message.Message):
+    """A function or an op, with values for its attrs."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -149,8 +185,11 @@ class NameAttrList(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     ATTR_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """The function's or the op's name."""
     @_builtins.property
-    def attr(self) -> _containers.MessageMap[_builtins.str, AttrValue]: ...
+    def attr(self) -> _containers.MessageMap[_builtins.str, AttrValue]:
+        """The values, by the attr's name."""
+
     def __init__(
         self,
         *,

@@ -62,6 +62,8 @@ SHUTDOWN_AFTER_TIMEOUT: WorkerShutdownMode.ValueType  # 3
 
 @_typing.final
 class Event(_message.Message):
+    """One record of a TensorBoard event file."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -76,21 +78,36 @@ class Event(_message.Message):
     META_GRAPH_DEF_FIELD_NUMBER: _builtins.int
     SOURCE_METADATA_FIELD_NUMBER: _builtins.int
     wall_time: _builtins.float
+    """When it was written, in seconds since 1970."""
     step: _builtins.int
+    """The training step that it is about."""
     file_version: _builtins.str
+    """In a file's first record, such as `brain.Event:2`."""
     graph_def: _builtins.bytes
+    """A serialized GraphDef."""
     meta_graph_def: _builtins.bytes
+    """A serialized MetaGraphDef."""
     @_builtins.property
-    def summary(self) -> _summary_pb2.Summary: ...
+    def summary(self) -> _summary_pb2.Summary:
+        """Scalars, images and the like."""
+
     @_builtins.property
     @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def log_message(self) -> LogMessage: ...
+    def log_message(self) -> LogMessage:
+        """A line of a log. Deprecated."""
+
     @_builtins.property
-    def session_log(self) -> SessionLog: ...
+    def session_log(self) -> SessionLog:
+        """A session began, ended or saved a checkpoint."""
+
     @_builtins.property
-    def tagged_run_metadata(self) -> TaggedRunMetadata: ...
+    def tagged_run_metadata(self) -> TaggedRunMetadata:
+        """The trace of one `Session.run`."""
+
     @_builtins.property
-    def source_metadata(self) -> SourceMetadata: ...
+    def source_metadata(self) -> SourceMetadata:
+        """What wrote the file. Only the first record has it."""
+
     def __init__(
         self,
         *,

@@ -18,12 +18,16 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Example(_message.Message):
+    """One row of a data set: lists of numbers or bytes, by name."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     FEATURES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def features(self) -> _feature_pb2.Features: ...
+    def features(self) -> _feature_pb2.Features:
+        """The row's lists."""
+
     def __init__(
         self,
         *,
@@ -38,15 +42,21 @@ class Example(_message.Message):
 
 @_typing.final
 class SequenceExample(_message.Message):
+    """A row with values for the whole of a sequence, and values for each of its steps."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     CONTEXT_FIELD_NUMBER: _builtins.int
     FEATURE_LISTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def context(self) -> _feature_pb2.Features: ...
+    def context(self) -> _feature_pb2.Features:
+        """What holds for the whole sequence."""
+
     @_builtins.property
-    def feature_lists(self) -> _feature_pb2.FeatureLists: ...
+    def feature_lists(self) -> _feature_pb2.FeatureLists:
+        """What changes from step to step."""
+
     def __init__(
         self,
         *,

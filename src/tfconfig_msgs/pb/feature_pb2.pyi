@@ -19,12 +19,16 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class BytesList(_message.Message):
+    """The values of a feature that holds strings."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     VALUE_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+    def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Any bytes. Text is UTF-8 by custom only."""
+
     def __init__(
         self,
         *,
@@ -39,12 +43,16 @@ class BytesList(_message.Message):
 
 @_typing.final
 class FloatList(_message.Message):
+    """The values of a feature that holds real numbers."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     VALUE_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Stored as float32, so a Python float is rounded."""
+
     def __init__(
         self,
         *,
@@ -59,12 +67,16 @@ class FloatList(_message.Message):
 
 @_typing.final
 class Int64List(_message.Message):
+    """The values of a feature that holds whole numbers."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     VALUE_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Signed, in 64 bits."""
+
     def __init__(
         self,
         *,
@@ -79,6 +91,8 @@ class Int64List(_message.Message):
 
 @_typing.final
 class Feature(_message.Message):
+    """A flat list of one kind, without a shape. With no kind, TensorFlow's parsers take it as missing."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -86,11 +100,17 @@ class Feature(_message.Message):
     FLOAT_LIST_FIELD_NUMBER: _builtins.int
     INT64_LIST_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def bytes_list(self) -> BytesList: ...
+    def bytes_list(self) -> BytesList:
+        """Strings."""
+
     @_builtins.property
-    def float_list(self) -> FloatList: ...
+    def float_list(self) -> FloatList:
+        """Real numbers."""
+
     @_builtins.property
-    def int64_list(self) -> Int64List: ...
+    def int64_list(self) -> Int64List:
+        """Whole numbers, and bools as 0 and 1."""
+
     def __init__(
         self,
         *,
@@ -109,6 +129,8 @@ class Feature(_message.Message):
 
 @_typing.final
 class Features(_message.Message):
+    """Features by name."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -136,7 +158,9 @@ class Features(_message.Message):
 
     FEATURE_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def feature(self) -> _containers.MessageMap[_builtins.str, Feature]: ...
+    def feature(self) -> _containers.MessageMap[_builtins.str, Feature]:
+        """The key is the name that a parser's spec asks for."""
+
     def __init__(
         self,
         *,
@@ -151,12 +175,16 @@ class Features(_message.Message):
 
 @_typing.final
 class FeatureList(_message.Message):
+    """One feature along a sequence."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     FEATURE_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def feature(self) -> _containers.RepeatedCompositeFieldContainer[Feature]: ...
+    def feature(self) -> _containers.RepeatedCompositeFieldContainer[Feature]:
+        """One for each step. They may differ in length, but not in kind."""
+
     def __init__(
         self,
         *,
@@ -171,6 +199,8 @@ class FeatureList(_message.Message):
 
 @_typing.final
 class FeatureLists(_message.Message):
+    """Features along a sequence, by name."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -198,7 +228,9 @@ class FeatureLists(_message.Message):
 
     FEATURE_LIST_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def feature_list(self) -> _containers.MessageMap[_builtins.str, FeatureList]: ...
+    def feature_list(self) -> _containers.MessageMap[_builtins.str, FeatureList]:
+        """The key is the name that a parser's spec asks for."""
+
     def __init__(
         self,
         *,

@@ -28,6 +28,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class GraphDef(_message.Message):
+    """A computation, as nodes that name their inputs."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -38,18 +40,30 @@ class GraphDef(_message.Message):
     DEBUG_INFO_FIELD_NUMBER: _builtins.int
     @_builtins.property
     @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def version(self) -> _builtins.int: ...
+    def version(self) -> _builtins.int:
+        """Ignored: `versions` has replaced it."""
+
     @version.setter
     @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def version(self, value: _builtins.int) -> None: ...
+    def version(self, value: _builtins.int) -> None:
+        """Ignored: `versions` has replaced it."""
+
     @_builtins.property
-    def node(self) -> _containers.RepeatedCompositeFieldContainer[_node_def_pb2.NodeDef]: ...
+    def node(self) -> _containers.RepeatedCompositeFieldContainer[_node_def_pb2.NodeDef]:
+        """In any order. A graph of TensorFlow 2 keeps most nodes in `library`."""
+
     @_builtins.property
-    def versions(self) -> _versions_pb2.VersionDef: ...
+    def versions(self) -> _versions_pb2.VersionDef:
+        """Which releases of TensorFlow may load the graph."""
+
     @_builtins.property
-    def library(self) -> _function_pb2.FunctionDefLibrary: ...
+    def library(self) -> _function_pb2.FunctionDefLibrary:
+        """The functions that nodes can call by name."""
+
     @_builtins.property
-    def debug_info(self) -> _graph_debug_info_pb2.GraphDebugInfo: ...
+    def debug_info(self) -> _graph_debug_info_pb2.GraphDebugInfo:
+        """The Python stacks at which the nodes were made."""
+
     def __init__(
         self,
         *,

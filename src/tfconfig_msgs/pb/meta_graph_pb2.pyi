@@ -28,11 +28,15 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class MetaGraphDef(_message.Message):
+    """A graph, with what is needed to restore and call it."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     @_typing.final
     class MetaInfoDef(_message.Message):
+        """What a meta graph is for, and what wrote it."""
+
         DESCRIPTOR: _descriptor.Descriptor
         def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -66,17 +70,29 @@ class MetaGraphDef(_message.Message):
         STRIPPED_DEFAULT_ATTRS_FIELD_NUMBER: _builtins.int
         FUNCTION_ALIASES_FIELD_NUMBER: _builtins.int
         meta_graph_version: _builtins.str
+        """A version of the user's choice."""
         tensorflow_version: _builtins.str
+        """The release that wrote it."""
         tensorflow_git_version: _builtins.str
+        """The commit of that release."""
         stripped_default_attrs: _builtins.bool
+        """True if attrs at their defaults were left out, so that older releases can load it."""
         @_builtins.property
-        def stripped_op_list(self) -> _op_def_pb2.OpList: ...
+        def stripped_op_list(self) -> _op_def_pb2.OpList:
+            """The definitions of the ops that the graph uses, without their docs."""
+
         @_builtins.property
-        def any_info(self) -> _any_pb2.Any: ...
+        def any_info(self) -> _any_pb2.Any:
+            """Any message that the user has attached."""
+
         @_builtins.property
-        def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+            """The set by which a loader chooses this meta graph, such as `serve`."""
+
         @_builtins.property
-        def function_aliases(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+        def function_aliases(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+            """The user's name for a function, by its name in the library."""
+
         def __init__(
             self,
             *,
@@ -147,19 +163,33 @@ class MetaGraphDef(_message.Message):
     ASSET_FILE_DEF_FIELD_NUMBER: _builtins.int
     OBJECT_GRAPH_DEF_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def meta_info_def(self) -> MetaGraphDef.MetaInfoDef: ...
+    def meta_info_def(self) -> MetaGraphDef.MetaInfoDef:
+        """The tags, and the release that wrote it."""
+
     @_builtins.property
-    def graph_def(self) -> _graph_pb2.GraphDef: ...
+    def graph_def(self) -> _graph_pb2.GraphDef:
+        """The graph."""
+
     @_builtins.property
-    def saver_def(self) -> _saver_pb2.SaverDef: ...
+    def saver_def(self) -> _saver_pb2.SaverDef:
+        """The nodes that save and restore the variables."""
+
     @_builtins.property
-    def collection_def(self) -> _containers.MessageMap[_builtins.str, CollectionDef]: ...
+    def collection_def(self) -> _containers.MessageMap[_builtins.str, CollectionDef]:
+        """TensorFlow 1's collections, such as `trainable_variables`."""
+
     @_builtins.property
-    def signature_def(self) -> _containers.MessageMap[_builtins.str, SignatureDef]: ...
+    def signature_def(self) -> _containers.MessageMap[_builtins.str, SignatureDef]:
+        """The ways to call the model, by name. `__saved_model_init_op` is only for the loader."""
+
     @_builtins.property
-    def asset_file_def(self) -> _containers.RepeatedCompositeFieldContainer[AssetFileDef]: ...
+    def asset_file_def(self) -> _containers.RepeatedCompositeFieldContainer[AssetFileDef]:
+        """The files in `assets/` that the graph reads."""
+
     @_builtins.property
-    def object_graph_def(self) -> _saved_object_graph_pb2.SavedObjectGraph: ...
+    def object_graph_def(self) -> _saved_object_graph_pb2.SavedObjectGraph:
+        """The Python objects that `tf.saved_model.load` rebuilds."""
+
     def __init__(
         self,
         *,
@@ -313,6 +343,8 @@ class CollectionDef(_message.Message):
 
 @_typing.final
 class TensorInfo(_message.Message):
+    """One input or output of a signature."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -369,13 +401,21 @@ class TensorInfo(_message.Message):
     DTYPE_FIELD_NUMBER: _builtins.int
     TENSOR_SHAPE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
     dtype: _types_pb2.DataType.ValueType
+    """The type of its elements."""
     @_builtins.property
-    def coo_sparse(self) -> TensorInfo.CooSparse: ...
+    def coo_sparse(self) -> TensorInfo.CooSparse:
+        """The three tensors of a sparse one."""
+
     @_builtins.property
-    def composite_tensor(self) -> TensorInfo.CompositeTensor: ...
+    def composite_tensor(self) -> TensorInfo.CompositeTensor:
+        """The parts of a ragged or other composite one."""
+
     @_builtins.property
-    def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+    def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto:
+        """Its shape, in which -1 is any size."""
+
     def __init__(
         self,
         *,
@@ -396,6 +436,8 @@ class TensorInfo(_message.Message):
 
 @_typing.final
 class SignatureDef(_message.Message):
+    """One way to call a model."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -470,12 +512,19 @@ class SignatureDef(_message.Message):
     METHOD_NAME_FIELD_NUMBER: _builtins.int
     DEFAULTS_FIELD_NUMBER: _builtins.int
     method_name: _builtins.str
+    """The kind of call, such as `tensorflow/serving/predict`."""
     @_builtins.property
-    def inputs(self) -> _containers.MessageMap[_builtins.str, TensorInfo]: ...
+    def inputs(self) -> _containers.MessageMap[_builtins.str, TensorInfo]:
+        """By the key under which a request gives each."""
+
     @_builtins.property
-    def outputs(self) -> _containers.MessageMap[_builtins.str, TensorInfo]: ...
+    def outputs(self) -> _containers.MessageMap[_builtins.str, TensorInfo]:
+        """By the key under which a reply has each."""
+
     @_builtins.property
-    def defaults(self) -> _containers.MessageMap[_builtins.str, _tensor_pb2.TensorProto]: ...
+    def defaults(self) -> _containers.MessageMap[_builtins.str, _tensor_pb2.TensorProto]:
+        """Values for inputs that a request may leave out."""
+
     def __init__(
         self,
         *,

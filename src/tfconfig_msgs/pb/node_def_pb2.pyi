@@ -21,6 +21,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class NodeDef(_message.Message):
+    """One use of an op in a graph."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -48,15 +50,21 @@ class NodeDef(_message.Message):
 
     @_typing.final
     class ExperimentalDebugInfo(_message.Message):
+        """What a node was made from, when a rewrite merged or replaced others."""
+
         DESCRIPTOR: _descriptor.Descriptor
         def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
         ORIGINAL_NODE_NAMES_FIELD_NUMBER: _builtins.int
         ORIGINAL_FUNC_NAMES_FIELD_NUMBER: _builtins.int
         @_builtins.property
-        def original_node_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def original_node_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+            """The nodes that it stands for."""
+
         @_builtins.property
-        def original_func_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def original_func_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+            """The functions that those nodes were in."""
+
         def __init__(
             self,
             *,
@@ -77,16 +85,27 @@ class NodeDef(_message.Message):
     EXPERIMENTAL_DEBUG_INFO_FIELD_NUMBER: _builtins.int
     EXPERIMENTAL_TYPE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """Unique in its graph. Slashes separate scopes."""
     op: _builtins.str
+    """A registered op, such as `MatMul`, or a function of the graph's library."""
     device: _builtins.str
+    """Where it should run, such as `/device:GPU:0`. TensorFlow chooses what is left out."""
     @_builtins.property
-    def input(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def input(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each is `node`, or `node:1` for a later output. Control inputs, `^node`, come last."""
+
     @_builtins.property
-    def attr(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]: ...
+    def attr(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]:
+        """The op's parameters by name. One that has a default may be absent."""
+
     @_builtins.property
-    def experimental_debug_info(self) -> NodeDef.ExperimentalDebugInfo: ...
+    def experimental_debug_info(self) -> NodeDef.ExperimentalDebugInfo:
+        """Lets an error name the nodes that the user wrote."""
+
     @_builtins.property
-    def experimental_type(self) -> _full_type_pb2.FullTypeDef: ...
+    def experimental_type(self) -> _full_type_pb2.FullTypeDef:
+        """The full types of the outputs, where they are known."""
+
     def __init__(
         self,
         *,

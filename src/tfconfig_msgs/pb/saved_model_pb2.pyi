@@ -20,14 +20,19 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class SavedModel(_message.Message):
+    """The contents of `saved_model.pb`: a model without its weights, which are in `variables/`."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     SAVED_MODEL_SCHEMA_VERSION_FIELD_NUMBER: _builtins.int
     META_GRAPHS_FIELD_NUMBER: _builtins.int
     saved_model_schema_version: _builtins.int
+    """1 in every release so far."""
     @_builtins.property
-    def meta_graphs(self) -> _containers.RepeatedCompositeFieldContainer[_meta_graph_pb2.MetaGraphDef]: ...
+    def meta_graphs(self) -> _containers.RepeatedCompositeFieldContainer[_meta_graph_pb2.MetaGraphDef]:
+        """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
+
     def __init__(
         self,
         *,

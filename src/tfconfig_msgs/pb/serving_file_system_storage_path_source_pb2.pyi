@@ -29,6 +29,8 @@ class FileSystemStoragePathSourceConfig(_message.Message):
 
     @_typing.final
     class ServableVersionPolicy(_message.Message):
+        """Which of the versions in a model's folder are loaded."""
+
         DESCRIPTOR: _descriptor.Descriptor
         def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -39,6 +41,7 @@ class FileSystemStoragePathSourceConfig(_message.Message):
 
             NUM_VERSIONS_FIELD_NUMBER: _builtins.int
             num_versions: _builtins.int
+            """How many. 0 means 1."""
             def __init__(
                 self,
                 *,
@@ -71,7 +74,9 @@ class FileSystemStoragePathSourceConfig(_message.Message):
 
             VERSIONS_FIELD_NUMBER: _builtins.int
             @_builtins.property
-            def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+            def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+                """Their numbers."""
+
             def __init__(
                 self,
                 *,
@@ -87,11 +92,17 @@ class FileSystemStoragePathSourceConfig(_message.Message):
         ALL_FIELD_NUMBER: _builtins.int
         SPECIFIC_FIELD_NUMBER: _builtins.int
         @_builtins.property
-        def latest(self) -> FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest: ...
+        def latest(self) -> FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest:
+            """Those with the highest numbers."""
+
         @_builtins.property
-        def all(self) -> FileSystemStoragePathSourceConfig.ServableVersionPolicy.All: ...
+        def all(self) -> FileSystemStoragePathSourceConfig.ServableVersionPolicy.All:
+            """Every one."""
+
         @_builtins.property
-        def specific(self) -> FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific: ...
+        def specific(self) -> FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific:
+            """Those that are listed."""
+
         def __init__(
             self,
             *,

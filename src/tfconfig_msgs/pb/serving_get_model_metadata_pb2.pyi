@@ -22,6 +22,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class SignatureDefMap(_message.Message):
+    """The signatures of a model, as its metadata holds them."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -49,7 +51,9 @@ class SignatureDefMap(_message.Message):
 
     SIGNATURE_DEF_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def signature_def(self) -> _containers.MessageMap[_builtins.str, _meta_graph_pb2.SignatureDef]: ...
+    def signature_def(self) -> _containers.MessageMap[_builtins.str, _meta_graph_pb2.SignatureDef]:
+        """By name."""
+
     def __init__(
         self,
         *,
@@ -64,15 +68,21 @@ class SignatureDefMap(_message.Message):
 
 @_typing.final
 class GetModelMetadataRequest(_message.Message):
+    """Asks for a model's signatures."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     MODEL_SPEC_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def model_spec(self) -> _serving_model_pb2.ModelSpec: ...
+    def model_spec(self) -> _serving_model_pb2.ModelSpec:
+        """The model and its version."""
+
     @_builtins.property
-    def metadata_field(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def metadata_field(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Must be `["signature_def"]`, the only kind there is."""
+
     def __init__(
         self,
         *,
@@ -88,6 +98,8 @@ class GetModelMetadataRequest(_message.Message):
 
 @_typing.final
 class GetModelMetadataResponse(_message.Message):
+    """The result of a GetModelMetadataRequest."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -116,9 +128,13 @@ class GetModelMetadataResponse(_message.Message):
     MODEL_SPEC_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def model_spec(self) -> _serving_model_pb2.ModelSpec: ...
+    def model_spec(self) -> _serving_model_pb2.ModelSpec:
+        """The model and the version that answered."""
+
     @_builtins.property
-    def metadata(self) -> _containers.MessageMap[_builtins.str, _any_pb2.Any]: ...
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _any_pb2.Any]:
+        """Under `signature_def`, an Any that holds a SignatureDefMap."""
+
     def __init__(
         self,
         *,

@@ -18,6 +18,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class ModelSpec(_message.Message):
+    """Which model a request is for."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -26,10 +28,15 @@ class ModelSpec(_message.Message):
     VERSION_LABEL_FIELD_NUMBER: _builtins.int
     SIGNATURE_NAME_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """The name under which the server has loaded it."""
     version_label: _builtins.str
+    """A version by one of the `version_labels` of the server's config."""
     signature_name: _builtins.str
+    """Empty for `serving_default`."""
     @_builtins.property
-    def version(self) -> _wrappers_pb2.Int64Value: ...
+    def version(self) -> _wrappers_pb2.Int64Value:
+        """A version by its number: `version={"value": 2}`."""
+
     def __init__(
         self,
         *,

@@ -50,6 +50,8 @@ OTHER: ModelType.ValueType  # 2
 
 @_typing.final
 class ModelConfig(_message.Message):
+    """One model to serve."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -82,20 +84,33 @@ class ModelConfig(_message.Message):
     VERSION_LABELS_FIELD_NUMBER: _builtins.int
     LOGGING_CONFIG_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """What requests call it."""
     base_path: _builtins.str
+    """The folder that has a numbered subfolder for each version."""
     @_builtins.property
     @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def model_type(self) -> ModelType.ValueType: ...
+    def model_type(self) -> ModelType.ValueType:
+        """Deprecated: set `model_platform`."""
+
     @model_type.setter
     @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def model_type(self, value: ModelType.ValueType) -> None: ...
+    def model_type(self, value: ModelType.ValueType) -> None:
+        """Deprecated: set `model_platform`."""
+
     model_platform: _builtins.str
+    """`tensorflow` for a SavedModel."""
     @_builtins.property
-    def model_version_policy(self) -> _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy: ...
+    def model_version_policy(self) -> _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy:
+        """Which versions to load. By default, the highest."""
+
     @_builtins.property
-    def version_labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
+    def version_labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Names for versions, such as `stable`, that requests can use."""
+
     @_builtins.property
-    def logging_config(self) -> _serving_logging_config_pb2.LoggingConfig: ...
+    def logging_config(self) -> _serving_logging_config_pb2.LoggingConfig:
+        """Logs a sample of its requests and replies."""
+
     def __init__(
         self,
         *,
@@ -116,12 +131,16 @@ class ModelConfig(_message.Message):
 
 @_typing.final
 class ModelConfigList(_message.Message):
+    """The models to serve."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     CONFIG_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def config(self) -> _containers.RepeatedCompositeFieldContainer[ModelConfig]: ...
+    def config(self) -> _containers.RepeatedCompositeFieldContainer[ModelConfig]:
+        """One for each model."""
+
     def __init__(
         self,
         *,
@@ -136,15 +155,21 @@ class ModelConfigList(_message.Message):
 
 @_typing.final
 class ModelServerConfig(_message.Message):
+    """The contents of the server's `--model_config_file`, often named `models.config`."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     MODEL_CONFIG_LIST_FIELD_NUMBER: _builtins.int
     CUSTOM_MODEL_CONFIG_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def model_config_list(self) -> ModelConfigList: ...
+    def model_config_list(self) -> ModelConfigList:
+        """The models to serve."""
+
     @_builtins.property
-    def custom_model_config(self) -> _any_pb2.Any: ...
+    def custom_model_config(self) -> _any_pb2.Any:
+        """For a server that was built with a loader of its own."""
+
     def __init__(
         self,
         *,

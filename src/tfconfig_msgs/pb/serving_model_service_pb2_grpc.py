@@ -37,11 +37,13 @@ class ModelServiceServicer:
     """The base of a server. Each method that is not overridden answers UNIMPLEMENTED."""
 
     def GetModelStatus(self, request, context):
+        """Gives the state of each version of a model."""
         context.set_code(_grpc.StatusCode.UNIMPLEMENTED)
         context.set_details("GetModelStatus is not implemented")
         return _serving_get_model_status_pb2.GetModelStatusResponse()
 
     def HandleReloadConfigRequest(self, request, context):
+        """Replaces the server's config. Models that the new one lacks are unloaded."""
         context.set_code(_grpc.StatusCode.UNIMPLEMENTED)
         context.set_details("HandleReloadConfigRequest is not implemented")
         return _serving_model_management_pb2.ReloadConfigResponse()

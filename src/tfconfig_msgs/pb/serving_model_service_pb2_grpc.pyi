@@ -24,30 +24,42 @@ FULL_METHOD_NAMES: _abc.Mapping[str, str]
 """The path under which gRPC calls each method, by the method's name."""
 
 class ModelServiceStub:
+    """Inspects and changes what a model server has loaded."""
+
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ModelServiceAsyncStub: ...
     GetModelStatus: _grpc.UnaryUnaryMultiCallable[_serving_get_model_status_pb2.GetModelStatusRequest, _serving_get_model_status_pb2.GetModelStatusResponse]
+    """Gives the state of each version of a model."""
     HandleReloadConfigRequest: _grpc.UnaryUnaryMultiCallable[_serving_model_management_pb2.ReloadConfigRequest, _serving_model_management_pb2.ReloadConfigResponse]
+    """Replaces the server's config. Models that the new one lacks are unloaded."""
 
 @_typing.type_check_only
 class ModelServiceAsyncStub(ModelServiceStub):
+    """Inspects and changes what a model server has loaded."""
+
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetModelStatus: _aio.UnaryUnaryMultiCallable[_serving_get_model_status_pb2.GetModelStatusRequest, _serving_get_model_status_pb2.GetModelStatusResponse]  # type: ignore[assignment]
+    """Gives the state of each version of a model."""
     HandleReloadConfigRequest: _aio.UnaryUnaryMultiCallable[_serving_model_management_pb2.ReloadConfigRequest, _serving_model_management_pb2.ReloadConfigResponse]  # type: ignore[assignment]
+    """Replaces the server's config. Models that the new one lacks are unloaded."""
 
 class ModelServiceServicer:
+    """Inspects and changes what a model server has loaded."""
+
     def GetModelStatus(
         self,
         request: _serving_get_model_status_pb2.GetModelStatusRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_serving_get_model_status_pb2.GetModelStatusResponse, _abc.Awaitable[_serving_get_model_status_pb2.GetModelStatusResponse]]: ...
+    ) -> _typing.Union[_serving_get_model_status_pb2.GetModelStatusResponse, _abc.Awaitable[_serving_get_model_status_pb2.GetModelStatusResponse]]:
+        """Gives the state of each version of a model."""
 
     def HandleReloadConfigRequest(
         self,
         request: _serving_model_management_pb2.ReloadConfigRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_serving_model_management_pb2.ReloadConfigResponse, _abc.Awaitable[_serving_model_management_pb2.ReloadConfigResponse]]: ...
+    ) -> _typing.Union[_serving_model_management_pb2.ReloadConfigResponse, _abc.Awaitable[_serving_model_management_pb2.ReloadConfigResponse]]:
+        """Replaces the server's config. Models that the new one lacks are unloaded."""
 
 def add_ModelServiceServicer_to_server(servicer: ModelServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

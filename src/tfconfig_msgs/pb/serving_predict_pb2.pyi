@@ -22,6 +22,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class PredictRequest(_message.Message):
+    """A call of one signature of a model."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -146,16 +148,27 @@ class PredictRequest(_message.Message):
     CLIENT_ID_FIELD_NUMBER: _builtins.int
     REQUEST_OPTIONS_FIELD_NUMBER: _builtins.int
     client_id: _builtins.bytes
+    """Tells apart the requests of different callers."""
     @_builtins.property
-    def model_spec(self) -> _serving_model_pb2.ModelSpec: ...
+    def model_spec(self) -> _serving_model_pb2.ModelSpec:
+        """The model, its version and the signature."""
+
     @_builtins.property
-    def inputs(self) -> _containers.MessageMap[_builtins.str, _tensor_pb2.TensorProto]: ...
+    def inputs(self) -> _containers.MessageMap[_builtins.str, _tensor_pb2.TensorProto]:
+        """By the signature's keys, not by the tensors' names."""
+
     @_builtins.property
-    def output_filter(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def output_filter(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys of the outputs to compute. Empty for all."""
+
     @_builtins.property
-    def predict_streamed_options(self) -> PredictStreamedOptions: ...
+    def predict_streamed_options(self) -> PredictStreamedOptions:
+        """For a streaming call, which PredictionService does not have."""
+
     @_builtins.property
-    def request_options(self) -> PredictRequest.RequestOptions: ...
+    def request_options(self) -> PredictRequest.RequestOptions:
+        """Hints for servers of generative models."""
+
     def __init__(
         self,
         *,
@@ -246,6 +259,8 @@ class PredictStreamedOptions(_message.Message):
 
 @_typing.final
 class PredictResponse(_message.Message):
+    """The result of a PredictRequest."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -274,9 +289,13 @@ class PredictResponse(_message.Message):
     MODEL_SPEC_FIELD_NUMBER: _builtins.int
     OUTPUTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def model_spec(self) -> _serving_model_pb2.ModelSpec: ...
+    def model_spec(self) -> _serving_model_pb2.ModelSpec:
+        """The model, the version and the signature that answered."""
+
     @_builtins.property
-    def outputs(self) -> _containers.MessageMap[_builtins.str, _tensor_pb2.TensorProto]: ...
+    def outputs(self) -> _containers.MessageMap[_builtins.str, _tensor_pb2.TensorProto]:
+        """By the signature's keys."""
+
     def __init__(
         self,
         *,

@@ -46,26 +46,31 @@ class PredictionServiceServicer:
     """The base of a server. Each method that is not overridden answers UNIMPLEMENTED."""
 
     def Classify(self, request, context):
+        """Scores classes for Examples, with a signature for classification."""
         context.set_code(_grpc.StatusCode.UNIMPLEMENTED)
         context.set_details("Classify is not implemented")
         return _serving_classification_pb2.ClassificationResponse()
 
     def Regress(self, request, context):
+        """Gives a number for each Example, with a signature for regression."""
         context.set_code(_grpc.StatusCode.UNIMPLEMENTED)
         context.set_details("Regress is not implemented")
         return _serving_regression_pb2.RegressionResponse()
 
     def Predict(self, request, context):
+        """Runs any signature on tensors."""
         context.set_code(_grpc.StatusCode.UNIMPLEMENTED)
         context.set_details("Predict is not implemented")
         return _serving_predict_pb2.PredictResponse()
 
     def MultiInference(self, request, context):
+        """Runs several classifications and regressions on the same Examples."""
         context.set_code(_grpc.StatusCode.UNIMPLEMENTED)
         context.set_details("MultiInference is not implemented")
         return _serving_inference_pb2.MultiInferenceResponse()
 
     def GetModelMetadata(self, request, context):
+        """Gives a model's signatures."""
         context.set_code(_grpc.StatusCode.UNIMPLEMENTED)
         context.set_details("GetModelMetadata is not implemented")
         return _serving_get_model_metadata_pb2.GetModelMetadataResponse()

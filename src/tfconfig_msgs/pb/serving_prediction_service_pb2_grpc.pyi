@@ -27,54 +27,75 @@ FULL_METHOD_NAMES: _abc.Mapping[str, str]
 """The path under which gRPC calls each method, by the method's name."""
 
 class PredictionServiceStub:
+    """Runs the models of a model server."""
+
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> PredictionServiceAsyncStub: ...
     Classify: _grpc.UnaryUnaryMultiCallable[_serving_classification_pb2.ClassificationRequest, _serving_classification_pb2.ClassificationResponse]
+    """Scores classes for Examples, with a signature for classification."""
     Regress: _grpc.UnaryUnaryMultiCallable[_serving_regression_pb2.RegressionRequest, _serving_regression_pb2.RegressionResponse]
+    """Gives a number for each Example, with a signature for regression."""
     Predict: _grpc.UnaryUnaryMultiCallable[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictResponse]
+    """Runs any signature on tensors."""
     MultiInference: _grpc.UnaryUnaryMultiCallable[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.MultiInferenceResponse]
+    """Runs several classifications and regressions on the same Examples."""
     GetModelMetadata: _grpc.UnaryUnaryMultiCallable[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _serving_get_model_metadata_pb2.GetModelMetadataResponse]
+    """Gives a model's signatures."""
 
 @_typing.type_check_only
 class PredictionServiceAsyncStub(PredictionServiceStub):
+    """Runs the models of a model server."""
+
     def __init__(self, channel: _aio.Channel) -> None: ...
     Classify: _aio.UnaryUnaryMultiCallable[_serving_classification_pb2.ClassificationRequest, _serving_classification_pb2.ClassificationResponse]  # type: ignore[assignment]
+    """Scores classes for Examples, with a signature for classification."""
     Regress: _aio.UnaryUnaryMultiCallable[_serving_regression_pb2.RegressionRequest, _serving_regression_pb2.RegressionResponse]  # type: ignore[assignment]
+    """Gives a number for each Example, with a signature for regression."""
     Predict: _aio.UnaryUnaryMultiCallable[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictResponse]  # type: ignore[assignment]
+    """Runs any signature on tensors."""
     MultiInference: _aio.UnaryUnaryMultiCallable[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.MultiInferenceResponse]  # type: ignore[assignment]
+    """Runs several classifications and regressions on the same Examples."""
     GetModelMetadata: _aio.UnaryUnaryMultiCallable[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _serving_get_model_metadata_pb2.GetModelMetadataResponse]  # type: ignore[assignment]
+    """Gives a model's signatures."""
 
 class PredictionServiceServicer:
+    """Runs the models of a model server."""
+
     def Classify(
         self,
         request: _serving_classification_pb2.ClassificationRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_serving_classification_pb2.ClassificationResponse, _abc.Awaitable[_serving_classification_pb2.ClassificationResponse]]: ...
+    ) -> _typing.Union[_serving_classification_pb2.ClassificationResponse, _abc.Awaitable[_serving_classification_pb2.ClassificationResponse]]:
+        """Scores classes for Examples, with a signature for classification."""
 
     def Regress(
         self,
         request: _serving_regression_pb2.RegressionRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_serving_regression_pb2.RegressionResponse, _abc.Awaitable[_serving_regression_pb2.RegressionResponse]]: ...
+    ) -> _typing.Union[_serving_regression_pb2.RegressionResponse, _abc.Awaitable[_serving_regression_pb2.RegressionResponse]]:
+        """Gives a number for each Example, with a signature for regression."""
 
     def Predict(
         self,
         request: _serving_predict_pb2.PredictRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_serving_predict_pb2.PredictResponse, _abc.Awaitable[_serving_predict_pb2.PredictResponse]]: ...
+    ) -> _typing.Union[_serving_predict_pb2.PredictResponse, _abc.Awaitable[_serving_predict_pb2.PredictResponse]]:
+        """Runs any signature on tensors."""
 
     def MultiInference(
         self,
         request: _serving_inference_pb2.MultiInferenceRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_serving_inference_pb2.MultiInferenceResponse, _abc.Awaitable[_serving_inference_pb2.MultiInferenceResponse]]: ...
+    ) -> _typing.Union[_serving_inference_pb2.MultiInferenceResponse, _abc.Awaitable[_serving_inference_pb2.MultiInferenceResponse]]:
+        """Runs several classifications and regressions on the same Examples."""
 
     def GetModelMetadata(
         self,
         request: _serving_get_model_metadata_pb2.GetModelMetadataRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _abc.Awaitable[_serving_get_model_metadata_pb2.GetModelMetadataResponse]]: ...
+    ) -> _typing.Union[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _abc.Awaitable[_serving_get_model_metadata_pb2.GetModelMetadataResponse]]:
+        """Gives a model's signatures."""
 
 def add_PredictionServiceServicer_to_server(servicer: PredictionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -61,18 +61,24 @@ class SummaryDescription(_message.Message):
 
 @_typing.final
 class SummaryMetadata(_message.Message):
+    """How TensorBoard shows a series."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
     @_typing.final
     class PluginData(_message.Message):
+        """The plugin that a series is for."""
+
         DESCRIPTOR: _descriptor.Descriptor
         def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
         PLUGIN_NAME_FIELD_NUMBER: _builtins.int
         CONTENT_FIELD_NUMBER: _builtins.int
         plugin_name: _builtins.str
+        """Such as `scalars`, `images` or `text`."""
         content: _builtins.bytes
+        """Settings, in the plugin's own format."""
         def __init__(
             self,
             *,
@@ -90,10 +96,15 @@ class SummaryMetadata(_message.Message):
     SUMMARY_DESCRIPTION_FIELD_NUMBER: _builtins.int
     DATA_CLASS_FIELD_NUMBER: _builtins.int
     display_name: _builtins.str
+    """A title in place of the tag."""
     summary_description: _builtins.str
+    """A longer text, in Markdown."""
     data_class: DataClass.ValueType
+    """Whether its values are scalars, tensors or sequences of blobs."""
     @_builtins.property
-    def plugin_data(self) -> SummaryMetadata.PluginData: ...
+    def plugin_data(self) -> SummaryMetadata.PluginData:
+        """The plugin that shows it."""
+
     def __init__(
         self,
         *,
@@ -111,6 +122,8 @@ class SummaryMetadata(_message.Message):
 
 @_typing.final
 class Summary(_message.Message):
+    """Values for TensorBoard."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -173,6 +186,8 @@ class Summary(_message.Message):
 
     @_typing.final
     class Value(_message.Message):
+        """One value of one series."""
+
         DESCRIPTOR: _descriptor.Descriptor
         def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -186,19 +201,33 @@ class Summary(_message.Message):
         AUDIO_FIELD_NUMBER: _builtins.int
         TENSOR_FIELD_NUMBER: _builtins.int
         node_name: _builtins.str
+        """Unused: `tag` names the series."""
         tag: _builtins.str
+        """The name of the series, such as `loss`."""
         simple_value: _builtins.float
+        """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
         obsolete_old_style_histogram: _builtins.bytes
+        """No longer written."""
         @_builtins.property
-        def metadata(self) -> SummaryMetadata: ...
+        def metadata(self) -> SummaryMetadata:
+            """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
+
         @_builtins.property
-        def image(self) -> Summary.Image: ...
+        def image(self) -> Summary.Image:
+            """An image of TensorFlow 1."""
+
         @_builtins.property
-        def histo(self) -> _histogram_pb2.HistogramProto: ...
+        def histo(self) -> _histogram_pb2.HistogramProto:
+            """A histogram of TensorFlow 1."""
+
         @_builtins.property
-        def audio(self) -> Summary.Audio: ...
+        def audio(self) -> Summary.Audio:
+            """A sound of TensorFlow 1."""
+
         @_builtins.property
-        def tensor(self) -> _tensor_pb2.TensorProto: ...
+        def tensor(self) -> _tensor_pb2.TensorProto:
+            """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
+
         def __init__(
             self,
             *,
@@ -222,7 +251,9 @@ class Summary(_message.Message):
 
     VALUE_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def value(self) -> _containers.RepeatedCompositeFieldContainer[Summary.Value]: ...
+    def value(self) -> _containers.RepeatedCompositeFieldContainer[Summary.Value]:
+        """One for each tag."""
+
     def __init__(
         self,
         *,

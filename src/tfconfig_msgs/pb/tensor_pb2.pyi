@@ -22,6 +22,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class TensorProto(_message.Message):
+    """An array: its type, its shape, and its elements in `tensor_content` or in one typed field."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -44,38 +46,69 @@ class TensorProto(_message.Message):
     UINT64_VAL_FIELD_NUMBER: _builtins.int
     FLOAT8_VAL_FIELD_NUMBER: _builtins.int
     dtype: _types_pb2.DataType.ValueType
+    """The type of the elements, which also chooses the typed field."""
     version_number: _builtins.int
+    """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensor_content: _builtins.bytes
+    """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
     float8_val: _builtins.bytes
-    """Since TensorFlow 2.12."""
+    """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
     @_builtins.property
-    def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+    def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto:
+        """Absent, or without dimensions, for a scalar."""
+
     @_builtins.property
-    def half_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def half_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
+
     @_builtins.property
-    def float_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def float_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For DT_FLOAT."""
+
     @_builtins.property
-    def double_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def double_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For DT_DOUBLE."""
+
     @_builtins.property
-    def int_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def int_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For DT_INT32, all narrower integers, and the quantized types."""
+
     @_builtins.property
-    def string_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+    def string_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """For DT_STRING."""
+
     @_builtins.property
-    def scomplex_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def scomplex_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For DT_COMPLEX64: real and imaginary parts in turn."""
+
     @_builtins.property
-    def int64_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def int64_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For DT_INT64."""
+
     @_builtins.property
-    def bool_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
+    def bool_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]:
+        """For DT_BOOL."""
+
     @_builtins.property
-    def dcomplex_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def dcomplex_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For DT_COMPLEX128: real and imaginary parts in turn."""
+
     @_builtins.property
-    def resource_handle_val(self) -> _containers.RepeatedCompositeFieldContainer[_resource_handle_pb2.ResourceHandleProto]: ...
+    def resource_handle_val(self) -> _containers.RepeatedCompositeFieldContainer[_resource_handle_pb2.ResourceHandleProto]:
+        """For DT_RESOURCE, which has no array form."""
+
     @_builtins.property
-    def variant_val(self) -> _containers.RepeatedCompositeFieldContainer[VariantTensorDataProto]: ...
+    def variant_val(self) -> _containers.RepeatedCompositeFieldContainer[VariantTensorDataProto]:
+        """For DT_VARIANT, which has no array form."""
+
     @_builtins.property
-    def uint32_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def uint32_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For DT_UINT32."""
+
     @_builtins.property
-    def uint64_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def uint64_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For DT_UINT64."""
+
     def __init__(
         self,
         *,
@@ -107,6 +140,8 @@ class TensorProto(_message.Message):
 
 @_typing.final
 class VariantTensorDataProto(_message.Message):
+    """A C++ object inside a DT_VARIANT tensor."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -114,9 +149,13 @@ class VariantTensorDataProto(_message.Message):
     METADATA_FIELD_NUMBER: _builtins.int
     TENSORS_FIELD_NUMBER: _builtins.int
     type_name: _builtins.str
+    """The name under which its decoder is registered."""
     metadata: _builtins.bytes
+    """Its state other than tensors, in a format of its own."""
     @_builtins.property
-    def tensors(self) -> _containers.RepeatedCompositeFieldContainer[TensorProto]: ...
+    def tensors(self) -> _containers.RepeatedCompositeFieldContainer[TensorProto]:
+        """The tensors that it holds."""
+
     def __init__(
         self,
         *,

@@ -20,6 +20,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class ServerDef(_message.Message):
+    """One process of a cluster, as `tf.distribute.Server` takes it."""
+
     DESCRIPTOR: _descriptor.Descriptor
     def __and__(self, update: _Update[_Self], /) -> _Self: ...
 
@@ -32,16 +34,27 @@ class ServerDef(_message.Message):
     PORT_FIELD_NUMBER: _builtins.int
     CLUSTER_DEVICE_FILTERS_FIELD_NUMBER: _builtins.int
     job_name: _builtins.str
+    """This process's job, which `cluster` must have."""
     replica: _builtins.int
+    """This process's replica, as in `/replica:0`."""
     task_index: _builtins.int
+    """This process's task within its job."""
     protocol: _builtins.str
+    """How the tasks talk, usually `grpc`."""
     port: _builtins.int
+    """The port to listen on. With 0, that of this task's address in `cluster`."""
     @_builtins.property
-    def cluster(self) -> _cluster_pb2.ClusterDef: ...
+    def cluster(self) -> _cluster_pb2.ClusterDef:
+        """The addresses of all tasks, this one's among them."""
+
     @_builtins.property
-    def default_session_config(self) -> _config_pb2.ConfigProto: ...
+    def default_session_config(self) -> _config_pb2.ConfigProto:
+        """The config of the sessions that run here."""
+
     @_builtins.property
-    def cluster_device_filters(self) -> _device_filters_pb2.ClusterDeviceFilters: ...
+    def cluster_device_filters(self) -> _device_filters_pb2.ClusterDeviceFilters:
+        """Which devices of other tasks each task can see. By default, all."""
+
     def __init__(
         self,
         *,
