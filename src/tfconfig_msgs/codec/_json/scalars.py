@@ -48,10 +48,10 @@ class JsonNumber:
 
 def read_scalar(field: Field, value: object) -> Any:
     """The value for the field, or for one element of it. A `ValueError` says why there is none."""
-    if isinstance(value, str) and not is_text(value):
-        raise ValueError(HALF_A_PAIR)
     if field.enum_type:
         return _enum(field, value)
+    if isinstance(value, str) and not is_text(value):
+        raise ValueError(HALF_A_PAIR)
     try:
         return _READERS.get(field.type, _integer)(field, value)
     except ValueError as error:
@@ -83,7 +83,7 @@ def spelt(value: object) -> str:
 
 def _enum(field: Field, value: object) -> int:
     enum = field.enum_type
-    if isinstance(value, str) and value in enum.values_by_name:
+    if is_text(value) and value in enum.values_by_name:
         return int(enum.values_by_name[value].number)
     with suppress(ValueError):
         number = _integer(field, value)
