@@ -20,6 +20,7 @@ class Shape(Enum):
 
     PLAIN = auto()  # T
     MAYBE = auto()  # T | None
+    ELEMENT = auto()  # T, at an index that can be past the end
     LIST = auto()  # list[T]
     TUPLE = auto()  # tuple[T, ...]
     DICT = auto()  # dict[key, T]

@@ -8,6 +8,7 @@ Each message gets two classes, whose attributes are the lenses that can follow i
     class _GPUOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         allowGrowth: _Traversal[_S, bool]
 
+A message that some field holds gets two more, which add `present`.
 A name whose type depends on its owner gets a class of its own, with overloads.
 """
 
@@ -34,6 +35,7 @@ _IMPORTS = [
     "from tfconfig_msgs.lens import Traversal as _Traversal",
     "from tfconfig_msgs.lens import Update as _Update",
     "from tfconfig_msgs.lens import _Collects, _Gets",
+    "from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal",
     "from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal",
 ]
 _VARIABLES = [
@@ -45,6 +47,7 @@ _THEN_ARGUMENT = {LENS: "_Gets", TRAVERSAL: "_Collects"}
 _SHAPES = {
     Shape.PLAIN: "{element}",
     Shape.MAYBE: "{element} | None",
+    Shape.ELEMENT: "{element}",
     Shape.LIST: "_py.list[{element}]",
     Shape.TUPLE: "_py.tuple[{element}, ...]",
     Shape.DICT: "_py.dict[{key}, {element}]",
@@ -52,6 +55,7 @@ _SHAPES = {
 # A type checker takes a bool or an enum value for an int, and an int for a float.
 _NUMERIC_RANKS = {"bool": 1, "int": 2, "float": 3}
 _NOT_NUMERIC = 0
+_CAN_BE_ABSENT = Shape.MAYBE, Shape.ELEMENT
 
 
 class _Indexing(NamedTuple):
@@ -86,6 +90,13 @@ class _Stub:
         chains = [
             self._chain_class(m, kind) for m in self._module.messages for kind in (LENS, TRAVERSAL)
         ]
+        held = {lens.focus.element for m in self._messages.values() for lens in m.lenses}
+        maybes = [
+            self._maybe_class(m.type, kind)
+            for m in self._module.messages
+            for kind in (LENS, TRAVERSAL)
+            if m.type in held
+        ]
         by_name = lenses_by_name(self._module)
         lenses = [self._attribute(name, owners, LENS) for name, owners in by_name.items()]
         return python_file(
@@ -94,6 +105,7 @@ class _Stub:
             dunder_all(by_name),
             _VARIABLES,
             *chains,
+            maybes,
             *self._overloaded_classes,
             *lenses,
         )
@@ -125,12 +137,26 @@ class _Stub:
             parameters = [source, self._value(focus), self._type(focus.key or focus.element)]
             if kind == LENS:
                 parameters.append(self._optic(source, indexing.focus, LENS))
-            if focus.key:
-                parameters.append(self._optic(source, indexing.focus, TRAVERSAL))
+            parameters.append(self._optic(source, indexing.focus, TRAVERSAL))
             parameters.append(self._optic(source, Focus(Shape.PLAIN, focus.element), TRAVERSAL))
             return f"_{'Map' if focus.key else 'List'}{kind}[{', '.join(parameters)}]"
+        parameters = [source, self._value(focus)]
+        if focus.shape in _CAN_BE_ABSENT:
+            kind = f"Maybe{kind}"
+            if not focus.element.is_message:
+                parameters.append(self._present(source, focus))
         base = self._chain_name(focus.element, kind) if focus.element.is_message else f"_{kind}"
-        return f"{base}[{source}, {self._value(focus)}]"
+        return f"{base}[{', '.join(parameters)}]"
+
+    def _present(self, source: str, focus: Focus) -> str:
+        return self._optic(source, Focus(Shape.PLAIN, focus.element), TRAVERSAL)
+
+    def _maybe_class(self, message: Type, kind: str) -> str:
+        present = self._present("_S", Focus(Shape.PLAIN, message))
+        bases = f"{self._chain_name(message, kind)}[_S, _A], _CanBeAbsent[{present}]"
+        return (
+            f"class {self._chain_name(message, f'Maybe{kind}')}({bases}, metaclass=_ABCMeta): ..."
+        )
 
     def _chain_class(self, message: MessageModel, kind: str) -> list[str]:
         filtered = f"{self._chain_name(message.type, TRAVERSAL)}[_S, _A]"
@@ -233,7 +259,7 @@ class _Stub:
         return signatures
 
     def _chained_members(self, foci: FocusByOwner, kind: str) -> Iterator[str]:
-        """What can follow the lens: `at` and `each` of containers, and the fields of messages."""
+        """What can follow the lens: `present`, `at` and `each`, and the fields of messages."""
         by_name: dict[str, dict[Type, FieldLens]] = {}
         by_key: dict[Type, FocusByOwner] = {}
         elements: FocusByOwner = {}
@@ -244,6 +270,9 @@ class _Stub:
             elif focus.element.is_message:
                 for lens in self._messages[focus.element].lenses:
                     by_name.setdefault(lens.name, {})[owner] = lens
+        if optional := {o: focus for o, focus in foci.items() if focus.shape in _CAN_BE_ABSENT}:
+            present = {owner: Focus(Shape.PLAIN, f.element) for owner, f in optional.items()}
+            yield f"present: {self._lens_type(present, TRAVERSAL)}"
         if elements:
             signatures = [
                 _Signature(f"key: {self._type(key)}", self._lens_type(indexed, kind))
@@ -260,7 +289,7 @@ def _indexing(focus: Focus) -> _Indexing | None:
     if focus.key:
         return _Indexing(focus.key, Focus(Shape.MAYBE, focus.element))
     if focus.shape in (Shape.LIST, Shape.TUPLE):
-        return _Indexing(Type("int"), Focus(Shape.PLAIN, focus.element))
+        return _Indexing(Type("int"), Focus(Shape.ELEMENT, focus.element))
     return None
 
 
@@ -288,7 +317,7 @@ def _accepts(field: Focus, value: Focus) -> bool:
         return True
     if (_indexing(field) or _indexing(value)) and (field.key or field.shape is not value.shape):
         return False
-    if field.shape is Shape.PLAIN and value.shape is Shape.MAYBE:
+    if field.shape is not Shape.MAYBE and value.shape is Shape.MAYBE:
         return False
     if field.element == value.element:
         return True

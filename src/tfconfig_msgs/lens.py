@@ -74,8 +74,20 @@ class Lens(Traversal[_S, _A], Protocol[_S, _A]):
         """The lens, or traversal, that goes through this lens and then through `other`."""
 
 
-# The generated stubs give the following types to the lenses on lists and maps. `at` gives `_One`,
-# or `_Some` after `each` or `where`; `each` gives `_Every`.
+# The generated stubs give the following types to the lenses on what can be absent, on lists and on
+# maps. `at` gives `_One`, or `_Some` after `each` or `where`; `each` and `present` give `_Every`.
+class _CanBeAbsent(Protocol[_Every]):
+    @property
+    def present(self) -> _Every:
+        """The traversal that skips the value where it is absent, and so never creates it."""
+
+
+class _MaybeLens(Lens[_S, _A], _CanBeAbsent[_Every], Protocol[_S, _A, _Every]): ...
+
+
+class _MaybeTraversal(Traversal[_S, _A], _CanBeAbsent[_Every], Protocol[_S, _A, _Every]): ...
+
+
 class _Container(Protocol[_Key, _One, _Every]):
     def at(self, key: _Key, /) -> _One:
         """One element. A list raises IndexError past its end; a map has None for no key."""
@@ -92,13 +104,13 @@ class _Appends(Protocol[_S, _Element]):
 
 class _ListTraversal(
     Traversal[_S, _A],
-    _Container[int, _Every, _Every],
+    _Container[int, _Some, _Every],
     _Appends[_S, _Element],
-    Protocol[_S, _A, _Element, _Every],
+    Protocol[_S, _A, _Element, _Some, _Every],
 ):
     def where(
         self, predicate: Callable[[_A], object], /
-    ) -> "_ListTraversal[_S, _A, _Element, _Every]":
+    ) -> "_ListTraversal[_S, _A, _Element, _Some, _Every]":
         """The traversal of those lists for which `predicate` is true."""
 
 
@@ -106,11 +118,11 @@ class _ListLens(
     Lens[_S, _A],
     _Container[int, _One, _Every],
     _Appends[_S, _Element],
-    Protocol[_S, _A, _Element, _One, _Every],
+    Protocol[_S, _A, _Element, _One, _Some, _Every],
 ):
     def where(
         self, predicate: Callable[[_A], object], /
-    ) -> _ListTraversal[_S, _A, _Element, _Every]:
+    ) -> _ListTraversal[_S, _A, _Element, _Some, _Every]:
         """The traversal of the list, if `predicate` is true of it."""
 
 

@@ -17,8 +17,8 @@ class Accessor:
     """A singular field, and the base of the other accessors.
 
     `parent` is the message that has the field, and `key` an element's index or key, else None.
-    Reading is compiled, so `reading` and `passing` take and give source text, in which `me` is
-    the variable that holds the accessor.
+    Reading is compiled, so `reading`, `passing` and `presence` take and give source text, in
+    which `me` is the variable that holds the accessor.
     """
 
     def __init__(self, field: Field) -> None:
@@ -47,6 +47,10 @@ class Accessor:
     def passing(self, parent: str, key: str, me: str, create: bool) -> str:
         """Source for the message in which the next accessor goes on."""
         return self.reading(parent, key, me)
+
+    def presence(self, parent: str, key: str) -> str | None:
+        """Source for the test of `present`, or None where that cannot follow."""
+        return None
 
     def read(self, parent: Message, key: Any) -> Any:
         return getattr(parent, self.name)
@@ -89,6 +93,9 @@ class Maybe(Accessor):
     def passing(self, parent: str, key: str, me: str, create: bool) -> str:
         return self.attribute(parent)
 
+    def presence(self, parent: str, key: str) -> str:
+        return f"{parent}.HasField({self.name!r})"
+
     def read(self, parent: Message, key: Any) -> Any:
         return getattr(parent, self.name) if parent.HasField(self.name) else None
 
@@ -104,6 +111,9 @@ class Index(Accessor):
 
     def reading(self, parent: str, key: str, me: str) -> str:
         return f"{me}.read({parent}, {key})"
+
+    def presence(self, parent: str, key: str) -> str | None:
+        return f"-len({self.attribute(parent)}) <= {key} < len({self.attribute(parent)})"
 
     def read(self, parent: Message, key: Any) -> Any:
         container = getattr(parent, self.name)
@@ -128,6 +138,9 @@ class Key(Accessor):
             return f"{self.attribute(parent)}[{key}]"
         return f"({self.reading(parent, key, me)} or {me}.element_class())"
 
+    def presence(self, parent: str, key: str) -> str:
+        return f"{key} in {self.attribute(parent)}"
+
     def read(self, parent: Message, key: Any) -> Any:
         return getattr(parent, self.name).get(key)
 
@@ -143,6 +156,9 @@ class Key(Accessor):
 
 class Each(Index):
     """Every element of a repeated field, as the place of each in turn."""
+
+    def presence(self, parent: str, key: str) -> None:
+        return None
 
     def elements(self, parent: str) -> str:
         """Source for the elements."""
@@ -235,3 +251,7 @@ class Map(Container):
 
 def is_list_like(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping)
+
+
+def can_be_absent(accessor: Accessor) -> bool:
+    return accessor.presence("", "") is not None

@@ -41,7 +41,7 @@ def help_text(steps: Steps, arguments: tuple[Any, ...], routes: Routes, names: l
     lines = []
     for owner, route in routes.items():
         last = route[-1]
-        lines.append(f"{_path(owner, steps, arguments, route)}: {_type(last)}")
+        lines.append(f"{_path(owner, steps, arguments, route)}: {_type(last, steps)}")
         comment = COMMENTS.get(last.field.full_name, "")
         newest = max(route, key=_first_release)
         if _first_release(newest) > _first_release(last):
@@ -68,12 +68,12 @@ def _path(owner: type[Message], steps: Steps, arguments: tuple[Any, ...], route:
             path += "[*]"
         elif step == "where":
             next(remaining)
-        else:
+        elif step != "present":
             path = paths.child(path, accessor.name)
     return path
 
 
-def _type(accessor: Accessor) -> str:
+def _type(accessor: Accessor, steps: Steps) -> str:
     field = element_field(accessor.field)
     if field.message_type:
         element = short_name(field.message_type)
@@ -85,4 +85,5 @@ def _type(accessor: Accessor) -> str:
         return f"dict[{accessor.key_type.__name__}, {element}]"
     if isinstance(accessor, Repeated):
         return f"list[{element}]" if accessor.sequence is list else f"tuple[{element}, ...]"
-    return f"{element} | None" if isinstance(accessor, Maybe | Key) else element
+    is_present = [step for step in steps if step != "where"][-1] == "present"
+    return f"{element} | None" if isinstance(accessor, Maybe | Key) and not is_present else element

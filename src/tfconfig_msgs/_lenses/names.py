@@ -2,7 +2,9 @@
 
 import keyword
 
-METHODS = frozenset({"append", "at", "collect", "each", "get", "modify", "set", "then", "where"})
+METHODS = frozenset(
+    {"append", "at", "collect", "each", "get", "modify", "present", "set", "then", "where"}
+)
 MAYBE = "maybe_"
 VEC = "vec_"
 

@@ -14,7 +14,13 @@ from typing import Any, ClassVar, NoReturn
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._lenses.accessors import Accessor, Container, Repeated, is_list_like
+from tfconfig_msgs._lenses.accessors import (
+    Accessor,
+    Container,
+    Repeated,
+    can_be_absent,
+    is_list_like,
+)
 from tfconfig_msgs._lenses.routes import (
     Method,
     Owner,
@@ -35,7 +41,7 @@ _MOST_KNOWN_KEYS = 256  # For each path. The lens of any further key is made ane
 
 
 class Optic:
-    """A `Lens`, or a `Traversal` once it has passed through `each` or `where`."""
+    """A `Lens`, or a `Traversal` once it has passed through `each`, `present` or `where`."""
 
     # The private names have an underscore inside, as no lens's name has.
     __slots__ = ("_own_arguments",)
@@ -47,7 +53,7 @@ class Optic:
     _after_then: ClassVar[dict[type, Optic]]  # By the other's class, where neither has arguments.
     _known_writers: ClassVar[dict[type, tuple[Method, Accessor]]]  # By the message's class.
 
-    # Each of these three properties replaces itself, in the path's class, on first use.
+    # Each of these four properties replaces itself, in the path's class, on first use.
     @property
     def get(self) -> Callable[[Any], Any]:
         if self._is_traversal():
@@ -61,6 +67,12 @@ class Optic:
     @property
     def each(self) -> Optic:
         return self._follow_step("each")
+
+    @property
+    def present(self) -> Optic:
+        if not self._owners_reaching(can_be_absent):
+            raise AttributeError(f"{self} has no `present`, which follows a `maybe_` lens or `at`")
+        return self._follow_step("present")
 
     def at(self, key: object, /) -> Optic:
         cls = self._after_at.get(type(key)) or self._class_after_at(key)
@@ -130,6 +142,8 @@ class Optic:
             names.update(["at", "each"])
         if self._owners_reaching(lambda last: isinstance(last, Repeated)):
             names.add("append")
+        if self._owners_reaching(can_be_absent):
+            names.add("present")
         return sorted(names)
 
     def _full_path(self) -> tuple[object, ...]:
@@ -245,7 +259,7 @@ def _instance(cls: type[Optic], arguments: tuple[Any, ...]) -> Optic:
 @cache
 def _class_of(steps: Steps, *owners: Owner) -> type[Optic]:
     routes = {owner: route_of(owner, steps) for owner in owners}
-    name = "Traversal" if "each" in steps or "where" in steps else "Lens"
+    name = "Lens" if {"each", "present", "where"}.isdisjoint(steps) else "Traversal"
     members: dict[str, object] = {
         "__slots__": (),
         "__module__": "tfconfig_msgs",

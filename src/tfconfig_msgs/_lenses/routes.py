@@ -10,7 +10,15 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from tfconfig_msgs._lenses.accessors import Accessor, Container, Each, Map, Maybe, Repeated
+from tfconfig_msgs._lenses.accessors import (
+    Accessor,
+    Container,
+    Each,
+    Map,
+    Maybe,
+    Repeated,
+    can_be_absent,
+)
 from tfconfig_msgs._lenses.names import MAYBE, VEC, lens_name
 from tfconfig_msgs._runtime.reflect import Field, MessageType, is_map, is_optional, is_repeated
 
@@ -50,6 +58,8 @@ def possible_names(owner: Owner) -> list[str]:
 def _accessor_after(last: Accessor, step: str) -> Accessor | None:
     if step == "where":
         return last
+    if step == "present":
+        return last if can_be_absent(last) else None
     if isinstance(last, Container):
         return {"at": last.at, "each": last.each}.get(step)
     return _field_accessor(last.target, step) if last.target else None
@@ -125,6 +135,8 @@ class _Source:
             namespace[me] = accessor
             if step == "where":
                 self._clauses.append(f"if {next(arguments)}({self.value})")
+            elif step == "present":
+                self._clauses.append(f"if {accessor.presence(parent, self.key)}")
             elif isinstance(accessor, Each):
                 self.key, self.value = f"key{position}", f"item{position}"
                 if with_keys:

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import allocation_description_pb2 as _allocation_description_pb2
 
@@ -59,6 +60,9 @@ class _AllocationDescription_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """No other tensor shared the buffer at the time. Always false if sizes are not tracked."""
     ptr: _Traversal[_S, _py.int]
     """Where the buffer starts in memory. Addresses are reused once freed."""
+
+class _AllocationDescription_MaybeLens(_AllocationDescription_Lens[_S, _A], _CanBeAbsent[_AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]], metaclass=_ABCMeta): ...
+class _AllocationDescription_MaybeTraversal(_AllocationDescription_Traversal[_S, _A], _CanBeAbsent[_AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]], metaclass=_ABCMeta): ...
 
 allocatedBytes: _Lens[_allocation_description_pb2.AllocationDescription, _py.int]
 """Bytes set aside, with any padding; 0 if the allocator does not track sizes."""

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import any_pb2 as _any_pb2
 
@@ -35,6 +36,9 @@ class _Any_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     typeUrl: _Traversal[_S, _py.str]
     value: _Traversal[_S, _py.bytes]
+
+class _Any_MaybeLens(_Any_Lens[_S, _A], _CanBeAbsent[_Any_Traversal[_S, _any_pb2.Any]], metaclass=_ABCMeta): ...
+class _Any_MaybeTraversal(_Any_Traversal[_S, _A], _CanBeAbsent[_Any_Traversal[_S, _any_pb2.Any]], metaclass=_ABCMeta): ...
 
 typeUrl: _Lens[_any_pb2.Any, _py.str]
 

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.pb import api_def_pb2 as _api_def_pb2
@@ -56,16 +57,16 @@ class _ApiDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     deprecationMessage: _Lens[_S, _py.str]
     deprecationVersion: _Lens[_S, _py.int]
     visibility: _Lens[_S, _api_def_pb2.ApiDef.Visibility.ValueType]
-    endpoint: _ListLens[_S, _py.list[_api_def_pb2.ApiDef.Endpoint], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_Lens[_S, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]]
-    vec_endpoint: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef.Endpoint, ...], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_Lens[_S, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]]
-    inArg: _ListLens[_S, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Lens[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
-    vec_inArg: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Lens[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
-    outArg: _ListLens[_S, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Lens[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
-    vec_outArg: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Lens[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
-    argOrder: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_argOrder: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    attr: _ListLens[_S, _py.list[_api_def_pb2.ApiDef.Attr], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_Lens[_S, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]]
-    vec_attr: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef.Attr, ...], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_Lens[_S, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]]
+    endpoint: _ListLens[_S, _py.list[_api_def_pb2.ApiDef.Endpoint], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_MaybeLens[_S, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_MaybeTraversal[_S, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]]
+    vec_endpoint: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef.Endpoint, ...], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_MaybeLens[_S, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_MaybeTraversal[_S, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]]
+    inArg: _ListLens[_S, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeLens[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_MaybeTraversal[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
+    vec_inArg: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeLens[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_MaybeTraversal[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
+    outArg: _ListLens[_S, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeLens[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_MaybeTraversal[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
+    vec_outArg: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeLens[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_MaybeTraversal[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
+    argOrder: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_argOrder: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    attr: _ListLens[_S, _py.list[_api_def_pb2.ApiDef.Attr], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_MaybeLens[_S, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_MaybeTraversal[_S, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]]
+    vec_attr: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef.Attr, ...], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_MaybeLens[_S, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_MaybeTraversal[_S, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]]
     summary: _Lens[_S, _py.str]
     description: _Lens[_S, _py.str]
     descriptionPrefix: _Lens[_S, _py.str]
@@ -78,16 +79,16 @@ class _ApiDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     deprecationMessage: _Traversal[_S, _py.str]
     deprecationVersion: _Traversal[_S, _py.int]
     visibility: _Traversal[_S, _api_def_pb2.ApiDef.Visibility.ValueType]
-    endpoint: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef.Endpoint], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]]
-    vec_endpoint: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef.Endpoint, ...], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]]
-    inArg: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
-    vec_inArg: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
-    outArg: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
-    vec_outArg: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
-    argOrder: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_argOrder: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    attr: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef.Attr], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]]
-    vec_attr: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef.Attr, ...], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]]
+    endpoint: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef.Endpoint], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_MaybeTraversal[_S, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]]
+    vec_endpoint: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef.Endpoint, ...], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_MaybeTraversal[_S, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]]
+    inArg: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeTraversal[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
+    vec_inArg: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeTraversal[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
+    outArg: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeTraversal[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
+    vec_outArg: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeTraversal[_S, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]]
+    argOrder: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_argOrder: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    attr: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef.Attr], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_MaybeTraversal[_S, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]]
+    vec_attr: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef.Attr, ...], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_MaybeTraversal[_S, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]]
     summary: _Traversal[_S, _py.str]
     description: _Traversal[_S, _py.str]
     descriptionPrefix: _Traversal[_S, _py.str]
@@ -127,7 +128,7 @@ class _ApiDef_Attr_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     name: _Lens[_S, _py.str]
     renameTo: _Lens[_S, _py.str]
     defaultValue: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue]
-    maybe_defaultValue: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None]
+    maybe_defaultValue: _attr_value_fields._AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None]
     description: _Lens[_S, _py.str]
 
 class _ApiDef_Attr_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -136,24 +137,33 @@ class _ApiDef_Attr_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     name: _Traversal[_S, _py.str]
     renameTo: _Traversal[_S, _py.str]
     defaultValue: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]
-    maybe_defaultValue: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None]
+    maybe_defaultValue: _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None]
     description: _Traversal[_S, _py.str]
 
 class _ApiDefs_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ApiDefs_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    op: _ListLens[_S, _py.list[_api_def_pb2.ApiDef], _api_def_pb2.ApiDef, _ApiDef_Lens[_S, _api_def_pb2.ApiDef], _ApiDef_Traversal[_S, _api_def_pb2.ApiDef]]
-    vec_op: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef, ...], _api_def_pb2.ApiDef, _ApiDef_Lens[_S, _api_def_pb2.ApiDef], _ApiDef_Traversal[_S, _api_def_pb2.ApiDef]]
+    op: _ListLens[_S, _py.list[_api_def_pb2.ApiDef], _api_def_pb2.ApiDef, _ApiDef_MaybeLens[_S, _api_def_pb2.ApiDef], _ApiDef_MaybeTraversal[_S, _api_def_pb2.ApiDef], _ApiDef_Traversal[_S, _api_def_pb2.ApiDef]]
+    vec_op: _ListLens[_S, _py.tuple[_api_def_pb2.ApiDef, ...], _api_def_pb2.ApiDef, _ApiDef_MaybeLens[_S, _api_def_pb2.ApiDef], _ApiDef_MaybeTraversal[_S, _api_def_pb2.ApiDef], _ApiDef_Traversal[_S, _api_def_pb2.ApiDef]]
 
 class _ApiDefs_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ApiDefs_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    op: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef], _api_def_pb2.ApiDef, _ApiDef_Traversal[_S, _api_def_pb2.ApiDef]]
-    vec_op: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef, ...], _api_def_pb2.ApiDef, _ApiDef_Traversal[_S, _api_def_pb2.ApiDef]]
+    op: _ListTraversal[_S, _py.list[_api_def_pb2.ApiDef], _api_def_pb2.ApiDef, _ApiDef_MaybeTraversal[_S, _api_def_pb2.ApiDef], _ApiDef_Traversal[_S, _api_def_pb2.ApiDef]]
+    vec_op: _ListTraversal[_S, _py.tuple[_api_def_pb2.ApiDef, ...], _api_def_pb2.ApiDef, _ApiDef_MaybeTraversal[_S, _api_def_pb2.ApiDef], _ApiDef_Traversal[_S, _api_def_pb2.ApiDef]]
 
-argOrder: _ListLens[_api_def_pb2.ApiDef, _py.list[_py.str], _py.str, _Lens[_api_def_pb2.ApiDef, _py.str], _Traversal[_api_def_pb2.ApiDef, _py.str]]
+class _ApiDef_MaybeLens(_ApiDef_Lens[_S, _A], _CanBeAbsent[_ApiDef_Traversal[_S, _api_def_pb2.ApiDef]], metaclass=_ABCMeta): ...
+class _ApiDef_MaybeTraversal(_ApiDef_Traversal[_S, _A], _CanBeAbsent[_ApiDef_Traversal[_S, _api_def_pb2.ApiDef]], metaclass=_ABCMeta): ...
+class _ApiDef_Endpoint_MaybeLens(_ApiDef_Endpoint_Lens[_S, _A], _CanBeAbsent[_ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]], metaclass=_ABCMeta): ...
+class _ApiDef_Endpoint_MaybeTraversal(_ApiDef_Endpoint_Traversal[_S, _A], _CanBeAbsent[_ApiDef_Endpoint_Traversal[_S, _api_def_pb2.ApiDef.Endpoint]], metaclass=_ABCMeta): ...
+class _ApiDef_Arg_MaybeLens(_ApiDef_Arg_Lens[_S, _A], _CanBeAbsent[_ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]], metaclass=_ABCMeta): ...
+class _ApiDef_Arg_MaybeTraversal(_ApiDef_Arg_Traversal[_S, _A], _CanBeAbsent[_ApiDef_Arg_Traversal[_S, _api_def_pb2.ApiDef.Arg]], metaclass=_ABCMeta): ...
+class _ApiDef_Attr_MaybeLens(_ApiDef_Attr_Lens[_S, _A], _CanBeAbsent[_ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]], metaclass=_ABCMeta): ...
+class _ApiDef_Attr_MaybeTraversal(_ApiDef_Attr_Traversal[_S, _A], _CanBeAbsent[_ApiDef_Attr_Traversal[_S, _api_def_pb2.ApiDef.Attr]], metaclass=_ABCMeta): ...
 
-attr: _ListLens[_api_def_pb2.ApiDef, _py.list[_api_def_pb2.ApiDef.Attr], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr]]
+argOrder: _ListLens[_api_def_pb2.ApiDef, _py.list[_py.str], _py.str, _MaybeLens[_api_def_pb2.ApiDef, _py.str, _Traversal[_api_def_pb2.ApiDef, _py.str]], _MaybeTraversal[_api_def_pb2.ApiDef, _py.str, _Traversal[_api_def_pb2.ApiDef, _py.str]], _Traversal[_api_def_pb2.ApiDef, _py.str]]
+
+attr: _ListLens[_api_def_pb2.ApiDef, _py.list[_api_def_pb2.ApiDef.Attr], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_MaybeLens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_MaybeTraversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr]]
 
 defaultValue: _attr_value_fields._AttrValue_Lens[_api_def_pb2.ApiDef.Attr, _attr_value_pb2.AttrValue]
 
@@ -169,34 +179,34 @@ descriptionPrefix: _Lens[_api_def_pb2.ApiDef, _py.str]
 
 descriptionSuffix: _Lens[_api_def_pb2.ApiDef, _py.str]
 
-endpoint: _ListLens[_api_def_pb2.ApiDef, _py.list[_api_def_pb2.ApiDef.Endpoint], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint]]
+endpoint: _ListLens[_api_def_pb2.ApiDef, _py.list[_api_def_pb2.ApiDef.Endpoint], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_MaybeLens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_MaybeTraversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint]]
 
 graphOpName: _Lens[_api_def_pb2.ApiDef, _py.str]
 
-inArg: _ListLens[_api_def_pb2.ApiDef, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg]]
+inArg: _ListLens[_api_def_pb2.ApiDef, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeLens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_MaybeTraversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg]]
 
-maybe_defaultValue: _attr_value_fields._AttrValue_Lens[_api_def_pb2.ApiDef.Attr, _attr_value_pb2.AttrValue | None]
+maybe_defaultValue: _attr_value_fields._AttrValue_MaybeLens[_api_def_pb2.ApiDef.Attr, _attr_value_pb2.AttrValue | None]
 
 name: _Lens[_api_def_pb2.ApiDef.Endpoint | _api_def_pb2.ApiDef.Arg | _api_def_pb2.ApiDef.Attr, _py.str]
 
-op: _ListLens[_api_def_pb2.ApiDefs, _py.list[_api_def_pb2.ApiDef], _api_def_pb2.ApiDef, _ApiDef_Lens[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef], _ApiDef_Traversal[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef]]
+op: _ListLens[_api_def_pb2.ApiDefs, _py.list[_api_def_pb2.ApiDef], _api_def_pb2.ApiDef, _ApiDef_MaybeLens[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef], _ApiDef_MaybeTraversal[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef], _ApiDef_Traversal[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef]]
 
-outArg: _ListLens[_api_def_pb2.ApiDef, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg]]
+outArg: _ListLens[_api_def_pb2.ApiDef, _py.list[_api_def_pb2.ApiDef.Arg], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeLens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_MaybeTraversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg]]
 
 renameTo: _Lens[_api_def_pb2.ApiDef.Arg | _api_def_pb2.ApiDef.Attr, _py.str]
 
 summary: _Lens[_api_def_pb2.ApiDef, _py.str]
 
-vec_argOrder: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_py.str, ...], _py.str, _Lens[_api_def_pb2.ApiDef, _py.str], _Traversal[_api_def_pb2.ApiDef, _py.str]]
+vec_argOrder: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_api_def_pb2.ApiDef, _py.str, _Traversal[_api_def_pb2.ApiDef, _py.str]], _MaybeTraversal[_api_def_pb2.ApiDef, _py.str, _Traversal[_api_def_pb2.ApiDef, _py.str]], _Traversal[_api_def_pb2.ApiDef, _py.str]]
 
-vec_attr: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_api_def_pb2.ApiDef.Attr, ...], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr]]
+vec_attr: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_api_def_pb2.ApiDef.Attr, ...], _api_def_pb2.ApiDef.Attr, _ApiDef_Attr_MaybeLens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_MaybeTraversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr], _ApiDef_Attr_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Attr]]
 
-vec_endpoint: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_api_def_pb2.ApiDef.Endpoint, ...], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint]]
+vec_endpoint: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_api_def_pb2.ApiDef.Endpoint, ...], _api_def_pb2.ApiDef.Endpoint, _ApiDef_Endpoint_MaybeLens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_MaybeTraversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint], _ApiDef_Endpoint_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Endpoint]]
 
-vec_inArg: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg]]
+vec_inArg: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeLens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_MaybeTraversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg]]
 
-vec_op: _ListLens[_api_def_pb2.ApiDefs, _py.tuple[_api_def_pb2.ApiDef, ...], _api_def_pb2.ApiDef, _ApiDef_Lens[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef], _ApiDef_Traversal[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef]]
+vec_op: _ListLens[_api_def_pb2.ApiDefs, _py.tuple[_api_def_pb2.ApiDef, ...], _api_def_pb2.ApiDef, _ApiDef_MaybeLens[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef], _ApiDef_MaybeTraversal[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef], _ApiDef_Traversal[_api_def_pb2.ApiDefs, _api_def_pb2.ApiDef]]
 
-vec_outArg: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg]]
+vec_outArg: _ListLens[_api_def_pb2.ApiDef, _py.tuple[_api_def_pb2.ApiDef.Arg, ...], _api_def_pb2.ApiDef.Arg, _ApiDef_Arg_MaybeLens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_MaybeTraversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg], _ApiDef_Arg_Traversal[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Arg]]
 
 visibility: _Lens[_api_def_pb2.ApiDef, _api_def_pb2.ApiDef.Visibility.ValueType]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import resource_handle as _resource_handle_fields
 from tfconfig_msgs.fields import tensor as _tensor_fields
@@ -64,43 +65,43 @@ class _AttrValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     s: _Lens[_S, _py.bytes]
     """A string, as bytes."""
-    maybe_s: _Lens[_S, _py.bytes | None]
+    maybe_s: _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """A string, as bytes."""
     i: _Lens[_S, _py.int]
     """An integer."""
-    maybe_i: _Lens[_S, _py.int | None]
+    maybe_i: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     """An integer."""
     f: _Lens[_S, _py.float]
     """A float32."""
-    maybe_f: _Lens[_S, _py.float | None]
+    maybe_f: _MaybeLens[_S, _py.float | None, _Traversal[_S, _py.float]]
     """A float32."""
     b: _Lens[_S, _py.bool]
     """A bool."""
-    maybe_b: _Lens[_S, _py.bool | None]
+    maybe_b: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     """A bool."""
     type: _Lens[_S, _types_pb2.DataType.ValueType]
     """A type of elements, as in the attrs `T` and `dtype`."""
-    maybe_type: _Lens[_S, _types_pb2.DataType.ValueType | None]
+    maybe_type: _MaybeLens[_S, _types_pb2.DataType.ValueType | None, _Traversal[_S, _types_pb2.DataType.ValueType]]
     """A type of elements, as in the attrs `T` and `dtype`."""
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
     """A shape, in which -1 is an unknown size."""
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     """A shape, in which -1 is an unknown size."""
     tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
     """An array, as in the attr `value` of a `Const`."""
-    maybe_tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensor: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
     """An array, as in the attr `value` of a `Const`."""
     list: _AttrValue_ListValue_Lens[_S, _attr_value_pb2.AttrValue.ListValue]
     """A list of any of the other kinds."""
-    maybe_list: _AttrValue_ListValue_Lens[_S, _attr_value_pb2.AttrValue.ListValue | None]
+    maybe_list: _AttrValue_ListValue_MaybeLens[_S, _attr_value_pb2.AttrValue.ListValue | None]
     """A list of any of the other kinds."""
     func: _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList]
     """A function or an op, with its attrs."""
-    maybe_func: _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList | None]
+    maybe_func: _NameAttrList_MaybeLens[_S, _attr_value_pb2.NameAttrList | None]
     """A function or an op, with its attrs."""
     placeholder: _Lens[_S, _py.str]
     """Inside a function: the name of the function's own attr that gives the value."""
-    maybe_placeholder: _Lens[_S, _py.str | None]
+    maybe_placeholder: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     """Inside a function: the name of the function's own attr that gives the value."""
 
 class _AttrValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -108,115 +109,115 @@ class _AttrValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     s: _Traversal[_S, _py.bytes]
     """A string, as bytes."""
-    maybe_s: _Traversal[_S, _py.bytes | None]
+    maybe_s: _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """A string, as bytes."""
     i: _Traversal[_S, _py.int]
     """An integer."""
-    maybe_i: _Traversal[_S, _py.int | None]
+    maybe_i: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     """An integer."""
     f: _Traversal[_S, _py.float]
     """A float32."""
-    maybe_f: _Traversal[_S, _py.float | None]
+    maybe_f: _MaybeTraversal[_S, _py.float | None, _Traversal[_S, _py.float]]
     """A float32."""
     b: _Traversal[_S, _py.bool]
     """A bool."""
-    maybe_b: _Traversal[_S, _py.bool | None]
+    maybe_b: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     """A bool."""
     type: _Traversal[_S, _types_pb2.DataType.ValueType]
     """A type of elements, as in the attrs `T` and `dtype`."""
-    maybe_type: _Traversal[_S, _types_pb2.DataType.ValueType | None]
+    maybe_type: _MaybeTraversal[_S, _types_pb2.DataType.ValueType | None, _Traversal[_S, _types_pb2.DataType.ValueType]]
     """A type of elements, as in the attrs `T` and `dtype`."""
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
     """A shape, in which -1 is an unknown size."""
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     """A shape, in which -1 is an unknown size."""
     tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
     """An array, as in the attr `value` of a `Const`."""
-    maybe_tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensor: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
     """An array, as in the attr `value` of a `Const`."""
     list: _AttrValue_ListValue_Traversal[_S, _attr_value_pb2.AttrValue.ListValue]
     """A list of any of the other kinds."""
-    maybe_list: _AttrValue_ListValue_Traversal[_S, _attr_value_pb2.AttrValue.ListValue | None]
+    maybe_list: _AttrValue_ListValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue.ListValue | None]
     """A list of any of the other kinds."""
     func: _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]
     """A function or an op, with its attrs."""
-    maybe_func: _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList | None]
+    maybe_func: _NameAttrList_MaybeTraversal[_S, _attr_value_pb2.NameAttrList | None]
     """A function or an op, with its attrs."""
     placeholder: _Traversal[_S, _py.str]
     """Inside a function: the name of the function's own attr that gives the value."""
-    maybe_placeholder: _Traversal[_S, _py.str | None]
+    maybe_placeholder: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     """Inside a function: the name of the function's own attr that gives the value."""
 
 class _AttrValue_ListValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_ListValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    s: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    s: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """For `list(string)`."""
-    vec_s: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    vec_s: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """For `list(string)`."""
-    i: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    i: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For `list(int)`."""
-    vec_i: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_i: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For `list(int)`."""
-    f: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    f: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For `list(float)`."""
-    vec_f: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_f: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For `list(float)`."""
-    b: _ListLens[_S, _py.list[_py.bool], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    b: _ListLens[_S, _py.list[_py.bool], _py.bool, _MaybeLens[_S, _py.bool, _Traversal[_S, _py.bool]], _MaybeTraversal[_S, _py.bool, _Traversal[_S, _py.bool]], _Traversal[_S, _py.bool]]
     """For `list(bool)`."""
-    vec_b: _ListLens[_S, _py.tuple[_py.bool, ...], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    vec_b: _ListLens[_S, _py.tuple[_py.bool, ...], _py.bool, _MaybeLens[_S, _py.bool, _Traversal[_S, _py.bool]], _MaybeTraversal[_S, _py.bool, _Traversal[_S, _py.bool]], _Traversal[_S, _py.bool]]
     """For `list(bool)`."""
-    type: _ListLens[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    type: _ListLens[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeLens[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
     """For `list(type)`."""
-    vec_type: _ListLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    vec_type: _ListLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeLens[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
     """For `list(type)`."""
-    shape: _ListLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    shape: _ListLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
     """For `list(shape)`."""
-    vec_shape: _ListLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    vec_shape: _ListLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
     """For `list(shape)`."""
-    tensor: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensor: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """For `list(tensor)`."""
-    vec_tensor: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensor: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """For `list(tensor)`."""
-    func: _ListLens[_S, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    func: _ListLens[_S, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_MaybeLens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_MaybeTraversal[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
     """For `list(func)`."""
-    vec_func: _ListLens[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    vec_func: _ListLens[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_MaybeLens[_S, _attr_value_pb2.NameAttrList], _NameAttrList_MaybeTraversal[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
     """For `list(func)`."""
 
 class _AttrValue_ListValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AttrValue_ListValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    s: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
+    s: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """For `list(string)`."""
-    vec_s: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    vec_s: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """For `list(string)`."""
-    i: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    i: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For `list(int)`."""
-    vec_i: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_i: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For `list(int)`."""
-    f: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    f: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For `list(float)`."""
-    vec_f: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    vec_f: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For `list(float)`."""
-    b: _ListTraversal[_S, _py.list[_py.bool], _py.bool, _Traversal[_S, _py.bool]]
+    b: _ListTraversal[_S, _py.list[_py.bool], _py.bool, _MaybeTraversal[_S, _py.bool, _Traversal[_S, _py.bool]], _Traversal[_S, _py.bool]]
     """For `list(bool)`."""
-    vec_b: _ListTraversal[_S, _py.tuple[_py.bool, ...], _py.bool, _Traversal[_S, _py.bool]]
+    vec_b: _ListTraversal[_S, _py.tuple[_py.bool, ...], _py.bool, _MaybeTraversal[_S, _py.bool, _Traversal[_S, _py.bool]], _Traversal[_S, _py.bool]]
     """For `list(bool)`."""
-    type: _ListTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
+    type: _ListTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
     """For `list(type)`."""
-    vec_type: _ListTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
+    vec_type: _ListTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
     """For `list(type)`."""
-    shape: _ListTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    shape: _ListTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
     """For `list(shape)`."""
-    vec_shape: _ListTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
+    vec_shape: _ListTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]]
     """For `list(shape)`."""
-    tensor: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensor: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """For `list(tensor)`."""
-    vec_tensor: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensor: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """For `list(tensor)`."""
-    func: _ListTraversal[_S, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    func: _ListTraversal[_S, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_MaybeTraversal[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
     """For `list(func)`."""
-    vec_func: _ListTraversal[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
+    vec_func: _ListTraversal[_S, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_MaybeTraversal[_S, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]]
     """For `list(func)`."""
 
 class _NameAttrList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -224,7 +225,7 @@ class _NameAttrList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     """The function's or the op's name."""
-    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None], _AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
     """The values, by the attr's name."""
 
 class _NameAttrList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -232,8 +233,15 @@ class _NameAttrList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     """The function's or the op's name."""
-    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
     """The values, by the attr's name."""
+
+class _AttrValue_MaybeLens(_AttrValue_Lens[_S, _A], _CanBeAbsent[_AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]], metaclass=_ABCMeta): ...
+class _AttrValue_MaybeTraversal(_AttrValue_Traversal[_S, _A], _CanBeAbsent[_AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]], metaclass=_ABCMeta): ...
+class _AttrValue_ListValue_MaybeLens(_AttrValue_ListValue_Lens[_S, _A], _CanBeAbsent[_AttrValue_ListValue_Traversal[_S, _attr_value_pb2.AttrValue.ListValue]], metaclass=_ABCMeta): ...
+class _AttrValue_ListValue_MaybeTraversal(_AttrValue_ListValue_Traversal[_S, _A], _CanBeAbsent[_AttrValue_ListValue_Traversal[_S, _attr_value_pb2.AttrValue.ListValue]], metaclass=_ABCMeta): ...
+class _NameAttrList_MaybeLens(_NameAttrList_Lens[_S, _A], _CanBeAbsent[_NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]], metaclass=_ABCMeta): ...
+class _NameAttrList_MaybeTraversal(_NameAttrList_Traversal[_S, _A], _CanBeAbsent[_NameAttrList_Traversal[_S, _attr_value_pb2.NameAttrList]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload
@@ -255,7 +263,7 @@ class _By_Owner0:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_py.bool], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _py.bool]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.bool]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.bool], _py.bool, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.bool]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.bool], _py.bool, _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _py.bool, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]: ...
     def append(self, *values: _py.bool) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_py.bool, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
@@ -265,7 +273,7 @@ class _By_Owner0:
     def then(self, other: _Collects[_py.bool, _B], /) -> _Traversal[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_py.bool], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
-    def at(self, key: _py.int, /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bool]: ...
+    def at(self, key: _py.int, /) -> _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _py.bool, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]: ...
     each: _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]
 
 class _By_Owner1:
@@ -288,7 +296,7 @@ class _By_Owner1:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_py.float], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _py.float]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.float]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.float], _py.float, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.float]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.float], _py.float, _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _py.float, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]: ...
     def append(self, *values: _py.float) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_py.float, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
@@ -298,7 +306,7 @@ class _By_Owner1:
     def then(self, other: _Collects[_py.float, _B], /) -> _Traversal[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_py.float], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
-    def at(self, key: _py.int, /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _py.float]: ...
+    def at(self, key: _py.int, /) -> _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _py.float, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]: ...
     each: _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]
 
 class _By_Owner2:
@@ -321,7 +329,7 @@ class _By_Owner2:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_attr_value_pb2.NameAttrList], _py.object], /) -> _NameAttrList_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.NameAttrList]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_attr_value_pb2.NameAttrList]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_attr_value_pb2.NameAttrList]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_attr_value_pb2.NameAttrList], _attr_value_pb2.NameAttrList, _NameAttrList_MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]]: ...
     def append(self, *values: _attr_value_pb2.NameAttrList) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_attr_value_pb2.NameAttrList, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
@@ -331,11 +339,11 @@ class _By_Owner2:
     def then(self, other: _Collects[_attr_value_pb2.NameAttrList, _B], /) -> _Traversal[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_attr_value_pb2.NameAttrList], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
-    def at(self, key: _py.int, /) -> _NameAttrList_Lens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]: ...
+    def at(self, key: _py.int, /) -> _NameAttrList_MaybeLens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]: ...
     each: _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]
     name: _Lens[_attr_value_pb2.AttrValue, _py.str]
     """The function's or the op's name."""
-    attr: _MapLens[_attr_value_pb2.AttrValue, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue]]
+    attr: _MapLens[_attr_value_pb2.AttrValue, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_MaybeLens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_MaybeTraversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue]]
     """The values, by the attr's name."""
 
 class _By_Owner3:
@@ -358,7 +366,7 @@ class _By_Owner3:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _py.int]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.int], _py.int, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.int], _py.int, _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _py.int, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]: ...
     def append(self, *values: _py.int) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_py.int, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
@@ -368,7 +376,7 @@ class _By_Owner3:
     def then(self, other: _Collects[_py.int, _B], /) -> _Traversal[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_py.int], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
-    def at(self, key: _py.int, /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _py.int]: ...
+    def at(self, key: _py.int, /) -> _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _py.int, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]: ...
     each: _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]
 
 class _By_Owner4:
@@ -391,7 +399,7 @@ class _By_Owner4:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_py.bytes], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _py.bytes]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.bytes]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.bytes], _py.bytes, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.bytes]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]: ...
     def append(self, *values: _py.bytes) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_py.bytes, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
@@ -401,7 +409,7 @@ class _By_Owner4:
     def then(self, other: _Collects[_py.bytes, _B], /) -> _Traversal[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_py.bytes], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
-    def at(self, key: _py.int, /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bytes]: ...
+    def at(self, key: _py.int, /) -> _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _py.bytes, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]: ...
     each: _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]
 
 class _By_Owner5:
@@ -424,7 +432,7 @@ class _By_Owner5:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_tensor_shape_pb2.TensorShapeProto], _py.object], /) -> _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_tensor_shape_pb2.TensorShapeProto]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_tensor_shape_pb2.TensorShapeProto]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_tensor_shape_pb2.TensorShapeProto], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]]: ...
     def append(self, *values: _tensor_shape_pb2.TensorShapeProto) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_tensor_shape_pb2.TensorShapeProto, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
@@ -434,11 +442,11 @@ class _By_Owner5:
     def then(self, other: _Collects[_tensor_shape_pb2.TensorShapeProto, _B], /) -> _Traversal[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_tensor_shape_pb2.TensorShapeProto], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
-    def at(self, key: _py.int, /) -> _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]: ...
+    def at(self, key: _py.int, /) -> _tensor_shape_fields._TensorShapeProto_MaybeLens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]: ...
     each: _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]
-    dim: _ListLens[_attr_value_pb2.AttrValue, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _tensor_shape_fields._TensorShapeProto_Dim_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    dim: _ListLens[_attr_value_pb2.AttrValue, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _tensor_shape_fields._TensorShapeProto_Dim_MaybeLens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_MaybeTraversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
     """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
-    vec_dim: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _tensor_shape_fields._TensorShapeProto_Dim_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    vec_dim: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _tensor_shape_fields._TensorShapeProto_Dim_MaybeLens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_MaybeTraversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_fields._TensorShapeProto_Dim_Traversal[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto.Dim]]
     """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     unknownRank: _Lens[_attr_value_pb2.AttrValue, _py.bool]
     """Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
@@ -463,7 +471,7 @@ class _By_Owner6:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_tensor_pb2.TensorProto], _py.object], /) -> _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.TensorProto]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_tensor_pb2.TensorProto]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_tensor_pb2.TensorProto]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]]: ...
     def append(self, *values: _tensor_pb2.TensorProto) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_tensor_pb2.TensorProto, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
@@ -473,69 +481,69 @@ class _By_Owner6:
     def then(self, other: _Collects[_tensor_pb2.TensorProto, _B], /) -> _Traversal[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_tensor_pb2.TensorProto], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
-    def at(self, key: _py.int, /) -> _tensor_fields._TensorProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]: ...
+    def at(self, key: _py.int, /) -> _tensor_fields._TensorProto_MaybeLens[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]: ...
     each: _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]
     dtype: _Lens[_attr_value_pb2.AttrValue, _types_pb2.DataType.ValueType]
     """The type of the elements, which also chooses the typed field."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto]
     """Absent, or without dimensions, for a scalar."""
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto | None]
     """Absent, or without dimensions, for a scalar."""
     versionNumber: _Lens[_attr_value_pb2.AttrValue, _py.int]
     """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensorContent: _Lens[_attr_value_pb2.AttrValue, _py.bytes]
     """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
-    halfVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    halfVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    vec_halfVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_halfVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    floatVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    floatVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _MaybeLens[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
     """For DT_FLOAT."""
-    vec_floatVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    vec_floatVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
     """For DT_FLOAT."""
-    doubleVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    doubleVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _MaybeLens[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
     """For DT_DOUBLE."""
-    vec_doubleVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    vec_doubleVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
     """For DT_DOUBLE."""
-    intVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    intVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    vec_intVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_intVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    stringVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.bytes], _py.bytes, _Lens[_attr_value_pb2.AttrValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
+    stringVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.bytes], _py.bytes, _MaybeLens[_attr_value_pb2.AttrValue, _py.bytes, _Traversal[_attr_value_pb2.AttrValue, _py.bytes]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.bytes, _Traversal[_attr_value_pb2.AttrValue, _py.bytes]], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
     """For DT_STRING."""
-    vec_stringVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_attr_value_pb2.AttrValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
+    vec_stringVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_attr_value_pb2.AttrValue, _py.bytes, _Traversal[_attr_value_pb2.AttrValue, _py.bytes]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.bytes, _Traversal[_attr_value_pb2.AttrValue, _py.bytes]], _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
     """For DT_STRING."""
-    scomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    scomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _MaybeLens[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    vec_scomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    vec_scomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    int64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    int64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_INT64."""
-    vec_int64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_int64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_INT64."""
-    boolVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.bool], _py.bool, _Lens[_attr_value_pb2.AttrValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
+    boolVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.bool], _py.bool, _MaybeLens[_attr_value_pb2.AttrValue, _py.bool, _Traversal[_attr_value_pb2.AttrValue, _py.bool]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.bool, _Traversal[_attr_value_pb2.AttrValue, _py.bool]], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
     """For DT_BOOL."""
-    vec_boolVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bool, ...], _py.bool, _Lens[_attr_value_pb2.AttrValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
+    vec_boolVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.bool, ...], _py.bool, _MaybeLens[_attr_value_pb2.AttrValue, _py.bool, _Traversal[_attr_value_pb2.AttrValue, _py.bool]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.bool, _Traversal[_attr_value_pb2.AttrValue, _py.bool]], _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
     """For DT_BOOL."""
-    dcomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    dcomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.float], _py.float, _MaybeLens[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    vec_dcomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue, _py.float], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
+    vec_dcomplexVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.float, _Traversal[_attr_value_pb2.AttrValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    resourceHandleVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
+    resourceHandleVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    vec_resourceHandleVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
+    vec_resourceHandleVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_attr_value_pb2.AttrValue, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    variantVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
+    variantVal: _ListLens[_attr_value_pb2.AttrValue, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_MaybeLens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_MaybeTraversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    vec_variantVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
+    vec_variantVal: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_MaybeLens[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_MaybeTraversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_attr_value_pb2.AttrValue, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    uint32Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    uint32Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_UINT32."""
-    vec_uint32Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_uint32Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_UINT32."""
-    uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.list[_py.int], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_UINT64."""
-    vec_uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue, _py.int], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
+    vec_uint64Val: _ListLens[_attr_value_pb2.AttrValue, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue, _py.int, _Traversal[_attr_value_pb2.AttrValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue, _py.int]]
     """For DT_UINT64."""
     float8Val: _Lens[_attr_value_pb2.AttrValue, _py.bytes]
     """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
@@ -560,7 +568,7 @@ class _By_Owner7:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_types_pb2.DataType.ValueType], _py.object], /) -> _Traversal[_attr_value_pb2.AttrValue, _types_pb2.DataType.ValueType]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_types_pb2.DataType.ValueType]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_types_pb2.DataType.ValueType]], _py.object], /) -> _ListTraversal[_attr_value_pb2.AttrValue.ListValue, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType, _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]: ...
     def append(self, *values: _types_pb2.DataType.ValueType) -> _Update[_attr_value_pb2.AttrValue.ListValue]: ...
     @_t.overload
     def then(self, other: _Gets[_types_pb2.DataType.ValueType, _B], /) -> _Lens[_attr_value_pb2.AttrValue, _B]: ...
@@ -570,10 +578,10 @@ class _By_Owner7:
     def then(self, other: _Collects[_types_pb2.DataType.ValueType, _B], /) -> _Traversal[_attr_value_pb2.AttrValue, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_types_pb2.DataType.ValueType], _B], /) -> _Traversal[_attr_value_pb2.AttrValue.ListValue, _B]: ...
-    def at(self, key: _py.int, /) -> _Lens[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]: ...
+    def at(self, key: _py.int, /) -> _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType, _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]: ...
     each: _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]
 
-attr: _MapLens[_attr_value_pb2.NameAttrList, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_Lens[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue]]
+attr: _MapLens[_attr_value_pb2.NameAttrList, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _AttrValue_MaybeLens[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_MaybeTraversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue | None], _AttrValue_Traversal[_attr_value_pb2.NameAttrList, _attr_value_pb2.AttrValue]]
 """The values, by the attr's name."""
 
 b: _By_Owner0
@@ -599,34 +607,34 @@ AttrValue.ListValue: For `list(int)`."""
 list: _AttrValue_ListValue_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue.ListValue]
 """A list of any of the other kinds."""
 
-maybe_b: _Lens[_attr_value_pb2.AttrValue, _py.bool | None]
+maybe_b: _MaybeLens[_attr_value_pb2.AttrValue, _py.bool | None, _Traversal[_attr_value_pb2.AttrValue, _py.bool]]
 """A bool."""
 
-maybe_f: _Lens[_attr_value_pb2.AttrValue, _py.float | None]
+maybe_f: _MaybeLens[_attr_value_pb2.AttrValue, _py.float | None, _Traversal[_attr_value_pb2.AttrValue, _py.float]]
 """A float32."""
 
-maybe_func: _NameAttrList_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.NameAttrList | None]
+maybe_func: _NameAttrList_MaybeLens[_attr_value_pb2.AttrValue, _attr_value_pb2.NameAttrList | None]
 """A function or an op, with its attrs."""
 
-maybe_i: _Lens[_attr_value_pb2.AttrValue, _py.int | None]
+maybe_i: _MaybeLens[_attr_value_pb2.AttrValue, _py.int | None, _Traversal[_attr_value_pb2.AttrValue, _py.int]]
 """An integer."""
 
-maybe_list: _AttrValue_ListValue_Lens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue.ListValue | None]
+maybe_list: _AttrValue_ListValue_MaybeLens[_attr_value_pb2.AttrValue, _attr_value_pb2.AttrValue.ListValue | None]
 """A list of any of the other kinds."""
 
-maybe_placeholder: _Lens[_attr_value_pb2.AttrValue, _py.str | None]
+maybe_placeholder: _MaybeLens[_attr_value_pb2.AttrValue, _py.str | None, _Traversal[_attr_value_pb2.AttrValue, _py.str]]
 """Inside a function: the name of the function's own attr that gives the value."""
 
-maybe_s: _Lens[_attr_value_pb2.AttrValue, _py.bytes | None]
+maybe_s: _MaybeLens[_attr_value_pb2.AttrValue, _py.bytes | None, _Traversal[_attr_value_pb2.AttrValue, _py.bytes]]
 """A string, as bytes."""
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_attr_value_pb2.AttrValue, _tensor_shape_pb2.TensorShapeProto | None]
 """A shape, in which -1 is an unknown size."""
 
-maybe_tensor: _tensor_fields._TensorProto_Lens[_attr_value_pb2.AttrValue, _tensor_pb2.TensorProto | None]
+maybe_tensor: _tensor_fields._TensorProto_MaybeLens[_attr_value_pb2.AttrValue, _tensor_pb2.TensorProto | None]
 """An array, as in the attr `value` of a `Const`."""
 
-maybe_type: _Lens[_attr_value_pb2.AttrValue, _types_pb2.DataType.ValueType | None]
+maybe_type: _MaybeLens[_attr_value_pb2.AttrValue, _types_pb2.DataType.ValueType | None, _Traversal[_attr_value_pb2.AttrValue, _types_pb2.DataType.ValueType]]
 """A type of elements, as in the attrs `T` and `dtype`."""
 
 name: _Lens[_attr_value_pb2.NameAttrList, _py.str]
@@ -655,26 +663,26 @@ type: _By_Owner7
 
 AttrValue.ListValue: For `list(type)`."""
 
-vec_b: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bool, ...], _py.bool, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bool], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]
+vec_b: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bool, ...], _py.bool, _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _py.bool, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]], _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _py.bool, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bool]]
 """For `list(bool)`."""
 
-vec_f: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.float, ...], _py.float, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.float], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]
+vec_f: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _py.float, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]], _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _py.float, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.float]]
 """For `list(float)`."""
 
-vec_func: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_Lens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]]
+vec_func: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_attr_value_pb2.NameAttrList, ...], _attr_value_pb2.NameAttrList, _NameAttrList_MaybeLens[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList], _NameAttrList_MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList], _NameAttrList_Traversal[_attr_value_pb2.AttrValue.ListValue, _attr_value_pb2.NameAttrList]]
 """For `list(func)`."""
 
-vec_i: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.int, ...], _py.int, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.int], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]
+vec_i: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _py.int, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]], _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _py.int, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.int]]
 """For `list(int)`."""
 
-vec_s: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_attr_value_pb2.AttrValue.ListValue, _py.bytes], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]
+vec_s: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _py.bytes, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]], _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes, _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _py.bytes]]
 """For `list(string)`."""
 
-vec_shape: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]]
+vec_shape: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_shape_pb2.TensorShapeProto, ...], _tensor_shape_pb2.TensorShapeProto, _tensor_shape_fields._TensorShapeProto_MaybeLens[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto], _tensor_shape_fields._TensorShapeProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_shape_pb2.TensorShapeProto]]
 """For `list(shape)`."""
 
-vec_tensor: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]]
+vec_tensor: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_attr_value_pb2.AttrValue.ListValue, _tensor_pb2.TensorProto]]
 """For `list(tensor)`."""
 
-vec_type: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType], _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]
+vec_type: _ListLens[_attr_value_pb2.AttrValue.ListValue, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeLens[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType, _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]], _MaybeTraversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType, _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]], _Traversal[_attr_value_pb2.AttrValue.ListValue, _types_pb2.DataType.ValueType]]
 """For `list(type)`."""

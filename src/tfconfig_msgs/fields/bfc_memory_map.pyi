@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import bfc_memory_map_pb2 as _bfc_memory_map_pb2
 
@@ -127,27 +128,36 @@ class _MemoryDump_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryDump_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     allocatorName: _Lens[_S, _py.str]
-    binSummary: _ListLens[_S, _py.list[_bfc_memory_map_pb2.BinSummary], _bfc_memory_map_pb2.BinSummary, _BinSummary_Lens[_S, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]]
-    vec_binSummary: _ListLens[_S, _py.tuple[_bfc_memory_map_pb2.BinSummary, ...], _bfc_memory_map_pb2.BinSummary, _BinSummary_Lens[_S, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]]
-    chunk: _ListLens[_S, _py.list[_bfc_memory_map_pb2.MemChunk], _bfc_memory_map_pb2.MemChunk, _MemChunk_Lens[_S, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]]
-    vec_chunk: _ListLens[_S, _py.tuple[_bfc_memory_map_pb2.MemChunk, ...], _bfc_memory_map_pb2.MemChunk, _MemChunk_Lens[_S, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]]
-    snapShot: _ListLens[_S, _py.list[_bfc_memory_map_pb2.SnapShot], _bfc_memory_map_pb2.SnapShot, _SnapShot_Lens[_S, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]]
-    vec_snapShot: _ListLens[_S, _py.tuple[_bfc_memory_map_pb2.SnapShot, ...], _bfc_memory_map_pb2.SnapShot, _SnapShot_Lens[_S, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]]
+    binSummary: _ListLens[_S, _py.list[_bfc_memory_map_pb2.BinSummary], _bfc_memory_map_pb2.BinSummary, _BinSummary_MaybeLens[_S, _bfc_memory_map_pb2.BinSummary], _BinSummary_MaybeTraversal[_S, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]]
+    vec_binSummary: _ListLens[_S, _py.tuple[_bfc_memory_map_pb2.BinSummary, ...], _bfc_memory_map_pb2.BinSummary, _BinSummary_MaybeLens[_S, _bfc_memory_map_pb2.BinSummary], _BinSummary_MaybeTraversal[_S, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]]
+    chunk: _ListLens[_S, _py.list[_bfc_memory_map_pb2.MemChunk], _bfc_memory_map_pb2.MemChunk, _MemChunk_MaybeLens[_S, _bfc_memory_map_pb2.MemChunk], _MemChunk_MaybeTraversal[_S, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]]
+    vec_chunk: _ListLens[_S, _py.tuple[_bfc_memory_map_pb2.MemChunk, ...], _bfc_memory_map_pb2.MemChunk, _MemChunk_MaybeLens[_S, _bfc_memory_map_pb2.MemChunk], _MemChunk_MaybeTraversal[_S, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]]
+    snapShot: _ListLens[_S, _py.list[_bfc_memory_map_pb2.SnapShot], _bfc_memory_map_pb2.SnapShot, _SnapShot_MaybeLens[_S, _bfc_memory_map_pb2.SnapShot], _SnapShot_MaybeTraversal[_S, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]]
+    vec_snapShot: _ListLens[_S, _py.tuple[_bfc_memory_map_pb2.SnapShot, ...], _bfc_memory_map_pb2.SnapShot, _SnapShot_MaybeLens[_S, _bfc_memory_map_pb2.SnapShot], _SnapShot_MaybeTraversal[_S, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]]
     stats: _MemAllocatorStats_Lens[_S, _bfc_memory_map_pb2.MemAllocatorStats]
-    maybe_stats: _MemAllocatorStats_Lens[_S, _bfc_memory_map_pb2.MemAllocatorStats | None]
+    maybe_stats: _MemAllocatorStats_MaybeLens[_S, _bfc_memory_map_pb2.MemAllocatorStats | None]
 
 class _MemoryDump_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryDump_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     allocatorName: _Traversal[_S, _py.str]
-    binSummary: _ListTraversal[_S, _py.list[_bfc_memory_map_pb2.BinSummary], _bfc_memory_map_pb2.BinSummary, _BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]]
-    vec_binSummary: _ListTraversal[_S, _py.tuple[_bfc_memory_map_pb2.BinSummary, ...], _bfc_memory_map_pb2.BinSummary, _BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]]
-    chunk: _ListTraversal[_S, _py.list[_bfc_memory_map_pb2.MemChunk], _bfc_memory_map_pb2.MemChunk, _MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]]
-    vec_chunk: _ListTraversal[_S, _py.tuple[_bfc_memory_map_pb2.MemChunk, ...], _bfc_memory_map_pb2.MemChunk, _MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]]
-    snapShot: _ListTraversal[_S, _py.list[_bfc_memory_map_pb2.SnapShot], _bfc_memory_map_pb2.SnapShot, _SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]]
-    vec_snapShot: _ListTraversal[_S, _py.tuple[_bfc_memory_map_pb2.SnapShot, ...], _bfc_memory_map_pb2.SnapShot, _SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]]
+    binSummary: _ListTraversal[_S, _py.list[_bfc_memory_map_pb2.BinSummary], _bfc_memory_map_pb2.BinSummary, _BinSummary_MaybeTraversal[_S, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]]
+    vec_binSummary: _ListTraversal[_S, _py.tuple[_bfc_memory_map_pb2.BinSummary, ...], _bfc_memory_map_pb2.BinSummary, _BinSummary_MaybeTraversal[_S, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]]
+    chunk: _ListTraversal[_S, _py.list[_bfc_memory_map_pb2.MemChunk], _bfc_memory_map_pb2.MemChunk, _MemChunk_MaybeTraversal[_S, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]]
+    vec_chunk: _ListTraversal[_S, _py.tuple[_bfc_memory_map_pb2.MemChunk, ...], _bfc_memory_map_pb2.MemChunk, _MemChunk_MaybeTraversal[_S, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]]
+    snapShot: _ListTraversal[_S, _py.list[_bfc_memory_map_pb2.SnapShot], _bfc_memory_map_pb2.SnapShot, _SnapShot_MaybeTraversal[_S, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]]
+    vec_snapShot: _ListTraversal[_S, _py.tuple[_bfc_memory_map_pb2.SnapShot, ...], _bfc_memory_map_pb2.SnapShot, _SnapShot_MaybeTraversal[_S, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]]
     stats: _MemAllocatorStats_Traversal[_S, _bfc_memory_map_pb2.MemAllocatorStats]
-    maybe_stats: _MemAllocatorStats_Traversal[_S, _bfc_memory_map_pb2.MemAllocatorStats | None]
+    maybe_stats: _MemAllocatorStats_MaybeTraversal[_S, _bfc_memory_map_pb2.MemAllocatorStats | None]
+
+class _MemAllocatorStats_MaybeLens(_MemAllocatorStats_Lens[_S, _A], _CanBeAbsent[_MemAllocatorStats_Traversal[_S, _bfc_memory_map_pb2.MemAllocatorStats]], metaclass=_ABCMeta): ...
+class _MemAllocatorStats_MaybeTraversal(_MemAllocatorStats_Traversal[_S, _A], _CanBeAbsent[_MemAllocatorStats_Traversal[_S, _bfc_memory_map_pb2.MemAllocatorStats]], metaclass=_ABCMeta): ...
+class _MemChunk_MaybeLens(_MemChunk_Lens[_S, _A], _CanBeAbsent[_MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]], metaclass=_ABCMeta): ...
+class _MemChunk_MaybeTraversal(_MemChunk_Traversal[_S, _A], _CanBeAbsent[_MemChunk_Traversal[_S, _bfc_memory_map_pb2.MemChunk]], metaclass=_ABCMeta): ...
+class _BinSummary_MaybeLens(_BinSummary_Lens[_S, _A], _CanBeAbsent[_BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]], metaclass=_ABCMeta): ...
+class _BinSummary_MaybeTraversal(_BinSummary_Traversal[_S, _A], _CanBeAbsent[_BinSummary_Traversal[_S, _bfc_memory_map_pb2.BinSummary]], metaclass=_ABCMeta): ...
+class _SnapShot_MaybeLens(_SnapShot_Lens[_S, _A], _CanBeAbsent[_SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]], metaclass=_ABCMeta): ...
+class _SnapShot_MaybeTraversal(_SnapShot_Traversal[_S, _A], _CanBeAbsent[_SnapShot_Traversal[_S, _bfc_memory_map_pb2.SnapShot]], metaclass=_ABCMeta): ...
 
 actionCount: _Lens[_bfc_memory_map_pb2.MemChunk | _bfc_memory_map_pb2.SnapShot, _py.int]
 
@@ -157,11 +167,11 @@ allocatorName: _Lens[_bfc_memory_map_pb2.MemoryDump, _py.str]
 
 bin: _Lens[_bfc_memory_map_pb2.MemChunk | _bfc_memory_map_pb2.BinSummary, _py.int]
 
-binSummary: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.list[_bfc_memory_map_pb2.BinSummary], _bfc_memory_map_pb2.BinSummary, _BinSummary_Lens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary]]
+binSummary: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.list[_bfc_memory_map_pb2.BinSummary], _bfc_memory_map_pb2.BinSummary, _BinSummary_MaybeLens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary], _BinSummary_MaybeTraversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary]]
 
 bytesInUse: _Lens[_bfc_memory_map_pb2.MemAllocatorStats, _py.int]
 
-chunk: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.list[_bfc_memory_map_pb2.MemChunk], _bfc_memory_map_pb2.MemChunk, _MemChunk_Lens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk]]
+chunk: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.list[_bfc_memory_map_pb2.MemChunk], _bfc_memory_map_pb2.MemChunk, _MemChunk_MaybeLens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk], _MemChunk_MaybeTraversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk]]
 
 fragmentationMetric: _Lens[_bfc_memory_map_pb2.MemAllocatorStats, _py.float]
 
@@ -171,7 +181,7 @@ inUse: _Lens[_bfc_memory_map_pb2.MemChunk, _py.bool]
 
 largestAllocSize: _Lens[_bfc_memory_map_pb2.MemAllocatorStats, _py.int]
 
-maybe_stats: _MemAllocatorStats_Lens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemAllocatorStats | None]
+maybe_stats: _MemAllocatorStats_MaybeLens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemAllocatorStats | None]
 
 numAllocs: _Lens[_bfc_memory_map_pb2.MemAllocatorStats, _py.int]
 
@@ -183,7 +193,7 @@ requestedSize: _Lens[_bfc_memory_map_pb2.MemChunk, _py.int]
 
 size: _Lens[_bfc_memory_map_pb2.MemChunk | _bfc_memory_map_pb2.SnapShot, _py.int]
 
-snapShot: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.list[_bfc_memory_map_pb2.SnapShot], _bfc_memory_map_pb2.SnapShot, _SnapShot_Lens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot]]
+snapShot: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.list[_bfc_memory_map_pb2.SnapShot], _bfc_memory_map_pb2.SnapShot, _SnapShot_MaybeLens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot], _SnapShot_MaybeTraversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot]]
 
 stats: _MemAllocatorStats_Lens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemAllocatorStats]
 
@@ -197,8 +207,8 @@ totalChunksInBin: _Lens[_bfc_memory_map_pb2.BinSummary, _py.int]
 
 totalChunksInUse: _Lens[_bfc_memory_map_pb2.BinSummary, _py.int]
 
-vec_binSummary: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.tuple[_bfc_memory_map_pb2.BinSummary, ...], _bfc_memory_map_pb2.BinSummary, _BinSummary_Lens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary]]
+vec_binSummary: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.tuple[_bfc_memory_map_pb2.BinSummary, ...], _bfc_memory_map_pb2.BinSummary, _BinSummary_MaybeLens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary], _BinSummary_MaybeTraversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary], _BinSummary_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.BinSummary]]
 
-vec_chunk: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.tuple[_bfc_memory_map_pb2.MemChunk, ...], _bfc_memory_map_pb2.MemChunk, _MemChunk_Lens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk]]
+vec_chunk: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.tuple[_bfc_memory_map_pb2.MemChunk, ...], _bfc_memory_map_pb2.MemChunk, _MemChunk_MaybeLens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk], _MemChunk_MaybeTraversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk], _MemChunk_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.MemChunk]]
 
-vec_snapShot: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.tuple[_bfc_memory_map_pb2.SnapShot, ...], _bfc_memory_map_pb2.SnapShot, _SnapShot_Lens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot]]
+vec_snapShot: _ListLens[_bfc_memory_map_pb2.MemoryDump, _py.tuple[_bfc_memory_map_pb2.SnapShot, ...], _bfc_memory_map_pb2.SnapShot, _SnapShot_MaybeLens[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot], _SnapShot_MaybeTraversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot], _SnapShot_Traversal[_bfc_memory_map_pb2.MemoryDump, _bfc_memory_map_pb2.SnapShot]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import checkpoint_state_pb2 as _checkpoint_state_pb2
 
@@ -32,30 +33,30 @@ class _CheckpointState_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CheckpointState_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelCheckpointPath: _Lens[_S, _py.str]
-    allModelCheckpointPaths: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_allModelCheckpointPaths: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    allModelCheckpointTimestamps: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_allModelCheckpointTimestamps: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    allModelCheckpointPaths: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_allModelCheckpointPaths: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    allModelCheckpointTimestamps: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    vec_allModelCheckpointTimestamps: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     lastPreservedTimestamp: _Lens[_S, _py.float]
 
 class _CheckpointState_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CheckpointState_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelCheckpointPath: _Traversal[_S, _py.str]
-    allModelCheckpointPaths: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_allModelCheckpointPaths: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    allModelCheckpointTimestamps: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
-    vec_allModelCheckpointTimestamps: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    allModelCheckpointPaths: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_allModelCheckpointPaths: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    allModelCheckpointTimestamps: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    vec_allModelCheckpointTimestamps: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     lastPreservedTimestamp: _Traversal[_S, _py.float]
 
-allModelCheckpointPaths: _ListLens[_checkpoint_state_pb2.CheckpointState, _py.list[_py.str], _py.str, _Lens[_checkpoint_state_pb2.CheckpointState, _py.str], _Traversal[_checkpoint_state_pb2.CheckpointState, _py.str]]
+allModelCheckpointPaths: _ListLens[_checkpoint_state_pb2.CheckpointState, _py.list[_py.str], _py.str, _MaybeLens[_checkpoint_state_pb2.CheckpointState, _py.str, _Traversal[_checkpoint_state_pb2.CheckpointState, _py.str]], _MaybeTraversal[_checkpoint_state_pb2.CheckpointState, _py.str, _Traversal[_checkpoint_state_pb2.CheckpointState, _py.str]], _Traversal[_checkpoint_state_pb2.CheckpointState, _py.str]]
 
-allModelCheckpointTimestamps: _ListLens[_checkpoint_state_pb2.CheckpointState, _py.list[_py.float], _py.float, _Lens[_checkpoint_state_pb2.CheckpointState, _py.float], _Traversal[_checkpoint_state_pb2.CheckpointState, _py.float]]
+allModelCheckpointTimestamps: _ListLens[_checkpoint_state_pb2.CheckpointState, _py.list[_py.float], _py.float, _MaybeLens[_checkpoint_state_pb2.CheckpointState, _py.float, _Traversal[_checkpoint_state_pb2.CheckpointState, _py.float]], _MaybeTraversal[_checkpoint_state_pb2.CheckpointState, _py.float, _Traversal[_checkpoint_state_pb2.CheckpointState, _py.float]], _Traversal[_checkpoint_state_pb2.CheckpointState, _py.float]]
 
 lastPreservedTimestamp: _Lens[_checkpoint_state_pb2.CheckpointState, _py.float]
 
 modelCheckpointPath: _Lens[_checkpoint_state_pb2.CheckpointState, _py.str]
 
-vec_allModelCheckpointPaths: _ListLens[_checkpoint_state_pb2.CheckpointState, _py.tuple[_py.str, ...], _py.str, _Lens[_checkpoint_state_pb2.CheckpointState, _py.str], _Traversal[_checkpoint_state_pb2.CheckpointState, _py.str]]
+vec_allModelCheckpointPaths: _ListLens[_checkpoint_state_pb2.CheckpointState, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_checkpoint_state_pb2.CheckpointState, _py.str, _Traversal[_checkpoint_state_pb2.CheckpointState, _py.str]], _MaybeTraversal[_checkpoint_state_pb2.CheckpointState, _py.str, _Traversal[_checkpoint_state_pb2.CheckpointState, _py.str]], _Traversal[_checkpoint_state_pb2.CheckpointState, _py.str]]
 
-vec_allModelCheckpointTimestamps: _ListLens[_checkpoint_state_pb2.CheckpointState, _py.tuple[_py.float, ...], _py.float, _Lens[_checkpoint_state_pb2.CheckpointState, _py.float], _Traversal[_checkpoint_state_pb2.CheckpointState, _py.float]]
+vec_allModelCheckpointTimestamps: _ListLens[_checkpoint_state_pb2.CheckpointState, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_checkpoint_state_pb2.CheckpointState, _py.float, _Traversal[_checkpoint_state_pb2.CheckpointState, _py.float]], _MaybeTraversal[_checkpoint_state_pb2.CheckpointState, _py.float, _Traversal[_checkpoint_state_pb2.CheckpointState, _py.float]], _Traversal[_checkpoint_state_pb2.CheckpointState, _py.float]]

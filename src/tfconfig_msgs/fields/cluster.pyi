@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import cluster_pb2 as _cluster_pb2
 
@@ -31,7 +32,7 @@ class _JobDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     """The NAME of \"/job:NAME\" in device names, such as \"worker\" or \"ps\"."""
-    tasks: _MapLens[_S, _py.dict[_py.int, _py.str], _py.int, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    tasks: _MapLens[_S, _py.dict[_py.int, _py.str], _py.int, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The \"host:port\" of each task, keyed by the N of \"/task:N\". Numbers may have gaps."""
 
 class _JobDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -39,33 +40,38 @@ class _JobDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     """The NAME of \"/job:NAME\" in device names, such as \"worker\" or \"ps\"."""
-    tasks: _MapTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    tasks: _MapTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The \"host:port\" of each task, keyed by the N of \"/task:N\". Numbers may have gaps."""
 
 class _ClusterDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClusterDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    job: _ListLens[_S, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Lens[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    job: _ListLens[_S, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_MaybeLens[_S, _cluster_pb2.JobDef], _JobDef_MaybeTraversal[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
     """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
-    vec_job: _ListLens[_S, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Lens[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    vec_job: _ListLens[_S, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_MaybeLens[_S, _cluster_pb2.JobDef], _JobDef_MaybeTraversal[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
     """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
 
 class _ClusterDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClusterDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    job: _ListTraversal[_S, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    job: _ListTraversal[_S, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_MaybeTraversal[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
     """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
-    vec_job: _ListTraversal[_S, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
+    vec_job: _ListTraversal[_S, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_MaybeTraversal[_S, _cluster_pb2.JobDef], _JobDef_Traversal[_S, _cluster_pb2.JobDef]]
     """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
 
-job: _ListLens[_cluster_pb2.ClusterDef, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_Lens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
+class _JobDef_MaybeLens(_JobDef_Lens[_S, _A], _CanBeAbsent[_JobDef_Traversal[_S, _cluster_pb2.JobDef]], metaclass=_ABCMeta): ...
+class _JobDef_MaybeTraversal(_JobDef_Traversal[_S, _A], _CanBeAbsent[_JobDef_Traversal[_S, _cluster_pb2.JobDef]], metaclass=_ABCMeta): ...
+class _ClusterDef_MaybeLens(_ClusterDef_Lens[_S, _A], _CanBeAbsent[_ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef]], metaclass=_ABCMeta): ...
+class _ClusterDef_MaybeTraversal(_ClusterDef_Traversal[_S, _A], _CanBeAbsent[_ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef]], metaclass=_ABCMeta): ...
+
+job: _ListLens[_cluster_pb2.ClusterDef, _py.list[_cluster_pb2.JobDef], _cluster_pb2.JobDef, _JobDef_MaybeLens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_MaybeTraversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
 """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""
 
 name: _Lens[_cluster_pb2.JobDef, _py.str]
 """The NAME of \"/job:NAME\" in device names, such as \"worker\" or \"ps\"."""
 
-tasks: _MapLens[_cluster_pb2.JobDef, _py.dict[_py.int, _py.str], _py.int, _Lens[_cluster_pb2.JobDef, _py.str | None], _Traversal[_cluster_pb2.JobDef, _py.str | None], _Traversal[_cluster_pb2.JobDef, _py.str]]
+tasks: _MapLens[_cluster_pb2.JobDef, _py.dict[_py.int, _py.str], _py.int, _MaybeLens[_cluster_pb2.JobDef, _py.str | None, _Traversal[_cluster_pb2.JobDef, _py.str]], _MaybeTraversal[_cluster_pb2.JobDef, _py.str | None, _Traversal[_cluster_pb2.JobDef, _py.str]], _Traversal[_cluster_pb2.JobDef, _py.str]]
 """The \"host:port\" of each task, keyed by the N of \"/task:N\". Numbers may have gaps."""
 
-vec_job: _ListLens[_cluster_pb2.ClusterDef, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_Lens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
+vec_job: _ListLens[_cluster_pb2.ClusterDef, _py.tuple[_cluster_pb2.JobDef, ...], _cluster_pb2.JobDef, _JobDef_MaybeLens[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_MaybeTraversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef], _JobDef_Traversal[_cluster_pb2.ClusterDef, _cluster_pb2.JobDef]]
 """One entry for each role, such as \"worker\" and \"ps\", with the addresses of its tasks."""

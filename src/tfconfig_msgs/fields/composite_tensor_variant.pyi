@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import struct as _struct_fields
 from tfconfig_msgs.pb import composite_tensor_variant_pb2 as _composite_tensor_variant_pb2
@@ -30,14 +31,14 @@ class _CompositeTensorVariantMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CompositeTensorVariantMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     typeSpecProto: _struct_fields._TypeSpecProto_Lens[_S, _struct_pb2.TypeSpecProto]
-    maybe_typeSpecProto: _struct_fields._TypeSpecProto_Lens[_S, _struct_pb2.TypeSpecProto | None]
+    maybe_typeSpecProto: _struct_fields._TypeSpecProto_MaybeLens[_S, _struct_pb2.TypeSpecProto | None]
 
 class _CompositeTensorVariantMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CompositeTensorVariantMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     typeSpecProto: _struct_fields._TypeSpecProto_Traversal[_S, _struct_pb2.TypeSpecProto]
-    maybe_typeSpecProto: _struct_fields._TypeSpecProto_Traversal[_S, _struct_pb2.TypeSpecProto | None]
+    maybe_typeSpecProto: _struct_fields._TypeSpecProto_MaybeTraversal[_S, _struct_pb2.TypeSpecProto | None]
 
-maybe_typeSpecProto: _struct_fields._TypeSpecProto_Lens[_composite_tensor_variant_pb2.CompositeTensorVariantMetadata, _struct_pb2.TypeSpecProto | None]
+maybe_typeSpecProto: _struct_fields._TypeSpecProto_MaybeLens[_composite_tensor_variant_pb2.CompositeTensorVariantMetadata, _struct_pb2.TypeSpecProto | None]
 
 typeSpecProto: _struct_fields._TypeSpecProto_Lens[_composite_tensor_variant_pb2.CompositeTensorVariantMetadata, _struct_pb2.TypeSpecProto]

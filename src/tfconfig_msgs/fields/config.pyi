@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import cluster as _cluster_fields
 from tfconfig_msgs.fields import coordination_config as _coordination_config_fields
@@ -237,7 +238,7 @@ class _GPUOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Pin every CPU tensor in RAM for faster GPU copies. Large models can starve the host."""
     experimental: _GPUOptions_Experimental_Lens[_S, _config_pb2.GPUOptions.Experimental]
     """GPU settings that may change or vanish between releases."""
-    maybe_experimental: _GPUOptions_Experimental_Lens[_S, _config_pb2.GPUOptions.Experimental | None]
+    maybe_experimental: _GPUOptions_Experimental_MaybeLens[_S, _config_pb2.GPUOptions.Experimental | None]
     """GPU settings that may change or vanish between releases."""
 
 class _GPUOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -261,15 +262,15 @@ class _GPUOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Pin every CPU tensor in RAM for faster GPU copies. Large models can starve the host."""
     experimental: _GPUOptions_Experimental_Traversal[_S, _config_pb2.GPUOptions.Experimental]
     """GPU settings that may change or vanish between releases."""
-    maybe_experimental: _GPUOptions_Experimental_Traversal[_S, _config_pb2.GPUOptions.Experimental | None]
+    maybe_experimental: _GPUOptions_Experimental_MaybeTraversal[_S, _config_pb2.GPUOptions.Experimental | None]
     """GPU settings that may change or vanish between releases."""
 
 class _GPUOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    virtualDevices: _ListLens[_S, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    virtualDevices: _ListLens[_S, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeLens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
-    vec_virtualDevices: _ListLens[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    vec_virtualDevices: _ListLens[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeLens[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_S, _py.int]
     """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
@@ -305,15 +306,15 @@ class _GPUOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
     streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
     """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
-    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
+    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_MaybeLens[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
     """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
 
 class _GPUOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    virtualDevices: _ListTraversal[_S, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    virtualDevices: _ListTraversal[_S, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
-    vec_virtualDevices: _ListTraversal[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    vec_virtualDevices: _ListTraversal[_S, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Traversal[_S, _py.int]
     """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
@@ -349,39 +350,39 @@ class _GPUOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
     """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
     streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
     """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
-    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
+    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_MaybeTraversal[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
     """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
 
 class _GPUOptions_Experimental_VirtualDevices_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    memoryLimitMb: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    memoryLimitMb: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
-    vec_memoryLimitMb: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_memoryLimitMb: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
-    priority: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    priority: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
-    vec_priority: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_priority: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
-    deviceOrdinal: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    deviceOrdinal: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
-    vec_deviceOrdinal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_deviceOrdinal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
 class _GPUOptions_Experimental_VirtualDevices_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GPUOptions_Experimental_VirtualDevices_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    memoryLimitMb: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    memoryLimitMb: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
-    vec_memoryLimitMb: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    vec_memoryLimitMb: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
-    priority: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    priority: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
-    vec_priority: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_priority: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
-    deviceOrdinal: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    deviceOrdinal: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
-    vec_deviceOrdinal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_deviceOrdinal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
 class _GPUOptions_Experimental_StreamMergeOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -447,7 +448,7 @@ class _GraphOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """No-op. Was meant to hold back Recv nodes with control edges."""
     optimizerOptions: _OptimizerOptions_Lens[_S, _config_pb2.OptimizerOptions]
     """Constant folding, inlining and XLA settings, separate from Grappler's."""
-    maybe_optimizerOptions: _OptimizerOptions_Lens[_S, _config_pb2.OptimizerOptions | None]
+    maybe_optimizerOptions: _OptimizerOptions_MaybeLens[_S, _config_pb2.OptimizerOptions | None]
     """Constant folding, inlining and XLA settings, separate from Grappler's."""
     buildCostModel: _Lens[_S, _py.int]
     """Measure node costs into RunMetadata.cost_graph once per this many steps; 0: never."""
@@ -463,7 +464,7 @@ class _GraphOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Records nothing, in local sessions too. For a timeline, set RunOptions.trace_level."""
     rewriteOptions: _rewriter_config_fields._RewriterConfig_Lens[_S, _rewriter_config_pb2.RewriterConfig]
     """Selects and tunes the passes of Grappler, the main graph optimizer."""
-    maybe_rewriteOptions: _rewriter_config_fields._RewriterConfig_Lens[_S, _rewriter_config_pb2.RewriterConfig | None]
+    maybe_rewriteOptions: _rewriter_config_fields._RewriterConfig_MaybeLens[_S, _rewriter_config_pb2.RewriterConfig | None]
     """Selects and tunes the passes of Grappler, the main graph optimizer."""
 
 class _GraphOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -473,7 +474,7 @@ class _GraphOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """No-op. Was meant to hold back Recv nodes with control edges."""
     optimizerOptions: _OptimizerOptions_Traversal[_S, _config_pb2.OptimizerOptions]
     """Constant folding, inlining and XLA settings, separate from Grappler's."""
-    maybe_optimizerOptions: _OptimizerOptions_Traversal[_S, _config_pb2.OptimizerOptions | None]
+    maybe_optimizerOptions: _OptimizerOptions_MaybeTraversal[_S, _config_pb2.OptimizerOptions | None]
     """Constant folding, inlining and XLA settings, separate from Grappler's."""
     buildCostModel: _Traversal[_S, _py.int]
     """Measure node costs into RunMetadata.cost_graph once per this many steps; 0: never."""
@@ -489,7 +490,7 @@ class _GraphOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Records nothing, in local sessions too. For a timeline, set RunOptions.trace_level."""
     rewriteOptions: _rewriter_config_fields._RewriterConfig_Traversal[_S, _rewriter_config_pb2.RewriterConfig]
     """Selects and tunes the passes of Grappler, the main graph optimizer."""
-    maybe_rewriteOptions: _rewriter_config_fields._RewriterConfig_Traversal[_S, _rewriter_config_pb2.RewriterConfig | None]
+    maybe_rewriteOptions: _rewriter_config_fields._RewriterConfig_MaybeTraversal[_S, _rewriter_config_pb2.RewriterConfig | None]
     """Selects and tunes the passes of Grappler, the main graph optimizer."""
 
 class _ThreadPoolOptionProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -527,7 +528,7 @@ class _SessionMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ConfigProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    deviceCount: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    deviceCount: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Most devices (not cores) per type, as in \"GPU\": 0. Keys in the wrong case are ignored."""
     intraOpParallelismThreads: _Lens[_S, _py.int]
     """Threads within one op; 0: automatic. Fixed by the process's first session or eager op."""
@@ -535,23 +536,23 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Threads for separate ops; 0: automatic; negative: the caller. The first session fixes the pool."""
     usePerSessionThreads: _Lens[_S, _py.bool]
     """Deprecated for session_inter_op_thread_pool. Gives the session its own inter-op pool."""
-    sessionInterOpThreadPool: _ListLens[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
+    sessionInterOpThreadPool: _ListLens[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_MaybeLens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_MaybeTraversal[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
     """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
-    vec_sessionInterOpThreadPool: _ListLens[_S, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
+    vec_sessionInterOpThreadPool: _ListLens[_S, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_MaybeLens[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_MaybeTraversal[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
     """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
     placementPeriod: _Lens[_S, _py.int]
     """Nominally the steps between fresh device placements. Local sessions ignore it."""
-    deviceFilters: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    deviceFilters: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
-    vec_deviceFilters: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_deviceFilters: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
     gpuOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions]
     """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
-    maybe_gpuOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions | None]
+    maybe_gpuOptions: _GPUOptions_MaybeLens[_S, _config_pb2.GPUOptions | None]
     """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
     pluggableDeviceOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions]
     """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
-    maybe_pluggableDeviceOptions: _GPUOptions_Lens[_S, _config_pb2.GPUOptions | None]
+    maybe_pluggableDeviceOptions: _GPUOptions_MaybeLens[_S, _config_pb2.GPUOptions | None]
     """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
     allowSoftPlacement: _Lens[_S, _py.bool]
     """Move an op elsewhere, usually to the CPU, when its requested device cannot run it."""
@@ -559,17 +560,17 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Print the device chosen for each op."""
     graphOptions: _GraphOptions_Lens[_S, _config_pb2.GraphOptions]
     """Optimization, placement and cost-model settings for every graph in the session."""
-    maybe_graphOptions: _GraphOptions_Lens[_S, _config_pb2.GraphOptions | None]
+    maybe_graphOptions: _GraphOptions_MaybeLens[_S, _config_pb2.GraphOptions | None]
     """Optimization, placement and cost-model settings for every graph in the session."""
     operationTimeoutInMs: _Lens[_S, _py.int]
     """Milliseconds a call may block before DeadlineExceeded; 0 means no limit."""
     rpcOptions: _rpc_options_fields._RPCOptions_Lens[_S, _rpc_options_pb2.RPCOptions]
     """gRPC settings for a distributed session. Local sessions ignore them."""
-    maybe_rpcOptions: _rpc_options_fields._RPCOptions_Lens[_S, _rpc_options_pb2.RPCOptions | None]
+    maybe_rpcOptions: _rpc_options_fields._RPCOptions_MaybeLens[_S, _rpc_options_pb2.RPCOptions | None]
     """gRPC settings for a distributed session. Local sessions ignore them."""
     clusterDef: _cluster_fields._ClusterDef_Lens[_S, _cluster_pb2.ClusterDef]
     """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
-    maybe_clusterDef: _cluster_fields._ClusterDef_Lens[_S, _cluster_pb2.ClusterDef | None]
+    maybe_clusterDef: _cluster_fields._ClusterDef_MaybeLens[_S, _cluster_pb2.ClusterDef | None]
     """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
     isolateSessionState: _Lens[_S, _py.bool]
     """Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
@@ -577,13 +578,13 @@ class _ConfigProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Tell each worker about all the cluster's devices, so it can partition functions itself. Since TensorFlow 2.2."""
     experimental: _ConfigProto_Experimental_Lens[_S, _config_pb2.ConfigProto.Experimental]
     """Session settings that may change or vanish between releases."""
-    maybe_experimental: _ConfigProto_Experimental_Lens[_S, _config_pb2.ConfigProto.Experimental | None]
+    maybe_experimental: _ConfigProto_Experimental_MaybeLens[_S, _config_pb2.ConfigProto.Experimental | None]
     """Session settings that may change or vanish between releases."""
 
 class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ConfigProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    deviceCount: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    deviceCount: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Most devices (not cores) per type, as in \"GPU\": 0. Keys in the wrong case are ignored."""
     intraOpParallelismThreads: _Traversal[_S, _py.int]
     """Threads within one op; 0: automatic. Fixed by the process's first session or eager op."""
@@ -591,23 +592,23 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Threads for separate ops; 0: automatic; negative: the caller. The first session fixes the pool."""
     usePerSessionThreads: _Traversal[_S, _py.bool]
     """Deprecated for session_inter_op_thread_pool. Gives the session its own inter-op pool."""
-    sessionInterOpThreadPool: _ListTraversal[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
+    sessionInterOpThreadPool: _ListTraversal[_S, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_MaybeTraversal[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
     """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
-    vec_sessionInterOpThreadPool: _ListTraversal[_S, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
+    vec_sessionInterOpThreadPool: _ListTraversal[_S, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_MaybeTraversal[_S, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]]
     """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
     placementPeriod: _Traversal[_S, _py.int]
     """Nominally the steps between fresh device placements. Local sessions ignore it."""
-    deviceFilters: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    deviceFilters: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
-    vec_deviceFilters: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_deviceFilters: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
     gpuOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions]
     """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
-    maybe_gpuOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions | None]
+    maybe_gpuOptions: _GPUOptions_MaybeTraversal[_S, _config_pb2.GPUOptions | None]
     """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
     pluggableDeviceOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions]
     """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
-    maybe_pluggableDeviceOptions: _GPUOptions_Traversal[_S, _config_pb2.GPUOptions | None]
+    maybe_pluggableDeviceOptions: _GPUOptions_MaybeTraversal[_S, _config_pb2.GPUOptions | None]
     """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
     allowSoftPlacement: _Traversal[_S, _py.bool]
     """Move an op elsewhere, usually to the CPU, when its requested device cannot run it."""
@@ -615,17 +616,17 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Print the device chosen for each op."""
     graphOptions: _GraphOptions_Traversal[_S, _config_pb2.GraphOptions]
     """Optimization, placement and cost-model settings for every graph in the session."""
-    maybe_graphOptions: _GraphOptions_Traversal[_S, _config_pb2.GraphOptions | None]
+    maybe_graphOptions: _GraphOptions_MaybeTraversal[_S, _config_pb2.GraphOptions | None]
     """Optimization, placement and cost-model settings for every graph in the session."""
     operationTimeoutInMs: _Traversal[_S, _py.int]
     """Milliseconds a call may block before DeadlineExceeded; 0 means no limit."""
     rpcOptions: _rpc_options_fields._RPCOptions_Traversal[_S, _rpc_options_pb2.RPCOptions]
     """gRPC settings for a distributed session. Local sessions ignore them."""
-    maybe_rpcOptions: _rpc_options_fields._RPCOptions_Traversal[_S, _rpc_options_pb2.RPCOptions | None]
+    maybe_rpcOptions: _rpc_options_fields._RPCOptions_MaybeTraversal[_S, _rpc_options_pb2.RPCOptions | None]
     """gRPC settings for a distributed session. Local sessions ignore them."""
     clusterDef: _cluster_fields._ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef]
     """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
-    maybe_clusterDef: _cluster_fields._ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef | None]
+    maybe_clusterDef: _cluster_fields._ClusterDef_MaybeTraversal[_S, _cluster_pb2.ClusterDef | None]
     """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
     isolateSessionState: _Traversal[_S, _py.bool]
     """Hide this session's variables from others on a server. Needless and ignored with cluster_def."""
@@ -633,7 +634,7 @@ class _ConfigProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Tell each worker about all the cluster's devices, so it can partition functions itself. Since TensorFlow 2.2."""
     experimental: _ConfigProto_Experimental_Traversal[_S, _config_pb2.ConfigProto.Experimental]
     """Session settings that may change or vanish between releases."""
-    maybe_experimental: _ConfigProto_Experimental_Traversal[_S, _config_pb2.ConfigProto.Experimental | None]
+    maybe_experimental: _ConfigProto_Experimental_MaybeTraversal[_S, _config_pb2.ConfigProto.Experimental | None]
     """Session settings that may change or vanish between releases."""
 
 class _ConfigProto_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -659,7 +660,7 @@ class _ConfigProto_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Superseded by the field of the same name directly on ConfigProto."""
     sessionMetadata: _SessionMetadata_Lens[_S, _config_pb2.SessionMetadata]
     """Name and version by which kernels and monitoring can identify the session."""
-    maybe_sessionMetadata: _SessionMetadata_Lens[_S, _config_pb2.SessionMetadata | None]
+    maybe_sessionMetadata: _SessionMetadata_MaybeLens[_S, _config_pb2.SessionMetadata | None]
     """Name and version by which kernels and monitoring can identify the session."""
     optimizeForStaticGraph: _Lens[_S, _py.bool]
     """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
@@ -693,7 +694,7 @@ class _ConfigProto_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
     coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_S, _coordination_config_pb2.CoordinationServiceConfig]
     """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
-    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_S, _coordination_config_pb2.CoordinationServiceConfig | None]
+    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_MaybeLens[_S, _coordination_config_pb2.CoordinationServiceConfig | None]
     """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     disableOptimizeForStaticGraph: _Lens[_S, _py.bool]
     """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
@@ -731,7 +732,7 @@ class _ConfigProto_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta
     """Superseded by the field of the same name directly on ConfigProto."""
     sessionMetadata: _SessionMetadata_Traversal[_S, _config_pb2.SessionMetadata]
     """Name and version by which kernels and monitoring can identify the session."""
-    maybe_sessionMetadata: _SessionMetadata_Traversal[_S, _config_pb2.SessionMetadata | None]
+    maybe_sessionMetadata: _SessionMetadata_MaybeTraversal[_S, _config_pb2.SessionMetadata | None]
     """Name and version by which kernels and monitoring can identify the session."""
     optimizeForStaticGraph: _Traversal[_S, _py.bool]
     """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
@@ -765,7 +766,7 @@ class _ConfigProto_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta
     """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
     coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Traversal[_S, _coordination_config_pb2.CoordinationServiceConfig]
     """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
-    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Traversal[_S, _coordination_config_pb2.CoordinationServiceConfig | None]
+    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_MaybeTraversal[_S, _coordination_config_pb2.CoordinationServiceConfig | None]
     """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     disableOptimizeForStaticGraph: _Traversal[_S, _py.bool]
     """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
@@ -793,13 +794,13 @@ class _RunOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Return the graph that each device ran, in RunMetadata.partition_graphs."""
     debugOptions: _debug_fields._DebugOptions_Lens[_S, _debug_pb2.DebugOptions]
     """Tensors for the TensorFlow debugger (tfdbg) to watch during the run. Experimental."""
-    maybe_debugOptions: _debug_fields._DebugOptions_Lens[_S, _debug_pb2.DebugOptions | None]
+    maybe_debugOptions: _debug_fields._DebugOptions_MaybeLens[_S, _debug_pb2.DebugOptions | None]
     """Tensors for the TensorFlow debugger (tfdbg) to watch during the run. Experimental."""
     reportTensorAllocationsUponOom: _Lens[_S, _py.bool]
     """List the live tensors in an out-of-memory error, at some cost in speed."""
     experimental: _RunOptions_Experimental_Lens[_S, _config_pb2.RunOptions.Experimental]
     """Per-run settings that may change or vanish between releases."""
-    maybe_experimental: _RunOptions_Experimental_Lens[_S, _config_pb2.RunOptions.Experimental | None]
+    maybe_experimental: _RunOptions_Experimental_MaybeLens[_S, _config_pb2.RunOptions.Experimental | None]
     """Per-run settings that may change or vanish between releases."""
 
 class _RunOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -815,13 +816,13 @@ class _RunOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Return the graph that each device ran, in RunMetadata.partition_graphs."""
     debugOptions: _debug_fields._DebugOptions_Traversal[_S, _debug_pb2.DebugOptions]
     """Tensors for the TensorFlow debugger (tfdbg) to watch during the run. Experimental."""
-    maybe_debugOptions: _debug_fields._DebugOptions_Traversal[_S, _debug_pb2.DebugOptions | None]
+    maybe_debugOptions: _debug_fields._DebugOptions_MaybeTraversal[_S, _debug_pb2.DebugOptions | None]
     """Tensors for the TensorFlow debugger (tfdbg) to watch during the run. Experimental."""
     reportTensorAllocationsUponOom: _Traversal[_S, _py.bool]
     """List the live tensors in an out-of-memory error, at some cost in speed."""
     experimental: _RunOptions_Experimental_Traversal[_S, _config_pb2.RunOptions.Experimental]
     """Per-run settings that may change or vanish between releases."""
-    maybe_experimental: _RunOptions_Experimental_Traversal[_S, _config_pb2.RunOptions.Experimental | None]
+    maybe_experimental: _RunOptions_Experimental_MaybeTraversal[_S, _config_pb2.RunOptions.Experimental | None]
     """Per-run settings that may change or vanish between releases."""
 
 class _RunOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -833,7 +834,7 @@ class _RunOptions_Experimental_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
     runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
     """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
-    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
+    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_MaybeLens[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
     """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 class _RunOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -845,7 +846,7 @@ class _RunOptions_Experimental_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
     """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
     runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
     """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
-    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
+    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_MaybeTraversal[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
     """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 class _RunOptions_Experimental_RunHandlerPoolOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -865,23 +866,23 @@ class _RunMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     stepStats: _step_stats_fields._StepStats_Lens[_S, _step_stats_pb2.StepStats]
     """Time and memory per node. Filled by tracing, and also by build_cost_model."""
-    maybe_stepStats: _step_stats_fields._StepStats_Lens[_S, _step_stats_pb2.StepStats | None]
+    maybe_stepStats: _step_stats_fields._StepStats_MaybeLens[_S, _step_stats_pb2.StepStats | None]
     """Time and memory per node. Filled by tracing, and also by build_cost_model."""
     costGraph: _cost_graph_fields._CostGraphDef_Lens[_S, _cost_graph_pb2.CostGraphDef]
     """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
-    maybe_costGraph: _cost_graph_fields._CostGraphDef_Lens[_S, _cost_graph_pb2.CostGraphDef | None]
+    maybe_costGraph: _cost_graph_fields._CostGraphDef_MaybeLens[_S, _cost_graph_pb2.CostGraphDef | None]
     """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
-    partitionGraphs: _ListLens[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    partitionGraphs: _ListLens[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeLens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
-    vec_partitionGraphs: _ListLens[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    vec_partitionGraphs: _ListLens[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeLens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
-    functionGraphs: _ListLens[_S, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Lens[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
+    functionGraphs: _ListLens[_S, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_MaybeLens[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_MaybeTraversal[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
     """Graphs of each traced tf.function, before and after optimization."""
-    vec_functionGraphs: _ListLens[_S, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Lens[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
+    vec_functionGraphs: _ListLens[_S, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_MaybeLens[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_MaybeTraversal[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
     """Graphs of each traced tf.function, before and after optimization."""
     sessionMetadata: _SessionMetadata_Lens[_S, _config_pb2.SessionMetadata]
     """Name and version of the session that made the run."""
-    maybe_sessionMetadata: _SessionMetadata_Lens[_S, _config_pb2.SessionMetadata | None]
+    maybe_sessionMetadata: _SessionMetadata_MaybeLens[_S, _config_pb2.SessionMetadata | None]
     """Name and version of the session that made the run."""
 
 class _RunMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -889,55 +890,55 @@ class _RunMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     stepStats: _step_stats_fields._StepStats_Traversal[_S, _step_stats_pb2.StepStats]
     """Time and memory per node. Filled by tracing, and also by build_cost_model."""
-    maybe_stepStats: _step_stats_fields._StepStats_Traversal[_S, _step_stats_pb2.StepStats | None]
+    maybe_stepStats: _step_stats_fields._StepStats_MaybeTraversal[_S, _step_stats_pb2.StepStats | None]
     """Time and memory per node. Filled by tracing, and also by build_cost_model."""
     costGraph: _cost_graph_fields._CostGraphDef_Traversal[_S, _cost_graph_pb2.CostGraphDef]
     """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
-    maybe_costGraph: _cost_graph_fields._CostGraphDef_Traversal[_S, _cost_graph_pb2.CostGraphDef | None]
+    maybe_costGraph: _cost_graph_fields._CostGraphDef_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef | None]
     """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
-    partitionGraphs: _ListTraversal[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    partitionGraphs: _ListTraversal[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
-    vec_partitionGraphs: _ListTraversal[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    vec_partitionGraphs: _ListTraversal[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The graph that each device ran, if RunOptions.output_partition_graphs was set."""
-    functionGraphs: _ListTraversal[_S, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
+    functionGraphs: _ListTraversal[_S, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_MaybeTraversal[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
     """Graphs of each traced tf.function, before and after optimization."""
-    vec_functionGraphs: _ListTraversal[_S, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
+    vec_functionGraphs: _ListTraversal[_S, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_MaybeTraversal[_S, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]]
     """Graphs of each traced tf.function, before and after optimization."""
     sessionMetadata: _SessionMetadata_Traversal[_S, _config_pb2.SessionMetadata]
     """Name and version of the session that made the run."""
-    maybe_sessionMetadata: _SessionMetadata_Traversal[_S, _config_pb2.SessionMetadata | None]
+    maybe_sessionMetadata: _SessionMetadata_MaybeTraversal[_S, _config_pb2.SessionMetadata | None]
     """Name and version of the session that made the run."""
 
 class _RunMetadata_FunctionGraphs_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunMetadata_FunctionGraphs_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    partitionGraphs: _ListLens[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    partitionGraphs: _ListLens[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeLens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The optimized graph, cut into one piece per device."""
-    vec_partitionGraphs: _ListLens[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    vec_partitionGraphs: _ListLens[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeLens[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The optimized graph, cut into one piece per device."""
     preOptimizationGraph: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef]
     """The function before any rewriting, and so closest to the user's code."""
-    maybe_preOptimizationGraph: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef | None]
+    maybe_preOptimizationGraph: _graph_fields._GraphDef_MaybeLens[_S, _graph_pb2.GraphDef | None]
     """The function before any rewriting, and so closest to the user's code."""
     postOptimizationGraph: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef]
     """The function after rewriting; its node names are those seen in step_stats."""
-    maybe_postOptimizationGraph: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef | None]
+    maybe_postOptimizationGraph: _graph_fields._GraphDef_MaybeLens[_S, _graph_pb2.GraphDef | None]
     """The function after rewriting; its node names are those seen in step_stats."""
 
 class _RunMetadata_FunctionGraphs_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunMetadata_FunctionGraphs_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    partitionGraphs: _ListTraversal[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    partitionGraphs: _ListTraversal[_S, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The optimized graph, cut into one piece per device."""
-    vec_partitionGraphs: _ListTraversal[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
+    vec_partitionGraphs: _ListTraversal[_S, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]]
     """The optimized graph, cut into one piece per device."""
     preOptimizationGraph: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]
     """The function before any rewriting, and so closest to the user's code."""
-    maybe_preOptimizationGraph: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef | None]
+    maybe_preOptimizationGraph: _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef | None]
     """The function before any rewriting, and so closest to the user's code."""
     postOptimizationGraph: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]
     """The function after rewriting; its node names are those seen in step_stats."""
-    maybe_postOptimizationGraph: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef | None]
+    maybe_postOptimizationGraph: _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef | None]
     """The function after rewriting; its node names are those seen in step_stats."""
 
 class _TensorConnection_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -959,29 +960,29 @@ class _TensorConnection_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _CallableOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CallableOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    feed: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    feed: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the tensors that the caller supplies, in argument order."""
-    vec_feed: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_feed: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the tensors that the caller supplies, in argument order."""
-    fetch: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    fetch: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the tensors to return, in result order."""
-    vec_fetch: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_fetch: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the tensors to return, in result order."""
-    target: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    target: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Nodes to execute only for their side effects."""
-    vec_target: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_target: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Nodes to execute only for their side effects."""
     runOptions: _RunOptions_Lens[_S, _config_pb2.RunOptions]
     """Tracing, timeout and threading settings used on every call."""
-    maybe_runOptions: _RunOptions_Lens[_S, _config_pb2.RunOptions | None]
+    maybe_runOptions: _RunOptions_MaybeLens[_S, _config_pb2.RunOptions | None]
     """Tracing, timeout and threading settings used on every call."""
-    tensorConnection: _ListLens[_S, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_Lens[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
+    tensorConnection: _ListLens[_S, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_MaybeLens[_S, _config_pb2.TensorConnection], _TensorConnection_MaybeTraversal[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
     """Substitutions of one graph tensor for another, for this callable only."""
-    vec_tensorConnection: _ListLens[_S, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_Lens[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
+    vec_tensorConnection: _ListLens[_S, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_MaybeLens[_S, _config_pb2.TensorConnection], _TensorConnection_MaybeTraversal[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
     """Substitutions of one graph tensor for another, for this callable only."""
-    feedDevices: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    feedDevices: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Feed name to the full name of the device holding its data. Unlisted: host memory."""
-    fetchDevices: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    fetchDevices: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Fetch name to the full name of the device to leave it on. Unlisted: host memory."""
     fetchSkipSync: _Lens[_S, _py.bool]
     """Return GPU fetches without waiting for them; the caller must sync before reading."""
@@ -989,29 +990,29 @@ class _CallableOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
 class _CallableOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CallableOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    feed: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    feed: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the tensors that the caller supplies, in argument order."""
-    vec_feed: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_feed: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the tensors that the caller supplies, in argument order."""
-    fetch: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    fetch: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the tensors to return, in result order."""
-    vec_fetch: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_fetch: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the tensors to return, in result order."""
-    target: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    target: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Nodes to execute only for their side effects."""
-    vec_target: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_target: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Nodes to execute only for their side effects."""
     runOptions: _RunOptions_Traversal[_S, _config_pb2.RunOptions]
     """Tracing, timeout and threading settings used on every call."""
-    maybe_runOptions: _RunOptions_Traversal[_S, _config_pb2.RunOptions | None]
+    maybe_runOptions: _RunOptions_MaybeTraversal[_S, _config_pb2.RunOptions | None]
     """Tracing, timeout and threading settings used on every call."""
-    tensorConnection: _ListTraversal[_S, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
+    tensorConnection: _ListTraversal[_S, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_MaybeTraversal[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
     """Substitutions of one graph tensor for another, for this callable only."""
-    vec_tensorConnection: _ListTraversal[_S, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
+    vec_tensorConnection: _ListTraversal[_S, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_MaybeTraversal[_S, _config_pb2.TensorConnection], _TensorConnection_Traversal[_S, _config_pb2.TensorConnection]]
     """Substitutions of one graph tensor for another, for this callable only."""
-    feedDevices: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    feedDevices: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Feed name to the full name of the device holding its data. Unlisted: host memory."""
-    fetchDevices: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    fetchDevices: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Fetch name to the full name of the device to leave it on. Unlisted: host memory."""
     fetchSkipSync: _Traversal[_S, _py.bool]
     """Return GPU fetches without waiting for them; the caller must sync before reading."""
@@ -1025,9 +1026,9 @@ class _BatchingOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Most examples in a batch. With splitting, it may exceed every allowed batch size."""
     batchTimeoutMicros: _Lens[_S, _py.int]
     """Microseconds that a partly filled batch waits for more requests before it runs."""
-    allowedBatchSizes: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    allowedBatchSizes: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
-    vec_allowedBatchSizes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_allowedBatchSizes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
     maxEnqueuedBatches: _Lens[_S, _py.int]
     """Queue capacity in batches. New requests are rejected while it is full."""
@@ -1039,9 +1040,9 @@ class _BatchingOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Most examples in a low-priority batch. Experimental."""
     lowPriorityBatchTimeoutMicros: _Lens[_S, _py.int]
     """Microseconds that a partly filled low-priority batch waits for more. Experimental."""
-    lowPriorityAllowedBatchSizes: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    lowPriorityAllowedBatchSizes: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Sizes to which low-priority batches are padded. Experimental."""
-    vec_lowPriorityAllowedBatchSizes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_lowPriorityAllowedBatchSizes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Sizes to which low-priority batches are padded. Experimental."""
     lowPriorityMaxEnqueuedBatches: _Lens[_S, _py.int]
     """Capacity of the low-priority queue in batches; overflow is rejected. Experimental."""
@@ -1057,9 +1058,9 @@ class _BatchingOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Most examples in a batch. With splitting, it may exceed every allowed batch size."""
     batchTimeoutMicros: _Traversal[_S, _py.int]
     """Microseconds that a partly filled batch waits for more requests before it runs."""
-    allowedBatchSizes: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    allowedBatchSizes: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
-    vec_allowedBatchSizes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_allowedBatchSizes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
     maxEnqueuedBatches: _Traversal[_S, _py.int]
     """Queue capacity in batches. New requests are rejected while it is full."""
@@ -1071,14 +1072,47 @@ class _BatchingOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Most examples in a low-priority batch. Experimental."""
     lowPriorityBatchTimeoutMicros: _Traversal[_S, _py.int]
     """Microseconds that a partly filled low-priority batch waits for more. Experimental."""
-    lowPriorityAllowedBatchSizes: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    lowPriorityAllowedBatchSizes: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Sizes to which low-priority batches are padded. Experimental."""
-    vec_lowPriorityAllowedBatchSizes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_lowPriorityAllowedBatchSizes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Sizes to which low-priority batches are padded. Experimental."""
     lowPriorityMaxEnqueuedBatches: _Traversal[_S, _py.int]
     """Capacity of the low-priority queue in batches; overflow is rejected. Experimental."""
     numWarmupBatchThreads: _Traversal[_S, _py.int]
     """Threads set aside for warm-up requests; with 0 these share the ordinary threads."""
+
+class _GPUOptions_MaybeLens(_GPUOptions_Lens[_S, _A], _CanBeAbsent[_GPUOptions_Traversal[_S, _config_pb2.GPUOptions]], metaclass=_ABCMeta): ...
+class _GPUOptions_MaybeTraversal(_GPUOptions_Traversal[_S, _A], _CanBeAbsent[_GPUOptions_Traversal[_S, _config_pb2.GPUOptions]], metaclass=_ABCMeta): ...
+class _GPUOptions_Experimental_MaybeLens(_GPUOptions_Experimental_Lens[_S, _A], _CanBeAbsent[_GPUOptions_Experimental_Traversal[_S, _config_pb2.GPUOptions.Experimental]], metaclass=_ABCMeta): ...
+class _GPUOptions_Experimental_MaybeTraversal(_GPUOptions_Experimental_Traversal[_S, _A], _CanBeAbsent[_GPUOptions_Experimental_Traversal[_S, _config_pb2.GPUOptions.Experimental]], metaclass=_ABCMeta): ...
+class _GPUOptions_Experimental_VirtualDevices_MaybeLens(_GPUOptions_Experimental_VirtualDevices_Lens[_S, _A], _CanBeAbsent[_GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]], metaclass=_ABCMeta): ...
+class _GPUOptions_Experimental_VirtualDevices_MaybeTraversal(_GPUOptions_Experimental_VirtualDevices_Traversal[_S, _A], _CanBeAbsent[_GPUOptions_Experimental_VirtualDevices_Traversal[_S, _config_pb2.GPUOptions.Experimental.VirtualDevices]], metaclass=_ABCMeta): ...
+class _GPUOptions_Experimental_StreamMergeOptions_MaybeLens(_GPUOptions_Experimental_StreamMergeOptions_Lens[_S, _A], _CanBeAbsent[_GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]], metaclass=_ABCMeta): ...
+class _GPUOptions_Experimental_StreamMergeOptions_MaybeTraversal(_GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _A], _CanBeAbsent[_GPUOptions_Experimental_StreamMergeOptions_Traversal[_S, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]], metaclass=_ABCMeta): ...
+class _OptimizerOptions_MaybeLens(_OptimizerOptions_Lens[_S, _A], _CanBeAbsent[_OptimizerOptions_Traversal[_S, _config_pb2.OptimizerOptions]], metaclass=_ABCMeta): ...
+class _OptimizerOptions_MaybeTraversal(_OptimizerOptions_Traversal[_S, _A], _CanBeAbsent[_OptimizerOptions_Traversal[_S, _config_pb2.OptimizerOptions]], metaclass=_ABCMeta): ...
+class _GraphOptions_MaybeLens(_GraphOptions_Lens[_S, _A], _CanBeAbsent[_GraphOptions_Traversal[_S, _config_pb2.GraphOptions]], metaclass=_ABCMeta): ...
+class _GraphOptions_MaybeTraversal(_GraphOptions_Traversal[_S, _A], _CanBeAbsent[_GraphOptions_Traversal[_S, _config_pb2.GraphOptions]], metaclass=_ABCMeta): ...
+class _ThreadPoolOptionProto_MaybeLens(_ThreadPoolOptionProto_Lens[_S, _A], _CanBeAbsent[_ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]], metaclass=_ABCMeta): ...
+class _ThreadPoolOptionProto_MaybeTraversal(_ThreadPoolOptionProto_Traversal[_S, _A], _CanBeAbsent[_ThreadPoolOptionProto_Traversal[_S, _config_pb2.ThreadPoolOptionProto]], metaclass=_ABCMeta): ...
+class _SessionMetadata_MaybeLens(_SessionMetadata_Lens[_S, _A], _CanBeAbsent[_SessionMetadata_Traversal[_S, _config_pb2.SessionMetadata]], metaclass=_ABCMeta): ...
+class _SessionMetadata_MaybeTraversal(_SessionMetadata_Traversal[_S, _A], _CanBeAbsent[_SessionMetadata_Traversal[_S, _config_pb2.SessionMetadata]], metaclass=_ABCMeta): ...
+class _ConfigProto_MaybeLens(_ConfigProto_Lens[_S, _A], _CanBeAbsent[_ConfigProto_Traversal[_S, _config_pb2.ConfigProto]], metaclass=_ABCMeta): ...
+class _ConfigProto_MaybeTraversal(_ConfigProto_Traversal[_S, _A], _CanBeAbsent[_ConfigProto_Traversal[_S, _config_pb2.ConfigProto]], metaclass=_ABCMeta): ...
+class _ConfigProto_Experimental_MaybeLens(_ConfigProto_Experimental_Lens[_S, _A], _CanBeAbsent[_ConfigProto_Experimental_Traversal[_S, _config_pb2.ConfigProto.Experimental]], metaclass=_ABCMeta): ...
+class _ConfigProto_Experimental_MaybeTraversal(_ConfigProto_Experimental_Traversal[_S, _A], _CanBeAbsent[_ConfigProto_Experimental_Traversal[_S, _config_pb2.ConfigProto.Experimental]], metaclass=_ABCMeta): ...
+class _RunOptions_MaybeLens(_RunOptions_Lens[_S, _A], _CanBeAbsent[_RunOptions_Traversal[_S, _config_pb2.RunOptions]], metaclass=_ABCMeta): ...
+class _RunOptions_MaybeTraversal(_RunOptions_Traversal[_S, _A], _CanBeAbsent[_RunOptions_Traversal[_S, _config_pb2.RunOptions]], metaclass=_ABCMeta): ...
+class _RunOptions_Experimental_MaybeLens(_RunOptions_Experimental_Lens[_S, _A], _CanBeAbsent[_RunOptions_Experimental_Traversal[_S, _config_pb2.RunOptions.Experimental]], metaclass=_ABCMeta): ...
+class _RunOptions_Experimental_MaybeTraversal(_RunOptions_Experimental_Traversal[_S, _A], _CanBeAbsent[_RunOptions_Experimental_Traversal[_S, _config_pb2.RunOptions.Experimental]], metaclass=_ABCMeta): ...
+class _RunOptions_Experimental_RunHandlerPoolOptions_MaybeLens(_RunOptions_Experimental_RunHandlerPoolOptions_Lens[_S, _A], _CanBeAbsent[_RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]], metaclass=_ABCMeta): ...
+class _RunOptions_Experimental_RunHandlerPoolOptions_MaybeTraversal(_RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _A], _CanBeAbsent[_RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_S, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]], metaclass=_ABCMeta): ...
+class _RunMetadata_MaybeLens(_RunMetadata_Lens[_S, _A], _CanBeAbsent[_RunMetadata_Traversal[_S, _config_pb2.RunMetadata]], metaclass=_ABCMeta): ...
+class _RunMetadata_MaybeTraversal(_RunMetadata_Traversal[_S, _A], _CanBeAbsent[_RunMetadata_Traversal[_S, _config_pb2.RunMetadata]], metaclass=_ABCMeta): ...
+class _RunMetadata_FunctionGraphs_MaybeLens(_RunMetadata_FunctionGraphs_Lens[_S, _A], _CanBeAbsent[_RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]], metaclass=_ABCMeta): ...
+class _RunMetadata_FunctionGraphs_MaybeTraversal(_RunMetadata_FunctionGraphs_Traversal[_S, _A], _CanBeAbsent[_RunMetadata_FunctionGraphs_Traversal[_S, _config_pb2.RunMetadata.FunctionGraphs]], metaclass=_ABCMeta): ...
+class _TensorConnection_MaybeLens(_TensorConnection_Lens[_S, _A], _CanBeAbsent[_TensorConnection_Traversal[_S, _config_pb2.TensorConnection]], metaclass=_ABCMeta): ...
+class _TensorConnection_MaybeTraversal(_TensorConnection_Traversal[_S, _A], _CanBeAbsent[_TensorConnection_Traversal[_S, _config_pb2.TensorConnection]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload
@@ -1123,9 +1157,9 @@ class _By_Owner0:
     def then(self, other: _Collects[_config_pb2.ConfigProto.Experimental, _B], /) -> _Traversal[_config_pb2.ConfigProto, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_config_pb2.RunOptions.Experimental, _B], /) -> _Traversal[_config_pb2.RunOptions, _B]: ...
-    virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeLens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
-    vec_virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    vec_virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeLens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_config_pb2.GPUOptions, _py.int]
     """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
@@ -1161,7 +1195,7 @@ class _By_Owner0:
     """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
     streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
     """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
-    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
+    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_MaybeLens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
     """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
     collectiveGroupLeader: _Lens[_config_pb2.ConfigProto, _py.str]
     """Task that settles membership of collective groups, as \"/job:worker/replica:0/task:0\"."""
@@ -1183,7 +1217,7 @@ class _By_Owner0:
     """Superseded by the field of the same name directly on ConfigProto."""
     sessionMetadata: _SessionMetadata_Lens[_config_pb2.ConfigProto, _config_pb2.SessionMetadata]
     """Name and version by which kernels and monitoring can identify the session."""
-    maybe_sessionMetadata: _SessionMetadata_Lens[_config_pb2.ConfigProto, _config_pb2.SessionMetadata | None]
+    maybe_sessionMetadata: _SessionMetadata_MaybeLens[_config_pb2.ConfigProto, _config_pb2.SessionMetadata | None]
     """Name and version by which kernels and monitoring can identify the session."""
     optimizeForStaticGraph: _Lens[_config_pb2.ConfigProto, _py.bool]
     """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
@@ -1217,7 +1251,7 @@ class _By_Owner0:
     """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
     coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig]
     """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
-    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig | None]
+    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_MaybeLens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig | None]
     """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     disableOptimizeForStaticGraph: _Lens[_config_pb2.ConfigProto, _py.bool]
     """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
@@ -1237,7 +1271,155 @@ class _By_Owner0:
     """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
     runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
     """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
-    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
+    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_MaybeLens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
+
+class _By_Owner2:
+    @_t.overload
+    def collect(self, message: _config_pb2.GPUOptions, /) -> _py.list[_config_pb2.GPUOptions.Experimental]: ...
+    @_t.overload
+    def collect(self, message: _config_pb2.ConfigProto, /) -> _py.list[_config_pb2.ConfigProto.Experimental]: ...
+    @_t.overload
+    def collect(self, message: _config_pb2.RunOptions, /) -> _py.list[_config_pb2.RunOptions.Experimental]: ...
+    @_t.overload
+    def set(self, value: _config_pb2.GPUOptions.Experimental, /) -> _Update[_config_pb2.GPUOptions]: ...
+    @_t.overload
+    def set(self, value: _config_pb2.ConfigProto.Experimental, /) -> _Update[_config_pb2.ConfigProto]: ...
+    @_t.overload
+    def set(self, value: _config_pb2.RunOptions.Experimental, /) -> _Update[_config_pb2.RunOptions]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_config_pb2.GPUOptions.Experimental], _config_pb2.GPUOptions.Experimental], /) -> _Update[_config_pb2.GPUOptions]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_config_pb2.ConfigProto.Experimental], _config_pb2.ConfigProto.Experimental], /) -> _Update[_config_pb2.ConfigProto]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_config_pb2.RunOptions.Experimental], _config_pb2.RunOptions.Experimental], /) -> _Update[_config_pb2.RunOptions]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.GPUOptions.Experimental], _py.object], /) -> _GPUOptions_Experimental_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.ConfigProto.Experimental], _py.object], /) -> _ConfigProto_Experimental_Traversal[_config_pb2.ConfigProto, _config_pb2.ConfigProto.Experimental]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_config_pb2.RunOptions.Experimental], _py.object], /) -> _RunOptions_Experimental_Traversal[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental]: ...
+    @_t.overload
+    def then(self, other: _Collects[_config_pb2.GPUOptions.Experimental, _B], /) -> _Traversal[_config_pb2.GPUOptions, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_config_pb2.ConfigProto.Experimental, _B], /) -> _Traversal[_config_pb2.ConfigProto, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_config_pb2.RunOptions.Experimental, _B], /) -> _Traversal[_config_pb2.RunOptions, _B]: ...
+    virtualDevices: _ListTraversal[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
+    vec_virtualDevices: _ListTraversal[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
+    numVirtualDevicesPerGpu: _Traversal[_config_pb2.GPUOptions, _py.int]
+    """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
+    useUnifiedMemory: _Traversal[_config_pb2.GPUOptions, _py.bool]
+    """Let GPU memory spill into host RAM. Needs compute capability 6.0 or later."""
+    numDevToDevCopyStreams: _Traversal[_config_pb2.GPUOptions, _py.int]
+    """Streams per GPU for copies between GPUs, 1 to 4. Any other value, 0 too, gives 1."""
+    collectiveRingOrder: _Traversal[_config_pb2.GPUOptions, _py.str]
+    """GPU order for ring all-reduce on each worker, such as \"1,0,3,2\". Empty: automatic."""
+    timestampedAllocator: _Traversal[_config_pb2.GPUOptions, _py.bool]
+    """Time frees to tell when reuse is safe. Works alone too, and then tracks every kernel."""
+    kernelTrackerMaxInterval: _Traversal[_config_pb2.GPUOptions, _py.int]
+    """Most kernels between tracking events. While tracking is on, 0 means one per kernel."""
+    kernelTrackerMaxBytes: _Traversal[_config_pb2.GPUOptions, _py.int]
+    """Bytes allocated between tracking events. While tracking is on, 0 means one per kernel."""
+    kernelTrackerMaxPending: _Traversal[_config_pb2.GPUOptions, _py.int]
+    """Kernel launches block while this many tracking events are unfinished; 0: no limit."""
+    internalFragmentationFraction: _Traversal[_config_pb2.GPUOptions, _py.float]
+    """Slack a BFC chunk may have before it is split, as a share of device memory; 0: default. Since TensorFlow 2.6."""
+    useCudaMallocAsync: _Traversal[_config_pb2.GPUOptions, _py.bool]
+    """Leave GPU allocation to CUDA's stream-ordered cudaMallocAsync, bypassing BFC. Since TensorFlow 2.6."""
+    disallowRetryOnAllocationFailure: _Traversal[_config_pb2.GPUOptions, _py.bool]
+    """Report out-of-memory at once, without waiting for other threads to release some. Since TensorFlow 2.9."""
+    gpuHostMemLimitInMb: _Traversal[_config_pb2.GPUOptions, _py.float]
+    """Cap on pinned host memory in MiB; 0 uses TF_GPU_HOST_MEM_LIMIT_IN_MB or the default. Since TensorFlow 2.12."""
+    gpuHostMemDisallowGrowth: _Traversal[_config_pb2.GPUOptions, _py.bool]
+    """Reserve the whole pinned host pool in one go. Best paired with gpu_host_mem_limit_in_mb. Since TensorFlow 2.12."""
+    gpuSystemMemorySizeInMb: _Traversal[_config_pb2.GPUOptions, _py.int]
+    """MiB of free GPU memory to leave to the system, replacing the fraction; 0: automatic. Since TensorFlow 2.15."""
+    populatePjrtGpuClientCreationInfo: _Traversal[_config_pb2.GPUOptions, _py.bool]
+    """Keep the details from which a PjRt GPU client spanning several hosts is later built. Since TensorFlow 2.17."""
+    nodeId: _Traversal[_config_pb2.GPUOptions, _py.int]
+    """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
+    streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
+    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_MaybeTraversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
+    """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
+    collectiveGroupLeader: _Traversal[_config_pb2.ConfigProto, _py.str]
+    """Task that settles membership of collective groups, as \"/job:worker/replica:0/task:0\"."""
+    executorType: _Traversal[_config_pb2.ConfigProto, _py.str]
+    """Empty or \"DEFAULT\", or \"SINGLE_THREADED_EXECUTOR\", which lacks v1 control flow."""
+    recvBufMaxChunk: _Traversal[_config_pb2.ConfigProto, _py.int]
+    """Bytes per chunk in a RecvBuf reply; 0 means 4096, and a negative value no splitting."""
+    useNumaAffinity: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Make one CPU device per NUMA node and keep work local to it, where the platform can."""
+    collectiveDeterministicSequentialExecution: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Run collective ops one at a time in a fixed order, even those that could overlap."""
+    collectiveNccl: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Carry out collective ops with NVIDIA's NCCL library."""
+    shareSessionStateInClusterspecPropagation: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """With cluster_def set, let sessions on a server see each other's variables and tables."""
+    disableThreadSpinning: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Idle pool threads sleep rather than busy-wait: less CPU, but slower to wake."""
+    shareClusterDevicesInSession: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Superseded by the field of the same name directly on ConfigProto."""
+    sessionMetadata: _SessionMetadata_Traversal[_config_pb2.ConfigProto, _config_pb2.SessionMetadata]
+    """Name and version by which kernels and monitoring can identify the session."""
+    maybe_sessionMetadata: _SessionMetadata_MaybeTraversal[_config_pb2.ConfigProto, _config_pb2.SessionMetadata | None]
+    """Name and version by which kernels and monitoring can identify the session."""
+    optimizeForStaticGraph: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
+    enableMlirBridge: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """True forces the MLIR route from TensorFlow to XLA; false defers to mlir_bridge_rollout. Since TensorFlow 2.1."""
+    mlirBridgeRollout: _Traversal[_config_pb2.ConfigProto, _config_pb2.ConfigProto.Experimental.MlirBridgeRollout.ValueType]
+    """Forces the MLIR route from TensorFlow to XLA on or off; by default chosen per graph. Since TensorFlow 2.4."""
+    enableMlirGraphOptimization: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Opt in to the MLIR passes that are meant to succeed Grappler's. Since TensorFlow 2.3."""
+    disableOutputPartitionGraphs: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Save memory by dropping partition graphs. A run that asks for them then fails. Since TensorFlow 2.1."""
+    xlaFusionAutotunerThresh: _Traversal[_config_pb2.ConfigProto, _py.int]
+    """Batches to run before XLA starts tuning how it fuses ops; 0 means it never does. Since TensorFlow 2.1."""
+    useTfrt: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Run on the TFRT runtime. The CPU pip wheel lacks it, so session creation fails there. Since TensorFlow 2.5."""
+    enableMultiHost: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Spread TFRT execution over several hosts by way of Pathways. Since TensorFlow 2.16."""
+    tfrtUseIfrt: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Have TFRT execute through XLA's IFRT interface. No effect without use_tfrt. Since TensorFlow 2.18."""
+    backendServerPort: _Traversal[_config_pb2.ConfigProto, _py.int]
+    """Network port of the Pathways server; read only with enable_multi_host. Since TensorFlow 2.16."""
+    targetTpu: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Have TFRT set up TPUs and compile the graph for them. Since TensorFlow 2.16."""
+    targetGpu: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Have TFRT set up GPUs and compile the graph for them. Since TensorFlow 2.16."""
+    streamMergeThreshold: _Traversal[_config_pb2.ConfigProto, _py.int]
+    """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart. Since TensorFlow 2.16."""
+    disableFunctionalOpsLowering: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Keep If and While as single ops, for builds that lack the Switch and Merge kernels. Since TensorFlow 2.7."""
+    xlaPreferSingleGraphCluster: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
+    coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Traversal[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig]
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
+    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_MaybeTraversal[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig | None]
+    """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
+    disableOptimizeForStaticGraph: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
+    disableEagerExecutorStreamingEnqueue: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Let remote eager function calls overlap rather than queue on one ordered stream. Since TensorFlow 2.15."""
+    finalizeFunctionLibraryRuntime: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Finalizing the session also ends the instantiation of new functions. Since TensorFlow 2.20."""
+    finalizeResourceManager: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Finalizing the session also freezes its resources, so creating another one fails. Since TensorFlow 2.20."""
+    tf2xlaDumpDir: _Traversal[_config_pb2.ConfigProto, _py.str]
+    """Folder in which to save the inputs of TensorFlow-to-XLA compilations. Empty: no dump. Since TensorFlow 2.21."""
+    onlineCostAnalysis: _Traversal[_config_pb2.ConfigProto, _py.bool]
+    """Measure op costs on the first run to speed up later ones; see stream_merge_threshold. Since TensorFlow 2.21."""
+    collectiveGraphKey: _Traversal[_config_pb2.RunOptions, _py.int]
+    """Graphs with one key share step ids, so their collective ops can meet; 0 means none."""
+    useRunHandlerPool: _Traversal[_config_pb2.RunOptions, _py.bool]
+    """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
+    runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Traversal[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
+    """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
+    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_MaybeTraversal[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
     """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
 class _By_Owner1:
@@ -1268,11 +1450,11 @@ class _By_Owner1:
     @_t.overload
     def modify(self, function: _abc.Callable[[_config_pb2.RunOptions.Experimental | None], _config_pb2.RunOptions.Experimental | None], /) -> _Update[_config_pb2.RunOptions]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_config_pb2.GPUOptions.Experimental | None], _py.object], /) -> _GPUOptions_Experimental_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental | None]: ...
+    def where(self, predicate: _abc.Callable[[_config_pb2.GPUOptions.Experimental | None], _py.object], /) -> _GPUOptions_Experimental_MaybeTraversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_config_pb2.ConfigProto.Experimental | None], _py.object], /) -> _ConfigProto_Experimental_Traversal[_config_pb2.ConfigProto, _config_pb2.ConfigProto.Experimental | None]: ...
+    def where(self, predicate: _abc.Callable[[_config_pb2.ConfigProto.Experimental | None], _py.object], /) -> _ConfigProto_Experimental_MaybeTraversal[_config_pb2.ConfigProto, _config_pb2.ConfigProto.Experimental | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_config_pb2.RunOptions.Experimental | None], _py.object], /) -> _RunOptions_Experimental_Traversal[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental | None]: ...
+    def where(self, predicate: _abc.Callable[[_config_pb2.RunOptions.Experimental | None], _py.object], /) -> _RunOptions_Experimental_MaybeTraversal[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental | None]: ...
     @_t.overload
     def then(self, other: _Gets[_config_pb2.GPUOptions.Experimental, _B], /) -> _Lens[_config_pb2.GPUOptions, _B]: ...
     @_t.overload
@@ -1285,9 +1467,10 @@ class _By_Owner1:
     def then(self, other: _Collects[_config_pb2.ConfigProto.Experimental, _B], /) -> _Traversal[_config_pb2.ConfigProto, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_config_pb2.RunOptions.Experimental, _B], /) -> _Traversal[_config_pb2.RunOptions, _B]: ...
-    virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    present: _By_Owner2
+    virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeLens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
-    vec_virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+    vec_virtualDevices: _ListLens[_config_pb2.GPUOptions, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeLens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
     """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
     numVirtualDevicesPerGpu: _Lens[_config_pb2.GPUOptions, _py.int]
     """Above 1, cuts each GPU into this many equal devices, unless it has memory_limit_mb. Since TensorFlow 2.15."""
@@ -1323,7 +1506,7 @@ class _By_Owner1:
     """This task's number, counted over all jobs, in a PjRt GPU client spanning several hosts. Since TensorFlow 2.17."""
     streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions]
     """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
-    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
+    maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_MaybeLens[_config_pb2.GPUOptions, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
     """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
     collectiveGroupLeader: _Lens[_config_pb2.ConfigProto, _py.str]
     """Task that settles membership of collective groups, as \"/job:worker/replica:0/task:0\"."""
@@ -1345,7 +1528,7 @@ class _By_Owner1:
     """Superseded by the field of the same name directly on ConfigProto."""
     sessionMetadata: _SessionMetadata_Lens[_config_pb2.ConfigProto, _config_pb2.SessionMetadata]
     """Name and version by which kernels and monitoring can identify the session."""
-    maybe_sessionMetadata: _SessionMetadata_Lens[_config_pb2.ConfigProto, _config_pb2.SessionMetadata | None]
+    maybe_sessionMetadata: _SessionMetadata_MaybeLens[_config_pb2.ConfigProto, _config_pb2.SessionMetadata | None]
     """Name and version by which kernels and monitoring can identify the session."""
     optimizeForStaticGraph: _Lens[_config_pb2.ConfigProto, _py.bool]
     """Promises that no ops are added later. Being replaced by its disable_* counterpart."""
@@ -1379,7 +1562,7 @@ class _By_Owner1:
     """Ask auto-clustering to put as much of the graph as it can in one XLA cluster. Since TensorFlow 2.8."""
     coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig]
     """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
-    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig | None]
+    maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_MaybeLens[_config_pb2.ConfigProto, _coordination_config_pb2.CoordinationServiceConfig | None]
     """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
     disableOptimizeForStaticGraph: _Lens[_config_pb2.ConfigProto, _py.bool]
     """Keep the whole GraphDef so ops can be added later; reverses optimize_for_static_graph. Since TensorFlow 2.12."""
@@ -1399,10 +1582,10 @@ class _By_Owner1:
     """Schedule the ops of concurrent runs together to cut latency. Needs the default pool."""
     runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]
     """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
-    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
+    maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_MaybeLens[_config_pb2.RunOptions, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
     """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
-class _By_Owner2:
+class _By_Owner3:
     @_t.overload
     def get(self, message: _config_pb2.GPUOptions.Experimental.VirtualDevices, /) -> _py.list[_py.int]: ...
     @_t.overload
@@ -1420,7 +1603,7 @@ class _By_Owner2:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.int], _py.int], /) -> _Update[_config_pb2.RunOptions.Experimental.RunHandlerPoolOptions]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.int], _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.int], _py.int, _MaybeTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]: ...
     @_t.overload
     def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _Traversal[_config_pb2.RunOptions.Experimental.RunHandlerPoolOptions, _py.int]: ...
     def append(self, *values: _py.int) -> _Update[_config_pb2.GPUOptions.Experimental.VirtualDevices]: ...
@@ -1432,10 +1615,10 @@ class _By_Owner2:
     def then(self, other: _Collects[_py.list[_py.int], _B], /) -> _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.int, _B], /) -> _Traversal[_config_pb2.RunOptions.Experimental.RunHandlerPoolOptions, _B]: ...
-    def at(self, key: _py.int, /) -> _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]: ...
+    def at(self, key: _py.int, /) -> _MaybeLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]: ...
     each: _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]
 
-class _By_Owner3:
+class _By_Owner4:
     @_t.overload
     def get(self, message: _config_pb2.ConfigProto.DeviceCountEntry, /) -> _py.int: ...
     @_t.overload
@@ -1474,7 +1657,7 @@ allowGrowth: _Lens[_config_pb2.GPUOptions, _py.bool]
 allowSoftPlacement: _Lens[_config_pb2.ConfigProto, _py.bool]
 """Move an op elsewhere, usually to the CPU, when its requested device cannot run it."""
 
-allowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
+allowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py.int, _MaybeLens[_config_pb2.BatchingOptions, _py.int, _Traversal[_config_pb2.BatchingOptions, _py.int]], _MaybeTraversal[_config_pb2.BatchingOptions, _py.int, _Traversal[_config_pb2.BatchingOptions, _py.int]], _Traversal[_config_pb2.BatchingOptions, _py.int]]
 """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
 
 backendServerPort: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
@@ -1531,13 +1714,13 @@ debugOptions: _debug_fields._DebugOptions_Lens[_config_pb2.RunOptions, _debug_pb
 deferredDeletionBytes: _Lens[_config_pb2.GPUOptions, _py.int]
 """Bytes of GPU frees that old releases batched up (0: 8 MiB). Seems unused in 2.22."""
 
-deviceCount: _MapLens[_config_pb2.ConfigProto, _py.dict[_py.str, _py.int], _py.str, _Lens[_config_pb2.ConfigProto, _py.int | None], _Traversal[_config_pb2.ConfigProto, _py.int | None], _Traversal[_config_pb2.ConfigProto, _py.int]]
+deviceCount: _MapLens[_config_pb2.ConfigProto, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_config_pb2.ConfigProto, _py.int | None, _Traversal[_config_pb2.ConfigProto, _py.int]], _MaybeTraversal[_config_pb2.ConfigProto, _py.int | None, _Traversal[_config_pb2.ConfigProto, _py.int]], _Traversal[_config_pb2.ConfigProto, _py.int]]
 """Most devices (not cores) per type, as in \"GPU\": 0. Keys in the wrong case are ignored."""
 
-deviceFilters: _ListLens[_config_pb2.ConfigProto, _py.list[_py.str], _py.str, _Lens[_config_pb2.ConfigProto, _py.str], _Traversal[_config_pb2.ConfigProto, _py.str]]
+deviceFilters: _ListLens[_config_pb2.ConfigProto, _py.list[_py.str], _py.str, _MaybeLens[_config_pb2.ConfigProto, _py.str, _Traversal[_config_pb2.ConfigProto, _py.str]], _MaybeTraversal[_config_pb2.ConfigProto, _py.str, _Traversal[_config_pb2.ConfigProto, _py.str]], _Traversal[_config_pb2.ConfigProto, _py.str]]
 """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
 
-deviceOrdinal: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.int], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
+deviceOrdinal: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.int], _py.int, _MaybeLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]], _MaybeTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
 """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
 disableEagerExecutorStreamingEnqueue: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
@@ -1598,16 +1781,16 @@ ConfigProto: Session settings that may change or vanish between releases.
 
 RunOptions: Per-run settings that may change or vanish between releases."""
 
-feed: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+feed: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _MaybeLens[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _MaybeTraversal[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors that the caller supplies, in argument order."""
 
-feedDevices: _MapLens[_config_pb2.CallableOptions, _py.dict[_py.str, _py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str]]
+feedDevices: _MapLens[_config_pb2.CallableOptions, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_config_pb2.CallableOptions, _py.str | None, _Traversal[_config_pb2.CallableOptions, _py.str]], _MaybeTraversal[_config_pb2.CallableOptions, _py.str | None, _Traversal[_config_pb2.CallableOptions, _py.str]], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Feed name to the full name of the device holding its data. Unlisted: host memory."""
 
-fetch: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+fetch: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _MaybeLens[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _MaybeTraversal[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors to return, in result order."""
 
-fetchDevices: _MapLens[_config_pb2.CallableOptions, _py.dict[_py.str, _py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str | None], _Traversal[_config_pb2.CallableOptions, _py.str]]
+fetchDevices: _MapLens[_config_pb2.CallableOptions, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_config_pb2.CallableOptions, _py.str | None, _Traversal[_config_pb2.CallableOptions, _py.str]], _MaybeTraversal[_config_pb2.CallableOptions, _py.str | None, _Traversal[_config_pb2.CallableOptions, _py.str]], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Fetch name to the full name of the device to leave it on. Unlisted: host memory."""
 
 fetchSkipSync: _Lens[_config_pb2.CallableOptions, _py.bool]
@@ -1625,7 +1808,7 @@ forceGpuCompatible: _Lens[_config_pb2.GPUOptions, _py.bool]
 fromTensor: _Lens[_config_pb2.TensorConnection, _py.str]
 """Tensor that supplies the value, such as \"a:0\"."""
 
-functionGraphs: _ListLens[_config_pb2.RunMetadata, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Lens[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs]]
+functionGraphs: _ListLens[_config_pb2.RunMetadata, _py.list[_config_pb2.RunMetadata.FunctionGraphs], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_MaybeLens[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_MaybeTraversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs]]
 """Graphs of each traced tf.function, before and after optimization."""
 
 globalJitLevel: _Lens[_config_pb2.OptimizerOptions, _config_pb2.OptimizerOptions.GlobalJitLevel.ValueType]
@@ -1681,7 +1864,7 @@ key: _Lens[_config_pb2.ConfigProto.DeviceCountEntry | _config_pb2.CallableOption
 logDevicePlacement: _Lens[_config_pb2.ConfigProto, _py.bool]
 """Print the device chosen for each op."""
 
-lowPriorityAllowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
+lowPriorityAllowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.list[_py.int], _py.int, _MaybeLens[_config_pb2.BatchingOptions, _py.int, _Traversal[_config_pb2.BatchingOptions, _py.int]], _MaybeTraversal[_config_pb2.BatchingOptions, _py.int, _Traversal[_config_pb2.BatchingOptions, _py.int]], _Traversal[_config_pb2.BatchingOptions, _py.int]]
 """Sizes to which low-priority batches are padded. Experimental."""
 
 lowPriorityBatchTimeoutMicros: _Lens[_config_pb2.BatchingOptions, _py.int]
@@ -1702,16 +1885,16 @@ maxEnqueuedBatches: _Lens[_config_pb2.BatchingOptions, _py.int]
 maxFoldedConstantInBytes: _Lens[_config_pb2.OptimizerOptions, _py.int]
 """Largest constant that folding may produce, in bytes; 0 means 10 MiB."""
 
-maybe_clusterDef: _cluster_fields._ClusterDef_Lens[_config_pb2.ConfigProto, _cluster_pb2.ClusterDef | None]
+maybe_clusterDef: _cluster_fields._ClusterDef_MaybeLens[_config_pb2.ConfigProto, _cluster_pb2.ClusterDef | None]
 """Jobs and task addresses for a remote session to use. Local sessions ignore it."""
 
-maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_Lens[_config_pb2.ConfigProto.Experimental, _coordination_config_pb2.CoordinationServiceConfig | None]
+maybe_coordinationConfig: _coordination_config_fields._CoordinationServiceConfig_MaybeLens[_config_pb2.ConfigProto.Experimental, _coordination_config_pb2.CoordinationServiceConfig | None]
 """Sets up the service that tracks the health of a cluster's tasks and syncs them. Since TensorFlow 2.8."""
 
-maybe_costGraph: _cost_graph_fields._CostGraphDef_Lens[_config_pb2.RunMetadata, _cost_graph_pb2.CostGraphDef | None]
+maybe_costGraph: _cost_graph_fields._CostGraphDef_MaybeLens[_config_pb2.RunMetadata, _cost_graph_pb2.CostGraphDef | None]
 """Measured cost of each node, on the steps that GraphOptions.build_cost_model selects."""
 
-maybe_debugOptions: _debug_fields._DebugOptions_Lens[_config_pb2.RunOptions, _debug_pb2.DebugOptions | None]
+maybe_debugOptions: _debug_fields._DebugOptions_MaybeLens[_config_pb2.RunOptions, _debug_pb2.DebugOptions | None]
 """Tensors for the TensorFlow debugger (tfdbg) to watch during the run. Experimental."""
 
 maybe_experimental: _By_Owner1
@@ -1721,48 +1904,48 @@ ConfigProto: Session settings that may change or vanish between releases.
 
 RunOptions: Per-run settings that may change or vanish between releases."""
 
-maybe_gpuOptions: _GPUOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GPUOptions | None]
+maybe_gpuOptions: _GPUOptions_MaybeLens[_config_pb2.ConfigProto, _config_pb2.GPUOptions | None]
 """Which GPUs are used and how. A GPU keeps the memory settings of the first session to use it."""
 
-maybe_graphOptions: _GraphOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GraphOptions | None]
+maybe_graphOptions: _GraphOptions_MaybeLens[_config_pb2.ConfigProto, _config_pb2.GraphOptions | None]
 """Optimization, placement and cost-model settings for every graph in the session."""
 
-maybe_optimizerOptions: _OptimizerOptions_Lens[_config_pb2.GraphOptions, _config_pb2.OptimizerOptions | None]
+maybe_optimizerOptions: _OptimizerOptions_MaybeLens[_config_pb2.GraphOptions, _config_pb2.OptimizerOptions | None]
 """Constant folding, inlining and XLA settings, separate from Grappler's."""
 
-maybe_pluggableDeviceOptions: _GPUOptions_Lens[_config_pb2.ConfigProto, _config_pb2.GPUOptions | None]
+maybe_pluggableDeviceOptions: _GPUOptions_MaybeLens[_config_pb2.ConfigProto, _config_pb2.GPUOptions | None]
 """The counterpart of gpu_options for devices that plug-ins provide. Since TensorFlow 2.18."""
 
-maybe_postOptimizationGraph: _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef | None]
+maybe_postOptimizationGraph: _graph_fields._GraphDef_MaybeLens[_config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef | None]
 """The function after rewriting; its node names are those seen in step_stats."""
 
-maybe_preOptimizationGraph: _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef | None]
+maybe_preOptimizationGraph: _graph_fields._GraphDef_MaybeLens[_config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef | None]
 """The function before any rewriting, and so closest to the user's code."""
 
-maybe_rewriteOptions: _rewriter_config_fields._RewriterConfig_Lens[_config_pb2.GraphOptions, _rewriter_config_pb2.RewriterConfig | None]
+maybe_rewriteOptions: _rewriter_config_fields._RewriterConfig_MaybeLens[_config_pb2.GraphOptions, _rewriter_config_pb2.RewriterConfig | None]
 """Selects and tunes the passes of Grappler, the main graph optimizer."""
 
-maybe_rpcOptions: _rpc_options_fields._RPCOptions_Lens[_config_pb2.ConfigProto, _rpc_options_pb2.RPCOptions | None]
+maybe_rpcOptions: _rpc_options_fields._RPCOptions_MaybeLens[_config_pb2.ConfigProto, _rpc_options_pb2.RPCOptions | None]
 """gRPC settings for a distributed session. Local sessions ignore them."""
 
-maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_config_pb2.RunOptions.Experimental, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
+maybe_runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_MaybeLens[_config_pb2.RunOptions.Experimental, _config_pb2.RunOptions.Experimental.RunHandlerPoolOptions | None]
 """How this run is treated when use_run_handler_pool is on. Since TensorFlow 2.3."""
 
-maybe_runOptions: _RunOptions_Lens[_config_pb2.CallableOptions, _config_pb2.RunOptions | None]
+maybe_runOptions: _RunOptions_MaybeLens[_config_pb2.CallableOptions, _config_pb2.RunOptions | None]
 """Tracing, timeout and threading settings used on every call."""
 
-maybe_sessionMetadata: _SessionMetadata_Lens[_config_pb2.ConfigProto.Experimental | _config_pb2.RunMetadata, _config_pb2.SessionMetadata | None]
+maybe_sessionMetadata: _SessionMetadata_MaybeLens[_config_pb2.ConfigProto.Experimental | _config_pb2.RunMetadata, _config_pb2.SessionMetadata | None]
 """ConfigProto.Experimental: Name and version by which kernels and monitoring can identify the session.
 
 RunMetadata: Name and version of the session that made the run."""
 
-maybe_stepStats: _step_stats_fields._StepStats_Lens[_config_pb2.RunMetadata, _step_stats_pb2.StepStats | None]
+maybe_stepStats: _step_stats_fields._StepStats_MaybeLens[_config_pb2.RunMetadata, _step_stats_pb2.StepStats | None]
 """Time and memory per node. Filled by tracing, and also by build_cost_model."""
 
-maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
+maybe_streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_MaybeLens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.StreamMergeOptions | None]
 """Which kinds of copy run on the compute stream rather than on their own. Since TensorFlow 2.17."""
 
-memoryLimitMb: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.float], _py.float, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
+memoryLimitMb: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.list[_py.float], _py.float, _MaybeLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]], _MaybeTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
 """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
 
 mergeDeviceToDeviceStream: _Lens[_config_pb2.GPUOptions.Experimental.StreamMergeOptions, _py.bool]
@@ -1822,7 +2005,7 @@ optimizerOptions: _OptimizerOptions_Lens[_config_pb2.GraphOptions, _config_pb2.O
 outputPartitionGraphs: _Lens[_config_pb2.RunOptions, _py.bool]
 """Return the graph that each device ran, in RunMetadata.partition_graphs."""
 
-partitionGraphs: _ListLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]]
+partitionGraphs: _ListLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _py.list[_graph_pb2.GraphDef], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_MaybeTraversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]]
 """RunMetadata: The graph that each device ran, if RunOptions.output_partition_graphs was set.
 
 RunMetadata.FunctionGraphs: The optimized graph, cut into one piece per device."""
@@ -1854,7 +2037,7 @@ postOptimizationGraph: _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata.Func
 preOptimizationGraph: _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]
 """The function before any rewriting, and so closest to the user's code."""
 
-priority: _By_Owner2
+priority: _By_Owner3
 """GPUOptions.Experimental.VirtualDevices: Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3.
 
 RunOptions.Experimental.RunHandlerPoolOptions: Ops of runs with a greater value are served first. Since TensorFlow 2.3."""
@@ -1877,7 +2060,7 @@ runHandlerPoolOptions: _RunOptions_Experimental_RunHandlerPoolOptions_Lens[_conf
 runOptions: _RunOptions_Lens[_config_pb2.CallableOptions, _config_pb2.RunOptions]
 """Tracing, timeout and threading settings used on every call."""
 
-sessionInterOpThreadPool: _ListLens[_config_pb2.ConfigProto, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
+sessionInterOpThreadPool: _ListLens[_config_pb2.ConfigProto, _py.list[_config_pb2.ThreadPoolOptionProto], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_MaybeLens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_MaybeTraversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
 """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
 
 sessionMetadata: _SessionMetadata_Lens[_config_pb2.ConfigProto.Experimental | _config_pb2.RunMetadata, _config_pb2.SessionMetadata]
@@ -1902,7 +2085,7 @@ streamMergeOptions: _GPUOptions_Experimental_StreamMergeOptions_Lens[_config_pb2
 streamMergeThreshold: _Lens[_config_pb2.ConfigProto.Experimental, _py.int]
 """TFRT joins op streams whose estimated cost is below this; 1 keeps them all apart. Since TensorFlow 2.16."""
 
-target: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+target: _ListLens[_config_pb2.CallableOptions, _py.list[_py.str], _py.str, _MaybeLens[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _MaybeTraversal[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Nodes to execute only for their side effects."""
 
 targetGpu: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
@@ -1911,7 +2094,7 @@ targetGpu: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 targetTpu: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 """Have TFRT set up TPUs and compile the graph for them. Since TensorFlow 2.16."""
 
-tensorConnection: _ListLens[_config_pb2.CallableOptions, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_Lens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
+tensorConnection: _ListLens[_config_pb2.CallableOptions, _py.list[_config_pb2.TensorConnection], _config_pb2.TensorConnection, _TensorConnection_MaybeLens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_MaybeTraversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
 """Substitutions of one graph tensor for another, for this callable only."""
 
 tf2xlaDumpDir: _Lens[_config_pb2.ConfigProto.Experimental, _py.str]
@@ -1956,56 +2139,56 @@ useTfrt: _Lens[_config_pb2.ConfigProto.Experimental, _py.bool]
 useUnifiedMemory: _Lens[_config_pb2.GPUOptions.Experimental, _py.bool]
 """Let GPU memory spill into host RAM. Needs compute capability 6.0 or later."""
 
-value: _By_Owner3
+value: _By_Owner4
 
-vec_allowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
+vec_allowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_config_pb2.BatchingOptions, _py.int, _Traversal[_config_pb2.BatchingOptions, _py.int]], _MaybeTraversal[_config_pb2.BatchingOptions, _py.int, _Traversal[_config_pb2.BatchingOptions, _py.int]], _Traversal[_config_pb2.BatchingOptions, _py.int]]
 """Ascending sizes to pad batches to, none above max_batch_size. Empty: no padding."""
 
-vec_deviceFilters: _ListLens[_config_pb2.ConfigProto, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.ConfigProto, _py.str], _Traversal[_config_pb2.ConfigProto, _py.str]]
+vec_deviceFilters: _ListLens[_config_pb2.ConfigProto, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_config_pb2.ConfigProto, _py.str, _Traversal[_config_pb2.ConfigProto, _py.str]], _MaybeTraversal[_config_pb2.ConfigProto, _py.str, _Traversal[_config_pb2.ConfigProto, _py.str]], _Traversal[_config_pb2.ConfigProto, _py.str]]
 """Partial names, like \"/job:ps\", of devices to use; empty: all. Local CPUs always stay."""
 
-vec_deviceOrdinal: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
+vec_deviceOrdinal: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]], _MaybeTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
 """Sort key for each memory_limit_mb entry when numbering devices. Empty: list order. Since TensorFlow 2.10."""
 
-vec_feed: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+vec_feed: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _MaybeTraversal[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors that the caller supplies, in argument order."""
 
-vec_fetch: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+vec_fetch: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _MaybeTraversal[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Names of the tensors to return, in result order."""
 
-vec_functionGraphs: _ListLens[_config_pb2.RunMetadata, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_Lens[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs]]
+vec_functionGraphs: _ListLens[_config_pb2.RunMetadata, _py.tuple[_config_pb2.RunMetadata.FunctionGraphs, ...], _config_pb2.RunMetadata.FunctionGraphs, _RunMetadata_FunctionGraphs_MaybeLens[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_MaybeTraversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs], _RunMetadata_FunctionGraphs_Traversal[_config_pb2.RunMetadata, _config_pb2.RunMetadata.FunctionGraphs]]
 """Graphs of each traced tf.function, before and after optimization."""
 
-vec_lowPriorityAllowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.BatchingOptions, _py.int], _Traversal[_config_pb2.BatchingOptions, _py.int]]
+vec_lowPriorityAllowedBatchSizes: _ListLens[_config_pb2.BatchingOptions, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_config_pb2.BatchingOptions, _py.int, _Traversal[_config_pb2.BatchingOptions, _py.int]], _MaybeTraversal[_config_pb2.BatchingOptions, _py.int, _Traversal[_config_pb2.BatchingOptions, _py.int]], _Traversal[_config_pb2.BatchingOptions, _py.int]]
 """Sizes to which low-priority batches are padded. Experimental."""
 
-vec_memoryLimitMb: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.float, ...], _py.float, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
+vec_memoryLimitMb: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]], _MaybeTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.float]]
 """One logical device per entry, with that many whole MiB. Empty means the whole GPU."""
 
-vec_partitionGraphs: _ListLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_Lens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]]
+vec_partitionGraphs: _ListLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _py.tuple[_graph_pb2.GraphDef, ...], _graph_pb2.GraphDef, _graph_fields._GraphDef_MaybeLens[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_MaybeTraversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef], _graph_fields._GraphDef_Traversal[_config_pb2.RunMetadata | _config_pb2.RunMetadata.FunctionGraphs, _graph_pb2.GraphDef]]
 """RunMetadata: The graph that each device ran, if RunOptions.output_partition_graphs was set.
 
 RunMetadata.FunctionGraphs: The optimized graph, cut into one piece per device."""
 
-vec_priority: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _Lens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
+vec_priority: _ListLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]], _MaybeTraversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int, _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]], _Traversal[_config_pb2.GPUOptions.Experimental.VirtualDevices, _py.int]]
 """Stream priority for each memory_limit_mb entry; lower is more urgent. Empty: default. Since TensorFlow 2.3."""
 
-vec_sessionInterOpThreadPool: _ListLens[_config_pb2.ConfigProto, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_Lens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
+vec_sessionInterOpThreadPool: _ListLens[_config_pb2.ConfigProto, _py.tuple[_config_pb2.ThreadPoolOptionProto, ...], _config_pb2.ThreadPoolOptionProto, _ThreadPoolOptionProto_MaybeLens[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_MaybeTraversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto], _ThreadPoolOptionProto_Traversal[_config_pb2.ConfigProto, _config_pb2.ThreadPoolOptionProto]]
 """Pools that RunOptions.inter_op_thread_pool picks from; overrides the shared pool."""
 
-vec_target: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_config_pb2.CallableOptions, _py.str], _Traversal[_config_pb2.CallableOptions, _py.str]]
+vec_target: _ListLens[_config_pb2.CallableOptions, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _MaybeTraversal[_config_pb2.CallableOptions, _py.str, _Traversal[_config_pb2.CallableOptions, _py.str]], _Traversal[_config_pb2.CallableOptions, _py.str]]
 """Nodes to execute only for their side effects."""
 
-vec_tensorConnection: _ListLens[_config_pb2.CallableOptions, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_Lens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
+vec_tensorConnection: _ListLens[_config_pb2.CallableOptions, _py.tuple[_config_pb2.TensorConnection, ...], _config_pb2.TensorConnection, _TensorConnection_MaybeLens[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_MaybeTraversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection], _TensorConnection_Traversal[_config_pb2.CallableOptions, _config_pb2.TensorConnection]]
 """Substitutions of one graph tensor for another, for this callable only."""
 
-vec_virtualDevices: _ListLens[_config_pb2.GPUOptions.Experimental, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+vec_virtualDevices: _ListLens[_config_pb2.GPUOptions.Experimental, _py.tuple[_config_pb2.GPUOptions.Experimental.VirtualDevices, ...], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeLens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
 """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
 
 version: _Lens[_config_pb2.SessionMetadata, _py.int]
 """Tells apart sessions of the same name. A negative value fails session creation."""
 
-virtualDevices: _ListLens[_config_pb2.GPUOptions.Experimental, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_Lens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
+virtualDevices: _ListLens[_config_pb2.GPUOptions.Experimental, _py.list[_config_pb2.GPUOptions.Experimental.VirtualDevices], _config_pb2.GPUOptions.Experimental.VirtualDevices, _GPUOptions_Experimental_VirtualDevices_MaybeLens[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_MaybeTraversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices], _GPUOptions_Experimental_VirtualDevices_Traversal[_config_pb2.GPUOptions.Experimental, _config_pb2.GPUOptions.Experimental.VirtualDevices]]
 """How to split the GPUs, one entry for each in use. Fails with a memory fraction set."""
 
 visibleDeviceList: _Lens[_config_pb2.GPUOptions, _py.str]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import control_flow_pb2 as _control_flow_pb2
 
@@ -50,32 +51,32 @@ _B = _t.TypeVar("_B")
 class _ValuesDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ValuesDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    values: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_values: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    externalValues: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    values: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_values: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    externalValues: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _ValuesDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ValuesDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    values: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_values: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    externalValues: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    values: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_values: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    externalValues: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _ControlFlowContextDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ControlFlowContextDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     condCtxt: _CondContextDef_Lens[_S, _control_flow_pb2.CondContextDef]
-    maybe_condCtxt: _CondContextDef_Lens[_S, _control_flow_pb2.CondContextDef | None]
+    maybe_condCtxt: _CondContextDef_MaybeLens[_S, _control_flow_pb2.CondContextDef | None]
     whileCtxt: _WhileContextDef_Lens[_S, _control_flow_pb2.WhileContextDef]
-    maybe_whileCtxt: _WhileContextDef_Lens[_S, _control_flow_pb2.WhileContextDef | None]
+    maybe_whileCtxt: _WhileContextDef_MaybeLens[_S, _control_flow_pb2.WhileContextDef | None]
 
 class _ControlFlowContextDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ControlFlowContextDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     condCtxt: _CondContextDef_Traversal[_S, _control_flow_pb2.CondContextDef]
-    maybe_condCtxt: _CondContextDef_Traversal[_S, _control_flow_pb2.CondContextDef | None]
+    maybe_condCtxt: _CondContextDef_MaybeTraversal[_S, _control_flow_pb2.CondContextDef | None]
     whileCtxt: _WhileContextDef_Traversal[_S, _control_flow_pb2.WhileContextDef]
-    maybe_whileCtxt: _WhileContextDef_Traversal[_S, _control_flow_pb2.WhileContextDef | None]
+    maybe_whileCtxt: _WhileContextDef_MaybeTraversal[_S, _control_flow_pb2.WhileContextDef | None]
 
 class _CondContextDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CondContextDef_Traversal[_S, _A]:
@@ -85,9 +86,9 @@ class _CondContextDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     pivotName: _Lens[_S, _py.str]
     branch: _Lens[_S, _py.int]
     valuesDef: _ValuesDef_Lens[_S, _control_flow_pb2.ValuesDef]
-    maybe_valuesDef: _ValuesDef_Lens[_S, _control_flow_pb2.ValuesDef | None]
-    nestedContexts: _ListLens[_S, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Lens[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
-    vec_nestedContexts: _ListLens[_S, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Lens[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+    maybe_valuesDef: _ValuesDef_MaybeLens[_S, _control_flow_pb2.ValuesDef | None]
+    nestedContexts: _ListLens[_S, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeLens[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_MaybeTraversal[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+    vec_nestedContexts: _ListLens[_S, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeLens[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_MaybeTraversal[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
 
 class _CondContextDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CondContextDef_Traversal[_S, _A]:
@@ -97,9 +98,9 @@ class _CondContextDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     pivotName: _Traversal[_S, _py.str]
     branch: _Traversal[_S, _py.int]
     valuesDef: _ValuesDef_Traversal[_S, _control_flow_pb2.ValuesDef]
-    maybe_valuesDef: _ValuesDef_Traversal[_S, _control_flow_pb2.ValuesDef | None]
-    nestedContexts: _ListTraversal[_S, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
-    vec_nestedContexts: _ListTraversal[_S, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+    maybe_valuesDef: _ValuesDef_MaybeTraversal[_S, _control_flow_pb2.ValuesDef | None]
+    nestedContexts: _ListTraversal[_S, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeTraversal[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+    vec_nestedContexts: _ListTraversal[_S, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeTraversal[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
 
 class _WhileContextDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _WhileContextDef_Traversal[_S, _A]:
@@ -111,15 +112,15 @@ class _WhileContextDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     pivotName: _Lens[_S, _py.str]
     pivotForPredName: _Lens[_S, _py.str]
     pivotForBodyName: _Lens[_S, _py.str]
-    loopExitNames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_loopExitNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    loopEnterNames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_loopEnterNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    loopExitNames: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_loopExitNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    loopEnterNames: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_loopEnterNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     valuesDef: _ValuesDef_Lens[_S, _control_flow_pb2.ValuesDef]
-    maybe_valuesDef: _ValuesDef_Lens[_S, _control_flow_pb2.ValuesDef | None]
+    maybe_valuesDef: _ValuesDef_MaybeLens[_S, _control_flow_pb2.ValuesDef | None]
     maximumIterationsName: _Lens[_S, _py.str]
-    nestedContexts: _ListLens[_S, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Lens[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
-    vec_nestedContexts: _ListLens[_S, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Lens[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+    nestedContexts: _ListLens[_S, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeLens[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_MaybeTraversal[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+    vec_nestedContexts: _ListLens[_S, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeLens[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_MaybeTraversal[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
 
 class _WhileContextDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _WhileContextDef_Traversal[_S, _A]:
@@ -131,15 +132,24 @@ class _WhileContextDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     pivotName: _Traversal[_S, _py.str]
     pivotForPredName: _Traversal[_S, _py.str]
     pivotForBodyName: _Traversal[_S, _py.str]
-    loopExitNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_loopExitNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    loopEnterNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_loopEnterNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    loopExitNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_loopExitNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    loopEnterNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_loopEnterNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     valuesDef: _ValuesDef_Traversal[_S, _control_flow_pb2.ValuesDef]
-    maybe_valuesDef: _ValuesDef_Traversal[_S, _control_flow_pb2.ValuesDef | None]
+    maybe_valuesDef: _ValuesDef_MaybeTraversal[_S, _control_flow_pb2.ValuesDef | None]
     maximumIterationsName: _Traversal[_S, _py.str]
-    nestedContexts: _ListTraversal[_S, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
-    vec_nestedContexts: _ListTraversal[_S, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+    nestedContexts: _ListTraversal[_S, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeTraversal[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+    vec_nestedContexts: _ListTraversal[_S, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeTraversal[_S, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]]
+
+class _ValuesDef_MaybeLens(_ValuesDef_Lens[_S, _A], _CanBeAbsent[_ValuesDef_Traversal[_S, _control_flow_pb2.ValuesDef]], metaclass=_ABCMeta): ...
+class _ValuesDef_MaybeTraversal(_ValuesDef_Traversal[_S, _A], _CanBeAbsent[_ValuesDef_Traversal[_S, _control_flow_pb2.ValuesDef]], metaclass=_ABCMeta): ...
+class _ControlFlowContextDef_MaybeLens(_ControlFlowContextDef_Lens[_S, _A], _CanBeAbsent[_ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]], metaclass=_ABCMeta): ...
+class _ControlFlowContextDef_MaybeTraversal(_ControlFlowContextDef_Traversal[_S, _A], _CanBeAbsent[_ControlFlowContextDef_Traversal[_S, _control_flow_pb2.ControlFlowContextDef]], metaclass=_ABCMeta): ...
+class _CondContextDef_MaybeLens(_CondContextDef_Lens[_S, _A], _CanBeAbsent[_CondContextDef_Traversal[_S, _control_flow_pb2.CondContextDef]], metaclass=_ABCMeta): ...
+class _CondContextDef_MaybeTraversal(_CondContextDef_Traversal[_S, _A], _CanBeAbsent[_CondContextDef_Traversal[_S, _control_flow_pb2.CondContextDef]], metaclass=_ABCMeta): ...
+class _WhileContextDef_MaybeLens(_WhileContextDef_Lens[_S, _A], _CanBeAbsent[_WhileContextDef_Traversal[_S, _control_flow_pb2.WhileContextDef]], metaclass=_ABCMeta): ...
+class _WhileContextDef_MaybeTraversal(_WhileContextDef_Traversal[_S, _A], _CanBeAbsent[_WhileContextDef_Traversal[_S, _control_flow_pb2.WhileContextDef]], metaclass=_ABCMeta): ...
 
 backProp: _Lens[_control_flow_pb2.WhileContextDef, _py.bool]
 
@@ -149,21 +159,21 @@ condCtxt: _CondContextDef_Lens[_control_flow_pb2.ControlFlowContextDef, _control
 
 contextName: _Lens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _py.str]
 
-externalValues: _MapLens[_control_flow_pb2.ValuesDef, _py.dict[_py.str, _py.str], _py.str, _Lens[_control_flow_pb2.ValuesDef, _py.str | None], _Traversal[_control_flow_pb2.ValuesDef, _py.str | None], _Traversal[_control_flow_pb2.ValuesDef, _py.str]]
+externalValues: _MapLens[_control_flow_pb2.ValuesDef, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_control_flow_pb2.ValuesDef, _py.str | None, _Traversal[_control_flow_pb2.ValuesDef, _py.str]], _MaybeTraversal[_control_flow_pb2.ValuesDef, _py.str | None, _Traversal[_control_flow_pb2.ValuesDef, _py.str]], _Traversal[_control_flow_pb2.ValuesDef, _py.str]]
 
-loopEnterNames: _ListLens[_control_flow_pb2.WhileContextDef, _py.list[_py.str], _py.str, _Lens[_control_flow_pb2.WhileContextDef, _py.str], _Traversal[_control_flow_pb2.WhileContextDef, _py.str]]
+loopEnterNames: _ListLens[_control_flow_pb2.WhileContextDef, _py.list[_py.str], _py.str, _MaybeLens[_control_flow_pb2.WhileContextDef, _py.str, _Traversal[_control_flow_pb2.WhileContextDef, _py.str]], _MaybeTraversal[_control_flow_pb2.WhileContextDef, _py.str, _Traversal[_control_flow_pb2.WhileContextDef, _py.str]], _Traversal[_control_flow_pb2.WhileContextDef, _py.str]]
 
-loopExitNames: _ListLens[_control_flow_pb2.WhileContextDef, _py.list[_py.str], _py.str, _Lens[_control_flow_pb2.WhileContextDef, _py.str], _Traversal[_control_flow_pb2.WhileContextDef, _py.str]]
+loopExitNames: _ListLens[_control_flow_pb2.WhileContextDef, _py.list[_py.str], _py.str, _MaybeLens[_control_flow_pb2.WhileContextDef, _py.str, _Traversal[_control_flow_pb2.WhileContextDef, _py.str]], _MaybeTraversal[_control_flow_pb2.WhileContextDef, _py.str, _Traversal[_control_flow_pb2.WhileContextDef, _py.str]], _Traversal[_control_flow_pb2.WhileContextDef, _py.str]]
 
 maximumIterationsName: _Lens[_control_flow_pb2.WhileContextDef, _py.str]
 
-maybe_condCtxt: _CondContextDef_Lens[_control_flow_pb2.ControlFlowContextDef, _control_flow_pb2.CondContextDef | None]
+maybe_condCtxt: _CondContextDef_MaybeLens[_control_flow_pb2.ControlFlowContextDef, _control_flow_pb2.CondContextDef | None]
 
-maybe_valuesDef: _ValuesDef_Lens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ValuesDef | None]
+maybe_valuesDef: _ValuesDef_MaybeLens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ValuesDef | None]
 
-maybe_whileCtxt: _WhileContextDef_Lens[_control_flow_pb2.ControlFlowContextDef, _control_flow_pb2.WhileContextDef | None]
+maybe_whileCtxt: _WhileContextDef_MaybeLens[_control_flow_pb2.ControlFlowContextDef, _control_flow_pb2.WhileContextDef | None]
 
-nestedContexts: _ListLens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Lens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef]]
+nestedContexts: _ListLens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _py.list[_control_flow_pb2.ControlFlowContextDef], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeLens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_MaybeTraversal[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef]]
 
 parallelIterations: _Lens[_control_flow_pb2.WhileContextDef, _py.int]
 
@@ -177,16 +187,16 @@ predName: _Lens[_control_flow_pb2.CondContextDef, _py.str]
 
 swapMemory: _Lens[_control_flow_pb2.WhileContextDef, _py.bool]
 
-values: _ListLens[_control_flow_pb2.ValuesDef, _py.list[_py.str], _py.str, _Lens[_control_flow_pb2.ValuesDef, _py.str], _Traversal[_control_flow_pb2.ValuesDef, _py.str]]
+values: _ListLens[_control_flow_pb2.ValuesDef, _py.list[_py.str], _py.str, _MaybeLens[_control_flow_pb2.ValuesDef, _py.str, _Traversal[_control_flow_pb2.ValuesDef, _py.str]], _MaybeTraversal[_control_flow_pb2.ValuesDef, _py.str, _Traversal[_control_flow_pb2.ValuesDef, _py.str]], _Traversal[_control_flow_pb2.ValuesDef, _py.str]]
 
 valuesDef: _ValuesDef_Lens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ValuesDef]
 
-vec_loopEnterNames: _ListLens[_control_flow_pb2.WhileContextDef, _py.tuple[_py.str, ...], _py.str, _Lens[_control_flow_pb2.WhileContextDef, _py.str], _Traversal[_control_flow_pb2.WhileContextDef, _py.str]]
+vec_loopEnterNames: _ListLens[_control_flow_pb2.WhileContextDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_control_flow_pb2.WhileContextDef, _py.str, _Traversal[_control_flow_pb2.WhileContextDef, _py.str]], _MaybeTraversal[_control_flow_pb2.WhileContextDef, _py.str, _Traversal[_control_flow_pb2.WhileContextDef, _py.str]], _Traversal[_control_flow_pb2.WhileContextDef, _py.str]]
 
-vec_loopExitNames: _ListLens[_control_flow_pb2.WhileContextDef, _py.tuple[_py.str, ...], _py.str, _Lens[_control_flow_pb2.WhileContextDef, _py.str], _Traversal[_control_flow_pb2.WhileContextDef, _py.str]]
+vec_loopExitNames: _ListLens[_control_flow_pb2.WhileContextDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_control_flow_pb2.WhileContextDef, _py.str, _Traversal[_control_flow_pb2.WhileContextDef, _py.str]], _MaybeTraversal[_control_flow_pb2.WhileContextDef, _py.str, _Traversal[_control_flow_pb2.WhileContextDef, _py.str]], _Traversal[_control_flow_pb2.WhileContextDef, _py.str]]
 
-vec_nestedContexts: _ListLens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_Lens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef]]
+vec_nestedContexts: _ListLens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _py.tuple[_control_flow_pb2.ControlFlowContextDef, ...], _control_flow_pb2.ControlFlowContextDef, _ControlFlowContextDef_MaybeLens[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_MaybeTraversal[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef], _ControlFlowContextDef_Traversal[_control_flow_pb2.CondContextDef | _control_flow_pb2.WhileContextDef, _control_flow_pb2.ControlFlowContextDef]]
 
-vec_values: _ListLens[_control_flow_pb2.ValuesDef, _py.tuple[_py.str, ...], _py.str, _Lens[_control_flow_pb2.ValuesDef, _py.str], _Traversal[_control_flow_pb2.ValuesDef, _py.str]]
+vec_values: _ListLens[_control_flow_pb2.ValuesDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_control_flow_pb2.ValuesDef, _py.str, _Traversal[_control_flow_pb2.ValuesDef, _py.str]], _MaybeTraversal[_control_flow_pb2.ValuesDef, _py.str, _Traversal[_control_flow_pb2.ValuesDef, _py.str]], _Traversal[_control_flow_pb2.ValuesDef, _py.str]]
 
 whileCtxt: _WhileContextDef_Lens[_control_flow_pb2.ControlFlowContextDef, _control_flow_pb2.WhileContextDef]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import coordination_config_pb2 as _coordination_config_pb2
 
@@ -70,17 +71,17 @@ class _CoordinationServiceConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it. Since TensorFlow 2.19."""
     heartbeatTimeoutInMs: _Lens[_S, _py.int]
     """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds. Since TensorFlow 2.8."""
-    coordinatedJobList: _ListLens[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    coordinatedJobList: _ListLens[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_MaybeLens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_MaybeTraversal[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
     """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
-    vec_coordinatedJobList: _ListLens[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    vec_coordinatedJobList: _ListLens[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_MaybeLens[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_MaybeTraversal[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
     """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
     shutdownBarrierTimeoutInMs: _Lens[_S, _py.int]
     """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait. Since TensorFlow 2.9."""
     agentDestructionWithoutShutdown: _Lens[_S, _py.bool]
     """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests. Since TensorFlow 2.9."""
-    recoverableJobs: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    recoverableJobs: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
-    vec_recoverableJobs: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_recoverableJobs: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
     allowNewIncarnationToReconnect: _Lens[_S, _py.bool]
     """Let a task that was lost join again after it restarts, rather than refuse it. Since TensorFlow 2.13."""
@@ -104,17 +105,17 @@ class _CoordinationServiceConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMet
     """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it. Since TensorFlow 2.19."""
     heartbeatTimeoutInMs: _Traversal[_S, _py.int]
     """Milliseconds of silence after which a task counts as failed; 0 means 10 seconds. Since TensorFlow 2.8."""
-    coordinatedJobList: _ListTraversal[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    coordinatedJobList: _ListTraversal[_S, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_MaybeTraversal[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
     """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
-    vec_coordinatedJobList: _ListTraversal[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
+    vec_coordinatedJobList: _ListTraversal[_S, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_MaybeTraversal[_S, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]]
     """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
     shutdownBarrierTimeoutInMs: _Traversal[_S, _py.int]
     """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait. Since TensorFlow 2.9."""
     agentDestructionWithoutShutdown: _Traversal[_S, _py.bool]
     """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests. Since TensorFlow 2.9."""
-    recoverableJobs: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    recoverableJobs: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
-    vec_recoverableJobs: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_recoverableJobs: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
     allowNewIncarnationToReconnect: _Traversal[_S, _py.bool]
     """Let a task that was lost join again after it restarts, rather than refuse it. Since TensorFlow 2.13."""
@@ -122,6 +123,11 @@ class _CoordinationServiceConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMet
     """Asks code that would start the service of its own accord not to do so. Since TensorFlow 2.15."""
     pollForErrorFromServiceAtStartup: _Traversal[_S, _py.bool]
     """From joining on, each task keeps a request open through which it hears of others' failures. Since TensorFlow 2.18."""
+
+class _CoordinatedJob_MaybeLens(_CoordinatedJob_Lens[_S, _A], _CanBeAbsent[_CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]], metaclass=_ABCMeta): ...
+class _CoordinatedJob_MaybeTraversal(_CoordinatedJob_Traversal[_S, _A], _CanBeAbsent[_CoordinatedJob_Traversal[_S, _coordination_config_pb2.CoordinatedJob]], metaclass=_ABCMeta): ...
+class _CoordinationServiceConfig_MaybeLens(_CoordinationServiceConfig_Lens[_S, _A], _CanBeAbsent[_CoordinationServiceConfig_Traversal[_S, _coordination_config_pb2.CoordinationServiceConfig]], metaclass=_ABCMeta): ...
+class _CoordinationServiceConfig_MaybeTraversal(_CoordinationServiceConfig_Traversal[_S, _A], _CanBeAbsent[_CoordinationServiceConfig_Traversal[_S, _coordination_config_pb2.CoordinationServiceConfig]], metaclass=_ABCMeta): ...
 
 agentDestructionWithoutShutdown: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
 """Tasks leave without notice, so they look crashed once heartbeats stop. Meant for tests. Since TensorFlow 2.9."""
@@ -135,7 +141,7 @@ clusterRegisterTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceCo
 clusterRegisterWithBarrier: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
 """No task finishes joining until all have asked. Set cluster_register_timeout_in_ms with it. Since TensorFlow 2.19."""
 
-coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
+coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_coordination_config_pb2.CoordinatedJob], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_MaybeLens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_MaybeTraversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
 """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
 
 enableHealthCheck: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
@@ -156,7 +162,7 @@ numTasks: _Lens[_coordination_config_pb2.CoordinatedJob, _py.int]
 pollForErrorFromServiceAtStartup: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.bool]
 """From joining on, each task keeps a request open through which it hears of others' failures. Since TensorFlow 2.18."""
 
-recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_py.str], _py.str, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
+recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.list[_py.str], _py.str, _MaybeLens[_coordination_config_pb2.CoordinationServiceConfig, _py.str, _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]], _MaybeTraversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str, _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
 """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""
 
 serviceLeader: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str]
@@ -168,8 +174,8 @@ serviceType: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str]
 shutdownBarrierTimeoutInMs: _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.int]
 """Milliseconds that a task which is leaving waits for the rest; with 0 it does not wait. Since TensorFlow 2.9."""
 
-vec_coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_Lens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
+vec_coordinatedJobList: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_coordination_config_pb2.CoordinatedJob, ...], _coordination_config_pb2.CoordinatedJob, _CoordinatedJob_MaybeLens[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_MaybeTraversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob], _CoordinatedJob_Traversal[_coordination_config_pb2.CoordinationServiceConfig, _coordination_config_pb2.CoordinatedJob]]
 """The jobs that take part, with their sizes. Empty means all the cluster's jobs. Since TensorFlow 2.11."""
 
-vec_recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_coordination_config_pb2.CoordinationServiceConfig, _py.str], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
+vec_recoverableJobs: _ListLens[_coordination_config_pb2.CoordinationServiceConfig, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_coordination_config_pb2.CoordinationServiceConfig, _py.str, _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]], _MaybeTraversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str, _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]], _Traversal[_coordination_config_pb2.CoordinationServiceConfig, _py.str]]
 """Names of the jobs whose tasks can fail without the other tasks getting an error. Since TensorFlow 2.11."""

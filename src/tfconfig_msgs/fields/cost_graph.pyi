@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.pb import cost_graph_pb2 as _cost_graph_pb2
@@ -59,18 +60,18 @@ _B = _t.TypeVar("_B")
 class _CostGraphDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    node: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Lens[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
-    vec_node: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Lens[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
-    cost: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Lens[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
-    vec_cost: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Lens[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+    node: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_MaybeLens[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
+    vec_node: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_MaybeLens[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
+    cost: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_MaybeLens[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+    vec_cost: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_MaybeLens[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
 
 class _CostGraphDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    node: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
-    vec_node: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
-    cost: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
-    vec_cost: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+    node: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
+    vec_node: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]]
+    cost: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+    vec_cost: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
 
 class _CostGraphDef_Node_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CostGraphDef_Node_Traversal[_S, _A]:
@@ -78,10 +79,10 @@ class _CostGraphDef_Node_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     name: _Lens[_S, _py.str]
     device: _Lens[_S, _py.str]
     id: _Lens[_S, _py.int]
-    inputInfo: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
-    vec_inputInfo: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
-    outputInfo: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
-    vec_outputInfo: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Lens[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+    inputInfo: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_MaybeLens[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+    vec_inputInfo: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_MaybeLens[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+    outputInfo: _ListLens[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_MaybeLens[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+    vec_outputInfo: _ListLens[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_MaybeLens[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
     temporaryMemorySize: _Lens[_S, _py.int]
     persistentMemorySize: _Lens[_S, _py.int]
     hostTempMemorySize: _Lens[_S, _py.int]
@@ -91,8 +92,8 @@ class _CostGraphDef_Node_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     computeTime: _Lens[_S, _py.int]
     memoryTime: _Lens[_S, _py.int]
     isFinal: _Lens[_S, _py.bool]
-    controlInput: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_controlInput: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    controlInput: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_controlInput: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     inaccurate: _Lens[_S, _py.bool]
 
 class _CostGraphDef_Node_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -101,10 +102,10 @@ class _CostGraphDef_Node_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     name: _Traversal[_S, _py.str]
     device: _Traversal[_S, _py.str]
     id: _Traversal[_S, _py.int]
-    inputInfo: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
-    vec_inputInfo: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
-    outputInfo: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
-    vec_outputInfo: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+    inputInfo: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+    vec_inputInfo: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+    outputInfo: _ListTraversal[_S, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+    vec_outputInfo: _ListTraversal[_S, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_MaybeTraversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
     temporaryMemorySize: _Traversal[_S, _py.int]
     persistentMemorySize: _Traversal[_S, _py.int]
     hostTempMemorySize: _Traversal[_S, _py.int]
@@ -114,8 +115,8 @@ class _CostGraphDef_Node_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     computeTime: _Traversal[_S, _py.int]
     memoryTime: _Traversal[_S, _py.int]
     isFinal: _Traversal[_S, _py.bool]
-    controlInput: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_controlInput: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    controlInput: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_controlInput: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     inaccurate: _Traversal[_S, _py.bool]
 
 class _CostGraphDef_Node_InputInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -136,7 +137,7 @@ class _CostGraphDef_Node_OutputInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     size: _Lens[_S, _py.int]
     aliasInputPort: _Lens[_S, _py.int]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
 
 class _CostGraphDef_Node_OutputInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -145,7 +146,7 @@ class _CostGraphDef_Node_OutputInfo_Traversal(_Traversal[_S, _A], metaclass=_ABC
     size: _Traversal[_S, _py.int]
     aliasInputPort: _Traversal[_S, _py.int]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
 
 class _CostGraphDef_AggregatedCost_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -159,6 +160,17 @@ class _CostGraphDef_AggregatedCost_Traversal(_Traversal[_S, _A], metaclass=_ABCM
         """The traversal of those messages for which `predicate` is true."""
     cost: _Traversal[_S, _py.float]
     dimension: _Traversal[_S, _py.str]
+
+class _CostGraphDef_MaybeLens(_CostGraphDef_Lens[_S, _A], _CanBeAbsent[_CostGraphDef_Traversal[_S, _cost_graph_pb2.CostGraphDef]], metaclass=_ABCMeta): ...
+class _CostGraphDef_MaybeTraversal(_CostGraphDef_Traversal[_S, _A], _CanBeAbsent[_CostGraphDef_Traversal[_S, _cost_graph_pb2.CostGraphDef]], metaclass=_ABCMeta): ...
+class _CostGraphDef_Node_MaybeLens(_CostGraphDef_Node_Lens[_S, _A], _CanBeAbsent[_CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]], metaclass=_ABCMeta): ...
+class _CostGraphDef_Node_MaybeTraversal(_CostGraphDef_Node_Traversal[_S, _A], _CanBeAbsent[_CostGraphDef_Node_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node]], metaclass=_ABCMeta): ...
+class _CostGraphDef_Node_InputInfo_MaybeLens(_CostGraphDef_Node_InputInfo_Lens[_S, _A], _CanBeAbsent[_CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]], metaclass=_ABCMeta): ...
+class _CostGraphDef_Node_InputInfo_MaybeTraversal(_CostGraphDef_Node_InputInfo_Traversal[_S, _A], _CanBeAbsent[_CostGraphDef_Node_InputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.InputInfo]], metaclass=_ABCMeta): ...
+class _CostGraphDef_Node_OutputInfo_MaybeLens(_CostGraphDef_Node_OutputInfo_Lens[_S, _A], _CanBeAbsent[_CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]], metaclass=_ABCMeta): ...
+class _CostGraphDef_Node_OutputInfo_MaybeTraversal(_CostGraphDef_Node_OutputInfo_Traversal[_S, _A], _CanBeAbsent[_CostGraphDef_Node_OutputInfo_Traversal[_S, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]], metaclass=_ABCMeta): ...
+class _CostGraphDef_AggregatedCost_MaybeLens(_CostGraphDef_AggregatedCost_Lens[_S, _A], _CanBeAbsent[_CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]], metaclass=_ABCMeta): ...
+class _CostGraphDef_AggregatedCost_MaybeTraversal(_CostGraphDef_AggregatedCost_Traversal[_S, _A], _CanBeAbsent[_CostGraphDef_AggregatedCost_Traversal[_S, _cost_graph_pb2.CostGraphDef.AggregatedCost]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload
@@ -180,7 +192,7 @@ class _By_Owner0:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_py.float], _py.object], /) -> _Traversal[_cost_graph_pb2.CostGraphDef.AggregatedCost, _py.float]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost]], _py.object], /) -> _ListTraversal[_cost_graph_pb2.CostGraphDef, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost]], _py.object], /) -> _ListTraversal[_cost_graph_pb2.CostGraphDef, _py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_MaybeTraversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]]: ...
     def append(self, *values: _cost_graph_pb2.CostGraphDef.AggregatedCost) -> _Update[_cost_graph_pb2.CostGraphDef]: ...
     @_t.overload
     def then(self, other: _Gets[_py.float, _B], /) -> _Lens[_cost_graph_pb2.CostGraphDef.AggregatedCost, _B]: ...
@@ -190,7 +202,7 @@ class _By_Owner0:
     def then(self, other: _Collects[_py.float, _B], /) -> _Traversal[_cost_graph_pb2.CostGraphDef.AggregatedCost, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.list[_cost_graph_pb2.CostGraphDef.AggregatedCost], _B], /) -> _Traversal[_cost_graph_pb2.CostGraphDef, _B]: ...
-    def at(self, key: _py.int, /) -> _CostGraphDef_AggregatedCost_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]: ...
+    def at(self, key: _py.int, /) -> _CostGraphDef_AggregatedCost_MaybeLens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]: ...
     each: _CostGraphDef_AggregatedCost_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]
 
 aliasInputPort: _Lens[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, _py.int]
@@ -199,7 +211,7 @@ computeCost: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
 computeTime: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
-controlInput: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_py.int], _py.int, _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int], _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]]
+controlInput: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_py.int], _py.int, _MaybeLens[_cost_graph_pb2.CostGraphDef.Node, _py.int, _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]], _MaybeTraversal[_cost_graph_pb2.CostGraphDef.Node, _py.int, _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]], _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]]
 
 cost: _By_Owner0
 
@@ -219,19 +231,19 @@ id: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
 inaccurate: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.bool]
 
-inputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+inputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_cost_graph_pb2.CostGraphDef.Node.InputInfo], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_MaybeLens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_MaybeTraversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
 
 isFinal: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.bool]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, _tensor_shape_pb2.TensorShapeProto | None]
 
 memoryTime: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
 name: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.str]
 
-node: _ListLens[_cost_graph_pb2.CostGraphDef, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node]]
+node: _ListLens[_cost_graph_pb2.CostGraphDef, _py.list[_cost_graph_pb2.CostGraphDef.Node], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_MaybeLens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_MaybeTraversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node]]
 
-outputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+outputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.list[_cost_graph_pb2.CostGraphDef.Node.OutputInfo], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_MaybeLens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_MaybeTraversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
 
 persistentMemorySize: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
@@ -245,12 +257,12 @@ size: _Lens[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, _py.int]
 
 temporaryMemorySize: _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int]
 
-vec_controlInput: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_py.int, ...], _py.int, _Lens[_cost_graph_pb2.CostGraphDef.Node, _py.int], _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]]
+vec_controlInput: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_cost_graph_pb2.CostGraphDef.Node, _py.int, _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]], _MaybeTraversal[_cost_graph_pb2.CostGraphDef.Node, _py.int, _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]], _Traversal[_cost_graph_pb2.CostGraphDef.Node, _py.int]]
 
-vec_cost: _ListLens[_cost_graph_pb2.CostGraphDef, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
+vec_cost: _ListLens[_cost_graph_pb2.CostGraphDef, _py.tuple[_cost_graph_pb2.CostGraphDef.AggregatedCost, ...], _cost_graph_pb2.CostGraphDef.AggregatedCost, _CostGraphDef_AggregatedCost_MaybeLens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_MaybeTraversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost], _CostGraphDef_AggregatedCost_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.AggregatedCost]]
 
-vec_inputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
+vec_inputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.InputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.InputInfo, _CostGraphDef_Node_InputInfo_MaybeLens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_MaybeTraversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo], _CostGraphDef_Node_InputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.InputInfo]]
 
-vec_node: _ListLens[_cost_graph_pb2.CostGraphDef, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_Lens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node]]
+vec_node: _ListLens[_cost_graph_pb2.CostGraphDef, _py.tuple[_cost_graph_pb2.CostGraphDef.Node, ...], _cost_graph_pb2.CostGraphDef.Node, _CostGraphDef_Node_MaybeLens[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_MaybeTraversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node], _CostGraphDef_Node_Traversal[_cost_graph_pb2.CostGraphDef, _cost_graph_pb2.CostGraphDef.Node]]
 
-vec_outputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_Lens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]
+vec_outputInfo: _ListLens[_cost_graph_pb2.CostGraphDef.Node, _py.tuple[_cost_graph_pb2.CostGraphDef.Node.OutputInfo, ...], _cost_graph_pb2.CostGraphDef.Node.OutputInfo, _CostGraphDef_Node_OutputInfo_MaybeLens[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_MaybeTraversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo], _CostGraphDef_Node_OutputInfo_Traversal[_cost_graph_pb2.CostGraphDef.Node, _cost_graph_pb2.CostGraphDef.Node.OutputInfo]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import full_type as _full_type_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
@@ -45,90 +46,95 @@ class _CppShapeInferenceResult_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CppShapeInferenceResult_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     handleData: _CppShapeInferenceResult_HandleData_Lens[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData]
-    maybe_handleData: _CppShapeInferenceResult_HandleData_Lens[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData | None]
+    maybe_handleData: _CppShapeInferenceResult_HandleData_MaybeLens[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData | None]
 
 class _CppShapeInferenceResult_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CppShapeInferenceResult_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     handleData: _CppShapeInferenceResult_HandleData_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData]
-    maybe_handleData: _CppShapeInferenceResult_HandleData_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData | None]
+    maybe_handleData: _CppShapeInferenceResult_HandleData_MaybeTraversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData | None]
 
 class _CppShapeInferenceResult_HandleShapeAndType_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     type: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef]
-    maybe_type: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef | None]
+    maybe_type: _full_type_fields._FullTypeDef_MaybeLens[_S, _full_type_pb2.FullTypeDef | None]
 
 class _CppShapeInferenceResult_HandleShapeAndType_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     type: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]
-    maybe_type: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef | None]
+    maybe_type: _full_type_fields._FullTypeDef_MaybeTraversal[_S, _full_type_pb2.FullTypeDef | None]
 
 class _CppShapeInferenceResult_HandleData_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CppShapeInferenceResult_HandleData_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     isSet: _Lens[_S, _py.bool]
-    shapeAndType: _ListLens[_S, _py.list[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_Lens[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
-    vec_shapeAndType: _ListLens[_S, _py.tuple[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, ...], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_Lens[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
+    shapeAndType: _ListLens[_S, _py.list[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_MaybeLens[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_MaybeTraversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
+    vec_shapeAndType: _ListLens[_S, _py.tuple[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, ...], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_MaybeLens[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_MaybeTraversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
 
 class _CppShapeInferenceResult_HandleData_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CppShapeInferenceResult_HandleData_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     isSet: _Traversal[_S, _py.bool]
-    shapeAndType: _ListTraversal[_S, _py.list[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
-    vec_shapeAndType: _ListTraversal[_S, _py.tuple[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, ...], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
+    shapeAndType: _ListTraversal[_S, _py.list[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_MaybeTraversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
+    vec_shapeAndType: _ListTraversal[_S, _py.tuple[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, ...], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_MaybeTraversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
 
 class _CppShapeInferenceInputsNeeded_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CppShapeInferenceInputsNeeded_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    inputTensorsNeeded: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_inputTensorsNeeded: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    inputTensorsAsShapesNeeded: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_inputTensorsAsShapesNeeded: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    inputTensorsNeeded: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_inputTensorsNeeded: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    inputTensorsAsShapesNeeded: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_inputTensorsAsShapesNeeded: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _CppShapeInferenceInputsNeeded_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CppShapeInferenceInputsNeeded_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    inputTensorsNeeded: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_inputTensorsNeeded: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
-    inputTensorsAsShapesNeeded: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_inputTensorsAsShapesNeeded: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    inputTensorsNeeded: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_inputTensorsNeeded: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    inputTensorsAsShapesNeeded: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_inputTensorsAsShapesNeeded: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+
+class _CppShapeInferenceResult_HandleShapeAndType_MaybeLens(_CppShapeInferenceResult_HandleShapeAndType_Lens[_S, _A], _CanBeAbsent[_CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]], metaclass=_ABCMeta): ...
+class _CppShapeInferenceResult_HandleShapeAndType_MaybeTraversal(_CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _A], _CanBeAbsent[_CppShapeInferenceResult_HandleShapeAndType_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]], metaclass=_ABCMeta): ...
+class _CppShapeInferenceResult_HandleData_MaybeLens(_CppShapeInferenceResult_HandleData_Lens[_S, _A], _CanBeAbsent[_CppShapeInferenceResult_HandleData_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData]], metaclass=_ABCMeta): ...
+class _CppShapeInferenceResult_HandleData_MaybeTraversal(_CppShapeInferenceResult_HandleData_Traversal[_S, _A], _CanBeAbsent[_CppShapeInferenceResult_HandleData_Traversal[_S, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData]], metaclass=_ABCMeta): ...
 
 dtype: _Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _types_pb2.DataType.ValueType]
 
 handleData: _CppShapeInferenceResult_HandleData_Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData]
 
-inputTensorsAsShapesNeeded: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.list[_py.int], _py.int, _Lens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int], _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]]
+inputTensorsAsShapesNeeded: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.list[_py.int], _py.int, _MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int, _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]], _MaybeTraversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int, _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]], _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]]
 
-inputTensorsNeeded: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.list[_py.int], _py.int, _Lens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int], _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]]
+inputTensorsNeeded: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.list[_py.int], _py.int, _MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int, _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]], _MaybeTraversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int, _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]], _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]]
 
 isSet: _Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _py.bool]
 
-maybe_handleData: _CppShapeInferenceResult_HandleData_Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData | None]
+maybe_handleData: _CppShapeInferenceResult_HandleData_MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceResult, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData | None]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult | _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceResult | _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _tensor_shape_pb2.TensorShapeProto | None]
 
-maybe_type: _full_type_fields._FullTypeDef_Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _full_type_pb2.FullTypeDef | None]
+maybe_type: _full_type_fields._FullTypeDef_MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _full_type_pb2.FullTypeDef | None]
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult | _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _tensor_shape_pb2.TensorShapeProto]
 
-shapeAndType: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _py.list[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
+shapeAndType: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _py.list[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_MaybeTraversal[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
 
 type: _full_type_fields._FullTypeDef_Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _full_type_pb2.FullTypeDef]
 
-vec_inputTensorsAsShapesNeeded: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.tuple[_py.int, ...], _py.int, _Lens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int], _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]]
+vec_inputTensorsAsShapesNeeded: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int, _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]], _MaybeTraversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int, _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]], _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]]
 
-vec_inputTensorsNeeded: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.tuple[_py.int, ...], _py.int, _Lens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int], _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]]
+vec_inputTensorsNeeded: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int, _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]], _MaybeTraversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int, _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]], _Traversal[_cpp_shape_inference_pb2.CppShapeInferenceInputsNeeded, _py.int]]
 
-vec_shapeAndType: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _py.tuple[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, ...], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_Lens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]
+vec_shapeAndType: _ListLens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _py.tuple[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, ...], _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType, _CppShapeInferenceResult_HandleShapeAndType_MaybeLens[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_MaybeTraversal[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType], _CppShapeInferenceResult_HandleShapeAndType_Traversal[_cpp_shape_inference_pb2.CppShapeInferenceResult.HandleData, _cpp_shape_inference_pb2.CppShapeInferenceResult.HandleShapeAndType]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import data_service_pb2 as _data_service_pb2
 
@@ -43,7 +44,7 @@ class _DataServiceMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DataServiceMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     elementSpec: _Lens[_S, _py.bytes]
-    maybe_elementSpec: _Lens[_S, _py.bytes | None]
+    maybe_elementSpec: _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     compression: _Lens[_S, _data_service_pb2.DataServiceMetadata.Compression.ValueType]
     cardinality: _Lens[_S, _py.int]
 
@@ -51,7 +52,7 @@ class _DataServiceMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DataServiceMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     elementSpec: _Traversal[_S, _py.bytes]
-    maybe_elementSpec: _Traversal[_S, _py.bytes | None]
+    maybe_elementSpec: _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     compression: _Traversal[_S, _data_service_pb2.DataServiceMetadata.Compression.ValueType]
     cardinality: _Traversal[_S, _py.int]
 
@@ -83,7 +84,7 @@ deploymentMode: _Lens[_data_service_pb2.DataServiceConfig, _data_service_pb2.Dep
 
 elementSpec: _Lens[_data_service_pb2.DataServiceMetadata, _py.bytes]
 
-maybe_elementSpec: _Lens[_data_service_pb2.DataServiceMetadata, _py.bytes | None]
+maybe_elementSpec: _MaybeLens[_data_service_pb2.DataServiceMetadata, _py.bytes | None, _Traversal[_data_service_pb2.DataServiceMetadata, _py.bytes]]
 
 shardingPolicy: _Lens[_data_service_pb2.ProcessingModeDef, _data_service_pb2.ProcessingModeDef.ShardingPolicy.ValueType]
 

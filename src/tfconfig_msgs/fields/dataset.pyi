@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor as _tensor_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
@@ -43,65 +44,68 @@ class _CompressedComponentMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
-    uncompressedBytes: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_uncompressedBytes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    uncompressedBytes: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_uncompressedBytes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _CompressedComponentMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CompressedComponentMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
-    uncompressedBytes: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_uncompressedBytes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    uncompressedBytes: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_uncompressedBytes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _CompressedElement_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CompressedElement_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     data: _Lens[_S, _py.bytes]
-    componentMetadata: _ListLens[_S, _py.list[_dataset_pb2.CompressedComponentMetadata], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_Lens[_S, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]]
-    vec_componentMetadata: _ListLens[_S, _py.tuple[_dataset_pb2.CompressedComponentMetadata, ...], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_Lens[_S, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]]
+    componentMetadata: _ListLens[_S, _py.list[_dataset_pb2.CompressedComponentMetadata], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_MaybeLens[_S, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_MaybeTraversal[_S, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]]
+    vec_componentMetadata: _ListLens[_S, _py.tuple[_dataset_pb2.CompressedComponentMetadata, ...], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_MaybeLens[_S, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_MaybeTraversal[_S, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]]
     version: _Lens[_S, _py.int]
 
 class _CompressedElement_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CompressedElement_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     data: _Traversal[_S, _py.bytes]
-    componentMetadata: _ListTraversal[_S, _py.list[_dataset_pb2.CompressedComponentMetadata], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]]
-    vec_componentMetadata: _ListTraversal[_S, _py.tuple[_dataset_pb2.CompressedComponentMetadata, ...], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]]
+    componentMetadata: _ListTraversal[_S, _py.list[_dataset_pb2.CompressedComponentMetadata], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_MaybeTraversal[_S, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]]
+    vec_componentMetadata: _ListTraversal[_S, _py.tuple[_dataset_pb2.CompressedComponentMetadata, ...], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_MaybeTraversal[_S, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]]
     version: _Traversal[_S, _py.int]
 
 class _UncompressedElement_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _UncompressedElement_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    components: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_components: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    components: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_components: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
 
 class _UncompressedElement_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _UncompressedElement_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    components: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_components: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    components: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_components: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
 
-componentMetadata: _ListLens[_dataset_pb2.CompressedElement, _py.list[_dataset_pb2.CompressedComponentMetadata], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_Lens[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata]]
+class _CompressedComponentMetadata_MaybeLens(_CompressedComponentMetadata_Lens[_S, _A], _CanBeAbsent[_CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]], metaclass=_ABCMeta): ...
+class _CompressedComponentMetadata_MaybeTraversal(_CompressedComponentMetadata_Traversal[_S, _A], _CanBeAbsent[_CompressedComponentMetadata_Traversal[_S, _dataset_pb2.CompressedComponentMetadata]], metaclass=_ABCMeta): ...
 
-components: _ListLens[_dataset_pb2.UncompressedElement, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto]]
+componentMetadata: _ListLens[_dataset_pb2.CompressedElement, _py.list[_dataset_pb2.CompressedComponentMetadata], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_MaybeLens[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_MaybeTraversal[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata]]
+
+components: _ListLens[_dataset_pb2.UncompressedElement, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto]]
 
 data: _Lens[_dataset_pb2.CompressedElement, _py.bytes]
 
 dtype: _Lens[_dataset_pb2.CompressedComponentMetadata, _types_pb2.DataType.ValueType]
 
-maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_dataset_pb2.CompressedComponentMetadata, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_dataset_pb2.CompressedComponentMetadata, _tensor_shape_pb2.TensorShapeProto | None]
 
 tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_dataset_pb2.CompressedComponentMetadata, _tensor_shape_pb2.TensorShapeProto]
 
-uncompressedBytes: _ListLens[_dataset_pb2.CompressedComponentMetadata, _py.list[_py.int], _py.int, _Lens[_dataset_pb2.CompressedComponentMetadata, _py.int], _Traversal[_dataset_pb2.CompressedComponentMetadata, _py.int]]
+uncompressedBytes: _ListLens[_dataset_pb2.CompressedComponentMetadata, _py.list[_py.int], _py.int, _MaybeLens[_dataset_pb2.CompressedComponentMetadata, _py.int, _Traversal[_dataset_pb2.CompressedComponentMetadata, _py.int]], _MaybeTraversal[_dataset_pb2.CompressedComponentMetadata, _py.int, _Traversal[_dataset_pb2.CompressedComponentMetadata, _py.int]], _Traversal[_dataset_pb2.CompressedComponentMetadata, _py.int]]
 
-vec_componentMetadata: _ListLens[_dataset_pb2.CompressedElement, _py.tuple[_dataset_pb2.CompressedComponentMetadata, ...], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_Lens[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata]]
+vec_componentMetadata: _ListLens[_dataset_pb2.CompressedElement, _py.tuple[_dataset_pb2.CompressedComponentMetadata, ...], _dataset_pb2.CompressedComponentMetadata, _CompressedComponentMetadata_MaybeLens[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_MaybeTraversal[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata], _CompressedComponentMetadata_Traversal[_dataset_pb2.CompressedElement, _dataset_pb2.CompressedComponentMetadata]]
 
-vec_components: _ListLens[_dataset_pb2.UncompressedElement, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto]]
+vec_components: _ListLens[_dataset_pb2.UncompressedElement, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_dataset_pb2.UncompressedElement, _tensor_pb2.TensorProto]]
 
-vec_uncompressedBytes: _ListLens[_dataset_pb2.CompressedComponentMetadata, _py.tuple[_py.int, ...], _py.int, _Lens[_dataset_pb2.CompressedComponentMetadata, _py.int], _Traversal[_dataset_pb2.CompressedComponentMetadata, _py.int]]
+vec_uncompressedBytes: _ListLens[_dataset_pb2.CompressedComponentMetadata, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_dataset_pb2.CompressedComponentMetadata, _py.int, _Traversal[_dataset_pb2.CompressedComponentMetadata, _py.int]], _MaybeTraversal[_dataset_pb2.CompressedComponentMetadata, _py.int, _Traversal[_dataset_pb2.CompressedComponentMetadata, _py.int]], _Traversal[_dataset_pb2.CompressedComponentMetadata, _py.int]]
 
 version: _Lens[_dataset_pb2.CompressedElement, _py.int]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import dataset_options_pb2 as _dataset_options_pb2
 from tfconfig_msgs.pb import model_pb2 as _model_pb2
@@ -97,33 +98,33 @@ class _AutotuneOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AutotuneOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     enabled: _Lens[_S, _py.bool]
-    maybe_enabled: _Lens[_S, _py.bool | None]
+    maybe_enabled: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     cpuBudget: _Lens[_S, _py.int]
-    maybe_cpuBudget: _Lens[_S, _py.int | None]
+    maybe_cpuBudget: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     ramBudget: _Lens[_S, _py.int]
-    maybe_ramBudget: _Lens[_S, _py.int | None]
+    maybe_ramBudget: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     autotuneAlgorithm: _Lens[_S, _model_pb2.AutotuneAlgorithm.ValueType]
-    maybe_autotuneAlgorithm: _Lens[_S, _model_pb2.AutotuneAlgorithm.ValueType | None]
+    maybe_autotuneAlgorithm: _MaybeLens[_S, _model_pb2.AutotuneAlgorithm.ValueType | None, _Traversal[_S, _model_pb2.AutotuneAlgorithm.ValueType]]
     initialParallelism: _Lens[_S, _py.int]
-    maybe_initialParallelism: _Lens[_S, _py.int | None]
+    maybe_initialParallelism: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     minParallelism: _Lens[_S, _py.int]
-    maybe_minParallelism: _Lens[_S, _py.int | None]
+    maybe_minParallelism: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _AutotuneOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AutotuneOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     enabled: _Traversal[_S, _py.bool]
-    maybe_enabled: _Traversal[_S, _py.bool | None]
+    maybe_enabled: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     cpuBudget: _Traversal[_S, _py.int]
-    maybe_cpuBudget: _Traversal[_S, _py.int | None]
+    maybe_cpuBudget: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     ramBudget: _Traversal[_S, _py.int]
-    maybe_ramBudget: _Traversal[_S, _py.int | None]
+    maybe_ramBudget: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     autotuneAlgorithm: _Traversal[_S, _model_pb2.AutotuneAlgorithm.ValueType]
-    maybe_autotuneAlgorithm: _Traversal[_S, _model_pb2.AutotuneAlgorithm.ValueType | None]
+    maybe_autotuneAlgorithm: _MaybeTraversal[_S, _model_pb2.AutotuneAlgorithm.ValueType | None, _Traversal[_S, _model_pb2.AutotuneAlgorithm.ValueType]]
     initialParallelism: _Traversal[_S, _py.int]
-    maybe_initialParallelism: _Traversal[_S, _py.int | None]
+    maybe_initialParallelism: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     minParallelism: _Traversal[_S, _py.int]
-    maybe_minParallelism: _Traversal[_S, _py.int | None]
+    maybe_minParallelism: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _CardinalityOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CardinalityOptions_Traversal[_S, _A]:
@@ -140,154 +141,165 @@ class _DistributeOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     autoShardPolicy: _Lens[_S, _dataset_options_pb2.AutoShardPolicy.ValueType]
     numDevices: _Lens[_S, _py.int]
-    maybe_numDevices: _Lens[_S, _py.int | None]
+    maybe_numDevices: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _DistributeOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DistributeOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     autoShardPolicy: _Traversal[_S, _dataset_options_pb2.AutoShardPolicy.ValueType]
     numDevices: _Traversal[_S, _py.int]
-    maybe_numDevices: _Traversal[_S, _py.int | None]
+    maybe_numDevices: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _OptimizationOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizationOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     applyDefaultOptimizations: _Lens[_S, _py.bool]
-    maybe_applyDefaultOptimizations: _Lens[_S, _py.bool | None]
+    maybe_applyDefaultOptimizations: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     filterFusion: _Lens[_S, _py.bool]
-    maybe_filterFusion: _Lens[_S, _py.bool | None]
+    maybe_filterFusion: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     mapAndBatchFusion: _Lens[_S, _py.bool]
-    maybe_mapAndBatchFusion: _Lens[_S, _py.bool | None]
+    maybe_mapAndBatchFusion: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     mapAndFilterFusion: _Lens[_S, _py.bool]
-    maybe_mapAndFilterFusion: _Lens[_S, _py.bool | None]
+    maybe_mapAndFilterFusion: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     mapFusion: _Lens[_S, _py.bool]
-    maybe_mapFusion: _Lens[_S, _py.bool | None]
+    maybe_mapFusion: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     mapParallelization: _Lens[_S, _py.bool]
-    maybe_mapParallelization: _Lens[_S, _py.bool | None]
+    maybe_mapParallelization: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     noopElimination: _Lens[_S, _py.bool]
-    maybe_noopElimination: _Lens[_S, _py.bool | None]
+    maybe_noopElimination: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     parallelBatch: _Lens[_S, _py.bool]
-    maybe_parallelBatch: _Lens[_S, _py.bool | None]
+    maybe_parallelBatch: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     shuffleAndRepeatFusion: _Lens[_S, _py.bool]
-    maybe_shuffleAndRepeatFusion: _Lens[_S, _py.bool | None]
+    maybe_shuffleAndRepeatFusion: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     filterParallelization: _Lens[_S, _py.bool]
-    maybe_filterParallelization: _Lens[_S, _py.bool | None]
+    maybe_filterParallelization: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     injectPrefetch: _Lens[_S, _py.bool]
-    maybe_injectPrefetch: _Lens[_S, _py.bool | None]
+    maybe_injectPrefetch: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     seqInterleavePrefetch: _Lens[_S, _py.bool]
-    maybe_seqInterleavePrefetch: _Lens[_S, _py.bool | None]
+    maybe_seqInterleavePrefetch: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
 
 class _OptimizationOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizationOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     applyDefaultOptimizations: _Traversal[_S, _py.bool]
-    maybe_applyDefaultOptimizations: _Traversal[_S, _py.bool | None]
+    maybe_applyDefaultOptimizations: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     filterFusion: _Traversal[_S, _py.bool]
-    maybe_filterFusion: _Traversal[_S, _py.bool | None]
+    maybe_filterFusion: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     mapAndBatchFusion: _Traversal[_S, _py.bool]
-    maybe_mapAndBatchFusion: _Traversal[_S, _py.bool | None]
+    maybe_mapAndBatchFusion: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     mapAndFilterFusion: _Traversal[_S, _py.bool]
-    maybe_mapAndFilterFusion: _Traversal[_S, _py.bool | None]
+    maybe_mapAndFilterFusion: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     mapFusion: _Traversal[_S, _py.bool]
-    maybe_mapFusion: _Traversal[_S, _py.bool | None]
+    maybe_mapFusion: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     mapParallelization: _Traversal[_S, _py.bool]
-    maybe_mapParallelization: _Traversal[_S, _py.bool | None]
+    maybe_mapParallelization: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     noopElimination: _Traversal[_S, _py.bool]
-    maybe_noopElimination: _Traversal[_S, _py.bool | None]
+    maybe_noopElimination: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     parallelBatch: _Traversal[_S, _py.bool]
-    maybe_parallelBatch: _Traversal[_S, _py.bool | None]
+    maybe_parallelBatch: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     shuffleAndRepeatFusion: _Traversal[_S, _py.bool]
-    maybe_shuffleAndRepeatFusion: _Traversal[_S, _py.bool | None]
+    maybe_shuffleAndRepeatFusion: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     filterParallelization: _Traversal[_S, _py.bool]
-    maybe_filterParallelization: _Traversal[_S, _py.bool | None]
+    maybe_filterParallelization: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     injectPrefetch: _Traversal[_S, _py.bool]
-    maybe_injectPrefetch: _Traversal[_S, _py.bool | None]
+    maybe_injectPrefetch: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     seqInterleavePrefetch: _Traversal[_S, _py.bool]
-    maybe_seqInterleavePrefetch: _Traversal[_S, _py.bool | None]
+    maybe_seqInterleavePrefetch: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
 
 class _ServiceOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ServiceOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     pinned: _Lens[_S, _py.bool]
-    maybe_pinned: _Lens[_S, _py.bool | None]
+    maybe_pinned: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
 
 class _ServiceOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ServiceOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     pinned: _Traversal[_S, _py.bool]
-    maybe_pinned: _Traversal[_S, _py.bool | None]
+    maybe_pinned: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
 
 class _ThreadingOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ThreadingOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     maxIntraOpParallelism: _Lens[_S, _py.int]
-    maybe_maxIntraOpParallelism: _Lens[_S, _py.int | None]
+    maybe_maxIntraOpParallelism: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     privateThreadpoolSize: _Lens[_S, _py.int]
-    maybe_privateThreadpoolSize: _Lens[_S, _py.int | None]
+    maybe_privateThreadpoolSize: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _ThreadingOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ThreadingOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     maxIntraOpParallelism: _Traversal[_S, _py.int]
-    maybe_maxIntraOpParallelism: _Traversal[_S, _py.int | None]
+    maybe_maxIntraOpParallelism: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     privateThreadpoolSize: _Traversal[_S, _py.int]
-    maybe_privateThreadpoolSize: _Traversal[_S, _py.int | None]
+    maybe_privateThreadpoolSize: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _Options_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Options_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     datasetName: _Lens[_S, _py.str]
-    maybe_datasetName: _Lens[_S, _py.str | None]
-    frameworkType: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_frameworkType: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    maybe_datasetName: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
+    frameworkType: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_frameworkType: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     deterministic: _Lens[_S, _py.bool]
-    maybe_deterministic: _Lens[_S, _py.bool | None]
+    maybe_deterministic: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     autotuneOptions: _AutotuneOptions_Lens[_S, _dataset_options_pb2.AutotuneOptions]
-    maybe_autotuneOptions: _AutotuneOptions_Lens[_S, _dataset_options_pb2.AutotuneOptions | None]
+    maybe_autotuneOptions: _AutotuneOptions_MaybeLens[_S, _dataset_options_pb2.AutotuneOptions | None]
     distributeOptions: _DistributeOptions_Lens[_S, _dataset_options_pb2.DistributeOptions]
-    maybe_distributeOptions: _DistributeOptions_Lens[_S, _dataset_options_pb2.DistributeOptions | None]
+    maybe_distributeOptions: _DistributeOptions_MaybeLens[_S, _dataset_options_pb2.DistributeOptions | None]
     optimizationOptions: _OptimizationOptions_Lens[_S, _dataset_options_pb2.OptimizationOptions]
-    maybe_optimizationOptions: _OptimizationOptions_Lens[_S, _dataset_options_pb2.OptimizationOptions | None]
+    maybe_optimizationOptions: _OptimizationOptions_MaybeLens[_S, _dataset_options_pb2.OptimizationOptions | None]
     serviceOptions: _ServiceOptions_Lens[_S, _dataset_options_pb2.ServiceOptions]
-    maybe_serviceOptions: _ServiceOptions_Lens[_S, _dataset_options_pb2.ServiceOptions | None]
+    maybe_serviceOptions: _ServiceOptions_MaybeLens[_S, _dataset_options_pb2.ServiceOptions | None]
     slack: _Lens[_S, _py.bool]
-    maybe_slack: _Lens[_S, _py.bool | None]
+    maybe_slack: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     threadingOptions: _ThreadingOptions_Lens[_S, _dataset_options_pb2.ThreadingOptions]
-    maybe_threadingOptions: _ThreadingOptions_Lens[_S, _dataset_options_pb2.ThreadingOptions | None]
+    maybe_threadingOptions: _ThreadingOptions_MaybeLens[_S, _dataset_options_pb2.ThreadingOptions | None]
     externalStatePolicy: _Lens[_S, _dataset_options_pb2.ExternalStatePolicy.ValueType]
-    maybe_externalStatePolicy: _Lens[_S, _dataset_options_pb2.ExternalStatePolicy.ValueType | None]
+    maybe_externalStatePolicy: _MaybeLens[_S, _dataset_options_pb2.ExternalStatePolicy.ValueType | None, _Traversal[_S, _dataset_options_pb2.ExternalStatePolicy.ValueType]]
     symbolicCheckpoint: _Lens[_S, _py.bool]
-    maybe_symbolicCheckpoint: _Lens[_S, _py.bool | None]
+    maybe_symbolicCheckpoint: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     warmStart: _Lens[_S, _py.bool]
-    maybe_warmStart: _Lens[_S, _py.bool | None]
+    maybe_warmStart: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
 
 class _Options_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Options_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     datasetName: _Traversal[_S, _py.str]
-    maybe_datasetName: _Traversal[_S, _py.str | None]
-    frameworkType: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_frameworkType: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    maybe_datasetName: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
+    frameworkType: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_frameworkType: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     deterministic: _Traversal[_S, _py.bool]
-    maybe_deterministic: _Traversal[_S, _py.bool | None]
+    maybe_deterministic: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     autotuneOptions: _AutotuneOptions_Traversal[_S, _dataset_options_pb2.AutotuneOptions]
-    maybe_autotuneOptions: _AutotuneOptions_Traversal[_S, _dataset_options_pb2.AutotuneOptions | None]
+    maybe_autotuneOptions: _AutotuneOptions_MaybeTraversal[_S, _dataset_options_pb2.AutotuneOptions | None]
     distributeOptions: _DistributeOptions_Traversal[_S, _dataset_options_pb2.DistributeOptions]
-    maybe_distributeOptions: _DistributeOptions_Traversal[_S, _dataset_options_pb2.DistributeOptions | None]
+    maybe_distributeOptions: _DistributeOptions_MaybeTraversal[_S, _dataset_options_pb2.DistributeOptions | None]
     optimizationOptions: _OptimizationOptions_Traversal[_S, _dataset_options_pb2.OptimizationOptions]
-    maybe_optimizationOptions: _OptimizationOptions_Traversal[_S, _dataset_options_pb2.OptimizationOptions | None]
+    maybe_optimizationOptions: _OptimizationOptions_MaybeTraversal[_S, _dataset_options_pb2.OptimizationOptions | None]
     serviceOptions: _ServiceOptions_Traversal[_S, _dataset_options_pb2.ServiceOptions]
-    maybe_serviceOptions: _ServiceOptions_Traversal[_S, _dataset_options_pb2.ServiceOptions | None]
+    maybe_serviceOptions: _ServiceOptions_MaybeTraversal[_S, _dataset_options_pb2.ServiceOptions | None]
     slack: _Traversal[_S, _py.bool]
-    maybe_slack: _Traversal[_S, _py.bool | None]
+    maybe_slack: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     threadingOptions: _ThreadingOptions_Traversal[_S, _dataset_options_pb2.ThreadingOptions]
-    maybe_threadingOptions: _ThreadingOptions_Traversal[_S, _dataset_options_pb2.ThreadingOptions | None]
+    maybe_threadingOptions: _ThreadingOptions_MaybeTraversal[_S, _dataset_options_pb2.ThreadingOptions | None]
     externalStatePolicy: _Traversal[_S, _dataset_options_pb2.ExternalStatePolicy.ValueType]
-    maybe_externalStatePolicy: _Traversal[_S, _dataset_options_pb2.ExternalStatePolicy.ValueType | None]
+    maybe_externalStatePolicy: _MaybeTraversal[_S, _dataset_options_pb2.ExternalStatePolicy.ValueType | None, _Traversal[_S, _dataset_options_pb2.ExternalStatePolicy.ValueType]]
     symbolicCheckpoint: _Traversal[_S, _py.bool]
-    maybe_symbolicCheckpoint: _Traversal[_S, _py.bool | None]
+    maybe_symbolicCheckpoint: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     warmStart: _Traversal[_S, _py.bool]
-    maybe_warmStart: _Traversal[_S, _py.bool | None]
+    maybe_warmStart: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
+
+class _AutotuneOptions_MaybeLens(_AutotuneOptions_Lens[_S, _A], _CanBeAbsent[_AutotuneOptions_Traversal[_S, _dataset_options_pb2.AutotuneOptions]], metaclass=_ABCMeta): ...
+class _AutotuneOptions_MaybeTraversal(_AutotuneOptions_Traversal[_S, _A], _CanBeAbsent[_AutotuneOptions_Traversal[_S, _dataset_options_pb2.AutotuneOptions]], metaclass=_ABCMeta): ...
+class _DistributeOptions_MaybeLens(_DistributeOptions_Lens[_S, _A], _CanBeAbsent[_DistributeOptions_Traversal[_S, _dataset_options_pb2.DistributeOptions]], metaclass=_ABCMeta): ...
+class _DistributeOptions_MaybeTraversal(_DistributeOptions_Traversal[_S, _A], _CanBeAbsent[_DistributeOptions_Traversal[_S, _dataset_options_pb2.DistributeOptions]], metaclass=_ABCMeta): ...
+class _OptimizationOptions_MaybeLens(_OptimizationOptions_Lens[_S, _A], _CanBeAbsent[_OptimizationOptions_Traversal[_S, _dataset_options_pb2.OptimizationOptions]], metaclass=_ABCMeta): ...
+class _OptimizationOptions_MaybeTraversal(_OptimizationOptions_Traversal[_S, _A], _CanBeAbsent[_OptimizationOptions_Traversal[_S, _dataset_options_pb2.OptimizationOptions]], metaclass=_ABCMeta): ...
+class _ServiceOptions_MaybeLens(_ServiceOptions_Lens[_S, _A], _CanBeAbsent[_ServiceOptions_Traversal[_S, _dataset_options_pb2.ServiceOptions]], metaclass=_ABCMeta): ...
+class _ServiceOptions_MaybeTraversal(_ServiceOptions_Traversal[_S, _A], _CanBeAbsent[_ServiceOptions_Traversal[_S, _dataset_options_pb2.ServiceOptions]], metaclass=_ABCMeta): ...
+class _ThreadingOptions_MaybeLens(_ThreadingOptions_Lens[_S, _A], _CanBeAbsent[_ThreadingOptions_Traversal[_S, _dataset_options_pb2.ThreadingOptions]], metaclass=_ABCMeta): ...
+class _ThreadingOptions_MaybeTraversal(_ThreadingOptions_Traversal[_S, _A], _CanBeAbsent[_ThreadingOptions_Traversal[_S, _dataset_options_pb2.ThreadingOptions]], metaclass=_ABCMeta): ...
 
 applyDefaultOptimizations: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool]
 
@@ -315,7 +327,7 @@ filterFusion: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool]
 
 filterParallelization: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool]
 
-frameworkType: _ListLens[_dataset_options_pb2.Options, _py.list[_py.str], _py.str, _Lens[_dataset_options_pb2.Options, _py.str], _Traversal[_dataset_options_pb2.Options, _py.str]]
+frameworkType: _ListLens[_dataset_options_pb2.Options, _py.list[_py.str], _py.str, _MaybeLens[_dataset_options_pb2.Options, _py.str, _Traversal[_dataset_options_pb2.Options, _py.str]], _MaybeTraversal[_dataset_options_pb2.Options, _py.str, _Traversal[_dataset_options_pb2.Options, _py.str]], _Traversal[_dataset_options_pb2.Options, _py.str]]
 
 initialParallelism: _Lens[_dataset_options_pb2.AutotuneOptions, _py.int]
 
@@ -331,71 +343,71 @@ mapParallelization: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool]
 
 maxIntraOpParallelism: _Lens[_dataset_options_pb2.ThreadingOptions, _py.int]
 
-maybe_applyDefaultOptimizations: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_applyDefaultOptimizations: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_autotuneAlgorithm: _Lens[_dataset_options_pb2.AutotuneOptions, _model_pb2.AutotuneAlgorithm.ValueType | None]
+maybe_autotuneAlgorithm: _MaybeLens[_dataset_options_pb2.AutotuneOptions, _model_pb2.AutotuneAlgorithm.ValueType | None, _Traversal[_dataset_options_pb2.AutotuneOptions, _model_pb2.AutotuneAlgorithm.ValueType]]
 
-maybe_autotuneOptions: _AutotuneOptions_Lens[_dataset_options_pb2.Options, _dataset_options_pb2.AutotuneOptions | None]
+maybe_autotuneOptions: _AutotuneOptions_MaybeLens[_dataset_options_pb2.Options, _dataset_options_pb2.AutotuneOptions | None]
 
-maybe_cpuBudget: _Lens[_dataset_options_pb2.AutotuneOptions, _py.int | None]
+maybe_cpuBudget: _MaybeLens[_dataset_options_pb2.AutotuneOptions, _py.int | None, _Traversal[_dataset_options_pb2.AutotuneOptions, _py.int]]
 
-maybe_datasetName: _Lens[_dataset_options_pb2.Options, _py.str | None]
+maybe_datasetName: _MaybeLens[_dataset_options_pb2.Options, _py.str | None, _Traversal[_dataset_options_pb2.Options, _py.str]]
 
-maybe_deterministic: _Lens[_dataset_options_pb2.Options, _py.bool | None]
+maybe_deterministic: _MaybeLens[_dataset_options_pb2.Options, _py.bool | None, _Traversal[_dataset_options_pb2.Options, _py.bool]]
 
-maybe_distributeOptions: _DistributeOptions_Lens[_dataset_options_pb2.Options, _dataset_options_pb2.DistributeOptions | None]
+maybe_distributeOptions: _DistributeOptions_MaybeLens[_dataset_options_pb2.Options, _dataset_options_pb2.DistributeOptions | None]
 
-maybe_enabled: _Lens[_dataset_options_pb2.AutotuneOptions, _py.bool | None]
+maybe_enabled: _MaybeLens[_dataset_options_pb2.AutotuneOptions, _py.bool | None, _Traversal[_dataset_options_pb2.AutotuneOptions, _py.bool]]
 
-maybe_externalStatePolicy: _Lens[_dataset_options_pb2.Options, _dataset_options_pb2.ExternalStatePolicy.ValueType | None]
+maybe_externalStatePolicy: _MaybeLens[_dataset_options_pb2.Options, _dataset_options_pb2.ExternalStatePolicy.ValueType | None, _Traversal[_dataset_options_pb2.Options, _dataset_options_pb2.ExternalStatePolicy.ValueType]]
 
-maybe_filterFusion: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_filterFusion: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_filterParallelization: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_filterParallelization: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_initialParallelism: _Lens[_dataset_options_pb2.AutotuneOptions, _py.int | None]
+maybe_initialParallelism: _MaybeLens[_dataset_options_pb2.AutotuneOptions, _py.int | None, _Traversal[_dataset_options_pb2.AutotuneOptions, _py.int]]
 
-maybe_injectPrefetch: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_injectPrefetch: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_mapAndBatchFusion: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_mapAndBatchFusion: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_mapAndFilterFusion: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_mapAndFilterFusion: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_mapFusion: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_mapFusion: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_mapParallelization: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_mapParallelization: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_maxIntraOpParallelism: _Lens[_dataset_options_pb2.ThreadingOptions, _py.int | None]
+maybe_maxIntraOpParallelism: _MaybeLens[_dataset_options_pb2.ThreadingOptions, _py.int | None, _Traversal[_dataset_options_pb2.ThreadingOptions, _py.int]]
 
-maybe_minParallelism: _Lens[_dataset_options_pb2.AutotuneOptions, _py.int | None]
+maybe_minParallelism: _MaybeLens[_dataset_options_pb2.AutotuneOptions, _py.int | None, _Traversal[_dataset_options_pb2.AutotuneOptions, _py.int]]
 
-maybe_noopElimination: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_noopElimination: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_numDevices: _Lens[_dataset_options_pb2.DistributeOptions, _py.int | None]
+maybe_numDevices: _MaybeLens[_dataset_options_pb2.DistributeOptions, _py.int | None, _Traversal[_dataset_options_pb2.DistributeOptions, _py.int]]
 
-maybe_optimizationOptions: _OptimizationOptions_Lens[_dataset_options_pb2.Options, _dataset_options_pb2.OptimizationOptions | None]
+maybe_optimizationOptions: _OptimizationOptions_MaybeLens[_dataset_options_pb2.Options, _dataset_options_pb2.OptimizationOptions | None]
 
-maybe_parallelBatch: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_parallelBatch: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_pinned: _Lens[_dataset_options_pb2.ServiceOptions, _py.bool | None]
+maybe_pinned: _MaybeLens[_dataset_options_pb2.ServiceOptions, _py.bool | None, _Traversal[_dataset_options_pb2.ServiceOptions, _py.bool]]
 
-maybe_privateThreadpoolSize: _Lens[_dataset_options_pb2.ThreadingOptions, _py.int | None]
+maybe_privateThreadpoolSize: _MaybeLens[_dataset_options_pb2.ThreadingOptions, _py.int | None, _Traversal[_dataset_options_pb2.ThreadingOptions, _py.int]]
 
-maybe_ramBudget: _Lens[_dataset_options_pb2.AutotuneOptions, _py.int | None]
+maybe_ramBudget: _MaybeLens[_dataset_options_pb2.AutotuneOptions, _py.int | None, _Traversal[_dataset_options_pb2.AutotuneOptions, _py.int]]
 
-maybe_seqInterleavePrefetch: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_seqInterleavePrefetch: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_serviceOptions: _ServiceOptions_Lens[_dataset_options_pb2.Options, _dataset_options_pb2.ServiceOptions | None]
+maybe_serviceOptions: _ServiceOptions_MaybeLens[_dataset_options_pb2.Options, _dataset_options_pb2.ServiceOptions | None]
 
-maybe_shuffleAndRepeatFusion: _Lens[_dataset_options_pb2.OptimizationOptions, _py.bool | None]
+maybe_shuffleAndRepeatFusion: _MaybeLens[_dataset_options_pb2.OptimizationOptions, _py.bool | None, _Traversal[_dataset_options_pb2.OptimizationOptions, _py.bool]]
 
-maybe_slack: _Lens[_dataset_options_pb2.Options, _py.bool | None]
+maybe_slack: _MaybeLens[_dataset_options_pb2.Options, _py.bool | None, _Traversal[_dataset_options_pb2.Options, _py.bool]]
 
-maybe_symbolicCheckpoint: _Lens[_dataset_options_pb2.Options, _py.bool | None]
+maybe_symbolicCheckpoint: _MaybeLens[_dataset_options_pb2.Options, _py.bool | None, _Traversal[_dataset_options_pb2.Options, _py.bool]]
 
-maybe_threadingOptions: _ThreadingOptions_Lens[_dataset_options_pb2.Options, _dataset_options_pb2.ThreadingOptions | None]
+maybe_threadingOptions: _ThreadingOptions_MaybeLens[_dataset_options_pb2.Options, _dataset_options_pb2.ThreadingOptions | None]
 
-maybe_warmStart: _Lens[_dataset_options_pb2.Options, _py.bool | None]
+maybe_warmStart: _MaybeLens[_dataset_options_pb2.Options, _py.bool | None, _Traversal[_dataset_options_pb2.Options, _py.bool]]
 
 minParallelism: _Lens[_dataset_options_pb2.AutotuneOptions, _py.int]
 
@@ -425,6 +437,6 @@ symbolicCheckpoint: _Lens[_dataset_options_pb2.Options, _py.bool]
 
 threadingOptions: _ThreadingOptions_Lens[_dataset_options_pb2.Options, _dataset_options_pb2.ThreadingOptions]
 
-vec_frameworkType: _ListLens[_dataset_options_pb2.Options, _py.tuple[_py.str, ...], _py.str, _Lens[_dataset_options_pb2.Options, _py.str], _Traversal[_dataset_options_pb2.Options, _py.str]]
+vec_frameworkType: _ListLens[_dataset_options_pb2.Options, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_dataset_options_pb2.Options, _py.str, _Traversal[_dataset_options_pb2.Options, _py.str]], _MaybeTraversal[_dataset_options_pb2.Options, _py.str, _Traversal[_dataset_options_pb2.Options, _py.str]], _Traversal[_dataset_options_pb2.Options, _py.str]]
 
 warmStart: _Lens[_dataset_options_pb2.Options, _py.bool]

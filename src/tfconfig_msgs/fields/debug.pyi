@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import debug_pb2 as _debug_pb2
 
@@ -48,13 +49,13 @@ class _DebugTensorWatch_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Node that produces the tensor. \"*\", with output_slot -1, stands for every node."""
     outputSlot: _Lens[_S, _py.int]
     """The N of \"node:N\". It must be -1 for the node_name \"*\", and 0 or more for any other."""
-    debugOps: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    debugOps: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
-    vec_debugOps: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_debugOps: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
-    debugUrls: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    debugUrls: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
-    vec_debugUrls: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_debugUrls: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
     tolerateDebugOpCreationFailures: _Lens[_S, _py.bool]
     """Let the run go on without a debug op that cannot be made for this tensor."""
@@ -66,13 +67,13 @@ class _DebugTensorWatch_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Node that produces the tensor. \"*\", with output_slot -1, stands for every node."""
     outputSlot: _Traversal[_S, _py.int]
     """The N of \"node:N\". It must be -1 for the node_name \"*\", and 0 or more for any other."""
-    debugOps: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    debugOps: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
-    vec_debugOps: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_debugOps: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
-    debugUrls: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    debugUrls: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
-    vec_debugUrls: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_debugUrls: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
     tolerateDebugOpCreationFailures: _Traversal[_S, _py.bool]
     """Let the run go on without a debug op that cannot be made for this tensor."""
@@ -80,9 +81,9 @@ class _DebugTensorWatch_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _DebugOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    debugTensorWatchOpts: _ListLens[_S, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    debugTensorWatchOpts: _ListLens[_S, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_MaybeLens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_MaybeTraversal[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
     """The tensors to watch. With none, the debugger stays off."""
-    vec_debugTensorWatchOpts: _ListLens[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    vec_debugTensorWatchOpts: _ListLens[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_MaybeLens[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_MaybeTraversal[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
     """The tensors to watch. With none, the debugger stays off."""
     globalStep: _Lens[_S, _py.int]
     """Your own step number, passed on as a label with the run's debug data."""
@@ -92,9 +93,9 @@ class _DebugOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
 class _DebugOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    debugTensorWatchOpts: _ListTraversal[_S, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    debugTensorWatchOpts: _ListTraversal[_S, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_MaybeTraversal[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
     """The tensors to watch. With none, the debugger stays off."""
-    vec_debugTensorWatchOpts: _ListTraversal[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
+    vec_debugTensorWatchOpts: _ListTraversal[_S, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_MaybeTraversal[_S, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]]
     """The tensors to watch. With none, the debugger stays off."""
     globalStep: _Traversal[_S, _py.int]
     """Your own step number, passed on as a label with the run's debug data."""
@@ -108,8 +109,8 @@ class _DebuggedSourceFile_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     filePath: _Lens[_S, _py.str]
     lastModified: _Lens[_S, _py.int]
     bytes: _Lens[_S, _py.int]
-    lines: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_lines: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    lines: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_lines: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _DebuggedSourceFile_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedSourceFile_Traversal[_S, _A]:
@@ -118,30 +119,37 @@ class _DebuggedSourceFile_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     filePath: _Traversal[_S, _py.str]
     lastModified: _Traversal[_S, _py.int]
     bytes: _Traversal[_S, _py.int]
-    lines: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_lines: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    lines: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_lines: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _DebuggedSourceFiles_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedSourceFiles_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    sourceFiles: _ListLens[_S, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
-    vec_sourceFiles: _ListLens[_S, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+    sourceFiles: _ListLens[_S, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_MaybeLens[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_MaybeTraversal[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+    vec_sourceFiles: _ListLens[_S, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_MaybeLens[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_MaybeTraversal[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
 
 class _DebuggedSourceFiles_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedSourceFiles_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    sourceFiles: _ListTraversal[_S, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
-    vec_sourceFiles: _ListTraversal[_S, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+    sourceFiles: _ListTraversal[_S, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_MaybeTraversal[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+    vec_sourceFiles: _ListTraversal[_S, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_MaybeTraversal[_S, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]]
+
+class _DebugTensorWatch_MaybeLens(_DebugTensorWatch_Lens[_S, _A], _CanBeAbsent[_DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]], metaclass=_ABCMeta): ...
+class _DebugTensorWatch_MaybeTraversal(_DebugTensorWatch_Traversal[_S, _A], _CanBeAbsent[_DebugTensorWatch_Traversal[_S, _debug_pb2.DebugTensorWatch]], metaclass=_ABCMeta): ...
+class _DebugOptions_MaybeLens(_DebugOptions_Lens[_S, _A], _CanBeAbsent[_DebugOptions_Traversal[_S, _debug_pb2.DebugOptions]], metaclass=_ABCMeta): ...
+class _DebugOptions_MaybeTraversal(_DebugOptions_Traversal[_S, _A], _CanBeAbsent[_DebugOptions_Traversal[_S, _debug_pb2.DebugOptions]], metaclass=_ABCMeta): ...
+class _DebuggedSourceFile_MaybeLens(_DebuggedSourceFile_Lens[_S, _A], _CanBeAbsent[_DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]], metaclass=_ABCMeta): ...
+class _DebuggedSourceFile_MaybeTraversal(_DebuggedSourceFile_Traversal[_S, _A], _CanBeAbsent[_DebuggedSourceFile_Traversal[_S, _debug_pb2.DebuggedSourceFile]], metaclass=_ABCMeta): ...
 
 bytes: _Lens[_debug_pb2.DebuggedSourceFile, _py.int]
 
-debugOps: _ListLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+debugOps: _ListLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.str, _MaybeLens[_debug_pb2.DebugTensorWatch, _py.str, _Traversal[_debug_pb2.DebugTensorWatch, _py.str]], _MaybeTraversal[_debug_pb2.DebugTensorWatch, _py.str, _Traversal[_debug_pb2.DebugTensorWatch, _py.str]], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
 """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
 
-debugTensorWatchOpts: _ListLens[_debug_pb2.DebugOptions, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
+debugTensorWatchOpts: _ListLens[_debug_pb2.DebugOptions, _py.list[_debug_pb2.DebugTensorWatch], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_MaybeLens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_MaybeTraversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
 """The tensors to watch. With none, the debugger stays off."""
 
-debugUrls: _ListLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+debugUrls: _ListLens[_debug_pb2.DebugTensorWatch, _py.list[_py.str], _py.str, _MaybeLens[_debug_pb2.DebugTensorWatch, _py.str, _Traversal[_debug_pb2.DebugTensorWatch, _py.str]], _MaybeTraversal[_debug_pb2.DebugTensorWatch, _py.str, _Traversal[_debug_pb2.DebugTensorWatch, _py.str]], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
 """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
 
 filePath: _Lens[_debug_pb2.DebuggedSourceFile, _py.str]
@@ -153,7 +161,7 @@ host: _Lens[_debug_pb2.DebuggedSourceFile, _py.str]
 
 lastModified: _Lens[_debug_pb2.DebuggedSourceFile, _py.int]
 
-lines: _ListLens[_debug_pb2.DebuggedSourceFile, _py.list[_py.str], _py.str, _Lens[_debug_pb2.DebuggedSourceFile, _py.str], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
+lines: _ListLens[_debug_pb2.DebuggedSourceFile, _py.list[_py.str], _py.str, _MaybeLens[_debug_pb2.DebuggedSourceFile, _py.str, _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]], _MaybeTraversal[_debug_pb2.DebuggedSourceFile, _py.str, _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
 
 nodeName: _Lens[_debug_pb2.DebugTensorWatch, _py.str]
 """Node that produces the tensor. \"*\", with output_slot -1, stands for every node."""
@@ -164,20 +172,20 @@ outputSlot: _Lens[_debug_pb2.DebugTensorWatch, _py.int]
 resetDiskByteUsage: _Lens[_debug_pb2.DebugOptions, _py.bool]
 """Restart the count of dumped bytes that TFDBG_DISK_BYTES_LIMIT caps. Deletes no files."""
 
-sourceFiles: _ListLens[_debug_pb2.DebuggedSourceFiles, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]
+sourceFiles: _ListLens[_debug_pb2.DebuggedSourceFiles, _py.list[_debug_pb2.DebuggedSourceFile], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_MaybeLens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_MaybeTraversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]
 
 tolerateDebugOpCreationFailures: _Lens[_debug_pb2.DebugTensorWatch, _py.bool]
 """Let the run go on without a debug op that cannot be made for this tensor."""
 
-vec_debugOps: _ListLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+vec_debugOps: _ListLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_debug_pb2.DebugTensorWatch, _py.str, _Traversal[_debug_pb2.DebugTensorWatch, _py.str]], _MaybeTraversal[_debug_pb2.DebugTensorWatch, _py.str, _Traversal[_debug_pb2.DebugTensorWatch, _py.str]], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
 """Ops to apply, such as \"DebugIdentity\". Empty: no watch. An unknown name fails the run."""
 
-vec_debugTensorWatchOpts: _ListLens[_debug_pb2.DebugOptions, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_Lens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
+vec_debugTensorWatchOpts: _ListLens[_debug_pb2.DebugOptions, _py.tuple[_debug_pb2.DebugTensorWatch, ...], _debug_pb2.DebugTensorWatch, _DebugTensorWatch_MaybeLens[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_MaybeTraversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch], _DebugTensorWatch_Traversal[_debug_pb2.DebugOptions, _debug_pb2.DebugTensorWatch]]
 """The tensors to watch. With none, the debugger stays off."""
 
-vec_debugUrls: _ListLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebugTensorWatch, _py.str], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
+vec_debugUrls: _ListLens[_debug_pb2.DebugTensorWatch, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_debug_pb2.DebugTensorWatch, _py.str, _Traversal[_debug_pb2.DebugTensorWatch, _py.str]], _MaybeTraversal[_debug_pb2.DebugTensorWatch, _py.str, _Traversal[_debug_pb2.DebugTensorWatch, _py.str]], _Traversal[_debug_pb2.DebugTensorWatch, _py.str]]
 """Where results go: \"file:///folder\" or \"grpc://host:port\". Empty: nothing is watched."""
 
-vec_lines: _ListLens[_debug_pb2.DebuggedSourceFile, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_pb2.DebuggedSourceFile, _py.str], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
+vec_lines: _ListLens[_debug_pb2.DebuggedSourceFile, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_debug_pb2.DebuggedSourceFile, _py.str, _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]], _MaybeTraversal[_debug_pb2.DebuggedSourceFile, _py.str, _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]], _Traversal[_debug_pb2.DebuggedSourceFile, _py.str]]
 
-vec_sourceFiles: _ListLens[_debug_pb2.DebuggedSourceFiles, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_Lens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]
+vec_sourceFiles: _ListLens[_debug_pb2.DebuggedSourceFiles, _py.tuple[_debug_pb2.DebuggedSourceFile, ...], _debug_pb2.DebuggedSourceFile, _DebuggedSourceFile_MaybeLens[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_MaybeTraversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile], _DebuggedSourceFile_Traversal[_debug_pb2.DebuggedSourceFiles, _debug_pb2.DebuggedSourceFile]]

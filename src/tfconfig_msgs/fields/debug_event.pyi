@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import graph_debug_info as _graph_debug_info_fields
 from tfconfig_msgs.fields import tensor as _tensor_fields
@@ -92,23 +93,23 @@ class _DebugEvent_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     wallTime: _Lens[_S, _py.float]
     step: _Lens[_S, _py.int]
     debugMetadata: _DebugMetadata_Lens[_S, _debug_event_pb2.DebugMetadata]
-    maybe_debugMetadata: _DebugMetadata_Lens[_S, _debug_event_pb2.DebugMetadata | None]
+    maybe_debugMetadata: _DebugMetadata_MaybeLens[_S, _debug_event_pb2.DebugMetadata | None]
     sourceFile: _SourceFile_Lens[_S, _debug_event_pb2.SourceFile]
-    maybe_sourceFile: _SourceFile_Lens[_S, _debug_event_pb2.SourceFile | None]
+    maybe_sourceFile: _SourceFile_MaybeLens[_S, _debug_event_pb2.SourceFile | None]
     stackFrameWithId: _StackFrameWithId_Lens[_S, _debug_event_pb2.StackFrameWithId]
-    maybe_stackFrameWithId: _StackFrameWithId_Lens[_S, _debug_event_pb2.StackFrameWithId | None]
+    maybe_stackFrameWithId: _StackFrameWithId_MaybeLens[_S, _debug_event_pb2.StackFrameWithId | None]
     graphOpCreation: _GraphOpCreation_Lens[_S, _debug_event_pb2.GraphOpCreation]
-    maybe_graphOpCreation: _GraphOpCreation_Lens[_S, _debug_event_pb2.GraphOpCreation | None]
+    maybe_graphOpCreation: _GraphOpCreation_MaybeLens[_S, _debug_event_pb2.GraphOpCreation | None]
     debuggedGraph: _DebuggedGraph_Lens[_S, _debug_event_pb2.DebuggedGraph]
-    maybe_debuggedGraph: _DebuggedGraph_Lens[_S, _debug_event_pb2.DebuggedGraph | None]
+    maybe_debuggedGraph: _DebuggedGraph_MaybeLens[_S, _debug_event_pb2.DebuggedGraph | None]
     execution: _Execution_Lens[_S, _debug_event_pb2.Execution]
-    maybe_execution: _Execution_Lens[_S, _debug_event_pb2.Execution | None]
+    maybe_execution: _Execution_MaybeLens[_S, _debug_event_pb2.Execution | None]
     graphExecutionTrace: _GraphExecutionTrace_Lens[_S, _debug_event_pb2.GraphExecutionTrace]
-    maybe_graphExecutionTrace: _GraphExecutionTrace_Lens[_S, _debug_event_pb2.GraphExecutionTrace | None]
+    maybe_graphExecutionTrace: _GraphExecutionTrace_MaybeLens[_S, _debug_event_pb2.GraphExecutionTrace | None]
     graphId: _Lens[_S, _py.str]
-    maybe_graphId: _Lens[_S, _py.str | None]
+    maybe_graphId: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     debuggedDevice: _DebuggedDevice_Lens[_S, _debug_event_pb2.DebuggedDevice]
-    maybe_debuggedDevice: _DebuggedDevice_Lens[_S, _debug_event_pb2.DebuggedDevice | None]
+    maybe_debuggedDevice: _DebuggedDevice_MaybeLens[_S, _debug_event_pb2.DebuggedDevice | None]
 
 class _DebugEvent_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugEvent_Traversal[_S, _A]:
@@ -116,23 +117,23 @@ class _DebugEvent_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     wallTime: _Traversal[_S, _py.float]
     step: _Traversal[_S, _py.int]
     debugMetadata: _DebugMetadata_Traversal[_S, _debug_event_pb2.DebugMetadata]
-    maybe_debugMetadata: _DebugMetadata_Traversal[_S, _debug_event_pb2.DebugMetadata | None]
+    maybe_debugMetadata: _DebugMetadata_MaybeTraversal[_S, _debug_event_pb2.DebugMetadata | None]
     sourceFile: _SourceFile_Traversal[_S, _debug_event_pb2.SourceFile]
-    maybe_sourceFile: _SourceFile_Traversal[_S, _debug_event_pb2.SourceFile | None]
+    maybe_sourceFile: _SourceFile_MaybeTraversal[_S, _debug_event_pb2.SourceFile | None]
     stackFrameWithId: _StackFrameWithId_Traversal[_S, _debug_event_pb2.StackFrameWithId]
-    maybe_stackFrameWithId: _StackFrameWithId_Traversal[_S, _debug_event_pb2.StackFrameWithId | None]
+    maybe_stackFrameWithId: _StackFrameWithId_MaybeTraversal[_S, _debug_event_pb2.StackFrameWithId | None]
     graphOpCreation: _GraphOpCreation_Traversal[_S, _debug_event_pb2.GraphOpCreation]
-    maybe_graphOpCreation: _GraphOpCreation_Traversal[_S, _debug_event_pb2.GraphOpCreation | None]
+    maybe_graphOpCreation: _GraphOpCreation_MaybeTraversal[_S, _debug_event_pb2.GraphOpCreation | None]
     debuggedGraph: _DebuggedGraph_Traversal[_S, _debug_event_pb2.DebuggedGraph]
-    maybe_debuggedGraph: _DebuggedGraph_Traversal[_S, _debug_event_pb2.DebuggedGraph | None]
+    maybe_debuggedGraph: _DebuggedGraph_MaybeTraversal[_S, _debug_event_pb2.DebuggedGraph | None]
     execution: _Execution_Traversal[_S, _debug_event_pb2.Execution]
-    maybe_execution: _Execution_Traversal[_S, _debug_event_pb2.Execution | None]
+    maybe_execution: _Execution_MaybeTraversal[_S, _debug_event_pb2.Execution | None]
     graphExecutionTrace: _GraphExecutionTrace_Traversal[_S, _debug_event_pb2.GraphExecutionTrace]
-    maybe_graphExecutionTrace: _GraphExecutionTrace_Traversal[_S, _debug_event_pb2.GraphExecutionTrace | None]
+    maybe_graphExecutionTrace: _GraphExecutionTrace_MaybeTraversal[_S, _debug_event_pb2.GraphExecutionTrace | None]
     graphId: _Traversal[_S, _py.str]
-    maybe_graphId: _Traversal[_S, _py.str | None]
+    maybe_graphId: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     debuggedDevice: _DebuggedDevice_Traversal[_S, _debug_event_pb2.DebuggedDevice]
-    maybe_debuggedDevice: _DebuggedDevice_Traversal[_S, _debug_event_pb2.DebuggedDevice | None]
+    maybe_debuggedDevice: _DebuggedDevice_MaybeTraversal[_S, _debug_event_pb2.DebuggedDevice | None]
 
 class _DebugMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebugMetadata_Traversal[_S, _A]:
@@ -153,44 +154,44 @@ class _SourceFile_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     filePath: _Lens[_S, _py.str]
     hostName: _Lens[_S, _py.str]
-    lines: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_lines: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    lines: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_lines: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _SourceFile_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SourceFile_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     filePath: _Traversal[_S, _py.str]
     hostName: _Traversal[_S, _py.str]
-    lines: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_lines: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    lines: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_lines: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _StackFrameWithId_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StackFrameWithId_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     id: _Lens[_S, _py.str]
     fileLineCol: _graph_debug_info_fields._GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]
-    maybe_fileLineCol: _graph_debug_info_fields._GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None]
+    maybe_fileLineCol: _graph_debug_info_fields._GraphDebugInfo_FileLineCol_MaybeLens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None]
 
 class _StackFrameWithId_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StackFrameWithId_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     id: _Traversal[_S, _py.str]
     fileLineCol: _graph_debug_info_fields._GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]
-    maybe_fileLineCol: _graph_debug_info_fields._GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None]
+    maybe_fileLineCol: _graph_debug_info_fields._GraphDebugInfo_FileLineCol_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None]
 
 class _CodeLocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CodeLocation_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     hostName: _Lens[_S, _py.str]
-    stackFrameIds: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_stackFrameIds: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    stackFrameIds: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_stackFrameIds: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _CodeLocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CodeLocation_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     hostName: _Traversal[_S, _py.str]
-    stackFrameIds: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_stackFrameIds: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    stackFrameIds: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_stackFrameIds: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _GraphOpCreation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphOpCreation_Traversal[_S, _A]:
@@ -200,13 +201,13 @@ class _GraphOpCreation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     graphName: _Lens[_S, _py.str]
     graphId: _Lens[_S, _py.str]
     deviceName: _Lens[_S, _py.str]
-    inputNames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_inputNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    inputNames: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_inputNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     numOutputs: _Lens[_S, _py.int]
     codeLocation: _CodeLocation_Lens[_S, _debug_event_pb2.CodeLocation]
-    maybe_codeLocation: _CodeLocation_Lens[_S, _debug_event_pb2.CodeLocation | None]
-    outputTensorIds: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_outputTensorIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    maybe_codeLocation: _CodeLocation_MaybeLens[_S, _debug_event_pb2.CodeLocation | None]
+    outputTensorIds: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_outputTensorIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _GraphOpCreation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphOpCreation_Traversal[_S, _A]:
@@ -216,21 +217,21 @@ class _GraphOpCreation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     graphName: _Traversal[_S, _py.str]
     graphId: _Traversal[_S, _py.str]
     deviceName: _Traversal[_S, _py.str]
-    inputNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_inputNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    inputNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_inputNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     numOutputs: _Traversal[_S, _py.int]
     codeLocation: _CodeLocation_Traversal[_S, _debug_event_pb2.CodeLocation]
-    maybe_codeLocation: _CodeLocation_Traversal[_S, _debug_event_pb2.CodeLocation | None]
-    outputTensorIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_outputTensorIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    maybe_codeLocation: _CodeLocation_MaybeTraversal[_S, _debug_event_pb2.CodeLocation | None]
+    outputTensorIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_outputTensorIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _DebuggedGraph_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DebuggedGraph_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     graphId: _Lens[_S, _py.str]
     graphName: _Lens[_S, _py.str]
-    instrumentedOps: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_instrumentedOps: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    instrumentedOps: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_instrumentedOps: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     originalGraphDef: _Lens[_S, _py.bytes]
     instrumentedGraphDef: _Lens[_S, _py.bytes]
     outerContextId: _Lens[_S, _py.str]
@@ -240,8 +241,8 @@ class _DebuggedGraph_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     graphId: _Traversal[_S, _py.str]
     graphName: _Traversal[_S, _py.str]
-    instrumentedOps: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_instrumentedOps: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    instrumentedOps: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_instrumentedOps: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     originalGraphDef: _Traversal[_S, _py.bytes]
     instrumentedGraphDef: _Traversal[_S, _py.bytes]
     outerContextId: _Traversal[_S, _py.str]
@@ -264,17 +265,17 @@ class _Execution_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     opType: _Lens[_S, _py.str]
     numOutputs: _Lens[_S, _py.int]
     graphId: _Lens[_S, _py.str]
-    inputTensorIds: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_inputTensorIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    outputTensorIds: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_outputTensorIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    inputTensorIds: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_inputTensorIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    outputTensorIds: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_outputTensorIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     tensorDebugMode: _Lens[_S, _debug_event_pb2.TensorDebugMode.ValueType]
-    tensorProtos: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_tensorProtos: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensorProtos: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensorProtos: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     codeLocation: _CodeLocation_Lens[_S, _debug_event_pb2.CodeLocation]
-    maybe_codeLocation: _CodeLocation_Lens[_S, _debug_event_pb2.CodeLocation | None]
-    outputTensorDeviceIds: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_outputTensorDeviceIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    maybe_codeLocation: _CodeLocation_MaybeLens[_S, _debug_event_pb2.CodeLocation | None]
+    outputTensorDeviceIds: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_outputTensorDeviceIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _Execution_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Execution_Traversal[_S, _A]:
@@ -282,17 +283,17 @@ class _Execution_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     opType: _Traversal[_S, _py.str]
     numOutputs: _Traversal[_S, _py.int]
     graphId: _Traversal[_S, _py.str]
-    inputTensorIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_inputTensorIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
-    outputTensorIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_outputTensorIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    inputTensorIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_inputTensorIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    outputTensorIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_outputTensorIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     tensorDebugMode: _Traversal[_S, _debug_event_pb2.TensorDebugMode.ValueType]
-    tensorProtos: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_tensorProtos: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensorProtos: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensorProtos: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     codeLocation: _CodeLocation_Traversal[_S, _debug_event_pb2.CodeLocation]
-    maybe_codeLocation: _CodeLocation_Traversal[_S, _debug_event_pb2.CodeLocation | None]
-    outputTensorDeviceIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_outputTensorDeviceIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    maybe_codeLocation: _CodeLocation_MaybeTraversal[_S, _debug_event_pb2.CodeLocation | None]
+    outputTensorDeviceIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_outputTensorDeviceIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _GraphExecutionTrace_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphExecutionTrace_Traversal[_S, _A]:
@@ -302,7 +303,7 @@ class _GraphExecutionTrace_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     outputSlot: _Lens[_S, _py.int]
     tensorDebugMode: _Lens[_S, _debug_event_pb2.TensorDebugMode.ValueType]
     tensorProto: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
-    maybe_tensorProto: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensorProto: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
     deviceName: _Lens[_S, _py.str]
 
 class _GraphExecutionTrace_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -313,8 +314,27 @@ class _GraphExecutionTrace_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     outputSlot: _Traversal[_S, _py.int]
     tensorDebugMode: _Traversal[_S, _debug_event_pb2.TensorDebugMode.ValueType]
     tensorProto: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
-    maybe_tensorProto: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensorProto: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
     deviceName: _Traversal[_S, _py.str]
+
+class _DebugMetadata_MaybeLens(_DebugMetadata_Lens[_S, _A], _CanBeAbsent[_DebugMetadata_Traversal[_S, _debug_event_pb2.DebugMetadata]], metaclass=_ABCMeta): ...
+class _DebugMetadata_MaybeTraversal(_DebugMetadata_Traversal[_S, _A], _CanBeAbsent[_DebugMetadata_Traversal[_S, _debug_event_pb2.DebugMetadata]], metaclass=_ABCMeta): ...
+class _SourceFile_MaybeLens(_SourceFile_Lens[_S, _A], _CanBeAbsent[_SourceFile_Traversal[_S, _debug_event_pb2.SourceFile]], metaclass=_ABCMeta): ...
+class _SourceFile_MaybeTraversal(_SourceFile_Traversal[_S, _A], _CanBeAbsent[_SourceFile_Traversal[_S, _debug_event_pb2.SourceFile]], metaclass=_ABCMeta): ...
+class _StackFrameWithId_MaybeLens(_StackFrameWithId_Lens[_S, _A], _CanBeAbsent[_StackFrameWithId_Traversal[_S, _debug_event_pb2.StackFrameWithId]], metaclass=_ABCMeta): ...
+class _StackFrameWithId_MaybeTraversal(_StackFrameWithId_Traversal[_S, _A], _CanBeAbsent[_StackFrameWithId_Traversal[_S, _debug_event_pb2.StackFrameWithId]], metaclass=_ABCMeta): ...
+class _CodeLocation_MaybeLens(_CodeLocation_Lens[_S, _A], _CanBeAbsent[_CodeLocation_Traversal[_S, _debug_event_pb2.CodeLocation]], metaclass=_ABCMeta): ...
+class _CodeLocation_MaybeTraversal(_CodeLocation_Traversal[_S, _A], _CanBeAbsent[_CodeLocation_Traversal[_S, _debug_event_pb2.CodeLocation]], metaclass=_ABCMeta): ...
+class _GraphOpCreation_MaybeLens(_GraphOpCreation_Lens[_S, _A], _CanBeAbsent[_GraphOpCreation_Traversal[_S, _debug_event_pb2.GraphOpCreation]], metaclass=_ABCMeta): ...
+class _GraphOpCreation_MaybeTraversal(_GraphOpCreation_Traversal[_S, _A], _CanBeAbsent[_GraphOpCreation_Traversal[_S, _debug_event_pb2.GraphOpCreation]], metaclass=_ABCMeta): ...
+class _DebuggedGraph_MaybeLens(_DebuggedGraph_Lens[_S, _A], _CanBeAbsent[_DebuggedGraph_Traversal[_S, _debug_event_pb2.DebuggedGraph]], metaclass=_ABCMeta): ...
+class _DebuggedGraph_MaybeTraversal(_DebuggedGraph_Traversal[_S, _A], _CanBeAbsent[_DebuggedGraph_Traversal[_S, _debug_event_pb2.DebuggedGraph]], metaclass=_ABCMeta): ...
+class _DebuggedDevice_MaybeLens(_DebuggedDevice_Lens[_S, _A], _CanBeAbsent[_DebuggedDevice_Traversal[_S, _debug_event_pb2.DebuggedDevice]], metaclass=_ABCMeta): ...
+class _DebuggedDevice_MaybeTraversal(_DebuggedDevice_Traversal[_S, _A], _CanBeAbsent[_DebuggedDevice_Traversal[_S, _debug_event_pb2.DebuggedDevice]], metaclass=_ABCMeta): ...
+class _Execution_MaybeLens(_Execution_Lens[_S, _A], _CanBeAbsent[_Execution_Traversal[_S, _debug_event_pb2.Execution]], metaclass=_ABCMeta): ...
+class _Execution_MaybeTraversal(_Execution_Traversal[_S, _A], _CanBeAbsent[_Execution_Traversal[_S, _debug_event_pb2.Execution]], metaclass=_ABCMeta): ...
+class _GraphExecutionTrace_MaybeLens(_GraphExecutionTrace_Lens[_S, _A], _CanBeAbsent[_GraphExecutionTrace_Traversal[_S, _debug_event_pb2.GraphExecutionTrace]], metaclass=_ABCMeta): ...
+class _GraphExecutionTrace_MaybeTraversal(_GraphExecutionTrace_Traversal[_S, _A], _CanBeAbsent[_GraphExecutionTrace_Traversal[_S, _debug_event_pb2.GraphExecutionTrace]], metaclass=_ABCMeta): ...
 
 codeLocation: _CodeLocation_Lens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _debug_event_pb2.CodeLocation]
 
@@ -348,39 +368,39 @@ hostName: _Lens[_debug_event_pb2.SourceFile | _debug_event_pb2.CodeLocation, _py
 
 id: _Lens[_debug_event_pb2.StackFrameWithId, _py.str]
 
-inputNames: _ListLens[_debug_event_pb2.GraphOpCreation, _py.list[_py.str], _py.str, _Lens[_debug_event_pb2.GraphOpCreation, _py.str], _Traversal[_debug_event_pb2.GraphOpCreation, _py.str]]
+inputNames: _ListLens[_debug_event_pb2.GraphOpCreation, _py.list[_py.str], _py.str, _MaybeLens[_debug_event_pb2.GraphOpCreation, _py.str, _Traversal[_debug_event_pb2.GraphOpCreation, _py.str]], _MaybeTraversal[_debug_event_pb2.GraphOpCreation, _py.str, _Traversal[_debug_event_pb2.GraphOpCreation, _py.str]], _Traversal[_debug_event_pb2.GraphOpCreation, _py.str]]
 
-inputTensorIds: _ListLens[_debug_event_pb2.Execution, _py.list[_py.int], _py.int, _Lens[_debug_event_pb2.Execution, _py.int], _Traversal[_debug_event_pb2.Execution, _py.int]]
+inputTensorIds: _ListLens[_debug_event_pb2.Execution, _py.list[_py.int], _py.int, _MaybeLens[_debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.Execution, _py.int]], _MaybeTraversal[_debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.Execution, _py.int]], _Traversal[_debug_event_pb2.Execution, _py.int]]
 
 instrumentedGraphDef: _Lens[_debug_event_pb2.DebuggedGraph, _py.bytes]
 
-instrumentedOps: _ListLens[_debug_event_pb2.DebuggedGraph, _py.list[_py.str], _py.str, _Lens[_debug_event_pb2.DebuggedGraph, _py.str], _Traversal[_debug_event_pb2.DebuggedGraph, _py.str]]
+instrumentedOps: _ListLens[_debug_event_pb2.DebuggedGraph, _py.list[_py.str], _py.str, _MaybeLens[_debug_event_pb2.DebuggedGraph, _py.str, _Traversal[_debug_event_pb2.DebuggedGraph, _py.str]], _MaybeTraversal[_debug_event_pb2.DebuggedGraph, _py.str, _Traversal[_debug_event_pb2.DebuggedGraph, _py.str]], _Traversal[_debug_event_pb2.DebuggedGraph, _py.str]]
 
-lines: _ListLens[_debug_event_pb2.SourceFile, _py.list[_py.str], _py.str, _Lens[_debug_event_pb2.SourceFile, _py.str], _Traversal[_debug_event_pb2.SourceFile, _py.str]]
+lines: _ListLens[_debug_event_pb2.SourceFile, _py.list[_py.str], _py.str, _MaybeLens[_debug_event_pb2.SourceFile, _py.str, _Traversal[_debug_event_pb2.SourceFile, _py.str]], _MaybeTraversal[_debug_event_pb2.SourceFile, _py.str, _Traversal[_debug_event_pb2.SourceFile, _py.str]], _Traversal[_debug_event_pb2.SourceFile, _py.str]]
 
-maybe_codeLocation: _CodeLocation_Lens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _debug_event_pb2.CodeLocation | None]
+maybe_codeLocation: _CodeLocation_MaybeLens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _debug_event_pb2.CodeLocation | None]
 
-maybe_debugMetadata: _DebugMetadata_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.DebugMetadata | None]
+maybe_debugMetadata: _DebugMetadata_MaybeLens[_debug_event_pb2.DebugEvent, _debug_event_pb2.DebugMetadata | None]
 
-maybe_debuggedDevice: _DebuggedDevice_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.DebuggedDevice | None]
+maybe_debuggedDevice: _DebuggedDevice_MaybeLens[_debug_event_pb2.DebugEvent, _debug_event_pb2.DebuggedDevice | None]
 
-maybe_debuggedGraph: _DebuggedGraph_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.DebuggedGraph | None]
+maybe_debuggedGraph: _DebuggedGraph_MaybeLens[_debug_event_pb2.DebugEvent, _debug_event_pb2.DebuggedGraph | None]
 
-maybe_execution: _Execution_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.Execution | None]
+maybe_execution: _Execution_MaybeLens[_debug_event_pb2.DebugEvent, _debug_event_pb2.Execution | None]
 
-maybe_fileLineCol: _graph_debug_info_fields._GraphDebugInfo_FileLineCol_Lens[_debug_event_pb2.StackFrameWithId, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None]
+maybe_fileLineCol: _graph_debug_info_fields._GraphDebugInfo_FileLineCol_MaybeLens[_debug_event_pb2.StackFrameWithId, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None]
 
-maybe_graphExecutionTrace: _GraphExecutionTrace_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.GraphExecutionTrace | None]
+maybe_graphExecutionTrace: _GraphExecutionTrace_MaybeLens[_debug_event_pb2.DebugEvent, _debug_event_pb2.GraphExecutionTrace | None]
 
-maybe_graphId: _Lens[_debug_event_pb2.DebugEvent, _py.str | None]
+maybe_graphId: _MaybeLens[_debug_event_pb2.DebugEvent, _py.str | None, _Traversal[_debug_event_pb2.DebugEvent, _py.str]]
 
-maybe_graphOpCreation: _GraphOpCreation_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.GraphOpCreation | None]
+maybe_graphOpCreation: _GraphOpCreation_MaybeLens[_debug_event_pb2.DebugEvent, _debug_event_pb2.GraphOpCreation | None]
 
-maybe_sourceFile: _SourceFile_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.SourceFile | None]
+maybe_sourceFile: _SourceFile_MaybeLens[_debug_event_pb2.DebugEvent, _debug_event_pb2.SourceFile | None]
 
-maybe_stackFrameWithId: _StackFrameWithId_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.StackFrameWithId | None]
+maybe_stackFrameWithId: _StackFrameWithId_MaybeLens[_debug_event_pb2.DebugEvent, _debug_event_pb2.StackFrameWithId | None]
 
-maybe_tensorProto: _tensor_fields._TensorProto_Lens[_debug_event_pb2.GraphExecutionTrace, _tensor_pb2.TensorProto | None]
+maybe_tensorProto: _tensor_fields._TensorProto_MaybeLens[_debug_event_pb2.GraphExecutionTrace, _tensor_pb2.TensorProto | None]
 
 numOutputs: _Lens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]
 
@@ -394,13 +414,13 @@ outerContextId: _Lens[_debug_event_pb2.DebuggedGraph, _py.str]
 
 outputSlot: _Lens[_debug_event_pb2.GraphExecutionTrace, _py.int]
 
-outputTensorDeviceIds: _ListLens[_debug_event_pb2.Execution, _py.list[_py.int], _py.int, _Lens[_debug_event_pb2.Execution, _py.int], _Traversal[_debug_event_pb2.Execution, _py.int]]
+outputTensorDeviceIds: _ListLens[_debug_event_pb2.Execution, _py.list[_py.int], _py.int, _MaybeLens[_debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.Execution, _py.int]], _MaybeTraversal[_debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.Execution, _py.int]], _Traversal[_debug_event_pb2.Execution, _py.int]]
 
-outputTensorIds: _ListLens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.list[_py.int], _py.int, _Lens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int], _Traversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]]
+outputTensorIds: _ListLens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.list[_py.int], _py.int, _MaybeLens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]], _MaybeTraversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]], _Traversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]]
 
 sourceFile: _SourceFile_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.SourceFile]
 
-stackFrameIds: _ListLens[_debug_event_pb2.CodeLocation, _py.list[_py.str], _py.str, _Lens[_debug_event_pb2.CodeLocation, _py.str], _Traversal[_debug_event_pb2.CodeLocation, _py.str]]
+stackFrameIds: _ListLens[_debug_event_pb2.CodeLocation, _py.list[_py.str], _py.str, _MaybeLens[_debug_event_pb2.CodeLocation, _py.str, _Traversal[_debug_event_pb2.CodeLocation, _py.str]], _MaybeTraversal[_debug_event_pb2.CodeLocation, _py.str, _Traversal[_debug_event_pb2.CodeLocation, _py.str]], _Traversal[_debug_event_pb2.CodeLocation, _py.str]]
 
 stackFrameWithId: _StackFrameWithId_Lens[_debug_event_pb2.DebugEvent, _debug_event_pb2.StackFrameWithId]
 
@@ -410,7 +430,7 @@ tensorDebugMode: _Lens[_debug_event_pb2.Execution | _debug_event_pb2.GraphExecut
 
 tensorProto: _tensor_fields._TensorProto_Lens[_debug_event_pb2.GraphExecutionTrace, _tensor_pb2.TensorProto]
 
-tensorProtos: _ListLens[_debug_event_pb2.Execution, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_debug_event_pb2.Execution, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_debug_event_pb2.Execution, _tensor_pb2.TensorProto]]
+tensorProtos: _ListLens[_debug_event_pb2.Execution, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_debug_event_pb2.Execution, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_debug_event_pb2.Execution, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_debug_event_pb2.Execution, _tensor_pb2.TensorProto]]
 
 tensorflowVersion: _Lens[_debug_event_pb2.DebugMetadata, _py.str]
 
@@ -418,20 +438,20 @@ tfdbgContextId: _Lens[_debug_event_pb2.GraphExecutionTrace, _py.str]
 
 tfdbgRunId: _Lens[_debug_event_pb2.DebugMetadata, _py.str]
 
-vec_inputNames: _ListLens[_debug_event_pb2.GraphOpCreation, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_event_pb2.GraphOpCreation, _py.str], _Traversal[_debug_event_pb2.GraphOpCreation, _py.str]]
+vec_inputNames: _ListLens[_debug_event_pb2.GraphOpCreation, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_debug_event_pb2.GraphOpCreation, _py.str, _Traversal[_debug_event_pb2.GraphOpCreation, _py.str]], _MaybeTraversal[_debug_event_pb2.GraphOpCreation, _py.str, _Traversal[_debug_event_pb2.GraphOpCreation, _py.str]], _Traversal[_debug_event_pb2.GraphOpCreation, _py.str]]
 
-vec_inputTensorIds: _ListLens[_debug_event_pb2.Execution, _py.tuple[_py.int, ...], _py.int, _Lens[_debug_event_pb2.Execution, _py.int], _Traversal[_debug_event_pb2.Execution, _py.int]]
+vec_inputTensorIds: _ListLens[_debug_event_pb2.Execution, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.Execution, _py.int]], _MaybeTraversal[_debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.Execution, _py.int]], _Traversal[_debug_event_pb2.Execution, _py.int]]
 
-vec_instrumentedOps: _ListLens[_debug_event_pb2.DebuggedGraph, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_event_pb2.DebuggedGraph, _py.str], _Traversal[_debug_event_pb2.DebuggedGraph, _py.str]]
+vec_instrumentedOps: _ListLens[_debug_event_pb2.DebuggedGraph, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_debug_event_pb2.DebuggedGraph, _py.str, _Traversal[_debug_event_pb2.DebuggedGraph, _py.str]], _MaybeTraversal[_debug_event_pb2.DebuggedGraph, _py.str, _Traversal[_debug_event_pb2.DebuggedGraph, _py.str]], _Traversal[_debug_event_pb2.DebuggedGraph, _py.str]]
 
-vec_lines: _ListLens[_debug_event_pb2.SourceFile, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_event_pb2.SourceFile, _py.str], _Traversal[_debug_event_pb2.SourceFile, _py.str]]
+vec_lines: _ListLens[_debug_event_pb2.SourceFile, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_debug_event_pb2.SourceFile, _py.str, _Traversal[_debug_event_pb2.SourceFile, _py.str]], _MaybeTraversal[_debug_event_pb2.SourceFile, _py.str, _Traversal[_debug_event_pb2.SourceFile, _py.str]], _Traversal[_debug_event_pb2.SourceFile, _py.str]]
 
-vec_outputTensorDeviceIds: _ListLens[_debug_event_pb2.Execution, _py.tuple[_py.int, ...], _py.int, _Lens[_debug_event_pb2.Execution, _py.int], _Traversal[_debug_event_pb2.Execution, _py.int]]
+vec_outputTensorDeviceIds: _ListLens[_debug_event_pb2.Execution, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.Execution, _py.int]], _MaybeTraversal[_debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.Execution, _py.int]], _Traversal[_debug_event_pb2.Execution, _py.int]]
 
-vec_outputTensorIds: _ListLens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.tuple[_py.int, ...], _py.int, _Lens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int], _Traversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]]
+vec_outputTensorIds: _ListLens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]], _MaybeTraversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int, _Traversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]], _Traversal[_debug_event_pb2.GraphOpCreation | _debug_event_pb2.Execution, _py.int]]
 
-vec_stackFrameIds: _ListLens[_debug_event_pb2.CodeLocation, _py.tuple[_py.str, ...], _py.str, _Lens[_debug_event_pb2.CodeLocation, _py.str], _Traversal[_debug_event_pb2.CodeLocation, _py.str]]
+vec_stackFrameIds: _ListLens[_debug_event_pb2.CodeLocation, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_debug_event_pb2.CodeLocation, _py.str, _Traversal[_debug_event_pb2.CodeLocation, _py.str]], _MaybeTraversal[_debug_event_pb2.CodeLocation, _py.str, _Traversal[_debug_event_pb2.CodeLocation, _py.str]], _Traversal[_debug_event_pb2.CodeLocation, _py.str]]
 
-vec_tensorProtos: _ListLens[_debug_event_pb2.Execution, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_debug_event_pb2.Execution, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_debug_event_pb2.Execution, _tensor_pb2.TensorProto]]
+vec_tensorProtos: _ListLens[_debug_event_pb2.Execution, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_debug_event_pb2.Execution, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_debug_event_pb2.Execution, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_debug_event_pb2.Execution, _tensor_pb2.TensorProto]]
 
 wallTime: _Lens[_debug_event_pb2.DebugEvent, _py.float]

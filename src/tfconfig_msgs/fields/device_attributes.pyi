@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import device_attributes_pb2 as _device_attributes_pb2
 
@@ -56,14 +57,14 @@ class _InterconnectLink_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _LocalLinks_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _LocalLinks_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    link: _ListLens[_S, _py.list[_device_attributes_pb2.InterconnectLink], _device_attributes_pb2.InterconnectLink, _InterconnectLink_Lens[_S, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]]
-    vec_link: _ListLens[_S, _py.tuple[_device_attributes_pb2.InterconnectLink, ...], _device_attributes_pb2.InterconnectLink, _InterconnectLink_Lens[_S, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]]
+    link: _ListLens[_S, _py.list[_device_attributes_pb2.InterconnectLink], _device_attributes_pb2.InterconnectLink, _InterconnectLink_MaybeLens[_S, _device_attributes_pb2.InterconnectLink], _InterconnectLink_MaybeTraversal[_S, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]]
+    vec_link: _ListLens[_S, _py.tuple[_device_attributes_pb2.InterconnectLink, ...], _device_attributes_pb2.InterconnectLink, _InterconnectLink_MaybeLens[_S, _device_attributes_pb2.InterconnectLink], _InterconnectLink_MaybeTraversal[_S, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]]
 
 class _LocalLinks_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _LocalLinks_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    link: _ListTraversal[_S, _py.list[_device_attributes_pb2.InterconnectLink], _device_attributes_pb2.InterconnectLink, _InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]]
-    vec_link: _ListTraversal[_S, _py.tuple[_device_attributes_pb2.InterconnectLink, ...], _device_attributes_pb2.InterconnectLink, _InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]]
+    link: _ListTraversal[_S, _py.list[_device_attributes_pb2.InterconnectLink], _device_attributes_pb2.InterconnectLink, _InterconnectLink_MaybeTraversal[_S, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]]
+    vec_link: _ListTraversal[_S, _py.tuple[_device_attributes_pb2.InterconnectLink, ...], _device_attributes_pb2.InterconnectLink, _InterconnectLink_MaybeTraversal[_S, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]]
 
 class _DeviceLocality_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DeviceLocality_Traversal[_S, _A]:
@@ -71,7 +72,7 @@ class _DeviceLocality_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     busId: _Lens[_S, _py.int]
     numaNode: _Lens[_S, _py.int]
     links: _LocalLinks_Lens[_S, _device_attributes_pb2.LocalLinks]
-    maybe_links: _LocalLinks_Lens[_S, _device_attributes_pb2.LocalLinks | None]
+    maybe_links: _LocalLinks_MaybeLens[_S, _device_attributes_pb2.LocalLinks | None]
 
 class _DeviceLocality_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DeviceLocality_Traversal[_S, _A]:
@@ -79,7 +80,7 @@ class _DeviceLocality_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     busId: _Traversal[_S, _py.int]
     numaNode: _Traversal[_S, _py.int]
     links: _LocalLinks_Traversal[_S, _device_attributes_pb2.LocalLinks]
-    maybe_links: _LocalLinks_Traversal[_S, _device_attributes_pb2.LocalLinks | None]
+    maybe_links: _LocalLinks_MaybeTraversal[_S, _device_attributes_pb2.LocalLinks | None]
 
 class _DeviceAttributes_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DeviceAttributes_Traversal[_S, _A]:
@@ -88,7 +89,7 @@ class _DeviceAttributes_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     deviceType: _Lens[_S, _py.str]
     memoryLimit: _Lens[_S, _py.int]
     locality: _DeviceLocality_Lens[_S, _device_attributes_pb2.DeviceLocality]
-    maybe_locality: _DeviceLocality_Lens[_S, _device_attributes_pb2.DeviceLocality | None]
+    maybe_locality: _DeviceLocality_MaybeLens[_S, _device_attributes_pb2.DeviceLocality | None]
     incarnation: _Lens[_S, _py.int]
     physicalDeviceDesc: _Lens[_S, _py.str]
     xlaGlobalId: _Lens[_S, _py.int]
@@ -100,10 +101,17 @@ class _DeviceAttributes_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     deviceType: _Traversal[_S, _py.str]
     memoryLimit: _Traversal[_S, _py.int]
     locality: _DeviceLocality_Traversal[_S, _device_attributes_pb2.DeviceLocality]
-    maybe_locality: _DeviceLocality_Traversal[_S, _device_attributes_pb2.DeviceLocality | None]
+    maybe_locality: _DeviceLocality_MaybeTraversal[_S, _device_attributes_pb2.DeviceLocality | None]
     incarnation: _Traversal[_S, _py.int]
     physicalDeviceDesc: _Traversal[_S, _py.str]
     xlaGlobalId: _Traversal[_S, _py.int]
+
+class _InterconnectLink_MaybeLens(_InterconnectLink_Lens[_S, _A], _CanBeAbsent[_InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]], metaclass=_ABCMeta): ...
+class _InterconnectLink_MaybeTraversal(_InterconnectLink_Traversal[_S, _A], _CanBeAbsent[_InterconnectLink_Traversal[_S, _device_attributes_pb2.InterconnectLink]], metaclass=_ABCMeta): ...
+class _LocalLinks_MaybeLens(_LocalLinks_Lens[_S, _A], _CanBeAbsent[_LocalLinks_Traversal[_S, _device_attributes_pb2.LocalLinks]], metaclass=_ABCMeta): ...
+class _LocalLinks_MaybeTraversal(_LocalLinks_Traversal[_S, _A], _CanBeAbsent[_LocalLinks_Traversal[_S, _device_attributes_pb2.LocalLinks]], metaclass=_ABCMeta): ...
+class _DeviceLocality_MaybeLens(_DeviceLocality_Lens[_S, _A], _CanBeAbsent[_DeviceLocality_Traversal[_S, _device_attributes_pb2.DeviceLocality]], metaclass=_ABCMeta): ...
+class _DeviceLocality_MaybeTraversal(_DeviceLocality_Traversal[_S, _A], _CanBeAbsent[_DeviceLocality_Traversal[_S, _device_attributes_pb2.DeviceLocality]], metaclass=_ABCMeta): ...
 
 busId: _Lens[_device_attributes_pb2.DeviceLocality, _py.int]
 
@@ -113,15 +121,15 @@ deviceType: _Lens[_device_attributes_pb2.DeviceAttributes, _py.str]
 
 incarnation: _Lens[_device_attributes_pb2.DeviceAttributes, _py.int]
 
-link: _ListLens[_device_attributes_pb2.LocalLinks, _py.list[_device_attributes_pb2.InterconnectLink], _device_attributes_pb2.InterconnectLink, _InterconnectLink_Lens[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink]]
+link: _ListLens[_device_attributes_pb2.LocalLinks, _py.list[_device_attributes_pb2.InterconnectLink], _device_attributes_pb2.InterconnectLink, _InterconnectLink_MaybeLens[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink], _InterconnectLink_MaybeTraversal[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink]]
 
 links: _LocalLinks_Lens[_device_attributes_pb2.DeviceLocality, _device_attributes_pb2.LocalLinks]
 
 locality: _DeviceLocality_Lens[_device_attributes_pb2.DeviceAttributes, _device_attributes_pb2.DeviceLocality]
 
-maybe_links: _LocalLinks_Lens[_device_attributes_pb2.DeviceLocality, _device_attributes_pb2.LocalLinks | None]
+maybe_links: _LocalLinks_MaybeLens[_device_attributes_pb2.DeviceLocality, _device_attributes_pb2.LocalLinks | None]
 
-maybe_locality: _DeviceLocality_Lens[_device_attributes_pb2.DeviceAttributes, _device_attributes_pb2.DeviceLocality | None]
+maybe_locality: _DeviceLocality_MaybeLens[_device_attributes_pb2.DeviceAttributes, _device_attributes_pb2.DeviceLocality | None]
 
 memoryLimit: _Lens[_device_attributes_pb2.DeviceAttributes, _py.int]
 
@@ -135,6 +143,6 @@ strength: _Lens[_device_attributes_pb2.InterconnectLink, _py.int]
 
 type: _Lens[_device_attributes_pb2.InterconnectLink, _py.str]
 
-vec_link: _ListLens[_device_attributes_pb2.LocalLinks, _py.tuple[_device_attributes_pb2.InterconnectLink, ...], _device_attributes_pb2.InterconnectLink, _InterconnectLink_Lens[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink]]
+vec_link: _ListLens[_device_attributes_pb2.LocalLinks, _py.tuple[_device_attributes_pb2.InterconnectLink, ...], _device_attributes_pb2.InterconnectLink, _InterconnectLink_MaybeLens[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink], _InterconnectLink_MaybeTraversal[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink], _InterconnectLink_Traversal[_device_attributes_pb2.LocalLinks, _device_attributes_pb2.InterconnectLink]]
 
 xlaGlobalId: _Lens[_device_attributes_pb2.DeviceAttributes, _py.int]

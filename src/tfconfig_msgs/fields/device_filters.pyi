@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import device_filters_pb2 as _device_filters_pb2
 
@@ -31,47 +32,54 @@ _B = _t.TypeVar("_B")
 class _TaskDeviceFilters_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TaskDeviceFilters_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    deviceFilters: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_deviceFilters: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    deviceFilters: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_deviceFilters: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _TaskDeviceFilters_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TaskDeviceFilters_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    deviceFilters: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_deviceFilters: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    deviceFilters: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_deviceFilters: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _JobDeviceFilters_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _JobDeviceFilters_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
-    tasks: _MapLens[_S, _py.dict[_py.int, _device_filters_pb2.TaskDeviceFilters], _py.int, _TaskDeviceFilters_Lens[_S, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_Traversal[_S, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_Traversal[_S, _device_filters_pb2.TaskDeviceFilters]]
+    tasks: _MapLens[_S, _py.dict[_py.int, _device_filters_pb2.TaskDeviceFilters], _py.int, _TaskDeviceFilters_MaybeLens[_S, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_MaybeTraversal[_S, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_Traversal[_S, _device_filters_pb2.TaskDeviceFilters]]
 
 class _JobDeviceFilters_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _JobDeviceFilters_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
-    tasks: _MapTraversal[_S, _py.dict[_py.int, _device_filters_pb2.TaskDeviceFilters], _py.int, _TaskDeviceFilters_Traversal[_S, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_Traversal[_S, _device_filters_pb2.TaskDeviceFilters]]
+    tasks: _MapTraversal[_S, _py.dict[_py.int, _device_filters_pb2.TaskDeviceFilters], _py.int, _TaskDeviceFilters_MaybeTraversal[_S, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_Traversal[_S, _device_filters_pb2.TaskDeviceFilters]]
 
 class _ClusterDeviceFilters_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClusterDeviceFilters_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    jobs: _ListLens[_S, _py.list[_device_filters_pb2.JobDeviceFilters], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_Lens[_S, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]]
-    vec_jobs: _ListLens[_S, _py.tuple[_device_filters_pb2.JobDeviceFilters, ...], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_Lens[_S, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]]
+    jobs: _ListLens[_S, _py.list[_device_filters_pb2.JobDeviceFilters], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_MaybeLens[_S, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_MaybeTraversal[_S, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]]
+    vec_jobs: _ListLens[_S, _py.tuple[_device_filters_pb2.JobDeviceFilters, ...], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_MaybeLens[_S, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_MaybeTraversal[_S, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]]
 
 class _ClusterDeviceFilters_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClusterDeviceFilters_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    jobs: _ListTraversal[_S, _py.list[_device_filters_pb2.JobDeviceFilters], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]]
-    vec_jobs: _ListTraversal[_S, _py.tuple[_device_filters_pb2.JobDeviceFilters, ...], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]]
+    jobs: _ListTraversal[_S, _py.list[_device_filters_pb2.JobDeviceFilters], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_MaybeTraversal[_S, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]]
+    vec_jobs: _ListTraversal[_S, _py.tuple[_device_filters_pb2.JobDeviceFilters, ...], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_MaybeTraversal[_S, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]]
 
-deviceFilters: _ListLens[_device_filters_pb2.TaskDeviceFilters, _py.list[_py.str], _py.str, _Lens[_device_filters_pb2.TaskDeviceFilters, _py.str], _Traversal[_device_filters_pb2.TaskDeviceFilters, _py.str]]
+class _TaskDeviceFilters_MaybeLens(_TaskDeviceFilters_Lens[_S, _A], _CanBeAbsent[_TaskDeviceFilters_Traversal[_S, _device_filters_pb2.TaskDeviceFilters]], metaclass=_ABCMeta): ...
+class _TaskDeviceFilters_MaybeTraversal(_TaskDeviceFilters_Traversal[_S, _A], _CanBeAbsent[_TaskDeviceFilters_Traversal[_S, _device_filters_pb2.TaskDeviceFilters]], metaclass=_ABCMeta): ...
+class _JobDeviceFilters_MaybeLens(_JobDeviceFilters_Lens[_S, _A], _CanBeAbsent[_JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]], metaclass=_ABCMeta): ...
+class _JobDeviceFilters_MaybeTraversal(_JobDeviceFilters_Traversal[_S, _A], _CanBeAbsent[_JobDeviceFilters_Traversal[_S, _device_filters_pb2.JobDeviceFilters]], metaclass=_ABCMeta): ...
+class _ClusterDeviceFilters_MaybeLens(_ClusterDeviceFilters_Lens[_S, _A], _CanBeAbsent[_ClusterDeviceFilters_Traversal[_S, _device_filters_pb2.ClusterDeviceFilters]], metaclass=_ABCMeta): ...
+class _ClusterDeviceFilters_MaybeTraversal(_ClusterDeviceFilters_Traversal[_S, _A], _CanBeAbsent[_ClusterDeviceFilters_Traversal[_S, _device_filters_pb2.ClusterDeviceFilters]], metaclass=_ABCMeta): ...
 
-jobs: _ListLens[_device_filters_pb2.ClusterDeviceFilters, _py.list[_device_filters_pb2.JobDeviceFilters], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_Lens[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters]]
+deviceFilters: _ListLens[_device_filters_pb2.TaskDeviceFilters, _py.list[_py.str], _py.str, _MaybeLens[_device_filters_pb2.TaskDeviceFilters, _py.str, _Traversal[_device_filters_pb2.TaskDeviceFilters, _py.str]], _MaybeTraversal[_device_filters_pb2.TaskDeviceFilters, _py.str, _Traversal[_device_filters_pb2.TaskDeviceFilters, _py.str]], _Traversal[_device_filters_pb2.TaskDeviceFilters, _py.str]]
+
+jobs: _ListLens[_device_filters_pb2.ClusterDeviceFilters, _py.list[_device_filters_pb2.JobDeviceFilters], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_MaybeLens[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_MaybeTraversal[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters]]
 
 name: _Lens[_device_filters_pb2.JobDeviceFilters, _py.str]
 
-tasks: _MapLens[_device_filters_pb2.JobDeviceFilters, _py.dict[_py.int, _device_filters_pb2.TaskDeviceFilters], _py.int, _TaskDeviceFilters_Lens[_device_filters_pb2.JobDeviceFilters, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_Traversal[_device_filters_pb2.JobDeviceFilters, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_Traversal[_device_filters_pb2.JobDeviceFilters, _device_filters_pb2.TaskDeviceFilters]]
+tasks: _MapLens[_device_filters_pb2.JobDeviceFilters, _py.dict[_py.int, _device_filters_pb2.TaskDeviceFilters], _py.int, _TaskDeviceFilters_MaybeLens[_device_filters_pb2.JobDeviceFilters, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_MaybeTraversal[_device_filters_pb2.JobDeviceFilters, _device_filters_pb2.TaskDeviceFilters | None], _TaskDeviceFilters_Traversal[_device_filters_pb2.JobDeviceFilters, _device_filters_pb2.TaskDeviceFilters]]
 
-vec_deviceFilters: _ListLens[_device_filters_pb2.TaskDeviceFilters, _py.tuple[_py.str, ...], _py.str, _Lens[_device_filters_pb2.TaskDeviceFilters, _py.str], _Traversal[_device_filters_pb2.TaskDeviceFilters, _py.str]]
+vec_deviceFilters: _ListLens[_device_filters_pb2.TaskDeviceFilters, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_device_filters_pb2.TaskDeviceFilters, _py.str, _Traversal[_device_filters_pb2.TaskDeviceFilters, _py.str]], _MaybeTraversal[_device_filters_pb2.TaskDeviceFilters, _py.str, _Traversal[_device_filters_pb2.TaskDeviceFilters, _py.str]], _Traversal[_device_filters_pb2.TaskDeviceFilters, _py.str]]
 
-vec_jobs: _ListLens[_device_filters_pb2.ClusterDeviceFilters, _py.tuple[_device_filters_pb2.JobDeviceFilters, ...], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_Lens[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters]]
+vec_jobs: _ListLens[_device_filters_pb2.ClusterDeviceFilters, _py.tuple[_device_filters_pb2.JobDeviceFilters, ...], _device_filters_pb2.JobDeviceFilters, _JobDeviceFilters_MaybeLens[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_MaybeTraversal[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters], _JobDeviceFilters_Traversal[_device_filters_pb2.ClusterDeviceFilters, _device_filters_pb2.JobDeviceFilters]]

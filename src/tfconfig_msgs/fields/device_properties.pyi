@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import device_properties_pb2 as _device_properties_pb2
 
@@ -46,7 +47,7 @@ class _DeviceProperties_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     model: _Lens[_S, _py.str]
     frequency: _Lens[_S, _py.int]
     numCores: _Lens[_S, _py.int]
-    environment: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    environment: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     numRegisters: _Lens[_S, _py.int]
     l1CacheSize: _Lens[_S, _py.int]
     l2CacheSize: _Lens[_S, _py.int]
@@ -63,7 +64,7 @@ class _DeviceProperties_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     model: _Traversal[_S, _py.str]
     frequency: _Traversal[_S, _py.int]
     numCores: _Traversal[_S, _py.int]
-    environment: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    environment: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     numRegisters: _Traversal[_S, _py.int]
     l1CacheSize: _Traversal[_S, _py.int]
     l2CacheSize: _Traversal[_S, _py.int]
@@ -77,18 +78,21 @@ class _NamedDevice_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     properties: _DeviceProperties_Lens[_S, _device_properties_pb2.DeviceProperties]
-    maybe_properties: _DeviceProperties_Lens[_S, _device_properties_pb2.DeviceProperties | None]
+    maybe_properties: _DeviceProperties_MaybeLens[_S, _device_properties_pb2.DeviceProperties | None]
 
 class _NamedDevice_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NamedDevice_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     properties: _DeviceProperties_Traversal[_S, _device_properties_pb2.DeviceProperties]
-    maybe_properties: _DeviceProperties_Traversal[_S, _device_properties_pb2.DeviceProperties | None]
+    maybe_properties: _DeviceProperties_MaybeTraversal[_S, _device_properties_pb2.DeviceProperties | None]
+
+class _DeviceProperties_MaybeLens(_DeviceProperties_Lens[_S, _A], _CanBeAbsent[_DeviceProperties_Traversal[_S, _device_properties_pb2.DeviceProperties]], metaclass=_ABCMeta): ...
+class _DeviceProperties_MaybeTraversal(_DeviceProperties_Traversal[_S, _A], _CanBeAbsent[_DeviceProperties_Traversal[_S, _device_properties_pb2.DeviceProperties]], metaclass=_ABCMeta): ...
 
 bandwidth: _Lens[_device_properties_pb2.DeviceProperties, _py.int]
 
-environment: _MapLens[_device_properties_pb2.DeviceProperties, _py.dict[_py.str, _py.str], _py.str, _Lens[_device_properties_pb2.DeviceProperties, _py.str | None], _Traversal[_device_properties_pb2.DeviceProperties, _py.str | None], _Traversal[_device_properties_pb2.DeviceProperties, _py.str]]
+environment: _MapLens[_device_properties_pb2.DeviceProperties, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_device_properties_pb2.DeviceProperties, _py.str | None, _Traversal[_device_properties_pb2.DeviceProperties, _py.str]], _MaybeTraversal[_device_properties_pb2.DeviceProperties, _py.str | None, _Traversal[_device_properties_pb2.DeviceProperties, _py.str]], _Traversal[_device_properties_pb2.DeviceProperties, _py.str]]
 
 frequency: _Lens[_device_properties_pb2.DeviceProperties, _py.int]
 
@@ -98,7 +102,7 @@ l2CacheSize: _Lens[_device_properties_pb2.DeviceProperties, _py.int]
 
 l3CacheSize: _Lens[_device_properties_pb2.DeviceProperties, _py.int]
 
-maybe_properties: _DeviceProperties_Lens[_device_properties_pb2.NamedDevice, _device_properties_pb2.DeviceProperties | None]
+maybe_properties: _DeviceProperties_MaybeLens[_device_properties_pb2.NamedDevice, _device_properties_pb2.DeviceProperties | None]
 
 memorySize: _Lens[_device_properties_pb2.DeviceProperties, _py.int]
 

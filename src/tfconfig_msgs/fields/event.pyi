@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import summary as _summary_fields
 from tfconfig_msgs.pb import event_pb2 as _event_pb2
@@ -69,35 +70,35 @@ class _Event_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The training step that it is about."""
     fileVersion: _Lens[_S, _py.str]
     """In a file's first record, such as `brain.Event:2`."""
-    maybe_fileVersion: _Lens[_S, _py.str | None]
+    maybe_fileVersion: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     """In a file's first record, such as `brain.Event:2`."""
     graphDef: _Lens[_S, _py.bytes]
     """A serialized GraphDef."""
-    maybe_graphDef: _Lens[_S, _py.bytes | None]
+    maybe_graphDef: _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """A serialized GraphDef."""
     summary: _summary_fields._Summary_Lens[_S, _summary_pb2.Summary]
     """Scalars, images and the like."""
-    maybe_summary: _summary_fields._Summary_Lens[_S, _summary_pb2.Summary | None]
+    maybe_summary: _summary_fields._Summary_MaybeLens[_S, _summary_pb2.Summary | None]
     """Scalars, images and the like."""
     logMessage: _LogMessage_Lens[_S, _event_pb2.LogMessage]
     """A line of a log. Deprecated."""
-    maybe_logMessage: _LogMessage_Lens[_S, _event_pb2.LogMessage | None]
+    maybe_logMessage: _LogMessage_MaybeLens[_S, _event_pb2.LogMessage | None]
     """A line of a log. Deprecated."""
     sessionLog: _SessionLog_Lens[_S, _event_pb2.SessionLog]
     """A session began, ended or saved a checkpoint."""
-    maybe_sessionLog: _SessionLog_Lens[_S, _event_pb2.SessionLog | None]
+    maybe_sessionLog: _SessionLog_MaybeLens[_S, _event_pb2.SessionLog | None]
     """A session began, ended or saved a checkpoint."""
     taggedRunMetadata: _TaggedRunMetadata_Lens[_S, _event_pb2.TaggedRunMetadata]
     """The trace of one `Session.run`."""
-    maybe_taggedRunMetadata: _TaggedRunMetadata_Lens[_S, _event_pb2.TaggedRunMetadata | None]
+    maybe_taggedRunMetadata: _TaggedRunMetadata_MaybeLens[_S, _event_pb2.TaggedRunMetadata | None]
     """The trace of one `Session.run`."""
     metaGraphDef: _Lens[_S, _py.bytes]
     """A serialized MetaGraphDef."""
-    maybe_metaGraphDef: _Lens[_S, _py.bytes | None]
+    maybe_metaGraphDef: _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """A serialized MetaGraphDef."""
     sourceMetadata: _SourceMetadata_Lens[_S, _event_pb2.SourceMetadata]
     """What wrote the file. Only the first record has it."""
-    maybe_sourceMetadata: _SourceMetadata_Lens[_S, _event_pb2.SourceMetadata | None]
+    maybe_sourceMetadata: _SourceMetadata_MaybeLens[_S, _event_pb2.SourceMetadata | None]
     """What wrote the file. Only the first record has it."""
 
 class _Event_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -109,35 +110,35 @@ class _Event_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """The training step that it is about."""
     fileVersion: _Traversal[_S, _py.str]
     """In a file's first record, such as `brain.Event:2`."""
-    maybe_fileVersion: _Traversal[_S, _py.str | None]
+    maybe_fileVersion: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     """In a file's first record, such as `brain.Event:2`."""
     graphDef: _Traversal[_S, _py.bytes]
     """A serialized GraphDef."""
-    maybe_graphDef: _Traversal[_S, _py.bytes | None]
+    maybe_graphDef: _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """A serialized GraphDef."""
     summary: _summary_fields._Summary_Traversal[_S, _summary_pb2.Summary]
     """Scalars, images and the like."""
-    maybe_summary: _summary_fields._Summary_Traversal[_S, _summary_pb2.Summary | None]
+    maybe_summary: _summary_fields._Summary_MaybeTraversal[_S, _summary_pb2.Summary | None]
     """Scalars, images and the like."""
     logMessage: _LogMessage_Traversal[_S, _event_pb2.LogMessage]
     """A line of a log. Deprecated."""
-    maybe_logMessage: _LogMessage_Traversal[_S, _event_pb2.LogMessage | None]
+    maybe_logMessage: _LogMessage_MaybeTraversal[_S, _event_pb2.LogMessage | None]
     """A line of a log. Deprecated."""
     sessionLog: _SessionLog_Traversal[_S, _event_pb2.SessionLog]
     """A session began, ended or saved a checkpoint."""
-    maybe_sessionLog: _SessionLog_Traversal[_S, _event_pb2.SessionLog | None]
+    maybe_sessionLog: _SessionLog_MaybeTraversal[_S, _event_pb2.SessionLog | None]
     """A session began, ended or saved a checkpoint."""
     taggedRunMetadata: _TaggedRunMetadata_Traversal[_S, _event_pb2.TaggedRunMetadata]
     """The trace of one `Session.run`."""
-    maybe_taggedRunMetadata: _TaggedRunMetadata_Traversal[_S, _event_pb2.TaggedRunMetadata | None]
+    maybe_taggedRunMetadata: _TaggedRunMetadata_MaybeTraversal[_S, _event_pb2.TaggedRunMetadata | None]
     """The trace of one `Session.run`."""
     metaGraphDef: _Traversal[_S, _py.bytes]
     """A serialized MetaGraphDef."""
-    maybe_metaGraphDef: _Traversal[_S, _py.bytes | None]
+    maybe_metaGraphDef: _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """A serialized MetaGraphDef."""
     sourceMetadata: _SourceMetadata_Traversal[_S, _event_pb2.SourceMetadata]
     """What wrote the file. Only the first record has it."""
-    maybe_sourceMetadata: _SourceMetadata_Traversal[_S, _event_pb2.SourceMetadata | None]
+    maybe_sourceMetadata: _SourceMetadata_MaybeTraversal[_S, _event_pb2.SourceMetadata | None]
     """What wrote the file. Only the first record has it."""
 
 class _SourceMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -213,34 +214,49 @@ class _WorkerHeartbeatRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     shutdownMode: _Lens[_S, _event_pb2.WorkerShutdownMode.ValueType]
     watchdogConfig: _WatchdogConfig_Lens[_S, _event_pb2.WatchdogConfig]
-    maybe_watchdogConfig: _WatchdogConfig_Lens[_S, _event_pb2.WatchdogConfig | None]
+    maybe_watchdogConfig: _WatchdogConfig_MaybeLens[_S, _event_pb2.WatchdogConfig | None]
     exitCode: _RequestedExitCode_Lens[_S, _event_pb2.RequestedExitCode]
-    maybe_exitCode: _RequestedExitCode_Lens[_S, _event_pb2.RequestedExitCode | None]
+    maybe_exitCode: _RequestedExitCode_MaybeLens[_S, _event_pb2.RequestedExitCode | None]
 
 class _WorkerHeartbeatRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _WorkerHeartbeatRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     shutdownMode: _Traversal[_S, _event_pb2.WorkerShutdownMode.ValueType]
     watchdogConfig: _WatchdogConfig_Traversal[_S, _event_pb2.WatchdogConfig]
-    maybe_watchdogConfig: _WatchdogConfig_Traversal[_S, _event_pb2.WatchdogConfig | None]
+    maybe_watchdogConfig: _WatchdogConfig_MaybeTraversal[_S, _event_pb2.WatchdogConfig | None]
     exitCode: _RequestedExitCode_Traversal[_S, _event_pb2.RequestedExitCode]
-    maybe_exitCode: _RequestedExitCode_Traversal[_S, _event_pb2.RequestedExitCode | None]
+    maybe_exitCode: _RequestedExitCode_MaybeTraversal[_S, _event_pb2.RequestedExitCode | None]
 
 class _WorkerHeartbeatResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _WorkerHeartbeatResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     healthStatus: _Lens[_S, _event_pb2.WorkerHealth.ValueType]
-    workerLog: _ListLens[_S, _py.list[_event_pb2.Event], _event_pb2.Event, _Event_Lens[_S, _event_pb2.Event], _Event_Traversal[_S, _event_pb2.Event]]
-    vec_workerLog: _ListLens[_S, _py.tuple[_event_pb2.Event, ...], _event_pb2.Event, _Event_Lens[_S, _event_pb2.Event], _Event_Traversal[_S, _event_pb2.Event]]
+    workerLog: _ListLens[_S, _py.list[_event_pb2.Event], _event_pb2.Event, _Event_MaybeLens[_S, _event_pb2.Event], _Event_MaybeTraversal[_S, _event_pb2.Event], _Event_Traversal[_S, _event_pb2.Event]]
+    vec_workerLog: _ListLens[_S, _py.tuple[_event_pb2.Event, ...], _event_pb2.Event, _Event_MaybeLens[_S, _event_pb2.Event], _Event_MaybeTraversal[_S, _event_pb2.Event], _Event_Traversal[_S, _event_pb2.Event]]
     hostname: _Lens[_S, _py.str]
 
 class _WorkerHeartbeatResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _WorkerHeartbeatResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     healthStatus: _Traversal[_S, _event_pb2.WorkerHealth.ValueType]
-    workerLog: _ListTraversal[_S, _py.list[_event_pb2.Event], _event_pb2.Event, _Event_Traversal[_S, _event_pb2.Event]]
-    vec_workerLog: _ListTraversal[_S, _py.tuple[_event_pb2.Event, ...], _event_pb2.Event, _Event_Traversal[_S, _event_pb2.Event]]
+    workerLog: _ListTraversal[_S, _py.list[_event_pb2.Event], _event_pb2.Event, _Event_MaybeTraversal[_S, _event_pb2.Event], _Event_Traversal[_S, _event_pb2.Event]]
+    vec_workerLog: _ListTraversal[_S, _py.tuple[_event_pb2.Event, ...], _event_pb2.Event, _Event_MaybeTraversal[_S, _event_pb2.Event], _Event_Traversal[_S, _event_pb2.Event]]
     hostname: _Traversal[_S, _py.str]
+
+class _Event_MaybeLens(_Event_Lens[_S, _A], _CanBeAbsent[_Event_Traversal[_S, _event_pb2.Event]], metaclass=_ABCMeta): ...
+class _Event_MaybeTraversal(_Event_Traversal[_S, _A], _CanBeAbsent[_Event_Traversal[_S, _event_pb2.Event]], metaclass=_ABCMeta): ...
+class _SourceMetadata_MaybeLens(_SourceMetadata_Lens[_S, _A], _CanBeAbsent[_SourceMetadata_Traversal[_S, _event_pb2.SourceMetadata]], metaclass=_ABCMeta): ...
+class _SourceMetadata_MaybeTraversal(_SourceMetadata_Traversal[_S, _A], _CanBeAbsent[_SourceMetadata_Traversal[_S, _event_pb2.SourceMetadata]], metaclass=_ABCMeta): ...
+class _LogMessage_MaybeLens(_LogMessage_Lens[_S, _A], _CanBeAbsent[_LogMessage_Traversal[_S, _event_pb2.LogMessage]], metaclass=_ABCMeta): ...
+class _LogMessage_MaybeTraversal(_LogMessage_Traversal[_S, _A], _CanBeAbsent[_LogMessage_Traversal[_S, _event_pb2.LogMessage]], metaclass=_ABCMeta): ...
+class _SessionLog_MaybeLens(_SessionLog_Lens[_S, _A], _CanBeAbsent[_SessionLog_Traversal[_S, _event_pb2.SessionLog]], metaclass=_ABCMeta): ...
+class _SessionLog_MaybeTraversal(_SessionLog_Traversal[_S, _A], _CanBeAbsent[_SessionLog_Traversal[_S, _event_pb2.SessionLog]], metaclass=_ABCMeta): ...
+class _TaggedRunMetadata_MaybeLens(_TaggedRunMetadata_Lens[_S, _A], _CanBeAbsent[_TaggedRunMetadata_Traversal[_S, _event_pb2.TaggedRunMetadata]], metaclass=_ABCMeta): ...
+class _TaggedRunMetadata_MaybeTraversal(_TaggedRunMetadata_Traversal[_S, _A], _CanBeAbsent[_TaggedRunMetadata_Traversal[_S, _event_pb2.TaggedRunMetadata]], metaclass=_ABCMeta): ...
+class _WatchdogConfig_MaybeLens(_WatchdogConfig_Lens[_S, _A], _CanBeAbsent[_WatchdogConfig_Traversal[_S, _event_pb2.WatchdogConfig]], metaclass=_ABCMeta): ...
+class _WatchdogConfig_MaybeTraversal(_WatchdogConfig_Traversal[_S, _A], _CanBeAbsent[_WatchdogConfig_Traversal[_S, _event_pb2.WatchdogConfig]], metaclass=_ABCMeta): ...
+class _RequestedExitCode_MaybeLens(_RequestedExitCode_Lens[_S, _A], _CanBeAbsent[_RequestedExitCode_Traversal[_S, _event_pb2.RequestedExitCode]], metaclass=_ABCMeta): ...
+class _RequestedExitCode_MaybeTraversal(_RequestedExitCode_Traversal[_S, _A], _CanBeAbsent[_RequestedExitCode_Traversal[_S, _event_pb2.RequestedExitCode]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload
@@ -292,33 +308,33 @@ level: _Lens[_event_pb2.LogMessage, _event_pb2.LogMessage.Level.ValueType]
 logMessage: _LogMessage_Lens[_event_pb2.Event, _event_pb2.LogMessage]
 """A line of a log. Deprecated."""
 
-maybe_exitCode: _RequestedExitCode_Lens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.RequestedExitCode | None]
+maybe_exitCode: _RequestedExitCode_MaybeLens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.RequestedExitCode | None]
 
-maybe_fileVersion: _Lens[_event_pb2.Event, _py.str | None]
+maybe_fileVersion: _MaybeLens[_event_pb2.Event, _py.str | None, _Traversal[_event_pb2.Event, _py.str]]
 """In a file's first record, such as `brain.Event:2`."""
 
-maybe_graphDef: _Lens[_event_pb2.Event, _py.bytes | None]
+maybe_graphDef: _MaybeLens[_event_pb2.Event, _py.bytes | None, _Traversal[_event_pb2.Event, _py.bytes]]
 """A serialized GraphDef."""
 
-maybe_logMessage: _LogMessage_Lens[_event_pb2.Event, _event_pb2.LogMessage | None]
+maybe_logMessage: _LogMessage_MaybeLens[_event_pb2.Event, _event_pb2.LogMessage | None]
 """A line of a log. Deprecated."""
 
-maybe_metaGraphDef: _Lens[_event_pb2.Event, _py.bytes | None]
+maybe_metaGraphDef: _MaybeLens[_event_pb2.Event, _py.bytes | None, _Traversal[_event_pb2.Event, _py.bytes]]
 """A serialized MetaGraphDef."""
 
-maybe_sessionLog: _SessionLog_Lens[_event_pb2.Event, _event_pb2.SessionLog | None]
+maybe_sessionLog: _SessionLog_MaybeLens[_event_pb2.Event, _event_pb2.SessionLog | None]
 """A session began, ended or saved a checkpoint."""
 
-maybe_sourceMetadata: _SourceMetadata_Lens[_event_pb2.Event, _event_pb2.SourceMetadata | None]
+maybe_sourceMetadata: _SourceMetadata_MaybeLens[_event_pb2.Event, _event_pb2.SourceMetadata | None]
 """What wrote the file. Only the first record has it."""
 
-maybe_summary: _summary_fields._Summary_Lens[_event_pb2.Event, _summary_pb2.Summary | None]
+maybe_summary: _summary_fields._Summary_MaybeLens[_event_pb2.Event, _summary_pb2.Summary | None]
 """Scalars, images and the like."""
 
-maybe_taggedRunMetadata: _TaggedRunMetadata_Lens[_event_pb2.Event, _event_pb2.TaggedRunMetadata | None]
+maybe_taggedRunMetadata: _TaggedRunMetadata_MaybeLens[_event_pb2.Event, _event_pb2.TaggedRunMetadata | None]
 """The trace of one `Session.run`."""
 
-maybe_watchdogConfig: _WatchdogConfig_Lens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.WatchdogConfig | None]
+maybe_watchdogConfig: _WatchdogConfig_MaybeLens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.WatchdogConfig | None]
 
 message: _Lens[_event_pb2.LogMessage, _py.str]
 
@@ -352,13 +368,13 @@ taggedRunMetadata: _TaggedRunMetadata_Lens[_event_pb2.Event, _event_pb2.TaggedRu
 
 timeoutMs: _Lens[_event_pb2.WatchdogConfig, _py.int]
 
-vec_workerLog: _ListLens[_event_pb2.WorkerHeartbeatResponse, _py.tuple[_event_pb2.Event, ...], _event_pb2.Event, _Event_Lens[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event], _Event_Traversal[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event]]
+vec_workerLog: _ListLens[_event_pb2.WorkerHeartbeatResponse, _py.tuple[_event_pb2.Event, ...], _event_pb2.Event, _Event_MaybeLens[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event], _Event_MaybeTraversal[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event], _Event_Traversal[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event]]
 
 wallTime: _Lens[_event_pb2.Event, _py.float]
 """When it was written, in seconds since 1970."""
 
 watchdogConfig: _WatchdogConfig_Lens[_event_pb2.WorkerHeartbeatRequest, _event_pb2.WatchdogConfig]
 
-workerLog: _ListLens[_event_pb2.WorkerHeartbeatResponse, _py.list[_event_pb2.Event], _event_pb2.Event, _Event_Lens[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event], _Event_Traversal[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event]]
+workerLog: _ListLens[_event_pb2.WorkerHeartbeatResponse, _py.list[_event_pb2.Event], _event_pb2.Event, _Event_MaybeLens[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event], _Event_MaybeTraversal[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event], _Event_Traversal[_event_pb2.WorkerHeartbeatResponse, _event_pb2.Event]]
 
 writer: _Lens[_event_pb2.SourceMetadata, _py.str]

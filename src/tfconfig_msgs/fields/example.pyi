@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import feature as _feature_fields
 from tfconfig_msgs.pb import example_pb2 as _example_pb2
@@ -35,7 +36,7 @@ class _Example_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     features: _feature_fields._Features_Lens[_S, _feature_pb2.Features]
     """The row's lists."""
-    maybe_features: _feature_fields._Features_Lens[_S, _feature_pb2.Features | None]
+    maybe_features: _feature_fields._Features_MaybeLens[_S, _feature_pb2.Features | None]
     """The row's lists."""
 
 class _Example_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -43,7 +44,7 @@ class _Example_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     features: _feature_fields._Features_Traversal[_S, _feature_pb2.Features]
     """The row's lists."""
-    maybe_features: _feature_fields._Features_Traversal[_S, _feature_pb2.Features | None]
+    maybe_features: _feature_fields._Features_MaybeTraversal[_S, _feature_pb2.Features | None]
     """The row's lists."""
 
 class _SequenceExample_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -51,11 +52,11 @@ class _SequenceExample_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     context: _feature_fields._Features_Lens[_S, _feature_pb2.Features]
     """What holds for the whole sequence."""
-    maybe_context: _feature_fields._Features_Lens[_S, _feature_pb2.Features | None]
+    maybe_context: _feature_fields._Features_MaybeLens[_S, _feature_pb2.Features | None]
     """What holds for the whole sequence."""
     featureLists: _feature_fields._FeatureLists_Lens[_S, _feature_pb2.FeatureLists]
     """What changes from step to step."""
-    maybe_featureLists: _feature_fields._FeatureLists_Lens[_S, _feature_pb2.FeatureLists | None]
+    maybe_featureLists: _feature_fields._FeatureLists_MaybeLens[_S, _feature_pb2.FeatureLists | None]
     """What changes from step to step."""
 
 class _SequenceExample_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -63,12 +64,15 @@ class _SequenceExample_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     context: _feature_fields._Features_Traversal[_S, _feature_pb2.Features]
     """What holds for the whole sequence."""
-    maybe_context: _feature_fields._Features_Traversal[_S, _feature_pb2.Features | None]
+    maybe_context: _feature_fields._Features_MaybeTraversal[_S, _feature_pb2.Features | None]
     """What holds for the whole sequence."""
     featureLists: _feature_fields._FeatureLists_Traversal[_S, _feature_pb2.FeatureLists]
     """What changes from step to step."""
-    maybe_featureLists: _feature_fields._FeatureLists_Traversal[_S, _feature_pb2.FeatureLists | None]
+    maybe_featureLists: _feature_fields._FeatureLists_MaybeTraversal[_S, _feature_pb2.FeatureLists | None]
     """What changes from step to step."""
+
+class _Example_MaybeLens(_Example_Lens[_S, _A], _CanBeAbsent[_Example_Traversal[_S, _example_pb2.Example]], metaclass=_ABCMeta): ...
+class _Example_MaybeTraversal(_Example_Traversal[_S, _A], _CanBeAbsent[_Example_Traversal[_S, _example_pb2.Example]], metaclass=_ABCMeta): ...
 
 context: _feature_fields._Features_Lens[_example_pb2.SequenceExample, _feature_pb2.Features]
 """What holds for the whole sequence."""
@@ -79,11 +83,11 @@ featureLists: _feature_fields._FeatureLists_Lens[_example_pb2.SequenceExample, _
 features: _feature_fields._Features_Lens[_example_pb2.Example, _feature_pb2.Features]
 """The row's lists."""
 
-maybe_context: _feature_fields._Features_Lens[_example_pb2.SequenceExample, _feature_pb2.Features | None]
+maybe_context: _feature_fields._Features_MaybeLens[_example_pb2.SequenceExample, _feature_pb2.Features | None]
 """What holds for the whole sequence."""
 
-maybe_featureLists: _feature_fields._FeatureLists_Lens[_example_pb2.SequenceExample, _feature_pb2.FeatureLists | None]
+maybe_featureLists: _feature_fields._FeatureLists_MaybeLens[_example_pb2.SequenceExample, _feature_pb2.FeatureLists | None]
 """What changes from step to step."""
 
-maybe_features: _feature_fields._Features_Lens[_example_pb2.Example, _feature_pb2.Features | None]
+maybe_features: _feature_fields._Features_MaybeLens[_example_pb2.Example, _feature_pb2.Features | None]
 """The row's lists."""

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor as _tensor_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
@@ -61,9 +62,9 @@ class _FixedLenFeatureProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     defaultValue: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
-    maybe_defaultValue: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_defaultValue: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
     valuesOutputTensorName: _Lens[_S, _py.str]
 
 class _FixedLenFeatureProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -71,54 +72,61 @@ class _FixedLenFeatureProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     defaultValue: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
-    maybe_defaultValue: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_defaultValue: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
     valuesOutputTensorName: _Traversal[_S, _py.str]
 
 class _FeatureConfiguration_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureConfiguration_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     fixedLenFeature: _FixedLenFeatureProto_Lens[_S, _example_parser_configuration_pb2.FixedLenFeatureProto]
-    maybe_fixedLenFeature: _FixedLenFeatureProto_Lens[_S, _example_parser_configuration_pb2.FixedLenFeatureProto | None]
+    maybe_fixedLenFeature: _FixedLenFeatureProto_MaybeLens[_S, _example_parser_configuration_pb2.FixedLenFeatureProto | None]
     varLenFeature: _VarLenFeatureProto_Lens[_S, _example_parser_configuration_pb2.VarLenFeatureProto]
-    maybe_varLenFeature: _VarLenFeatureProto_Lens[_S, _example_parser_configuration_pb2.VarLenFeatureProto | None]
+    maybe_varLenFeature: _VarLenFeatureProto_MaybeLens[_S, _example_parser_configuration_pb2.VarLenFeatureProto | None]
 
 class _FeatureConfiguration_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureConfiguration_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     fixedLenFeature: _FixedLenFeatureProto_Traversal[_S, _example_parser_configuration_pb2.FixedLenFeatureProto]
-    maybe_fixedLenFeature: _FixedLenFeatureProto_Traversal[_S, _example_parser_configuration_pb2.FixedLenFeatureProto | None]
+    maybe_fixedLenFeature: _FixedLenFeatureProto_MaybeTraversal[_S, _example_parser_configuration_pb2.FixedLenFeatureProto | None]
     varLenFeature: _VarLenFeatureProto_Traversal[_S, _example_parser_configuration_pb2.VarLenFeatureProto]
-    maybe_varLenFeature: _VarLenFeatureProto_Traversal[_S, _example_parser_configuration_pb2.VarLenFeatureProto | None]
+    maybe_varLenFeature: _VarLenFeatureProto_MaybeTraversal[_S, _example_parser_configuration_pb2.VarLenFeatureProto | None]
 
 class _ExampleParserConfiguration_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ExampleParserConfiguration_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    featureMap: _MapLens[_S, _py.dict[_py.str, _example_parser_configuration_pb2.FeatureConfiguration], _py.str, _FeatureConfiguration_Lens[_S, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_Traversal[_S, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_Traversal[_S, _example_parser_configuration_pb2.FeatureConfiguration]]
+    featureMap: _MapLens[_S, _py.dict[_py.str, _example_parser_configuration_pb2.FeatureConfiguration], _py.str, _FeatureConfiguration_MaybeLens[_S, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_MaybeTraversal[_S, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_Traversal[_S, _example_parser_configuration_pb2.FeatureConfiguration]]
 
 class _ExampleParserConfiguration_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ExampleParserConfiguration_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    featureMap: _MapTraversal[_S, _py.dict[_py.str, _example_parser_configuration_pb2.FeatureConfiguration], _py.str, _FeatureConfiguration_Traversal[_S, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_Traversal[_S, _example_parser_configuration_pb2.FeatureConfiguration]]
+    featureMap: _MapTraversal[_S, _py.dict[_py.str, _example_parser_configuration_pb2.FeatureConfiguration], _py.str, _FeatureConfiguration_MaybeTraversal[_S, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_Traversal[_S, _example_parser_configuration_pb2.FeatureConfiguration]]
+
+class _VarLenFeatureProto_MaybeLens(_VarLenFeatureProto_Lens[_S, _A], _CanBeAbsent[_VarLenFeatureProto_Traversal[_S, _example_parser_configuration_pb2.VarLenFeatureProto]], metaclass=_ABCMeta): ...
+class _VarLenFeatureProto_MaybeTraversal(_VarLenFeatureProto_Traversal[_S, _A], _CanBeAbsent[_VarLenFeatureProto_Traversal[_S, _example_parser_configuration_pb2.VarLenFeatureProto]], metaclass=_ABCMeta): ...
+class _FixedLenFeatureProto_MaybeLens(_FixedLenFeatureProto_Lens[_S, _A], _CanBeAbsent[_FixedLenFeatureProto_Traversal[_S, _example_parser_configuration_pb2.FixedLenFeatureProto]], metaclass=_ABCMeta): ...
+class _FixedLenFeatureProto_MaybeTraversal(_FixedLenFeatureProto_Traversal[_S, _A], _CanBeAbsent[_FixedLenFeatureProto_Traversal[_S, _example_parser_configuration_pb2.FixedLenFeatureProto]], metaclass=_ABCMeta): ...
+class _FeatureConfiguration_MaybeLens(_FeatureConfiguration_Lens[_S, _A], _CanBeAbsent[_FeatureConfiguration_Traversal[_S, _example_parser_configuration_pb2.FeatureConfiguration]], metaclass=_ABCMeta): ...
+class _FeatureConfiguration_MaybeTraversal(_FeatureConfiguration_Traversal[_S, _A], _CanBeAbsent[_FeatureConfiguration_Traversal[_S, _example_parser_configuration_pb2.FeatureConfiguration]], metaclass=_ABCMeta): ...
 
 defaultValue: _tensor_fields._TensorProto_Lens[_example_parser_configuration_pb2.FixedLenFeatureProto, _tensor_pb2.TensorProto]
 
 dtype: _Lens[_example_parser_configuration_pb2.VarLenFeatureProto | _example_parser_configuration_pb2.FixedLenFeatureProto, _types_pb2.DataType.ValueType]
 
-featureMap: _MapLens[_example_parser_configuration_pb2.ExampleParserConfiguration, _py.dict[_py.str, _example_parser_configuration_pb2.FeatureConfiguration], _py.str, _FeatureConfiguration_Lens[_example_parser_configuration_pb2.ExampleParserConfiguration, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_Traversal[_example_parser_configuration_pb2.ExampleParserConfiguration, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_Traversal[_example_parser_configuration_pb2.ExampleParserConfiguration, _example_parser_configuration_pb2.FeatureConfiguration]]
+featureMap: _MapLens[_example_parser_configuration_pb2.ExampleParserConfiguration, _py.dict[_py.str, _example_parser_configuration_pb2.FeatureConfiguration], _py.str, _FeatureConfiguration_MaybeLens[_example_parser_configuration_pb2.ExampleParserConfiguration, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_MaybeTraversal[_example_parser_configuration_pb2.ExampleParserConfiguration, _example_parser_configuration_pb2.FeatureConfiguration | None], _FeatureConfiguration_Traversal[_example_parser_configuration_pb2.ExampleParserConfiguration, _example_parser_configuration_pb2.FeatureConfiguration]]
 
 fixedLenFeature: _FixedLenFeatureProto_Lens[_example_parser_configuration_pb2.FeatureConfiguration, _example_parser_configuration_pb2.FixedLenFeatureProto]
 
 indicesOutputTensorName: _Lens[_example_parser_configuration_pb2.VarLenFeatureProto, _py.str]
 
-maybe_defaultValue: _tensor_fields._TensorProto_Lens[_example_parser_configuration_pb2.FixedLenFeatureProto, _tensor_pb2.TensorProto | None]
+maybe_defaultValue: _tensor_fields._TensorProto_MaybeLens[_example_parser_configuration_pb2.FixedLenFeatureProto, _tensor_pb2.TensorProto | None]
 
-maybe_fixedLenFeature: _FixedLenFeatureProto_Lens[_example_parser_configuration_pb2.FeatureConfiguration, _example_parser_configuration_pb2.FixedLenFeatureProto | None]
+maybe_fixedLenFeature: _FixedLenFeatureProto_MaybeLens[_example_parser_configuration_pb2.FeatureConfiguration, _example_parser_configuration_pb2.FixedLenFeatureProto | None]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_example_parser_configuration_pb2.FixedLenFeatureProto, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_example_parser_configuration_pb2.FixedLenFeatureProto, _tensor_shape_pb2.TensorShapeProto | None]
 
-maybe_varLenFeature: _VarLenFeatureProto_Lens[_example_parser_configuration_pb2.FeatureConfiguration, _example_parser_configuration_pb2.VarLenFeatureProto | None]
+maybe_varLenFeature: _VarLenFeatureProto_MaybeLens[_example_parser_configuration_pb2.FeatureConfiguration, _example_parser_configuration_pb2.VarLenFeatureProto | None]
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_example_parser_configuration_pb2.FixedLenFeatureProto, _tensor_shape_pb2.TensorShapeProto]
 

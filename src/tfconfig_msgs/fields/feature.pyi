@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import feature_pb2 as _feature_pb2
 
@@ -36,49 +37,49 @@ _B = _t.TypeVar("_B")
 class _BytesList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BytesList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    value: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """Any bytes. Text is UTF-8 by custom only."""
-    vec_value: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    vec_value: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """Any bytes. Text is UTF-8 by custom only."""
 
 class _BytesList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BytesList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
+    value: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """Any bytes. Text is UTF-8 by custom only."""
-    vec_value: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    vec_value: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """Any bytes. Text is UTF-8 by custom only."""
 
 class _FloatList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FloatList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    value: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """Stored as float32, so a Python float is rounded."""
-    vec_value: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_value: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """Stored as float32, so a Python float is rounded."""
 
 class _FloatList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FloatList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    value: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """Stored as float32, so a Python float is rounded."""
-    vec_value: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    vec_value: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """Stored as float32, so a Python float is rounded."""
 
 class _Int64List_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Int64List_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    value: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Signed, in 64 bits."""
-    vec_value: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_value: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Signed, in 64 bits."""
 
 class _Int64List_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Int64List_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    value: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Signed, in 64 bits."""
-    vec_value: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_value: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Signed, in 64 bits."""
 
 class _Feature_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -86,15 +87,15 @@ class _Feature_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     bytesList: _BytesList_Lens[_S, _feature_pb2.BytesList]
     """Strings."""
-    maybe_bytesList: _BytesList_Lens[_S, _feature_pb2.BytesList | None]
+    maybe_bytesList: _BytesList_MaybeLens[_S, _feature_pb2.BytesList | None]
     """Strings."""
     floatList: _FloatList_Lens[_S, _feature_pb2.FloatList]
     """Real numbers."""
-    maybe_floatList: _FloatList_Lens[_S, _feature_pb2.FloatList | None]
+    maybe_floatList: _FloatList_MaybeLens[_S, _feature_pb2.FloatList | None]
     """Real numbers."""
     int64List: _Int64List_Lens[_S, _feature_pb2.Int64List]
     """Whole numbers, and bools as 0 and 1."""
-    maybe_int64List: _Int64List_Lens[_S, _feature_pb2.Int64List | None]
+    maybe_int64List: _Int64List_MaybeLens[_S, _feature_pb2.Int64List | None]
     """Whole numbers, and bools as 0 and 1."""
 
 class _Feature_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -102,56 +103,71 @@ class _Feature_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     bytesList: _BytesList_Traversal[_S, _feature_pb2.BytesList]
     """Strings."""
-    maybe_bytesList: _BytesList_Traversal[_S, _feature_pb2.BytesList | None]
+    maybe_bytesList: _BytesList_MaybeTraversal[_S, _feature_pb2.BytesList | None]
     """Strings."""
     floatList: _FloatList_Traversal[_S, _feature_pb2.FloatList]
     """Real numbers."""
-    maybe_floatList: _FloatList_Traversal[_S, _feature_pb2.FloatList | None]
+    maybe_floatList: _FloatList_MaybeTraversal[_S, _feature_pb2.FloatList | None]
     """Real numbers."""
     int64List: _Int64List_Traversal[_S, _feature_pb2.Int64List]
     """Whole numbers, and bools as 0 and 1."""
-    maybe_int64List: _Int64List_Traversal[_S, _feature_pb2.Int64List | None]
+    maybe_int64List: _Int64List_MaybeTraversal[_S, _feature_pb2.Int64List | None]
     """Whole numbers, and bools as 0 and 1."""
 
 class _Features_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Features_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    feature: _MapLens[_S, _py.dict[_py.str, _feature_pb2.Feature], _py.str, _Feature_Lens[_S, _feature_pb2.Feature | None], _Feature_Traversal[_S, _feature_pb2.Feature | None], _Feature_Traversal[_S, _feature_pb2.Feature]]
+    feature: _MapLens[_S, _py.dict[_py.str, _feature_pb2.Feature], _py.str, _Feature_MaybeLens[_S, _feature_pb2.Feature | None], _Feature_MaybeTraversal[_S, _feature_pb2.Feature | None], _Feature_Traversal[_S, _feature_pb2.Feature]]
     """The key is the name that a parser's spec asks for."""
 
 class _Features_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Features_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    feature: _MapTraversal[_S, _py.dict[_py.str, _feature_pb2.Feature], _py.str, _Feature_Traversal[_S, _feature_pb2.Feature | None], _Feature_Traversal[_S, _feature_pb2.Feature]]
+    feature: _MapTraversal[_S, _py.dict[_py.str, _feature_pb2.Feature], _py.str, _Feature_MaybeTraversal[_S, _feature_pb2.Feature | None], _Feature_Traversal[_S, _feature_pb2.Feature]]
     """The key is the name that a parser's spec asks for."""
 
 class _FeatureList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    feature: _ListLens[_S, _py.list[_feature_pb2.Feature], _feature_pb2.Feature, _Feature_Lens[_S, _feature_pb2.Feature], _Feature_Traversal[_S, _feature_pb2.Feature]]
+    feature: _ListLens[_S, _py.list[_feature_pb2.Feature], _feature_pb2.Feature, _Feature_MaybeLens[_S, _feature_pb2.Feature], _Feature_MaybeTraversal[_S, _feature_pb2.Feature], _Feature_Traversal[_S, _feature_pb2.Feature]]
     """One for each step. They may differ in length, but not in kind."""
-    vec_feature: _ListLens[_S, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_Lens[_S, _feature_pb2.Feature], _Feature_Traversal[_S, _feature_pb2.Feature]]
+    vec_feature: _ListLens[_S, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_MaybeLens[_S, _feature_pb2.Feature], _Feature_MaybeTraversal[_S, _feature_pb2.Feature], _Feature_Traversal[_S, _feature_pb2.Feature]]
     """One for each step. They may differ in length, but not in kind."""
 
 class _FeatureList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    feature: _ListTraversal[_S, _py.list[_feature_pb2.Feature], _feature_pb2.Feature, _Feature_Traversal[_S, _feature_pb2.Feature]]
+    feature: _ListTraversal[_S, _py.list[_feature_pb2.Feature], _feature_pb2.Feature, _Feature_MaybeTraversal[_S, _feature_pb2.Feature], _Feature_Traversal[_S, _feature_pb2.Feature]]
     """One for each step. They may differ in length, but not in kind."""
-    vec_feature: _ListTraversal[_S, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_Traversal[_S, _feature_pb2.Feature]]
+    vec_feature: _ListTraversal[_S, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_MaybeTraversal[_S, _feature_pb2.Feature], _Feature_Traversal[_S, _feature_pb2.Feature]]
     """One for each step. They may differ in length, but not in kind."""
 
 class _FeatureLists_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureLists_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    featureList: _MapLens[_S, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_Lens[_S, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_S, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_S, _feature_pb2.FeatureList]]
+    featureList: _MapLens[_S, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_MaybeLens[_S, _feature_pb2.FeatureList | None], _FeatureList_MaybeTraversal[_S, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_S, _feature_pb2.FeatureList]]
     """The key is the name that a parser's spec asks for."""
 
 class _FeatureLists_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FeatureLists_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    featureList: _MapTraversal[_S, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_Traversal[_S, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_S, _feature_pb2.FeatureList]]
+    featureList: _MapTraversal[_S, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_MaybeTraversal[_S, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_S, _feature_pb2.FeatureList]]
     """The key is the name that a parser's spec asks for."""
+
+class _BytesList_MaybeLens(_BytesList_Lens[_S, _A], _CanBeAbsent[_BytesList_Traversal[_S, _feature_pb2.BytesList]], metaclass=_ABCMeta): ...
+class _BytesList_MaybeTraversal(_BytesList_Traversal[_S, _A], _CanBeAbsent[_BytesList_Traversal[_S, _feature_pb2.BytesList]], metaclass=_ABCMeta): ...
+class _FloatList_MaybeLens(_FloatList_Lens[_S, _A], _CanBeAbsent[_FloatList_Traversal[_S, _feature_pb2.FloatList]], metaclass=_ABCMeta): ...
+class _FloatList_MaybeTraversal(_FloatList_Traversal[_S, _A], _CanBeAbsent[_FloatList_Traversal[_S, _feature_pb2.FloatList]], metaclass=_ABCMeta): ...
+class _Int64List_MaybeLens(_Int64List_Lens[_S, _A], _CanBeAbsent[_Int64List_Traversal[_S, _feature_pb2.Int64List]], metaclass=_ABCMeta): ...
+class _Int64List_MaybeTraversal(_Int64List_Traversal[_S, _A], _CanBeAbsent[_Int64List_Traversal[_S, _feature_pb2.Int64List]], metaclass=_ABCMeta): ...
+class _Feature_MaybeLens(_Feature_Lens[_S, _A], _CanBeAbsent[_Feature_Traversal[_S, _feature_pb2.Feature]], metaclass=_ABCMeta): ...
+class _Feature_MaybeTraversal(_Feature_Traversal[_S, _A], _CanBeAbsent[_Feature_Traversal[_S, _feature_pb2.Feature]], metaclass=_ABCMeta): ...
+class _Features_MaybeLens(_Features_Lens[_S, _A], _CanBeAbsent[_Features_Traversal[_S, _feature_pb2.Features]], metaclass=_ABCMeta): ...
+class _Features_MaybeTraversal(_Features_Traversal[_S, _A], _CanBeAbsent[_Features_Traversal[_S, _feature_pb2.Features]], metaclass=_ABCMeta): ...
+class _FeatureList_MaybeLens(_FeatureList_Lens[_S, _A], _CanBeAbsent[_FeatureList_Traversal[_S, _feature_pb2.FeatureList]], metaclass=_ABCMeta): ...
+class _FeatureList_MaybeTraversal(_FeatureList_Traversal[_S, _A], _CanBeAbsent[_FeatureList_Traversal[_S, _feature_pb2.FeatureList]], metaclass=_ABCMeta): ...
+class _FeatureLists_MaybeLens(_FeatureLists_Lens[_S, _A], _CanBeAbsent[_FeatureLists_Traversal[_S, _feature_pb2.FeatureLists]], metaclass=_ABCMeta): ...
+class _FeatureLists_MaybeTraversal(_FeatureLists_Traversal[_S, _A], _CanBeAbsent[_FeatureLists_Traversal[_S, _feature_pb2.FeatureLists]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload
@@ -171,9 +187,9 @@ class _By_Owner0:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_feature_pb2.Feature]], _py.list[_feature_pb2.Feature]], /) -> _Update[_feature_pb2.FeatureList]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.dict[_py.str, _feature_pb2.Feature]], _py.object], /) -> _MapTraversal[_feature_pb2.Features, _py.dict[_py.str, _feature_pb2.Feature], _py.str, _Feature_Traversal[_feature_pb2.Features, _feature_pb2.Feature | None], _Feature_Traversal[_feature_pb2.Features, _feature_pb2.Feature]]: ...
+    def where(self, predicate: _abc.Callable[[_py.dict[_py.str, _feature_pb2.Feature]], _py.object], /) -> _MapTraversal[_feature_pb2.Features, _py.dict[_py.str, _feature_pb2.Feature], _py.str, _Feature_MaybeTraversal[_feature_pb2.Features, _feature_pb2.Feature | None], _Feature_Traversal[_feature_pb2.Features, _feature_pb2.Feature]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_feature_pb2.Feature]], _py.object], /) -> _ListTraversal[_feature_pb2.FeatureList, _py.list[_feature_pb2.Feature], _feature_pb2.Feature, _Feature_Traversal[_feature_pb2.FeatureList, _feature_pb2.Feature]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_feature_pb2.Feature]], _py.object], /) -> _ListTraversal[_feature_pb2.FeatureList, _py.list[_feature_pb2.Feature], _feature_pb2.Feature, _Feature_MaybeTraversal[_feature_pb2.FeatureList, _feature_pb2.Feature], _Feature_Traversal[_feature_pb2.FeatureList, _feature_pb2.Feature]]: ...
     def append(self, *values: _feature_pb2.Feature) -> _Update[_feature_pb2.FeatureList]: ...
     @_t.overload
     def then(self, other: _Gets[_py.dict[_py.str, _feature_pb2.Feature], _B], /) -> _Lens[_feature_pb2.Features, _B]: ...
@@ -184,54 +200,10 @@ class _By_Owner0:
     @_t.overload
     def then(self, other: _Collects[_py.list[_feature_pb2.Feature], _B], /) -> _Traversal[_feature_pb2.FeatureList, _B]: ...
     @_t.overload
-    def at(self, key: _py.str, /) -> _Feature_Lens[_feature_pb2.Features, _feature_pb2.Feature | None]: ...
+    def at(self, key: _py.str, /) -> _Feature_MaybeLens[_feature_pb2.Features, _feature_pb2.Feature | None]: ...
     @_t.overload
-    def at(self, key: _py.int, /) -> _Feature_Lens[_feature_pb2.FeatureList, _feature_pb2.Feature]: ...
+    def at(self, key: _py.int, /) -> _Feature_MaybeLens[_feature_pb2.FeatureList, _feature_pb2.Feature]: ...
     each: _Feature_Traversal[_feature_pb2.Features | _feature_pb2.FeatureList, _feature_pb2.Feature]
-
-class _By_Owner2:
-    @_t.overload
-    def get(self, message: _feature_pb2.BytesList, /) -> _py.bytes: ...
-    @_t.overload
-    def get(self, message: _feature_pb2.FloatList, /) -> _py.float: ...
-    @_t.overload
-    def get(self, message: _feature_pb2.Int64List, /) -> _py.int: ...
-    @_t.overload
-    def collect(self, message: _feature_pb2.BytesList, /) -> _py.list[_py.bytes]: ...
-    @_t.overload
-    def collect(self, message: _feature_pb2.FloatList, /) -> _py.list[_py.float]: ...
-    @_t.overload
-    def collect(self, message: _feature_pb2.Int64List, /) -> _py.list[_py.int]: ...
-    @_t.overload
-    def set(self, value: _py.bytes, /) -> _Update[_feature_pb2.BytesList]: ...
-    @_t.overload
-    def set(self, value: _py.int, /) -> _Update[_feature_pb2.FloatList | _feature_pb2.Int64List]: ...
-    @_t.overload
-    def set(self, value: _py.float, /) -> _Update[_feature_pb2.FloatList]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_py.bytes], _py.bytes], /) -> _Update[_feature_pb2.BytesList]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_py.float], _py.float], /) -> _Update[_feature_pb2.FloatList]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_py.int], _py.int], /) -> _Update[_feature_pb2.Int64List]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.float], _py.object], /) -> _Traversal[_feature_pb2.FloatList, _py.float]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _Traversal[_feature_pb2.Int64List, _py.int]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.bytes], _py.object], /) -> _Traversal[_feature_pb2.BytesList, _py.bytes]: ...
-    @_t.overload
-    def then(self, other: _Gets[_py.float, _B], /) -> _Lens[_feature_pb2.FloatList, _B]: ...
-    @_t.overload
-    def then(self, other: _Gets[_py.int, _B], /) -> _Lens[_feature_pb2.Int64List, _B]: ...
-    @_t.overload
-    def then(self, other: _Gets[_py.bytes, _B], /) -> _Lens[_feature_pb2.BytesList, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_py.float, _B], /) -> _Traversal[_feature_pb2.FloatList, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_py.int, _B], /) -> _Traversal[_feature_pb2.Int64List, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_py.bytes, _B], /) -> _Traversal[_feature_pb2.BytesList, _B]: ...
 
 class _By_Owner3:
     @_t.overload
@@ -265,6 +237,51 @@ class _By_Owner3:
     @_t.overload
     def then(self, other: _Collects[_py.bytes, _B], /) -> _Traversal[_feature_pb2.BytesList, _B]: ...
 
+class _By_Owner2:
+    @_t.overload
+    def get(self, message: _feature_pb2.BytesList, /) -> _py.bytes: ...
+    @_t.overload
+    def get(self, message: _feature_pb2.FloatList, /) -> _py.float: ...
+    @_t.overload
+    def get(self, message: _feature_pb2.Int64List, /) -> _py.int: ...
+    @_t.overload
+    def collect(self, message: _feature_pb2.BytesList, /) -> _py.list[_py.bytes]: ...
+    @_t.overload
+    def collect(self, message: _feature_pb2.FloatList, /) -> _py.list[_py.float]: ...
+    @_t.overload
+    def collect(self, message: _feature_pb2.Int64List, /) -> _py.list[_py.int]: ...
+    @_t.overload
+    def set(self, value: _py.bytes, /) -> _Update[_feature_pb2.BytesList]: ...
+    @_t.overload
+    def set(self, value: _py.int, /) -> _Update[_feature_pb2.FloatList | _feature_pb2.Int64List]: ...
+    @_t.overload
+    def set(self, value: _py.float, /) -> _Update[_feature_pb2.FloatList]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_py.bytes], _py.bytes], /) -> _Update[_feature_pb2.BytesList]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_py.float], _py.float], /) -> _Update[_feature_pb2.FloatList]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_py.int], _py.int], /) -> _Update[_feature_pb2.Int64List]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.float], _py.object], /) -> _MaybeTraversal[_feature_pb2.FloatList, _py.float, _Traversal[_feature_pb2.FloatList, _py.float]]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _MaybeTraversal[_feature_pb2.Int64List, _py.int, _Traversal[_feature_pb2.Int64List, _py.int]]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.bytes], _py.object], /) -> _MaybeTraversal[_feature_pb2.BytesList, _py.bytes, _Traversal[_feature_pb2.BytesList, _py.bytes]]: ...
+    @_t.overload
+    def then(self, other: _Gets[_py.float, _B], /) -> _Lens[_feature_pb2.FloatList, _B]: ...
+    @_t.overload
+    def then(self, other: _Gets[_py.int, _B], /) -> _Lens[_feature_pb2.Int64List, _B]: ...
+    @_t.overload
+    def then(self, other: _Gets[_py.bytes, _B], /) -> _Lens[_feature_pb2.BytesList, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_py.float, _B], /) -> _Traversal[_feature_pb2.FloatList, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_py.int, _B], /) -> _Traversal[_feature_pb2.Int64List, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_py.bytes, _B], /) -> _Traversal[_feature_pb2.BytesList, _B]: ...
+    present: _By_Owner3
+
 class _By_Owner1:
     @_t.overload
     def get(self, message: _feature_pb2.BytesList, /) -> _py.list[_py.bytes]: ...
@@ -293,11 +310,11 @@ class _By_Owner1:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_py.int]], _py.list[_py.int]], /) -> _Update[_feature_pb2.Int64List]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.float]], _py.object], /) -> _ListTraversal[_feature_pb2.FloatList, _py.list[_py.float], _py.float, _Traversal[_feature_pb2.FloatList, _py.float]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.float]], _py.object], /) -> _ListTraversal[_feature_pb2.FloatList, _py.list[_py.float], _py.float, _MaybeTraversal[_feature_pb2.FloatList, _py.float, _Traversal[_feature_pb2.FloatList, _py.float]], _Traversal[_feature_pb2.FloatList, _py.float]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_feature_pb2.Int64List, _py.list[_py.int], _py.int, _Traversal[_feature_pb2.Int64List, _py.int]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_feature_pb2.Int64List, _py.list[_py.int], _py.int, _MaybeTraversal[_feature_pb2.Int64List, _py.int, _Traversal[_feature_pb2.Int64List, _py.int]], _Traversal[_feature_pb2.Int64List, _py.int]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.bytes]], _py.object], /) -> _ListTraversal[_feature_pb2.BytesList, _py.list[_py.bytes], _py.bytes, _Traversal[_feature_pb2.BytesList, _py.bytes]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.bytes]], _py.object], /) -> _ListTraversal[_feature_pb2.BytesList, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_feature_pb2.BytesList, _py.bytes, _Traversal[_feature_pb2.BytesList, _py.bytes]], _Traversal[_feature_pb2.BytesList, _py.bytes]]: ...
     @_t.overload
     def append(self, *values: _py.bytes) -> _Update[_feature_pb2.BytesList]: ...
     @_t.overload
@@ -345,11 +362,11 @@ class _By_Owner4:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.tuple[_py.int, ...]], _py.tuple[_py.int, ...]], /) -> _Update[_feature_pb2.Int64List]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_py.float, ...]], _py.object], /) -> _ListTraversal[_feature_pb2.FloatList, _py.tuple[_py.float, ...], _py.float, _Traversal[_feature_pb2.FloatList, _py.float]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_py.float, ...]], _py.object], /) -> _ListTraversal[_feature_pb2.FloatList, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_feature_pb2.FloatList, _py.float, _Traversal[_feature_pb2.FloatList, _py.float]], _Traversal[_feature_pb2.FloatList, _py.float]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_py.int, ...]], _py.object], /) -> _ListTraversal[_feature_pb2.Int64List, _py.tuple[_py.int, ...], _py.int, _Traversal[_feature_pb2.Int64List, _py.int]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_py.int, ...]], _py.object], /) -> _ListTraversal[_feature_pb2.Int64List, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_feature_pb2.Int64List, _py.int, _Traversal[_feature_pb2.Int64List, _py.int]], _Traversal[_feature_pb2.Int64List, _py.int]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_py.bytes, ...]], _py.object], /) -> _ListTraversal[_feature_pb2.BytesList, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_feature_pb2.BytesList, _py.bytes]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_py.bytes, ...]], _py.object], /) -> _ListTraversal[_feature_pb2.BytesList, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeTraversal[_feature_pb2.BytesList, _py.bytes, _Traversal[_feature_pb2.BytesList, _py.bytes]], _Traversal[_feature_pb2.BytesList, _py.bytes]]: ...
     @_t.overload
     def append(self, *values: _py.bytes) -> _Update[_feature_pb2.BytesList]: ...
     @_t.overload
@@ -379,7 +396,7 @@ feature: _By_Owner0
 
 FeatureList: One for each step. They may differ in length, but not in kind."""
 
-featureList: _MapLens[_feature_pb2.FeatureLists, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_Lens[_feature_pb2.FeatureLists, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_feature_pb2.FeatureLists, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_feature_pb2.FeatureLists, _feature_pb2.FeatureList]]
+featureList: _MapLens[_feature_pb2.FeatureLists, _py.dict[_py.str, _feature_pb2.FeatureList], _py.str, _FeatureList_MaybeLens[_feature_pb2.FeatureLists, _feature_pb2.FeatureList | None], _FeatureList_MaybeTraversal[_feature_pb2.FeatureLists, _feature_pb2.FeatureList | None], _FeatureList_Traversal[_feature_pb2.FeatureLists, _feature_pb2.FeatureList]]
 """The key is the name that a parser's spec asks for."""
 
 floatList: _FloatList_Lens[_feature_pb2.Feature, _feature_pb2.FloatList]
@@ -388,13 +405,13 @@ floatList: _FloatList_Lens[_feature_pb2.Feature, _feature_pb2.FloatList]
 int64List: _Int64List_Lens[_feature_pb2.Feature, _feature_pb2.Int64List]
 """Whole numbers, and bools as 0 and 1."""
 
-maybe_bytesList: _BytesList_Lens[_feature_pb2.Feature, _feature_pb2.BytesList | None]
+maybe_bytesList: _BytesList_MaybeLens[_feature_pb2.Feature, _feature_pb2.BytesList | None]
 """Strings."""
 
-maybe_floatList: _FloatList_Lens[_feature_pb2.Feature, _feature_pb2.FloatList | None]
+maybe_floatList: _FloatList_MaybeLens[_feature_pb2.Feature, _feature_pb2.FloatList | None]
 """Real numbers."""
 
-maybe_int64List: _Int64List_Lens[_feature_pb2.Feature, _feature_pb2.Int64List | None]
+maybe_int64List: _Int64List_MaybeLens[_feature_pb2.Feature, _feature_pb2.Int64List | None]
 """Whole numbers, and bools as 0 and 1."""
 
 value: _By_Owner1
@@ -404,7 +421,7 @@ FloatList: Stored as float32, so a Python float is rounded.
 
 Int64List: Signed, in 64 bits."""
 
-vec_feature: _ListLens[_feature_pb2.FeatureList, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_Lens[_feature_pb2.FeatureList, _feature_pb2.Feature], _Feature_Traversal[_feature_pb2.FeatureList, _feature_pb2.Feature]]
+vec_feature: _ListLens[_feature_pb2.FeatureList, _py.tuple[_feature_pb2.Feature, ...], _feature_pb2.Feature, _Feature_MaybeLens[_feature_pb2.FeatureList, _feature_pb2.Feature], _Feature_MaybeTraversal[_feature_pb2.FeatureList, _feature_pb2.Feature], _Feature_Traversal[_feature_pb2.FeatureList, _feature_pb2.Feature]]
 """One for each step. They may differ in length, but not in kind."""
 
 vec_value: _By_Owner4

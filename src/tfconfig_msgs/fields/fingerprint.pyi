@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import versions as _versions_fields
 from tfconfig_msgs.pb import fingerprint_pb2 as _fingerprint_pb2
@@ -42,7 +43,7 @@ class _FingerprintDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     checkpointHash: _Lens[_S, _py.int]
     uuid: _Lens[_S, _py.str]
     version: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef]
-    maybe_version: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef | None]
+    maybe_version: _versions_fields._VersionDef_MaybeLens[_S, _versions_pb2.VersionDef | None]
 
 class _FingerprintDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FingerprintDef_Traversal[_S, _A]:
@@ -54,13 +55,13 @@ class _FingerprintDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     checkpointHash: _Traversal[_S, _py.int]
     uuid: _Traversal[_S, _py.str]
     version: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef]
-    maybe_version: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef | None]
+    maybe_version: _versions_fields._VersionDef_MaybeTraversal[_S, _versions_pb2.VersionDef | None]
 
 checkpointHash: _Lens[_fingerprint_pb2.FingerprintDef, _py.int]
 
 graphDefProgramHash: _Lens[_fingerprint_pb2.FingerprintDef, _py.int]
 
-maybe_version: _versions_fields._VersionDef_Lens[_fingerprint_pb2.FingerprintDef, _versions_pb2.VersionDef | None]
+maybe_version: _versions_fields._VersionDef_MaybeLens[_fingerprint_pb2.FingerprintDef, _versions_pb2.VersionDef | None]
 
 savedModelChecksum: _Lens[_fingerprint_pb2.FingerprintDef, _py.int]
 

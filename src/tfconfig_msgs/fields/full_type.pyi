@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import full_type_pb2 as _full_type_pb2
 
@@ -33,34 +34,37 @@ class _FullTypeDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FullTypeDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     typeId: _Lens[_S, _full_type_pb2.FullTypeId.ValueType]
-    args: _ListLens[_S, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
-    vec_args: _ListLens[_S, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
+    args: _ListLens[_S, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_MaybeLens[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_MaybeTraversal[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
+    vec_args: _ListLens[_S, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_MaybeLens[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_MaybeTraversal[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
     s: _Lens[_S, _py.str]
-    maybe_s: _Lens[_S, _py.str | None]
+    maybe_s: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     i: _Lens[_S, _py.int]
-    maybe_i: _Lens[_S, _py.int | None]
+    maybe_i: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _FullTypeDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FullTypeDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     typeId: _Traversal[_S, _full_type_pb2.FullTypeId.ValueType]
-    args: _ListTraversal[_S, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
-    vec_args: _ListTraversal[_S, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
+    args: _ListTraversal[_S, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_MaybeTraversal[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
+    vec_args: _ListTraversal[_S, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_MaybeTraversal[_S, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]]
     s: _Traversal[_S, _py.str]
-    maybe_s: _Traversal[_S, _py.str | None]
+    maybe_s: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     i: _Traversal[_S, _py.int]
-    maybe_i: _Traversal[_S, _py.int | None]
+    maybe_i: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
 
-args: _ListLens[_full_type_pb2.FullTypeDef, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_Lens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef]]
+class _FullTypeDef_MaybeLens(_FullTypeDef_Lens[_S, _A], _CanBeAbsent[_FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]], metaclass=_ABCMeta): ...
+class _FullTypeDef_MaybeTraversal(_FullTypeDef_Traversal[_S, _A], _CanBeAbsent[_FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]], metaclass=_ABCMeta): ...
+
+args: _ListLens[_full_type_pb2.FullTypeDef, _py.list[_full_type_pb2.FullTypeDef], _full_type_pb2.FullTypeDef, _FullTypeDef_MaybeLens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_MaybeTraversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef]]
 
 i: _Lens[_full_type_pb2.FullTypeDef, _py.int]
 
-maybe_i: _Lens[_full_type_pb2.FullTypeDef, _py.int | None]
+maybe_i: _MaybeLens[_full_type_pb2.FullTypeDef, _py.int | None, _Traversal[_full_type_pb2.FullTypeDef, _py.int]]
 
-maybe_s: _Lens[_full_type_pb2.FullTypeDef, _py.str | None]
+maybe_s: _MaybeLens[_full_type_pb2.FullTypeDef, _py.str | None, _Traversal[_full_type_pb2.FullTypeDef, _py.str]]
 
 s: _Lens[_full_type_pb2.FullTypeDef, _py.str]
 
 typeId: _Lens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeId.ValueType]
 
-vec_args: _ListLens[_full_type_pb2.FullTypeDef, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_Lens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef]]
+vec_args: _ListLens[_full_type_pb2.FullTypeDef, _py.tuple[_full_type_pb2.FullTypeDef, ...], _full_type_pb2.FullTypeDef, _FullTypeDef_MaybeLens[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_MaybeTraversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef], _FullTypeDef_Traversal[_full_type_pb2.FullTypeDef, _full_type_pb2.FullTypeDef]]

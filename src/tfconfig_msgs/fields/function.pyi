@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.fields import node_def as _node_def_fields
@@ -49,58 +50,58 @@ _B = _t.TypeVar("_B")
 class _FunctionDefLibrary_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FunctionDefLibrary_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    function: _ListLens[_S, _py.list[_function_pb2.FunctionDef], _function_pb2.FunctionDef, _FunctionDef_Lens[_S, _function_pb2.FunctionDef], _FunctionDef_Traversal[_S, _function_pb2.FunctionDef]]
-    vec_function: _ListLens[_S, _py.tuple[_function_pb2.FunctionDef, ...], _function_pb2.FunctionDef, _FunctionDef_Lens[_S, _function_pb2.FunctionDef], _FunctionDef_Traversal[_S, _function_pb2.FunctionDef]]
-    gradient: _ListLens[_S, _py.list[_function_pb2.GradientDef], _function_pb2.GradientDef, _GradientDef_Lens[_S, _function_pb2.GradientDef], _GradientDef_Traversal[_S, _function_pb2.GradientDef]]
-    vec_gradient: _ListLens[_S, _py.tuple[_function_pb2.GradientDef, ...], _function_pb2.GradientDef, _GradientDef_Lens[_S, _function_pb2.GradientDef], _GradientDef_Traversal[_S, _function_pb2.GradientDef]]
-    registeredGradients: _ListLens[_S, _py.list[_function_pb2.RegisteredGradient], _function_pb2.RegisteredGradient, _RegisteredGradient_Lens[_S, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]]
-    vec_registeredGradients: _ListLens[_S, _py.tuple[_function_pb2.RegisteredGradient, ...], _function_pb2.RegisteredGradient, _RegisteredGradient_Lens[_S, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]]
+    function: _ListLens[_S, _py.list[_function_pb2.FunctionDef], _function_pb2.FunctionDef, _FunctionDef_MaybeLens[_S, _function_pb2.FunctionDef], _FunctionDef_MaybeTraversal[_S, _function_pb2.FunctionDef], _FunctionDef_Traversal[_S, _function_pb2.FunctionDef]]
+    vec_function: _ListLens[_S, _py.tuple[_function_pb2.FunctionDef, ...], _function_pb2.FunctionDef, _FunctionDef_MaybeLens[_S, _function_pb2.FunctionDef], _FunctionDef_MaybeTraversal[_S, _function_pb2.FunctionDef], _FunctionDef_Traversal[_S, _function_pb2.FunctionDef]]
+    gradient: _ListLens[_S, _py.list[_function_pb2.GradientDef], _function_pb2.GradientDef, _GradientDef_MaybeLens[_S, _function_pb2.GradientDef], _GradientDef_MaybeTraversal[_S, _function_pb2.GradientDef], _GradientDef_Traversal[_S, _function_pb2.GradientDef]]
+    vec_gradient: _ListLens[_S, _py.tuple[_function_pb2.GradientDef, ...], _function_pb2.GradientDef, _GradientDef_MaybeLens[_S, _function_pb2.GradientDef], _GradientDef_MaybeTraversal[_S, _function_pb2.GradientDef], _GradientDef_Traversal[_S, _function_pb2.GradientDef]]
+    registeredGradients: _ListLens[_S, _py.list[_function_pb2.RegisteredGradient], _function_pb2.RegisteredGradient, _RegisteredGradient_MaybeLens[_S, _function_pb2.RegisteredGradient], _RegisteredGradient_MaybeTraversal[_S, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]]
+    vec_registeredGradients: _ListLens[_S, _py.tuple[_function_pb2.RegisteredGradient, ...], _function_pb2.RegisteredGradient, _RegisteredGradient_MaybeLens[_S, _function_pb2.RegisteredGradient], _RegisteredGradient_MaybeTraversal[_S, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]]
 
 class _FunctionDefLibrary_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FunctionDefLibrary_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    function: _ListTraversal[_S, _py.list[_function_pb2.FunctionDef], _function_pb2.FunctionDef, _FunctionDef_Traversal[_S, _function_pb2.FunctionDef]]
-    vec_function: _ListTraversal[_S, _py.tuple[_function_pb2.FunctionDef, ...], _function_pb2.FunctionDef, _FunctionDef_Traversal[_S, _function_pb2.FunctionDef]]
-    gradient: _ListTraversal[_S, _py.list[_function_pb2.GradientDef], _function_pb2.GradientDef, _GradientDef_Traversal[_S, _function_pb2.GradientDef]]
-    vec_gradient: _ListTraversal[_S, _py.tuple[_function_pb2.GradientDef, ...], _function_pb2.GradientDef, _GradientDef_Traversal[_S, _function_pb2.GradientDef]]
-    registeredGradients: _ListTraversal[_S, _py.list[_function_pb2.RegisteredGradient], _function_pb2.RegisteredGradient, _RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]]
-    vec_registeredGradients: _ListTraversal[_S, _py.tuple[_function_pb2.RegisteredGradient, ...], _function_pb2.RegisteredGradient, _RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]]
+    function: _ListTraversal[_S, _py.list[_function_pb2.FunctionDef], _function_pb2.FunctionDef, _FunctionDef_MaybeTraversal[_S, _function_pb2.FunctionDef], _FunctionDef_Traversal[_S, _function_pb2.FunctionDef]]
+    vec_function: _ListTraversal[_S, _py.tuple[_function_pb2.FunctionDef, ...], _function_pb2.FunctionDef, _FunctionDef_MaybeTraversal[_S, _function_pb2.FunctionDef], _FunctionDef_Traversal[_S, _function_pb2.FunctionDef]]
+    gradient: _ListTraversal[_S, _py.list[_function_pb2.GradientDef], _function_pb2.GradientDef, _GradientDef_MaybeTraversal[_S, _function_pb2.GradientDef], _GradientDef_Traversal[_S, _function_pb2.GradientDef]]
+    vec_gradient: _ListTraversal[_S, _py.tuple[_function_pb2.GradientDef, ...], _function_pb2.GradientDef, _GradientDef_MaybeTraversal[_S, _function_pb2.GradientDef], _GradientDef_Traversal[_S, _function_pb2.GradientDef]]
+    registeredGradients: _ListTraversal[_S, _py.list[_function_pb2.RegisteredGradient], _function_pb2.RegisteredGradient, _RegisteredGradient_MaybeTraversal[_S, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]]
+    vec_registeredGradients: _ListTraversal[_S, _py.tuple[_function_pb2.RegisteredGradient, ...], _function_pb2.RegisteredGradient, _RegisteredGradient_MaybeTraversal[_S, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]]
 
 class _FunctionDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FunctionDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     signature: _op_def_fields._OpDef_Lens[_S, _op_def_pb2.OpDef]
-    maybe_signature: _op_def_fields._OpDef_Lens[_S, _op_def_pb2.OpDef | None]
-    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
-    argAttr: _MapLens[_S, _py.dict[_py.int, _function_pb2.FunctionDef.ArgAttrs], _py.int, _FunctionDef_ArgAttrs_Lens[_S, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_Traversal[_S, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_Traversal[_S, _function_pb2.FunctionDef.ArgAttrs]]
-    resourceArgUniqueId: _MapLens[_S, _py.dict[_py.int, _py.int], _py.int, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
-    nodeDef: _ListLens[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
-    vec_nodeDef: _ListLens[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
-    ret: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
-    controlRet: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    maybe_signature: _op_def_fields._OpDef_MaybeLens[_S, _op_def_pb2.OpDef | None]
+    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    argAttr: _MapLens[_S, _py.dict[_py.int, _function_pb2.FunctionDef.ArgAttrs], _py.int, _FunctionDef_ArgAttrs_MaybeLens[_S, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_MaybeTraversal[_S, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_Traversal[_S, _function_pb2.FunctionDef.ArgAttrs]]
+    resourceArgUniqueId: _MapLens[_S, _py.dict[_py.int, _py.int], _py.int, _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    nodeDef: _ListLens[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeLens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_MaybeTraversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    vec_nodeDef: _ListLens[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeLens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_MaybeTraversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    ret: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    controlRet: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _FunctionDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FunctionDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     signature: _op_def_fields._OpDef_Traversal[_S, _op_def_pb2.OpDef]
-    maybe_signature: _op_def_fields._OpDef_Traversal[_S, _op_def_pb2.OpDef | None]
-    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
-    argAttr: _MapTraversal[_S, _py.dict[_py.int, _function_pb2.FunctionDef.ArgAttrs], _py.int, _FunctionDef_ArgAttrs_Traversal[_S, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_Traversal[_S, _function_pb2.FunctionDef.ArgAttrs]]
-    resourceArgUniqueId: _MapTraversal[_S, _py.dict[_py.int, _py.int], _py.int, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
-    nodeDef: _ListTraversal[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
-    vec_nodeDef: _ListTraversal[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
-    ret: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
-    controlRet: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    maybe_signature: _op_def_fields._OpDef_MaybeTraversal[_S, _op_def_pb2.OpDef | None]
+    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    argAttr: _MapTraversal[_S, _py.dict[_py.int, _function_pb2.FunctionDef.ArgAttrs], _py.int, _FunctionDef_ArgAttrs_MaybeTraversal[_S, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_Traversal[_S, _function_pb2.FunctionDef.ArgAttrs]]
+    resourceArgUniqueId: _MapTraversal[_S, _py.dict[_py.int, _py.int], _py.int, _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    nodeDef: _ListTraversal[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeTraversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    vec_nodeDef: _ListTraversal[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeTraversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    ret: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    controlRet: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _FunctionDef_ArgAttrs_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FunctionDef_ArgAttrs_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
 
 class _FunctionDef_ArgAttrs_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FunctionDef_ArgAttrs_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
 
 class _GradientDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GradientDef_Traversal[_S, _A]:
@@ -126,38 +127,49 @@ class _RegisteredGradient_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     gradientFunc: _Traversal[_S, _py.str]
     registeredOpType: _Traversal[_S, _py.str]
 
-argAttr: _MapLens[_function_pb2.FunctionDef, _py.dict[_py.int, _function_pb2.FunctionDef.ArgAttrs], _py.int, _FunctionDef_ArgAttrs_Lens[_function_pb2.FunctionDef, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_Traversal[_function_pb2.FunctionDef, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_Traversal[_function_pb2.FunctionDef, _function_pb2.FunctionDef.ArgAttrs]]
+class _FunctionDefLibrary_MaybeLens(_FunctionDefLibrary_Lens[_S, _A], _CanBeAbsent[_FunctionDefLibrary_Traversal[_S, _function_pb2.FunctionDefLibrary]], metaclass=_ABCMeta): ...
+class _FunctionDefLibrary_MaybeTraversal(_FunctionDefLibrary_Traversal[_S, _A], _CanBeAbsent[_FunctionDefLibrary_Traversal[_S, _function_pb2.FunctionDefLibrary]], metaclass=_ABCMeta): ...
+class _FunctionDef_MaybeLens(_FunctionDef_Lens[_S, _A], _CanBeAbsent[_FunctionDef_Traversal[_S, _function_pb2.FunctionDef]], metaclass=_ABCMeta): ...
+class _FunctionDef_MaybeTraversal(_FunctionDef_Traversal[_S, _A], _CanBeAbsent[_FunctionDef_Traversal[_S, _function_pb2.FunctionDef]], metaclass=_ABCMeta): ...
+class _FunctionDef_ArgAttrs_MaybeLens(_FunctionDef_ArgAttrs_Lens[_S, _A], _CanBeAbsent[_FunctionDef_ArgAttrs_Traversal[_S, _function_pb2.FunctionDef.ArgAttrs]], metaclass=_ABCMeta): ...
+class _FunctionDef_ArgAttrs_MaybeTraversal(_FunctionDef_ArgAttrs_Traversal[_S, _A], _CanBeAbsent[_FunctionDef_ArgAttrs_Traversal[_S, _function_pb2.FunctionDef.ArgAttrs]], metaclass=_ABCMeta): ...
+class _GradientDef_MaybeLens(_GradientDef_Lens[_S, _A], _CanBeAbsent[_GradientDef_Traversal[_S, _function_pb2.GradientDef]], metaclass=_ABCMeta): ...
+class _GradientDef_MaybeTraversal(_GradientDef_Traversal[_S, _A], _CanBeAbsent[_GradientDef_Traversal[_S, _function_pb2.GradientDef]], metaclass=_ABCMeta): ...
+class _RegisteredGradient_MaybeLens(_RegisteredGradient_Lens[_S, _A], _CanBeAbsent[_RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]], metaclass=_ABCMeta): ...
+class _RegisteredGradient_MaybeTraversal(_RegisteredGradient_Traversal[_S, _A], _CanBeAbsent[_RegisteredGradient_Traversal[_S, _function_pb2.RegisteredGradient]], metaclass=_ABCMeta): ...
 
-attr: _MapLens[_function_pb2.FunctionDef | _function_pb2.FunctionDef.ArgAttrs, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_function_pb2.FunctionDef | _function_pb2.FunctionDef.ArgAttrs, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_function_pb2.FunctionDef | _function_pb2.FunctionDef.ArgAttrs, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_function_pb2.FunctionDef | _function_pb2.FunctionDef.ArgAttrs, _attr_value_pb2.AttrValue]]
+argAttr: _MapLens[_function_pb2.FunctionDef, _py.dict[_py.int, _function_pb2.FunctionDef.ArgAttrs], _py.int, _FunctionDef_ArgAttrs_MaybeLens[_function_pb2.FunctionDef, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_MaybeTraversal[_function_pb2.FunctionDef, _function_pb2.FunctionDef.ArgAttrs | None], _FunctionDef_ArgAttrs_Traversal[_function_pb2.FunctionDef, _function_pb2.FunctionDef.ArgAttrs]]
 
-controlRet: _MapLens[_function_pb2.FunctionDef, _py.dict[_py.str, _py.str], _py.str, _Lens[_function_pb2.FunctionDef, _py.str | None], _Traversal[_function_pb2.FunctionDef, _py.str | None], _Traversal[_function_pb2.FunctionDef, _py.str]]
+attr: _MapLens[_function_pb2.FunctionDef | _function_pb2.FunctionDef.ArgAttrs, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeLens[_function_pb2.FunctionDef | _function_pb2.FunctionDef.ArgAttrs, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_MaybeTraversal[_function_pb2.FunctionDef | _function_pb2.FunctionDef.ArgAttrs, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_function_pb2.FunctionDef | _function_pb2.FunctionDef.ArgAttrs, _attr_value_pb2.AttrValue]]
 
-function: _ListLens[_function_pb2.FunctionDefLibrary, _py.list[_function_pb2.FunctionDef], _function_pb2.FunctionDef, _FunctionDef_Lens[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef], _FunctionDef_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef]]
+controlRet: _MapLens[_function_pb2.FunctionDef, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_function_pb2.FunctionDef, _py.str | None, _Traversal[_function_pb2.FunctionDef, _py.str]], _MaybeTraversal[_function_pb2.FunctionDef, _py.str | None, _Traversal[_function_pb2.FunctionDef, _py.str]], _Traversal[_function_pb2.FunctionDef, _py.str]]
+
+function: _ListLens[_function_pb2.FunctionDefLibrary, _py.list[_function_pb2.FunctionDef], _function_pb2.FunctionDef, _FunctionDef_MaybeLens[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef], _FunctionDef_MaybeTraversal[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef], _FunctionDef_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef]]
 
 functionName: _Lens[_function_pb2.GradientDef, _py.str]
 
-gradient: _ListLens[_function_pb2.FunctionDefLibrary, _py.list[_function_pb2.GradientDef], _function_pb2.GradientDef, _GradientDef_Lens[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef], _GradientDef_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef]]
+gradient: _ListLens[_function_pb2.FunctionDefLibrary, _py.list[_function_pb2.GradientDef], _function_pb2.GradientDef, _GradientDef_MaybeLens[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef], _GradientDef_MaybeTraversal[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef], _GradientDef_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef]]
 
 gradientFunc: _Lens[_function_pb2.GradientDef | _function_pb2.RegisteredGradient, _py.str]
 
-maybe_signature: _op_def_fields._OpDef_Lens[_function_pb2.FunctionDef, _op_def_pb2.OpDef | None]
+maybe_signature: _op_def_fields._OpDef_MaybeLens[_function_pb2.FunctionDef, _op_def_pb2.OpDef | None]
 
-nodeDef: _ListLens[_function_pb2.FunctionDef, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_function_pb2.FunctionDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_function_pb2.FunctionDef, _node_def_pb2.NodeDef]]
+nodeDef: _ListLens[_function_pb2.FunctionDef, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeLens[_function_pb2.FunctionDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_MaybeTraversal[_function_pb2.FunctionDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_function_pb2.FunctionDef, _node_def_pb2.NodeDef]]
 
-registeredGradients: _ListLens[_function_pb2.FunctionDefLibrary, _py.list[_function_pb2.RegisteredGradient], _function_pb2.RegisteredGradient, _RegisteredGradient_Lens[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient]]
+registeredGradients: _ListLens[_function_pb2.FunctionDefLibrary, _py.list[_function_pb2.RegisteredGradient], _function_pb2.RegisteredGradient, _RegisteredGradient_MaybeLens[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient], _RegisteredGradient_MaybeTraversal[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient]]
 
 registeredOpType: _Lens[_function_pb2.RegisteredGradient, _py.str]
 
-resourceArgUniqueId: _MapLens[_function_pb2.FunctionDef, _py.dict[_py.int, _py.int], _py.int, _Lens[_function_pb2.FunctionDef, _py.int | None], _Traversal[_function_pb2.FunctionDef, _py.int | None], _Traversal[_function_pb2.FunctionDef, _py.int]]
+resourceArgUniqueId: _MapLens[_function_pb2.FunctionDef, _py.dict[_py.int, _py.int], _py.int, _MaybeLens[_function_pb2.FunctionDef, _py.int | None, _Traversal[_function_pb2.FunctionDef, _py.int]], _MaybeTraversal[_function_pb2.FunctionDef, _py.int | None, _Traversal[_function_pb2.FunctionDef, _py.int]], _Traversal[_function_pb2.FunctionDef, _py.int]]
 
-ret: _MapLens[_function_pb2.FunctionDef, _py.dict[_py.str, _py.str], _py.str, _Lens[_function_pb2.FunctionDef, _py.str | None], _Traversal[_function_pb2.FunctionDef, _py.str | None], _Traversal[_function_pb2.FunctionDef, _py.str]]
+ret: _MapLens[_function_pb2.FunctionDef, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_function_pb2.FunctionDef, _py.str | None, _Traversal[_function_pb2.FunctionDef, _py.str]], _MaybeTraversal[_function_pb2.FunctionDef, _py.str | None, _Traversal[_function_pb2.FunctionDef, _py.str]], _Traversal[_function_pb2.FunctionDef, _py.str]]
 
 signature: _op_def_fields._OpDef_Lens[_function_pb2.FunctionDef, _op_def_pb2.OpDef]
 
-vec_function: _ListLens[_function_pb2.FunctionDefLibrary, _py.tuple[_function_pb2.FunctionDef, ...], _function_pb2.FunctionDef, _FunctionDef_Lens[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef], _FunctionDef_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef]]
+vec_function: _ListLens[_function_pb2.FunctionDefLibrary, _py.tuple[_function_pb2.FunctionDef, ...], _function_pb2.FunctionDef, _FunctionDef_MaybeLens[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef], _FunctionDef_MaybeTraversal[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef], _FunctionDef_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.FunctionDef]]
 
-vec_gradient: _ListLens[_function_pb2.FunctionDefLibrary, _py.tuple[_function_pb2.GradientDef, ...], _function_pb2.GradientDef, _GradientDef_Lens[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef], _GradientDef_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef]]
+vec_gradient: _ListLens[_function_pb2.FunctionDefLibrary, _py.tuple[_function_pb2.GradientDef, ...], _function_pb2.GradientDef, _GradientDef_MaybeLens[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef], _GradientDef_MaybeTraversal[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef], _GradientDef_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.GradientDef]]
 
-vec_nodeDef: _ListLens[_function_pb2.FunctionDef, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_function_pb2.FunctionDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_function_pb2.FunctionDef, _node_def_pb2.NodeDef]]
+vec_nodeDef: _ListLens[_function_pb2.FunctionDef, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeLens[_function_pb2.FunctionDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_MaybeTraversal[_function_pb2.FunctionDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_function_pb2.FunctionDef, _node_def_pb2.NodeDef]]
 
-vec_registeredGradients: _ListLens[_function_pb2.FunctionDefLibrary, _py.tuple[_function_pb2.RegisteredGradient, ...], _function_pb2.RegisteredGradient, _RegisteredGradient_Lens[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient]]
+vec_registeredGradients: _ListLens[_function_pb2.FunctionDefLibrary, _py.tuple[_function_pb2.RegisteredGradient, ...], _function_pb2.RegisteredGradient, _RegisteredGradient_MaybeLens[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient], _RegisteredGradient_MaybeTraversal[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient], _RegisteredGradient_Traversal[_function_pb2.FunctionDefLibrary, _function_pb2.RegisteredGradient]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import function as _function_fields
 from tfconfig_msgs.fields import graph_debug_info as _graph_debug_info_fields
@@ -42,46 +43,49 @@ _B = _t.TypeVar("_B")
 class _GraphDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    node: _ListLens[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    node: _ListLens[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeLens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_MaybeTraversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
     """In any order. A graph of TensorFlow 2 keeps most nodes in `library`."""
-    vec_node: _ListLens[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    vec_node: _ListLens[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeLens[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_MaybeTraversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
     """In any order. A graph of TensorFlow 2 keeps most nodes in `library`."""
     versions: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef]
     """Which releases of TensorFlow may load the graph."""
-    maybe_versions: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef | None]
+    maybe_versions: _versions_fields._VersionDef_MaybeLens[_S, _versions_pb2.VersionDef | None]
     """Which releases of TensorFlow may load the graph."""
     version: _Lens[_S, _py.int]
     """Ignored: `versions` has replaced it."""
     library: _function_fields._FunctionDefLibrary_Lens[_S, _function_pb2.FunctionDefLibrary]
     """The functions that nodes can call by name."""
-    maybe_library: _function_fields._FunctionDefLibrary_Lens[_S, _function_pb2.FunctionDefLibrary | None]
+    maybe_library: _function_fields._FunctionDefLibrary_MaybeLens[_S, _function_pb2.FunctionDefLibrary | None]
     """The functions that nodes can call by name."""
     debugInfo: _graph_debug_info_fields._GraphDebugInfo_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo]
     """The Python stacks at which the nodes were made."""
-    maybe_debugInfo: _graph_debug_info_fields._GraphDebugInfo_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo | None]
+    maybe_debugInfo: _graph_debug_info_fields._GraphDebugInfo_MaybeLens[_S, _graph_debug_info_pb2.GraphDebugInfo | None]
     """The Python stacks at which the nodes were made."""
 
 class _GraphDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    node: _ListTraversal[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    node: _ListTraversal[_S, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeTraversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
     """In any order. A graph of TensorFlow 2 keeps most nodes in `library`."""
-    vec_node: _ListTraversal[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
+    vec_node: _ListTraversal[_S, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeTraversal[_S, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_S, _node_def_pb2.NodeDef]]
     """In any order. A graph of TensorFlow 2 keeps most nodes in `library`."""
     versions: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef]
     """Which releases of TensorFlow may load the graph."""
-    maybe_versions: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef | None]
+    maybe_versions: _versions_fields._VersionDef_MaybeTraversal[_S, _versions_pb2.VersionDef | None]
     """Which releases of TensorFlow may load the graph."""
     version: _Traversal[_S, _py.int]
     """Ignored: `versions` has replaced it."""
     library: _function_fields._FunctionDefLibrary_Traversal[_S, _function_pb2.FunctionDefLibrary]
     """The functions that nodes can call by name."""
-    maybe_library: _function_fields._FunctionDefLibrary_Traversal[_S, _function_pb2.FunctionDefLibrary | None]
+    maybe_library: _function_fields._FunctionDefLibrary_MaybeTraversal[_S, _function_pb2.FunctionDefLibrary | None]
     """The functions that nodes can call by name."""
     debugInfo: _graph_debug_info_fields._GraphDebugInfo_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo]
     """The Python stacks at which the nodes were made."""
-    maybe_debugInfo: _graph_debug_info_fields._GraphDebugInfo_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo | None]
+    maybe_debugInfo: _graph_debug_info_fields._GraphDebugInfo_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo | None]
     """The Python stacks at which the nodes were made."""
+
+class _GraphDef_MaybeLens(_GraphDef_Lens[_S, _A], _CanBeAbsent[_GraphDef_Traversal[_S, _graph_pb2.GraphDef]], metaclass=_ABCMeta): ...
+class _GraphDef_MaybeTraversal(_GraphDef_Traversal[_S, _A], _CanBeAbsent[_GraphDef_Traversal[_S, _graph_pb2.GraphDef]], metaclass=_ABCMeta): ...
 
 debugInfo: _graph_debug_info_fields._GraphDebugInfo_Lens[_graph_pb2.GraphDef, _graph_debug_info_pb2.GraphDebugInfo]
 """The Python stacks at which the nodes were made."""
@@ -89,19 +93,19 @@ debugInfo: _graph_debug_info_fields._GraphDebugInfo_Lens[_graph_pb2.GraphDef, _g
 library: _function_fields._FunctionDefLibrary_Lens[_graph_pb2.GraphDef, _function_pb2.FunctionDefLibrary]
 """The functions that nodes can call by name."""
 
-maybe_debugInfo: _graph_debug_info_fields._GraphDebugInfo_Lens[_graph_pb2.GraphDef, _graph_debug_info_pb2.GraphDebugInfo | None]
+maybe_debugInfo: _graph_debug_info_fields._GraphDebugInfo_MaybeLens[_graph_pb2.GraphDef, _graph_debug_info_pb2.GraphDebugInfo | None]
 """The Python stacks at which the nodes were made."""
 
-maybe_library: _function_fields._FunctionDefLibrary_Lens[_graph_pb2.GraphDef, _function_pb2.FunctionDefLibrary | None]
+maybe_library: _function_fields._FunctionDefLibrary_MaybeLens[_graph_pb2.GraphDef, _function_pb2.FunctionDefLibrary | None]
 """The functions that nodes can call by name."""
 
-maybe_versions: _versions_fields._VersionDef_Lens[_graph_pb2.GraphDef, _versions_pb2.VersionDef | None]
+maybe_versions: _versions_fields._VersionDef_MaybeLens[_graph_pb2.GraphDef, _versions_pb2.VersionDef | None]
 """Which releases of TensorFlow may load the graph."""
 
-node: _ListLens[_graph_pb2.GraphDef, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef]]
+node: _ListLens[_graph_pb2.GraphDef, _py.list[_node_def_pb2.NodeDef], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeLens[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_MaybeTraversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef]]
 """In any order. A graph of TensorFlow 2 keeps most nodes in `library`."""
 
-vec_node: _ListLens[_graph_pb2.GraphDef, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_Lens[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef]]
+vec_node: _ListLens[_graph_pb2.GraphDef, _py.tuple[_node_def_pb2.NodeDef, ...], _node_def_pb2.NodeDef, _node_def_fields._NodeDef_MaybeLens[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_MaybeTraversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef], _node_def_fields._NodeDef_Traversal[_graph_pb2.GraphDef, _node_def_pb2.NodeDef]]
 """In any order. A graph of TensorFlow 2 keeps most nodes in `library`."""
 
 version: _Lens[_graph_pb2.GraphDef, _py.int]

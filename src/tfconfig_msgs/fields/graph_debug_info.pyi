@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import graph_debug_info_pb2 as _graph_debug_info_pb2
 
@@ -45,66 +46,73 @@ _B = _t.TypeVar("_B")
 class _GraphDebugInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    files: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_files: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    framesById: _MapLens[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    tracesById: _MapLens[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
-    traces: _MapLens[_S, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
-    nameToTraceId: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    files: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_files: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    framesById: _MapLens[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_MaybeLens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    tracesById: _MapLens[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_MaybeLens[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+    traces: _MapLens[_S, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_MaybeLens[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+    nameToTraceId: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _GraphDebugInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    files: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_files: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    framesById: _MapTraversal[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    tracesById: _MapTraversal[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
-    traces: _MapTraversal[_S, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
-    nameToTraceId: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    files: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_files: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    framesById: _MapTraversal[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    tracesById: _MapTraversal[_S, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+    traces: _MapTraversal[_S, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+    nameToTraceId: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _GraphDebugInfo_FileLineCol_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_FileLineCol_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     fileIndex: _Lens[_S, _py.int]
-    maybe_fileIndex: _Lens[_S, _py.int | None]
+    maybe_fileIndex: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     line: _Lens[_S, _py.int]
-    maybe_line: _Lens[_S, _py.int | None]
+    maybe_line: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     col: _Lens[_S, _py.int]
-    maybe_col: _Lens[_S, _py.int | None]
+    maybe_col: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     func: _Lens[_S, _py.str]
-    maybe_func: _Lens[_S, _py.str | None]
+    maybe_func: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     code: _Lens[_S, _py.str]
-    maybe_code: _Lens[_S, _py.str | None]
+    maybe_code: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
 
 class _GraphDebugInfo_FileLineCol_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_FileLineCol_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     fileIndex: _Traversal[_S, _py.int]
-    maybe_fileIndex: _Traversal[_S, _py.int | None]
+    maybe_fileIndex: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     line: _Traversal[_S, _py.int]
-    maybe_line: _Traversal[_S, _py.int | None]
+    maybe_line: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     col: _Traversal[_S, _py.int]
-    maybe_col: _Traversal[_S, _py.int | None]
+    maybe_col: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     func: _Traversal[_S, _py.str]
-    maybe_func: _Traversal[_S, _py.str | None]
+    maybe_func: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     code: _Traversal[_S, _py.str]
-    maybe_code: _Traversal[_S, _py.str | None]
+    maybe_code: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
 
 class _GraphDebugInfo_StackTrace_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_StackTrace_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    fileLineCols: _ListLens[_S, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    vec_fileLineCols: _ListLens[_S, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Lens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    frameId: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_frameId: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    fileLineCols: _ListLens[_S, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_MaybeLens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    vec_fileLineCols: _ListLens[_S, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_MaybeLens[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    frameId: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_frameId: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _GraphDebugInfo_StackTrace_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GraphDebugInfo_StackTrace_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    fileLineCols: _ListTraversal[_S, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    vec_fileLineCols: _ListTraversal[_S, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
-    frameId: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_frameId: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    fileLineCols: _ListTraversal[_S, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    vec_fileLineCols: _ListTraversal[_S, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_MaybeTraversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+    frameId: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_frameId: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+
+class _GraphDebugInfo_MaybeLens(_GraphDebugInfo_Lens[_S, _A], _CanBeAbsent[_GraphDebugInfo_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo]], metaclass=_ABCMeta): ...
+class _GraphDebugInfo_MaybeTraversal(_GraphDebugInfo_Traversal[_S, _A], _CanBeAbsent[_GraphDebugInfo_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo]], metaclass=_ABCMeta): ...
+class _GraphDebugInfo_FileLineCol_MaybeLens(_GraphDebugInfo_FileLineCol_Lens[_S, _A], _CanBeAbsent[_GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]], metaclass=_ABCMeta): ...
+class _GraphDebugInfo_FileLineCol_MaybeTraversal(_GraphDebugInfo_FileLineCol_Traversal[_S, _A], _CanBeAbsent[_GraphDebugInfo_FileLineCol_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]], metaclass=_ABCMeta): ...
+class _GraphDebugInfo_StackTrace_MaybeLens(_GraphDebugInfo_StackTrace_Lens[_S, _A], _CanBeAbsent[_GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]], metaclass=_ABCMeta): ...
+class _GraphDebugInfo_StackTrace_MaybeTraversal(_GraphDebugInfo_StackTrace_Traversal[_S, _A], _CanBeAbsent[_GraphDebugInfo_StackTrace_Traversal[_S, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]], metaclass=_ABCMeta): ...
 
 code: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str]
 
@@ -112,36 +120,36 @@ col: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int]
 
 fileIndex: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int]
 
-fileLineCols: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+fileLineCols: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.list[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
 
-files: _ListLens[_graph_debug_info_pb2.GraphDebugInfo, _py.list[_py.str], _py.str, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.str], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]]
+files: _ListLens[_graph_debug_info_pb2.GraphDebugInfo, _py.list[_py.str], _py.str, _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo, _py.str, _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]], _MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str, _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]]
 
-frameId: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.list[_py.int], _py.int, _Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int], _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]]
+frameId: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.list[_py.int], _py.int, _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]], _MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]], _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]]
 
-framesById: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+framesById: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _py.int, _GraphDebugInfo_FileLineCol_MaybeLens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
 
 func: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str]
 
 line: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int]
 
-maybe_code: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str | None]
+maybe_code: _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str | None, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str]]
 
-maybe_col: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int | None]
+maybe_col: _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int | None, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int]]
 
-maybe_fileIndex: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int | None]
+maybe_fileIndex: _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int | None, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int]]
 
-maybe_func: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str | None]
+maybe_func: _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str | None, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.str]]
 
-maybe_line: _Lens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int | None]
+maybe_line: _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int | None, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _py.int]]
 
-nameToTraceId: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.str, _py.int], _py.str, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.int | None], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int | None], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int]]
+nameToTraceId: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo, _py.int | None, _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int]], _MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int | None, _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int]], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.int]]
 
-traces: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+traces: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.str, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.str, _GraphDebugInfo_StackTrace_MaybeLens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
 
-tracesById: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_Lens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
+tracesById: _MapLens[_graph_debug_info_pb2.GraphDebugInfo, _py.dict[_py.int, _graph_debug_info_pb2.GraphDebugInfo.StackTrace], _py.int, _GraphDebugInfo_StackTrace_MaybeLens[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace | None], _GraphDebugInfo_StackTrace_Traversal[_graph_debug_info_pb2.GraphDebugInfo, _graph_debug_info_pb2.GraphDebugInfo.StackTrace]]
 
-vec_fileLineCols: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
+vec_fileLineCols: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.tuple[_graph_debug_info_pb2.GraphDebugInfo.FileLineCol, ...], _graph_debug_info_pb2.GraphDebugInfo.FileLineCol, _GraphDebugInfo_FileLineCol_MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol], _GraphDebugInfo_FileLineCol_Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _graph_debug_info_pb2.GraphDebugInfo.FileLineCol]]
 
-vec_files: _ListLens[_graph_debug_info_pb2.GraphDebugInfo, _py.tuple[_py.str, ...], _py.str, _Lens[_graph_debug_info_pb2.GraphDebugInfo, _py.str], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]]
+vec_files: _ListLens[_graph_debug_info_pb2.GraphDebugInfo, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo, _py.str, _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]], _MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str, _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]], _Traversal[_graph_debug_info_pb2.GraphDebugInfo, _py.str]]
 
-vec_frameId: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.tuple[_py.int, ...], _py.int, _Lens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int], _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]]
+vec_frameId: _ListLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]], _MaybeTraversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int, _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]], _Traversal[_graph_debug_info_pb2.GraphDebugInfo.StackTrace, _py.int]]

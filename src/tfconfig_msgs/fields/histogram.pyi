@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import histogram_pb2 as _histogram_pb2
 
@@ -39,10 +40,10 @@ class _HistogramProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     num: _Lens[_S, _py.float]
     sum: _Lens[_S, _py.float]
     sumSquares: _Lens[_S, _py.float]
-    bucketLimit: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_bucketLimit: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    bucket: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_bucket: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    bucketLimit: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    vec_bucketLimit: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    bucket: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    vec_bucket: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
 
 class _HistogramProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _HistogramProto_Traversal[_S, _A]:
@@ -52,14 +53,17 @@ class _HistogramProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     num: _Traversal[_S, _py.float]
     sum: _Traversal[_S, _py.float]
     sumSquares: _Traversal[_S, _py.float]
-    bucketLimit: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
-    vec_bucketLimit: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
-    bucket: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
-    vec_bucket: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    bucketLimit: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    vec_bucketLimit: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    bucket: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    vec_bucket: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
 
-bucket: _ListLens[_histogram_pb2.HistogramProto, _py.list[_py.float], _py.float, _Lens[_histogram_pb2.HistogramProto, _py.float], _Traversal[_histogram_pb2.HistogramProto, _py.float]]
+class _HistogramProto_MaybeLens(_HistogramProto_Lens[_S, _A], _CanBeAbsent[_HistogramProto_Traversal[_S, _histogram_pb2.HistogramProto]], metaclass=_ABCMeta): ...
+class _HistogramProto_MaybeTraversal(_HistogramProto_Traversal[_S, _A], _CanBeAbsent[_HistogramProto_Traversal[_S, _histogram_pb2.HistogramProto]], metaclass=_ABCMeta): ...
 
-bucketLimit: _ListLens[_histogram_pb2.HistogramProto, _py.list[_py.float], _py.float, _Lens[_histogram_pb2.HistogramProto, _py.float], _Traversal[_histogram_pb2.HistogramProto, _py.float]]
+bucket: _ListLens[_histogram_pb2.HistogramProto, _py.list[_py.float], _py.float, _MaybeLens[_histogram_pb2.HistogramProto, _py.float, _Traversal[_histogram_pb2.HistogramProto, _py.float]], _MaybeTraversal[_histogram_pb2.HistogramProto, _py.float, _Traversal[_histogram_pb2.HistogramProto, _py.float]], _Traversal[_histogram_pb2.HistogramProto, _py.float]]
+
+bucketLimit: _ListLens[_histogram_pb2.HistogramProto, _py.list[_py.float], _py.float, _MaybeLens[_histogram_pb2.HistogramProto, _py.float, _Traversal[_histogram_pb2.HistogramProto, _py.float]], _MaybeTraversal[_histogram_pb2.HistogramProto, _py.float, _Traversal[_histogram_pb2.HistogramProto, _py.float]], _Traversal[_histogram_pb2.HistogramProto, _py.float]]
 
 max: _Lens[_histogram_pb2.HistogramProto, _py.float]
 
@@ -71,6 +75,6 @@ sum: _Lens[_histogram_pb2.HistogramProto, _py.float]
 
 sumSquares: _Lens[_histogram_pb2.HistogramProto, _py.float]
 
-vec_bucket: _ListLens[_histogram_pb2.HistogramProto, _py.tuple[_py.float, ...], _py.float, _Lens[_histogram_pb2.HistogramProto, _py.float], _Traversal[_histogram_pb2.HistogramProto, _py.float]]
+vec_bucket: _ListLens[_histogram_pb2.HistogramProto, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_histogram_pb2.HistogramProto, _py.float, _Traversal[_histogram_pb2.HistogramProto, _py.float]], _MaybeTraversal[_histogram_pb2.HistogramProto, _py.float, _Traversal[_histogram_pb2.HistogramProto, _py.float]], _Traversal[_histogram_pb2.HistogramProto, _py.float]]
 
-vec_bucketLimit: _ListLens[_histogram_pb2.HistogramProto, _py.tuple[_py.float, ...], _py.float, _Lens[_histogram_pb2.HistogramProto, _py.float], _Traversal[_histogram_pb2.HistogramProto, _py.float]]
+vec_bucketLimit: _ListLens[_histogram_pb2.HistogramProto, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_histogram_pb2.HistogramProto, _py.float, _Traversal[_histogram_pb2.HistogramProto, _py.float]], _MaybeTraversal[_histogram_pb2.HistogramProto, _py.float, _Traversal[_histogram_pb2.HistogramProto, _py.float]], _Traversal[_histogram_pb2.HistogramProto, _py.float]]

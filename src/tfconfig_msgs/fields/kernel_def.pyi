@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.pb import attr_value_pb2 as _attr_value_pb2
@@ -42,10 +43,10 @@ class _KernelDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     op: _Lens[_S, _py.str]
     deviceType: _Lens[_S, _py.str]
-    constraint: _ListLens[_S, _py.list[_kernel_def_pb2.KernelDef.AttrConstraint], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_Lens[_S, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]]
-    vec_constraint: _ListLens[_S, _py.tuple[_kernel_def_pb2.KernelDef.AttrConstraint, ...], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_Lens[_S, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]]
-    hostMemoryArg: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_hostMemoryArg: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    constraint: _ListLens[_S, _py.list[_kernel_def_pb2.KernelDef.AttrConstraint], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_MaybeLens[_S, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_MaybeTraversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]]
+    vec_constraint: _ListLens[_S, _py.tuple[_kernel_def_pb2.KernelDef.AttrConstraint, ...], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_MaybeLens[_S, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_MaybeTraversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]]
+    hostMemoryArg: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_hostMemoryArg: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     label: _Lens[_S, _py.str]
     priority: _Lens[_S, _py.int]
 
@@ -54,10 +55,10 @@ class _KernelDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     op: _Traversal[_S, _py.str]
     deviceType: _Traversal[_S, _py.str]
-    constraint: _ListTraversal[_S, _py.list[_kernel_def_pb2.KernelDef.AttrConstraint], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]]
-    vec_constraint: _ListTraversal[_S, _py.tuple[_kernel_def_pb2.KernelDef.AttrConstraint, ...], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]]
-    hostMemoryArg: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_hostMemoryArg: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    constraint: _ListTraversal[_S, _py.list[_kernel_def_pb2.KernelDef.AttrConstraint], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_MaybeTraversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]]
+    vec_constraint: _ListTraversal[_S, _py.tuple[_kernel_def_pb2.KernelDef.AttrConstraint, ...], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_MaybeTraversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]]
+    hostMemoryArg: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_hostMemoryArg: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     label: _Traversal[_S, _py.str]
     priority: _Traversal[_S, _py.int]
 
@@ -66,40 +67,45 @@ class _KernelDef_AttrConstraint_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     allowedValues: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue]
-    maybe_allowedValues: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None]
+    maybe_allowedValues: _attr_value_fields._AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None]
 
 class _KernelDef_AttrConstraint_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _KernelDef_AttrConstraint_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     allowedValues: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]
-    maybe_allowedValues: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None]
+    maybe_allowedValues: _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None]
 
 class _KernelList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _KernelList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    kernel: _ListLens[_S, _py.list[_kernel_def_pb2.KernelDef], _kernel_def_pb2.KernelDef, _KernelDef_Lens[_S, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]]
-    vec_kernel: _ListLens[_S, _py.tuple[_kernel_def_pb2.KernelDef, ...], _kernel_def_pb2.KernelDef, _KernelDef_Lens[_S, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]]
+    kernel: _ListLens[_S, _py.list[_kernel_def_pb2.KernelDef], _kernel_def_pb2.KernelDef, _KernelDef_MaybeLens[_S, _kernel_def_pb2.KernelDef], _KernelDef_MaybeTraversal[_S, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]]
+    vec_kernel: _ListLens[_S, _py.tuple[_kernel_def_pb2.KernelDef, ...], _kernel_def_pb2.KernelDef, _KernelDef_MaybeLens[_S, _kernel_def_pb2.KernelDef], _KernelDef_MaybeTraversal[_S, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]]
 
 class _KernelList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _KernelList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    kernel: _ListTraversal[_S, _py.list[_kernel_def_pb2.KernelDef], _kernel_def_pb2.KernelDef, _KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]]
-    vec_kernel: _ListTraversal[_S, _py.tuple[_kernel_def_pb2.KernelDef, ...], _kernel_def_pb2.KernelDef, _KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]]
+    kernel: _ListTraversal[_S, _py.list[_kernel_def_pb2.KernelDef], _kernel_def_pb2.KernelDef, _KernelDef_MaybeTraversal[_S, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]]
+    vec_kernel: _ListTraversal[_S, _py.tuple[_kernel_def_pb2.KernelDef, ...], _kernel_def_pb2.KernelDef, _KernelDef_MaybeTraversal[_S, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]]
+
+class _KernelDef_MaybeLens(_KernelDef_Lens[_S, _A], _CanBeAbsent[_KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]], metaclass=_ABCMeta): ...
+class _KernelDef_MaybeTraversal(_KernelDef_Traversal[_S, _A], _CanBeAbsent[_KernelDef_Traversal[_S, _kernel_def_pb2.KernelDef]], metaclass=_ABCMeta): ...
+class _KernelDef_AttrConstraint_MaybeLens(_KernelDef_AttrConstraint_Lens[_S, _A], _CanBeAbsent[_KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]], metaclass=_ABCMeta): ...
+class _KernelDef_AttrConstraint_MaybeTraversal(_KernelDef_AttrConstraint_Traversal[_S, _A], _CanBeAbsent[_KernelDef_AttrConstraint_Traversal[_S, _kernel_def_pb2.KernelDef.AttrConstraint]], metaclass=_ABCMeta): ...
 
 allowedValues: _attr_value_fields._AttrValue_Lens[_kernel_def_pb2.KernelDef.AttrConstraint, _attr_value_pb2.AttrValue]
 
-constraint: _ListLens[_kernel_def_pb2.KernelDef, _py.list[_kernel_def_pb2.KernelDef.AttrConstraint], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_Lens[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint]]
+constraint: _ListLens[_kernel_def_pb2.KernelDef, _py.list[_kernel_def_pb2.KernelDef.AttrConstraint], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_MaybeLens[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_MaybeTraversal[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint]]
 
 deviceType: _Lens[_kernel_def_pb2.KernelDef, _py.str]
 
-hostMemoryArg: _ListLens[_kernel_def_pb2.KernelDef, _py.list[_py.str], _py.str, _Lens[_kernel_def_pb2.KernelDef, _py.str], _Traversal[_kernel_def_pb2.KernelDef, _py.str]]
+hostMemoryArg: _ListLens[_kernel_def_pb2.KernelDef, _py.list[_py.str], _py.str, _MaybeLens[_kernel_def_pb2.KernelDef, _py.str, _Traversal[_kernel_def_pb2.KernelDef, _py.str]], _MaybeTraversal[_kernel_def_pb2.KernelDef, _py.str, _Traversal[_kernel_def_pb2.KernelDef, _py.str]], _Traversal[_kernel_def_pb2.KernelDef, _py.str]]
 
-kernel: _ListLens[_kernel_def_pb2.KernelList, _py.list[_kernel_def_pb2.KernelDef], _kernel_def_pb2.KernelDef, _KernelDef_Lens[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef]]
+kernel: _ListLens[_kernel_def_pb2.KernelList, _py.list[_kernel_def_pb2.KernelDef], _kernel_def_pb2.KernelDef, _KernelDef_MaybeLens[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef], _KernelDef_MaybeTraversal[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef]]
 
 label: _Lens[_kernel_def_pb2.KernelDef, _py.str]
 
-maybe_allowedValues: _attr_value_fields._AttrValue_Lens[_kernel_def_pb2.KernelDef.AttrConstraint, _attr_value_pb2.AttrValue | None]
+maybe_allowedValues: _attr_value_fields._AttrValue_MaybeLens[_kernel_def_pb2.KernelDef.AttrConstraint, _attr_value_pb2.AttrValue | None]
 
 name: _Lens[_kernel_def_pb2.KernelDef.AttrConstraint, _py.str]
 
@@ -107,8 +113,8 @@ op: _Lens[_kernel_def_pb2.KernelDef, _py.str]
 
 priority: _Lens[_kernel_def_pb2.KernelDef, _py.int]
 
-vec_constraint: _ListLens[_kernel_def_pb2.KernelDef, _py.tuple[_kernel_def_pb2.KernelDef.AttrConstraint, ...], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_Lens[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint]]
+vec_constraint: _ListLens[_kernel_def_pb2.KernelDef, _py.tuple[_kernel_def_pb2.KernelDef.AttrConstraint, ...], _kernel_def_pb2.KernelDef.AttrConstraint, _KernelDef_AttrConstraint_MaybeLens[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_MaybeTraversal[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint], _KernelDef_AttrConstraint_Traversal[_kernel_def_pb2.KernelDef, _kernel_def_pb2.KernelDef.AttrConstraint]]
 
-vec_hostMemoryArg: _ListLens[_kernel_def_pb2.KernelDef, _py.tuple[_py.str, ...], _py.str, _Lens[_kernel_def_pb2.KernelDef, _py.str], _Traversal[_kernel_def_pb2.KernelDef, _py.str]]
+vec_hostMemoryArg: _ListLens[_kernel_def_pb2.KernelDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_kernel_def_pb2.KernelDef, _py.str, _Traversal[_kernel_def_pb2.KernelDef, _py.str]], _MaybeTraversal[_kernel_def_pb2.KernelDef, _py.str, _Traversal[_kernel_def_pb2.KernelDef, _py.str]], _Traversal[_kernel_def_pb2.KernelDef, _py.str]]
 
-vec_kernel: _ListLens[_kernel_def_pb2.KernelList, _py.tuple[_kernel_def_pb2.KernelDef, ...], _kernel_def_pb2.KernelDef, _KernelDef_Lens[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef]]
+vec_kernel: _ListLens[_kernel_def_pb2.KernelList, _py.tuple[_kernel_def_pb2.KernelDef, ...], _kernel_def_pb2.KernelDef, _KernelDef_MaybeLens[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef], _KernelDef_MaybeTraversal[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef], _KernelDef_Traversal[_kernel_def_pb2.KernelList, _kernel_def_pb2.KernelDef]]

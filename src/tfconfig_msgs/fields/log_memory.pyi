@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor_description as _tensor_description_fields
 from tfconfig_msgs.pb import log_memory_pb2 as _log_memory_pb2
@@ -61,7 +62,7 @@ class _MemoryLogTensorAllocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Node that asked for the buffer, or a stand-in such as \"Unknown\"."""
     tensor: _tensor_description_fields._TensorDescription_Lens[_S, _tensor_description_pb2.TensorDescription]
     """Element type and shape, with the buffer's size, allocator and allocation id."""
-    maybe_tensor: _tensor_description_fields._TensorDescription_Lens[_S, _tensor_description_pb2.TensorDescription | None]
+    maybe_tensor: _tensor_description_fields._TensorDescription_MaybeLens[_S, _tensor_description_pb2.TensorDescription | None]
     """Element type and shape, with the buffer's size, allocator and allocation id."""
 
 class _MemoryLogTensorAllocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -73,7 +74,7 @@ class _MemoryLogTensorAllocation_Traversal(_Traversal[_S, _A], metaclass=_ABCMet
     """Node that asked for the buffer, or a stand-in such as \"Unknown\"."""
     tensor: _tensor_description_fields._TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription]
     """Element type and shape, with the buffer's size, allocator and allocation id."""
-    maybe_tensor: _tensor_description_fields._TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription | None]
+    maybe_tensor: _tensor_description_fields._TensorDescription_MaybeTraversal[_S, _tensor_description_pb2.TensorDescription | None]
     """Element type and shape, with the buffer's size, allocator and allocation id."""
 
 class _MemoryLogTensorDeallocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -103,7 +104,7 @@ class _MemoryLogTensorOutput_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Which of the node's outputs this is, counting from 0."""
     tensor: _tensor_description_fields._TensorDescription_Lens[_S, _tensor_description_pb2.TensorDescription]
     """Element type, shape and buffer of the emitted tensor."""
-    maybe_tensor: _tensor_description_fields._TensorDescription_Lens[_S, _tensor_description_pb2.TensorDescription | None]
+    maybe_tensor: _tensor_description_fields._TensorDescription_MaybeLens[_S, _tensor_description_pb2.TensorDescription | None]
     """Element type, shape and buffer of the emitted tensor."""
 
 class _MemoryLogTensorOutput_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -117,7 +118,7 @@ class _MemoryLogTensorOutput_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Which of the node's outputs this is, counting from 0."""
     tensor: _tensor_description_fields._TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription]
     """Element type, shape and buffer of the emitted tensor."""
-    maybe_tensor: _tensor_description_fields._TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription | None]
+    maybe_tensor: _tensor_description_fields._TensorDescription_MaybeTraversal[_S, _tensor_description_pb2.TensorDescription | None]
     """Element type, shape and buffer of the emitted tensor."""
 
 class _MemoryLogRawAllocation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -208,7 +209,7 @@ kernelName: _Lens[_log_memory_pb2.MemoryLogTensorAllocation | _log_memory_pb2.Me
 
 MemoryLogTensorOutput: Graph node that emitted the tensor."""
 
-maybe_tensor: _tensor_description_fields._TensorDescription_Lens[_log_memory_pb2.MemoryLogTensorAllocation | _log_memory_pb2.MemoryLogTensorOutput, _tensor_description_pb2.TensorDescription | None]
+maybe_tensor: _tensor_description_fields._TensorDescription_MaybeLens[_log_memory_pb2.MemoryLogTensorAllocation | _log_memory_pb2.MemoryLogTensorOutput, _tensor_description_pb2.TensorDescription | None]
 """MemoryLogTensorAllocation: Element type and shape, with the buffer's size, allocator and allocation id.
 
 MemoryLogTensorOutput: Element type, shape and buffer of the emitted tensor."""

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import memmapped_file_system_pb2 as _memmapped_file_system_pb2
 
@@ -44,16 +45,19 @@ class _MemmappedFileSystemDirectoryElement_Traversal(_Traversal[_S, _A], metacla
 class _MemmappedFileSystemDirectory_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemmappedFileSystemDirectory_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    element: _ListLens[_S, _py.list[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_Lens[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
-    vec_element: _ListLens[_S, _py.tuple[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, ...], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_Lens[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
+    element: _ListLens[_S, _py.list[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_MaybeLens[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_MaybeTraversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
+    vec_element: _ListLens[_S, _py.tuple[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, ...], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_MaybeLens[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_MaybeTraversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
 
 class _MemmappedFileSystemDirectory_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemmappedFileSystemDirectory_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    element: _ListTraversal[_S, _py.list[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
-    vec_element: _ListTraversal[_S, _py.tuple[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, ...], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
+    element: _ListTraversal[_S, _py.list[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_MaybeTraversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
+    vec_element: _ListTraversal[_S, _py.tuple[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, ...], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_MaybeTraversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
 
-element: _ListLens[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _py.list[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_Lens[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
+class _MemmappedFileSystemDirectoryElement_MaybeLens(_MemmappedFileSystemDirectoryElement_Lens[_S, _A], _CanBeAbsent[_MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]], metaclass=_ABCMeta): ...
+class _MemmappedFileSystemDirectoryElement_MaybeTraversal(_MemmappedFileSystemDirectoryElement_Traversal[_S, _A], _CanBeAbsent[_MemmappedFileSystemDirectoryElement_Traversal[_S, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]], metaclass=_ABCMeta): ...
+
+element: _ListLens[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _py.list[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_MaybeLens[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_MaybeTraversal[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
 
 length: _Lens[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _py.int]
 
@@ -61,4 +65,4 @@ name: _Lens[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _py.
 
 offset: _Lens[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _py.int]
 
-vec_element: _ListLens[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _py.tuple[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, ...], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_Lens[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]
+vec_element: _ListLens[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _py.tuple[_memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, ...], _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement, _MemmappedFileSystemDirectoryElement_MaybeLens[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_MaybeTraversal[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement], _MemmappedFileSystemDirectoryElement_Traversal[_memmapped_file_system_pb2.MemmappedFileSystemDirectory, _memmapped_file_system_pb2.MemmappedFileSystemDirectoryElement]]

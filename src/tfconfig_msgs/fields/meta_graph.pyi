@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import any as _any_fields
 from tfconfig_msgs.fields import graph as _graph_fields
@@ -102,27 +103,27 @@ class _MetaGraphDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     metaInfoDef: _MetaGraphDef_MetaInfoDef_Lens[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef]
     """The tags, and the release that wrote it."""
-    maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_Lens[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
+    maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_MaybeLens[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
     """The tags, and the release that wrote it."""
     graphDef: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef]
     """The graph."""
-    maybe_graphDef: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef | None]
+    maybe_graphDef: _graph_fields._GraphDef_MaybeLens[_S, _graph_pb2.GraphDef | None]
     """The graph."""
     saverDef: _saver_fields._SaverDef_Lens[_S, _saver_pb2.SaverDef]
     """The nodes that save and restore the variables."""
-    maybe_saverDef: _saver_fields._SaverDef_Lens[_S, _saver_pb2.SaverDef | None]
+    maybe_saverDef: _saver_fields._SaverDef_MaybeLens[_S, _saver_pb2.SaverDef | None]
     """The nodes that save and restore the variables."""
-    collectionDef: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_Lens[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef]]
+    collectionDef: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_MaybeLens[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_MaybeTraversal[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef]]
     """TensorFlow 1's collections, such as `trainable_variables`."""
-    signatureDef: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_Lens[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
+    signatureDef: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_MaybeLens[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_MaybeTraversal[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
     """The ways to call the model, by name. `__saved_model_init_op` is only for the loader."""
-    assetFileDef: _ListLens[_S, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Lens[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
+    assetFileDef: _ListLens[_S, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_MaybeLens[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_MaybeTraversal[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
     """The files in `assets/` that the graph reads."""
-    vec_assetFileDef: _ListLens[_S, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Lens[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
+    vec_assetFileDef: _ListLens[_S, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_MaybeLens[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_MaybeTraversal[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
     """The files in `assets/` that the graph reads."""
     objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Lens[_S, _saved_object_graph_pb2.SavedObjectGraph]
     """The Python objects that `tf.saved_model.load` rebuilds."""
-    maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Lens[_S, _saved_object_graph_pb2.SavedObjectGraph | None]
+    maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_MaybeLens[_S, _saved_object_graph_pb2.SavedObjectGraph | None]
     """The Python objects that `tf.saved_model.load` rebuilds."""
 
 class _MetaGraphDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -130,27 +131,27 @@ class _MetaGraphDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     metaInfoDef: _MetaGraphDef_MetaInfoDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef]
     """The tags, and the release that wrote it."""
-    maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
+    maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_MaybeTraversal[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
     """The tags, and the release that wrote it."""
     graphDef: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]
     """The graph."""
-    maybe_graphDef: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef | None]
+    maybe_graphDef: _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef | None]
     """The graph."""
     saverDef: _saver_fields._SaverDef_Traversal[_S, _saver_pb2.SaverDef]
     """The nodes that save and restore the variables."""
-    maybe_saverDef: _saver_fields._SaverDef_Traversal[_S, _saver_pb2.SaverDef | None]
+    maybe_saverDef: _saver_fields._SaverDef_MaybeTraversal[_S, _saver_pb2.SaverDef | None]
     """The nodes that save and restore the variables."""
-    collectionDef: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef]]
+    collectionDef: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_MaybeTraversal[_S, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef]]
     """TensorFlow 1's collections, such as `trainable_variables`."""
-    signatureDef: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
+    signatureDef: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_MaybeTraversal[_S, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
     """The ways to call the model, by name. `__saved_model_init_op` is only for the loader."""
-    assetFileDef: _ListTraversal[_S, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
+    assetFileDef: _ListTraversal[_S, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_MaybeTraversal[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
     """The files in `assets/` that the graph reads."""
-    vec_assetFileDef: _ListTraversal[_S, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
+    vec_assetFileDef: _ListTraversal[_S, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_MaybeTraversal[_S, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]]
     """The files in `assets/` that the graph reads."""
     objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Traversal[_S, _saved_object_graph_pb2.SavedObjectGraph]
     """The Python objects that `tf.saved_model.load` rebuilds."""
-    maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Traversal[_S, _saved_object_graph_pb2.SavedObjectGraph | None]
+    maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_MaybeTraversal[_S, _saved_object_graph_pb2.SavedObjectGraph | None]
     """The Python objects that `tf.saved_model.load` rebuilds."""
 
 class _MetaGraphDef_MetaInfoDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -160,15 +161,15 @@ class _MetaGraphDef_MetaInfoDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """A version of the user's choice."""
     strippedOpList: _op_def_fields._OpList_Lens[_S, _op_def_pb2.OpList]
     """The definitions of the ops that the graph uses, without their docs."""
-    maybe_strippedOpList: _op_def_fields._OpList_Lens[_S, _op_def_pb2.OpList | None]
+    maybe_strippedOpList: _op_def_fields._OpList_MaybeLens[_S, _op_def_pb2.OpList | None]
     """The definitions of the ops that the graph uses, without their docs."""
     anyInfo: _any_fields._Any_Lens[_S, _any_pb2.Any]
     """Any message that the user has attached."""
-    maybe_anyInfo: _any_fields._Any_Lens[_S, _any_pb2.Any | None]
+    maybe_anyInfo: _any_fields._Any_MaybeLens[_S, _any_pb2.Any | None]
     """Any message that the user has attached."""
-    tags: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    tags: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The set by which a loader chooses this meta graph, such as `serve`."""
-    vec_tags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_tags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The set by which a loader chooses this meta graph, such as `serve`."""
     tensorflowVersion: _Lens[_S, _py.str]
     """The release that wrote it."""
@@ -176,7 +177,7 @@ class _MetaGraphDef_MetaInfoDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The commit of that release."""
     strippedDefaultAttrs: _Lens[_S, _py.bool]
     """True if attrs at their defaults were left out, so that older releases can load it."""
-    functionAliases: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    functionAliases: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The user's name for a function, by its name in the library."""
 
 class _MetaGraphDef_MetaInfoDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -186,15 +187,15 @@ class _MetaGraphDef_MetaInfoDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta
     """A version of the user's choice."""
     strippedOpList: _op_def_fields._OpList_Traversal[_S, _op_def_pb2.OpList]
     """The definitions of the ops that the graph uses, without their docs."""
-    maybe_strippedOpList: _op_def_fields._OpList_Traversal[_S, _op_def_pb2.OpList | None]
+    maybe_strippedOpList: _op_def_fields._OpList_MaybeTraversal[_S, _op_def_pb2.OpList | None]
     """The definitions of the ops that the graph uses, without their docs."""
     anyInfo: _any_fields._Any_Traversal[_S, _any_pb2.Any]
     """Any message that the user has attached."""
-    maybe_anyInfo: _any_fields._Any_Traversal[_S, _any_pb2.Any | None]
+    maybe_anyInfo: _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any | None]
     """Any message that the user has attached."""
-    tags: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    tags: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The set by which a loader chooses this meta graph, such as `serve`."""
-    vec_tags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_tags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The set by which a loader chooses this meta graph, such as `serve`."""
     tensorflowVersion: _Traversal[_S, _py.str]
     """The release that wrote it."""
@@ -202,117 +203,117 @@ class _MetaGraphDef_MetaInfoDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta
     """The commit of that release."""
     strippedDefaultAttrs: _Traversal[_S, _py.bool]
     """True if attrs at their defaults were left out, so that older releases can load it."""
-    functionAliases: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    functionAliases: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The user's name for a function, by its name in the library."""
 
 class _CollectionDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     nodeList: _CollectionDef_NodeList_Lens[_S, _meta_graph_pb2.CollectionDef.NodeList]
-    maybe_nodeList: _CollectionDef_NodeList_Lens[_S, _meta_graph_pb2.CollectionDef.NodeList | None]
+    maybe_nodeList: _CollectionDef_NodeList_MaybeLens[_S, _meta_graph_pb2.CollectionDef.NodeList | None]
     bytesList: _CollectionDef_BytesList_Lens[_S, _meta_graph_pb2.CollectionDef.BytesList]
-    maybe_bytesList: _CollectionDef_BytesList_Lens[_S, _meta_graph_pb2.CollectionDef.BytesList | None]
+    maybe_bytesList: _CollectionDef_BytesList_MaybeLens[_S, _meta_graph_pb2.CollectionDef.BytesList | None]
     int64List: _CollectionDef_Int64List_Lens[_S, _meta_graph_pb2.CollectionDef.Int64List]
-    maybe_int64List: _CollectionDef_Int64List_Lens[_S, _meta_graph_pb2.CollectionDef.Int64List | None]
+    maybe_int64List: _CollectionDef_Int64List_MaybeLens[_S, _meta_graph_pb2.CollectionDef.Int64List | None]
     floatList: _CollectionDef_FloatList_Lens[_S, _meta_graph_pb2.CollectionDef.FloatList]
-    maybe_floatList: _CollectionDef_FloatList_Lens[_S, _meta_graph_pb2.CollectionDef.FloatList | None]
+    maybe_floatList: _CollectionDef_FloatList_MaybeLens[_S, _meta_graph_pb2.CollectionDef.FloatList | None]
     anyList: _CollectionDef_AnyList_Lens[_S, _meta_graph_pb2.CollectionDef.AnyList]
-    maybe_anyList: _CollectionDef_AnyList_Lens[_S, _meta_graph_pb2.CollectionDef.AnyList | None]
+    maybe_anyList: _CollectionDef_AnyList_MaybeLens[_S, _meta_graph_pb2.CollectionDef.AnyList | None]
 
 class _CollectionDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     nodeList: _CollectionDef_NodeList_Traversal[_S, _meta_graph_pb2.CollectionDef.NodeList]
-    maybe_nodeList: _CollectionDef_NodeList_Traversal[_S, _meta_graph_pb2.CollectionDef.NodeList | None]
+    maybe_nodeList: _CollectionDef_NodeList_MaybeTraversal[_S, _meta_graph_pb2.CollectionDef.NodeList | None]
     bytesList: _CollectionDef_BytesList_Traversal[_S, _meta_graph_pb2.CollectionDef.BytesList]
-    maybe_bytesList: _CollectionDef_BytesList_Traversal[_S, _meta_graph_pb2.CollectionDef.BytesList | None]
+    maybe_bytesList: _CollectionDef_BytesList_MaybeTraversal[_S, _meta_graph_pb2.CollectionDef.BytesList | None]
     int64List: _CollectionDef_Int64List_Traversal[_S, _meta_graph_pb2.CollectionDef.Int64List]
-    maybe_int64List: _CollectionDef_Int64List_Traversal[_S, _meta_graph_pb2.CollectionDef.Int64List | None]
+    maybe_int64List: _CollectionDef_Int64List_MaybeTraversal[_S, _meta_graph_pb2.CollectionDef.Int64List | None]
     floatList: _CollectionDef_FloatList_Traversal[_S, _meta_graph_pb2.CollectionDef.FloatList]
-    maybe_floatList: _CollectionDef_FloatList_Traversal[_S, _meta_graph_pb2.CollectionDef.FloatList | None]
+    maybe_floatList: _CollectionDef_FloatList_MaybeTraversal[_S, _meta_graph_pb2.CollectionDef.FloatList | None]
     anyList: _CollectionDef_AnyList_Traversal[_S, _meta_graph_pb2.CollectionDef.AnyList]
-    maybe_anyList: _CollectionDef_AnyList_Traversal[_S, _meta_graph_pb2.CollectionDef.AnyList | None]
+    maybe_anyList: _CollectionDef_AnyList_MaybeTraversal[_S, _meta_graph_pb2.CollectionDef.AnyList | None]
 
 class _CollectionDef_NodeList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_NodeList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_value: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    value: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_value: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _CollectionDef_NodeList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_NodeList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_value: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    value: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_value: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _CollectionDef_BytesList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_BytesList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    vec_value: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    value: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
+    vec_value: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
 
 class _CollectionDef_BytesList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_BytesList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
-    vec_value: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    value: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
+    vec_value: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
 
 class _CollectionDef_Int64List_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_Int64List_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_value: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    value: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_value: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _CollectionDef_Int64List_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_Int64List_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_value: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    value: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_value: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _CollectionDef_FloatList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_FloatList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
-    vec_value: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    value: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    vec_value: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
 
 class _CollectionDef_FloatList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_FloatList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
-    vec_value: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    value: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
+    vec_value: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
 
 class _CollectionDef_AnyList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_AnyList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_Lens[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
-    vec_value: _ListLens[_S, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_Lens[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    value: _ListLens[_S, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_MaybeLens[_S, _any_pb2.Any], _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    vec_value: _ListLens[_S, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_MaybeLens[_S, _any_pb2.Any], _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
 
 class _CollectionDef_AnyList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CollectionDef_AnyList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_Traversal[_S, _any_pb2.Any]]
-    vec_value: _ListTraversal[_S, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    value: _ListTraversal[_S, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    vec_value: _ListTraversal[_S, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
 
 class _TensorInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorInfo_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
-    maybe_name: _Lens[_S, _py.str | None]
+    maybe_name: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
     cooSparse: _TensorInfo_CooSparse_Lens[_S, _meta_graph_pb2.TensorInfo.CooSparse]
     """The three tensors of a sparse one."""
-    maybe_cooSparse: _TensorInfo_CooSparse_Lens[_S, _meta_graph_pb2.TensorInfo.CooSparse | None]
+    maybe_cooSparse: _TensorInfo_CooSparse_MaybeLens[_S, _meta_graph_pb2.TensorInfo.CooSparse | None]
     """The three tensors of a sparse one."""
     compositeTensor: _TensorInfo_CompositeTensor_Lens[_S, _meta_graph_pb2.TensorInfo.CompositeTensor]
     """The parts of a ragged or other composite one."""
-    maybe_compositeTensor: _TensorInfo_CompositeTensor_Lens[_S, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
+    maybe_compositeTensor: _TensorInfo_CompositeTensor_MaybeLens[_S, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
     """The parts of a ragged or other composite one."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     """The type of its elements."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
     """Its shape, in which -1 is any size."""
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     """Its shape, in which -1 is any size."""
 
 class _TensorInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -320,21 +321,21 @@ class _TensorInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
-    maybe_name: _Traversal[_S, _py.str | None]
+    maybe_name: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
     cooSparse: _TensorInfo_CooSparse_Traversal[_S, _meta_graph_pb2.TensorInfo.CooSparse]
     """The three tensors of a sparse one."""
-    maybe_cooSparse: _TensorInfo_CooSparse_Traversal[_S, _meta_graph_pb2.TensorInfo.CooSparse | None]
+    maybe_cooSparse: _TensorInfo_CooSparse_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo.CooSparse | None]
     """The three tensors of a sparse one."""
     compositeTensor: _TensorInfo_CompositeTensor_Traversal[_S, _meta_graph_pb2.TensorInfo.CompositeTensor]
     """The parts of a ragged or other composite one."""
-    maybe_compositeTensor: _TensorInfo_CompositeTensor_Traversal[_S, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
+    maybe_compositeTensor: _TensorInfo_CompositeTensor_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
     """The parts of a ragged or other composite one."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     """The type of its elements."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
     """Its shape, in which -1 is any size."""
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     """Its shape, in which -1 is any size."""
 
 class _TensorInfo_CooSparse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -355,129 +356,82 @@ class _TensorInfo_CompositeTensor_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorInfo_CompositeTensor_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     typeSpec: _struct_fields._TypeSpecProto_Lens[_S, _struct_pb2.TypeSpecProto]
-    maybe_typeSpec: _struct_fields._TypeSpecProto_Lens[_S, _struct_pb2.TypeSpecProto | None]
-    components: _ListLens[_S, _py.list[_meta_graph_pb2.TensorInfo], _meta_graph_pb2.TensorInfo, _TensorInfo_Lens[_S, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
-    vec_components: _ListLens[_S, _py.tuple[_meta_graph_pb2.TensorInfo, ...], _meta_graph_pb2.TensorInfo, _TensorInfo_Lens[_S, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    maybe_typeSpec: _struct_fields._TypeSpecProto_MaybeLens[_S, _struct_pb2.TypeSpecProto | None]
+    components: _ListLens[_S, _py.list[_meta_graph_pb2.TensorInfo], _meta_graph_pb2.TensorInfo, _TensorInfo_MaybeLens[_S, _meta_graph_pb2.TensorInfo], _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    vec_components: _ListLens[_S, _py.tuple[_meta_graph_pb2.TensorInfo, ...], _meta_graph_pb2.TensorInfo, _TensorInfo_MaybeLens[_S, _meta_graph_pb2.TensorInfo], _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
 
 class _TensorInfo_CompositeTensor_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorInfo_CompositeTensor_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     typeSpec: _struct_fields._TypeSpecProto_Traversal[_S, _struct_pb2.TypeSpecProto]
-    maybe_typeSpec: _struct_fields._TypeSpecProto_Traversal[_S, _struct_pb2.TypeSpecProto | None]
-    components: _ListTraversal[_S, _py.list[_meta_graph_pb2.TensorInfo], _meta_graph_pb2.TensorInfo, _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
-    vec_components: _ListTraversal[_S, _py.tuple[_meta_graph_pb2.TensorInfo, ...], _meta_graph_pb2.TensorInfo, _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    maybe_typeSpec: _struct_fields._TypeSpecProto_MaybeTraversal[_S, _struct_pb2.TypeSpecProto | None]
+    components: _ListTraversal[_S, _py.list[_meta_graph_pb2.TensorInfo], _meta_graph_pb2.TensorInfo, _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    vec_components: _ListTraversal[_S, _py.tuple[_meta_graph_pb2.TensorInfo, ...], _meta_graph_pb2.TensorInfo, _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
 
 class _SignatureDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SignatureDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    inputs: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Lens[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    inputs: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_MaybeLens[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
     """By the key under which a request gives each."""
-    outputs: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Lens[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    outputs: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_MaybeLens[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
     """By the key under which a reply has each."""
     methodName: _Lens[_S, _py.str]
     """The kind of call, such as `tensorflow/serving/predict`."""
-    defaults: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    defaults: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """Values for inputs that a request may leave out."""
 
 class _SignatureDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SignatureDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    inputs: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    inputs: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
     """By the key under which a request gives each."""
-    outputs: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
+    outputs: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]]
     """By the key under which a reply has each."""
     methodName: _Traversal[_S, _py.str]
     """The kind of call, such as `tensorflow/serving/predict`."""
-    defaults: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    defaults: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """Values for inputs that a request may leave out."""
 
 class _AssetFileDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AssetFileDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     tensorInfo: _TensorInfo_Lens[_S, _meta_graph_pb2.TensorInfo]
-    maybe_tensorInfo: _TensorInfo_Lens[_S, _meta_graph_pb2.TensorInfo | None]
+    maybe_tensorInfo: _TensorInfo_MaybeLens[_S, _meta_graph_pb2.TensorInfo | None]
     filename: _Lens[_S, _py.str]
 
 class _AssetFileDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _AssetFileDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     tensorInfo: _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]
-    maybe_tensorInfo: _TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo | None]
+    maybe_tensorInfo: _TensorInfo_MaybeTraversal[_S, _meta_graph_pb2.TensorInfo | None]
     filename: _Traversal[_S, _py.str]
 
-class _By_Owner1:
-    @_t.overload
-    def get(self, message: _meta_graph_pb2.CollectionDef.NodeList, /) -> _py.str: ...
-    @_t.overload
-    def get(self, message: _meta_graph_pb2.CollectionDef.BytesList, /) -> _py.bytes: ...
-    @_t.overload
-    def get(self, message: _meta_graph_pb2.CollectionDef.Int64List, /) -> _py.int: ...
-    @_t.overload
-    def get(self, message: _meta_graph_pb2.CollectionDef.FloatList, /) -> _py.float: ...
-    @_t.overload
-    def get(self, message: _meta_graph_pb2.CollectionDef.AnyList, /) -> _any_pb2.Any: ...
-    @_t.overload
-    def collect(self, message: _meta_graph_pb2.CollectionDef.NodeList, /) -> _py.list[_py.str]: ...
-    @_t.overload
-    def collect(self, message: _meta_graph_pb2.CollectionDef.BytesList, /) -> _py.list[_py.bytes]: ...
-    @_t.overload
-    def collect(self, message: _meta_graph_pb2.CollectionDef.Int64List, /) -> _py.list[_py.int]: ...
-    @_t.overload
-    def collect(self, message: _meta_graph_pb2.CollectionDef.FloatList, /) -> _py.list[_py.float]: ...
-    @_t.overload
-    def collect(self, message: _meta_graph_pb2.CollectionDef.AnyList, /) -> _py.list[_any_pb2.Any]: ...
-    @_t.overload
-    def set(self, value: _py.str, /) -> _Update[_meta_graph_pb2.CollectionDef.NodeList]: ...
-    @_t.overload
-    def set(self, value: _py.bytes, /) -> _Update[_meta_graph_pb2.CollectionDef.BytesList]: ...
-    @_t.overload
-    def set(self, value: _any_pb2.Any, /) -> _Update[_meta_graph_pb2.CollectionDef.AnyList]: ...
-    @_t.overload
-    def set(self, value: _py.int, /) -> _Update[_meta_graph_pb2.CollectionDef.Int64List | _meta_graph_pb2.CollectionDef.FloatList]: ...
-    @_t.overload
-    def set(self, value: _py.float, /) -> _Update[_meta_graph_pb2.CollectionDef.FloatList]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_py.str], _py.str], /) -> _Update[_meta_graph_pb2.CollectionDef.NodeList]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_py.bytes], _py.bytes], /) -> _Update[_meta_graph_pb2.CollectionDef.BytesList]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_py.int], _py.int], /) -> _Update[_meta_graph_pb2.CollectionDef.Int64List]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_py.float], _py.float], /) -> _Update[_meta_graph_pb2.CollectionDef.FloatList]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_any_pb2.Any], _any_pb2.Any], /) -> _Update[_meta_graph_pb2.CollectionDef.AnyList]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.float], _py.object], /) -> _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.str], _py.object], /) -> _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.bytes], _py.object], /) -> _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_any_pb2.Any], _py.object], /) -> _any_fields._Any_Traversal[_meta_graph_pb2.CollectionDef.AnyList, _any_pb2.Any]: ...
-    @_t.overload
-    def then(self, other: _Gets[_py.float, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.FloatList, _B]: ...
-    @_t.overload
-    def then(self, other: _Gets[_py.int, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.Int64List, _B]: ...
-    @_t.overload
-    def then(self, other: _Gets[_py.str, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.NodeList, _B]: ...
-    @_t.overload
-    def then(self, other: _Gets[_py.bytes, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.BytesList, _B]: ...
-    @_t.overload
-    def then(self, other: _Gets[_any_pb2.Any, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.AnyList, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_py.float, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_py.int, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_py.str, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_py.bytes, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_any_pb2.Any, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.AnyList, _B]: ...
-    typeUrl: _Lens[_meta_graph_pb2.CollectionDef.AnyList, _py.str]
-    value: _Lens[_meta_graph_pb2.CollectionDef.AnyList, _py.bytes]
+class _MetaGraphDef_MaybeLens(_MetaGraphDef_Lens[_S, _A], _CanBeAbsent[_MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]], metaclass=_ABCMeta): ...
+class _MetaGraphDef_MaybeTraversal(_MetaGraphDef_Traversal[_S, _A], _CanBeAbsent[_MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]], metaclass=_ABCMeta): ...
+class _MetaGraphDef_MetaInfoDef_MaybeLens(_MetaGraphDef_MetaInfoDef_Lens[_S, _A], _CanBeAbsent[_MetaGraphDef_MetaInfoDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef]], metaclass=_ABCMeta): ...
+class _MetaGraphDef_MetaInfoDef_MaybeTraversal(_MetaGraphDef_MetaInfoDef_Traversal[_S, _A], _CanBeAbsent[_MetaGraphDef_MetaInfoDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef.MetaInfoDef]], metaclass=_ABCMeta): ...
+class _CollectionDef_MaybeLens(_CollectionDef_Lens[_S, _A], _CanBeAbsent[_CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef]], metaclass=_ABCMeta): ...
+class _CollectionDef_MaybeTraversal(_CollectionDef_Traversal[_S, _A], _CanBeAbsent[_CollectionDef_Traversal[_S, _meta_graph_pb2.CollectionDef]], metaclass=_ABCMeta): ...
+class _CollectionDef_NodeList_MaybeLens(_CollectionDef_NodeList_Lens[_S, _A], _CanBeAbsent[_CollectionDef_NodeList_Traversal[_S, _meta_graph_pb2.CollectionDef.NodeList]], metaclass=_ABCMeta): ...
+class _CollectionDef_NodeList_MaybeTraversal(_CollectionDef_NodeList_Traversal[_S, _A], _CanBeAbsent[_CollectionDef_NodeList_Traversal[_S, _meta_graph_pb2.CollectionDef.NodeList]], metaclass=_ABCMeta): ...
+class _CollectionDef_BytesList_MaybeLens(_CollectionDef_BytesList_Lens[_S, _A], _CanBeAbsent[_CollectionDef_BytesList_Traversal[_S, _meta_graph_pb2.CollectionDef.BytesList]], metaclass=_ABCMeta): ...
+class _CollectionDef_BytesList_MaybeTraversal(_CollectionDef_BytesList_Traversal[_S, _A], _CanBeAbsent[_CollectionDef_BytesList_Traversal[_S, _meta_graph_pb2.CollectionDef.BytesList]], metaclass=_ABCMeta): ...
+class _CollectionDef_Int64List_MaybeLens(_CollectionDef_Int64List_Lens[_S, _A], _CanBeAbsent[_CollectionDef_Int64List_Traversal[_S, _meta_graph_pb2.CollectionDef.Int64List]], metaclass=_ABCMeta): ...
+class _CollectionDef_Int64List_MaybeTraversal(_CollectionDef_Int64List_Traversal[_S, _A], _CanBeAbsent[_CollectionDef_Int64List_Traversal[_S, _meta_graph_pb2.CollectionDef.Int64List]], metaclass=_ABCMeta): ...
+class _CollectionDef_FloatList_MaybeLens(_CollectionDef_FloatList_Lens[_S, _A], _CanBeAbsent[_CollectionDef_FloatList_Traversal[_S, _meta_graph_pb2.CollectionDef.FloatList]], metaclass=_ABCMeta): ...
+class _CollectionDef_FloatList_MaybeTraversal(_CollectionDef_FloatList_Traversal[_S, _A], _CanBeAbsent[_CollectionDef_FloatList_Traversal[_S, _meta_graph_pb2.CollectionDef.FloatList]], metaclass=_ABCMeta): ...
+class _CollectionDef_AnyList_MaybeLens(_CollectionDef_AnyList_Lens[_S, _A], _CanBeAbsent[_CollectionDef_AnyList_Traversal[_S, _meta_graph_pb2.CollectionDef.AnyList]], metaclass=_ABCMeta): ...
+class _CollectionDef_AnyList_MaybeTraversal(_CollectionDef_AnyList_Traversal[_S, _A], _CanBeAbsent[_CollectionDef_AnyList_Traversal[_S, _meta_graph_pb2.CollectionDef.AnyList]], metaclass=_ABCMeta): ...
+class _TensorInfo_MaybeLens(_TensorInfo_Lens[_S, _A], _CanBeAbsent[_TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]], metaclass=_ABCMeta): ...
+class _TensorInfo_MaybeTraversal(_TensorInfo_Traversal[_S, _A], _CanBeAbsent[_TensorInfo_Traversal[_S, _meta_graph_pb2.TensorInfo]], metaclass=_ABCMeta): ...
+class _TensorInfo_CooSparse_MaybeLens(_TensorInfo_CooSparse_Lens[_S, _A], _CanBeAbsent[_TensorInfo_CooSparse_Traversal[_S, _meta_graph_pb2.TensorInfo.CooSparse]], metaclass=_ABCMeta): ...
+class _TensorInfo_CooSparse_MaybeTraversal(_TensorInfo_CooSparse_Traversal[_S, _A], _CanBeAbsent[_TensorInfo_CooSparse_Traversal[_S, _meta_graph_pb2.TensorInfo.CooSparse]], metaclass=_ABCMeta): ...
+class _TensorInfo_CompositeTensor_MaybeLens(_TensorInfo_CompositeTensor_Lens[_S, _A], _CanBeAbsent[_TensorInfo_CompositeTensor_Traversal[_S, _meta_graph_pb2.TensorInfo.CompositeTensor]], metaclass=_ABCMeta): ...
+class _TensorInfo_CompositeTensor_MaybeTraversal(_TensorInfo_CompositeTensor_Traversal[_S, _A], _CanBeAbsent[_TensorInfo_CompositeTensor_Traversal[_S, _meta_graph_pb2.TensorInfo.CompositeTensor]], metaclass=_ABCMeta): ...
+class _SignatureDef_MaybeLens(_SignatureDef_Lens[_S, _A], _CanBeAbsent[_SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]], metaclass=_ABCMeta): ...
+class _SignatureDef_MaybeTraversal(_SignatureDef_Traversal[_S, _A], _CanBeAbsent[_SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]], metaclass=_ABCMeta): ...
+class _AssetFileDef_MaybeLens(_AssetFileDef_Lens[_S, _A], _CanBeAbsent[_AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]], metaclass=_ABCMeta): ...
+class _AssetFileDef_MaybeTraversal(_AssetFileDef_Traversal[_S, _A], _CanBeAbsent[_AssetFileDef_Traversal[_S, _meta_graph_pb2.AssetFileDef]], metaclass=_ABCMeta): ...
 
 class _By_Owner2:
     @_t.overload
@@ -533,6 +487,81 @@ class _By_Owner2:
     typeUrl: _Traversal[_meta_graph_pb2.CollectionDef.AnyList, _py.str]
     value: _Traversal[_meta_graph_pb2.CollectionDef.AnyList, _py.bytes]
 
+class _By_Owner1:
+    @_t.overload
+    def get(self, message: _meta_graph_pb2.CollectionDef.NodeList, /) -> _py.str: ...
+    @_t.overload
+    def get(self, message: _meta_graph_pb2.CollectionDef.BytesList, /) -> _py.bytes: ...
+    @_t.overload
+    def get(self, message: _meta_graph_pb2.CollectionDef.Int64List, /) -> _py.int: ...
+    @_t.overload
+    def get(self, message: _meta_graph_pb2.CollectionDef.FloatList, /) -> _py.float: ...
+    @_t.overload
+    def get(self, message: _meta_graph_pb2.CollectionDef.AnyList, /) -> _any_pb2.Any: ...
+    @_t.overload
+    def collect(self, message: _meta_graph_pb2.CollectionDef.NodeList, /) -> _py.list[_py.str]: ...
+    @_t.overload
+    def collect(self, message: _meta_graph_pb2.CollectionDef.BytesList, /) -> _py.list[_py.bytes]: ...
+    @_t.overload
+    def collect(self, message: _meta_graph_pb2.CollectionDef.Int64List, /) -> _py.list[_py.int]: ...
+    @_t.overload
+    def collect(self, message: _meta_graph_pb2.CollectionDef.FloatList, /) -> _py.list[_py.float]: ...
+    @_t.overload
+    def collect(self, message: _meta_graph_pb2.CollectionDef.AnyList, /) -> _py.list[_any_pb2.Any]: ...
+    @_t.overload
+    def set(self, value: _py.str, /) -> _Update[_meta_graph_pb2.CollectionDef.NodeList]: ...
+    @_t.overload
+    def set(self, value: _py.bytes, /) -> _Update[_meta_graph_pb2.CollectionDef.BytesList]: ...
+    @_t.overload
+    def set(self, value: _any_pb2.Any, /) -> _Update[_meta_graph_pb2.CollectionDef.AnyList]: ...
+    @_t.overload
+    def set(self, value: _py.int, /) -> _Update[_meta_graph_pb2.CollectionDef.Int64List | _meta_graph_pb2.CollectionDef.FloatList]: ...
+    @_t.overload
+    def set(self, value: _py.float, /) -> _Update[_meta_graph_pb2.CollectionDef.FloatList]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_py.str], _py.str], /) -> _Update[_meta_graph_pb2.CollectionDef.NodeList]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_py.bytes], _py.bytes], /) -> _Update[_meta_graph_pb2.CollectionDef.BytesList]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_py.int], _py.int], /) -> _Update[_meta_graph_pb2.CollectionDef.Int64List]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_py.float], _py.float], /) -> _Update[_meta_graph_pb2.CollectionDef.FloatList]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_any_pb2.Any], _any_pb2.Any], /) -> _Update[_meta_graph_pb2.CollectionDef.AnyList]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.float], _py.object], /) -> _MaybeTraversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float, _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float]]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.int], _py.object], /) -> _MaybeTraversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int, _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int]]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.str], _py.object], /) -> _MaybeTraversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str, _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str]]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_py.bytes], _py.object], /) -> _MaybeTraversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes, _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes]]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_any_pb2.Any], _py.object], /) -> _any_fields._Any_MaybeTraversal[_meta_graph_pb2.CollectionDef.AnyList, _any_pb2.Any]: ...
+    @_t.overload
+    def then(self, other: _Gets[_py.float, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.FloatList, _B]: ...
+    @_t.overload
+    def then(self, other: _Gets[_py.int, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.Int64List, _B]: ...
+    @_t.overload
+    def then(self, other: _Gets[_py.str, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.NodeList, _B]: ...
+    @_t.overload
+    def then(self, other: _Gets[_py.bytes, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.BytesList, _B]: ...
+    @_t.overload
+    def then(self, other: _Gets[_any_pb2.Any, _B], /) -> _Lens[_meta_graph_pb2.CollectionDef.AnyList, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_py.float, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_py.int, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_py.str, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_py.bytes, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_any_pb2.Any, _B], /) -> _Traversal[_meta_graph_pb2.CollectionDef.AnyList, _B]: ...
+    present: _By_Owner2
+    typeUrl: _Lens[_meta_graph_pb2.CollectionDef.AnyList, _py.str]
+    value: _Lens[_meta_graph_pb2.CollectionDef.AnyList, _py.bytes]
+
 class _By_Owner0:
     @_t.overload
     def get(self, message: _meta_graph_pb2.CollectionDef.NodeList, /) -> _py.list[_py.str]: ...
@@ -577,15 +606,15 @@ class _By_Owner0:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_any_pb2.Any]], _py.list[_any_pb2.Any]], /) -> _Update[_meta_graph_pb2.CollectionDef.AnyList]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.float]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.FloatList, _py.list[_py.float], _py.float, _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.float]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.FloatList, _py.list[_py.float], _py.float, _MaybeTraversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float, _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float]], _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.Int64List, _py.list[_py.int], _py.int, _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.int]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.Int64List, _py.list[_py.int], _py.int, _MaybeTraversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int, _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int]], _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.str]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.NodeList, _py.list[_py.str], _py.str, _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.str]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.NodeList, _py.list[_py.str], _py.str, _MaybeTraversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str, _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str]], _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.bytes]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.BytesList, _py.list[_py.bytes], _py.bytes, _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.bytes]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.BytesList, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes, _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes]], _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_any_pb2.Any]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.AnyList, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_Traversal[_meta_graph_pb2.CollectionDef.AnyList, _any_pb2.Any]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_any_pb2.Any]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.AnyList, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_MaybeTraversal[_meta_graph_pb2.CollectionDef.AnyList, _any_pb2.Any], _any_fields._Any_Traversal[_meta_graph_pb2.CollectionDef.AnyList, _any_pb2.Any]]: ...
     @_t.overload
     def append(self, *values: _py.str) -> _Update[_meta_graph_pb2.CollectionDef.NodeList]: ...
     @_t.overload
@@ -661,15 +690,15 @@ class _By_Owner3:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.tuple[_any_pb2.Any, ...]], _py.tuple[_any_pb2.Any, ...]], /) -> _Update[_meta_graph_pb2.CollectionDef.AnyList]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_py.float, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.FloatList, _py.tuple[_py.float, ...], _py.float, _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_py.float, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.FloatList, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float, _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float]], _Traversal[_meta_graph_pb2.CollectionDef.FloatList, _py.float]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_py.int, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.Int64List, _py.tuple[_py.int, ...], _py.int, _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_py.int, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.Int64List, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int, _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int]], _Traversal[_meta_graph_pb2.CollectionDef.Int64List, _py.int]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_py.str, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.NodeList, _py.tuple[_py.str, ...], _py.str, _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_py.str, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.NodeList, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str, _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str]], _Traversal[_meta_graph_pb2.CollectionDef.NodeList, _py.str]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_py.bytes, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.BytesList, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_py.bytes, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.BytesList, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeTraversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes, _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes]], _Traversal[_meta_graph_pb2.CollectionDef.BytesList, _py.bytes]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_any_pb2.Any, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.AnyList, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_Traversal[_meta_graph_pb2.CollectionDef.AnyList, _any_pb2.Any]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_any_pb2.Any, ...]], _py.object], /) -> _ListTraversal[_meta_graph_pb2.CollectionDef.AnyList, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_MaybeTraversal[_meta_graph_pb2.CollectionDef.AnyList, _any_pb2.Any], _any_fields._Any_Traversal[_meta_graph_pb2.CollectionDef.AnyList, _any_pb2.Any]]: ...
     @_t.overload
     def append(self, *values: _py.str) -> _Update[_meta_graph_pb2.CollectionDef.NodeList]: ...
     @_t.overload
@@ -708,15 +737,15 @@ anyInfo: _any_fields._Any_Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _any_pb
 
 anyList: _CollectionDef_AnyList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.AnyList]
 
-assetFileDef: _ListLens[_meta_graph_pb2.MetaGraphDef, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef]]
+assetFileDef: _ListLens[_meta_graph_pb2.MetaGraphDef, _py.list[_meta_graph_pb2.AssetFileDef], _meta_graph_pb2.AssetFileDef, _AssetFileDef_MaybeLens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef], _AssetFileDef_MaybeTraversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef]]
 """The files in `assets/` that the graph reads."""
 
 bytesList: _CollectionDef_BytesList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.BytesList]
 
-collectionDef: _MapLens[_meta_graph_pb2.MetaGraphDef, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef]]
+collectionDef: _MapLens[_meta_graph_pb2.MetaGraphDef, _py.dict[_py.str, _meta_graph_pb2.CollectionDef], _py.str, _CollectionDef_MaybeLens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef | None], _CollectionDef_MaybeTraversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef | None], _CollectionDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.CollectionDef]]
 """TensorFlow 1's collections, such as `trainable_variables`."""
 
-components: _ListLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _py.list[_meta_graph_pb2.TensorInfo], _meta_graph_pb2.TensorInfo, _TensorInfo_Lens[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo]]
+components: _ListLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _py.list[_meta_graph_pb2.TensorInfo], _meta_graph_pb2.TensorInfo, _TensorInfo_MaybeLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo], _TensorInfo_MaybeTraversal[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo]]
 
 compositeTensor: _TensorInfo_CompositeTensor_Lens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CompositeTensor]
 """The parts of a ragged or other composite one."""
@@ -724,7 +753,7 @@ compositeTensor: _TensorInfo_CompositeTensor_Lens[_meta_graph_pb2.TensorInfo, _m
 cooSparse: _TensorInfo_CooSparse_Lens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CooSparse]
 """The three tensors of a sparse one."""
 
-defaults: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto]]
+defaults: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_meta_graph_pb2.SignatureDef, _tensor_pb2.TensorProto]]
 """Values for inputs that a request may leave out."""
 
 denseShapeTensorName: _Lens[_meta_graph_pb2.TensorInfo.CooSparse, _py.str]
@@ -736,7 +765,7 @@ filename: _Lens[_meta_graph_pb2.AssetFileDef, _py.str]
 
 floatList: _CollectionDef_FloatList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.FloatList]
 
-functionAliases: _MapLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.dict[_py.str, _py.str], _py.str, _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str | None], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str | None], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
+functionAliases: _MapLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str | None, _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]], _MaybeTraversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str | None, _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
 """The user's name for a function, by its name in the library."""
 
 graphDef: _graph_fields._GraphDef_Lens[_meta_graph_pb2.MetaGraphDef, _graph_pb2.GraphDef]
@@ -744,54 +773,54 @@ graphDef: _graph_fields._GraphDef_Lens[_meta_graph_pb2.MetaGraphDef, _graph_pb2.
 
 indicesTensorName: _Lens[_meta_graph_pb2.TensorInfo.CooSparse, _py.str]
 
-inputs: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Lens[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo]]
+inputs: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_MaybeLens[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_MaybeTraversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo]]
 """By the key under which a request gives each."""
 
 int64List: _CollectionDef_Int64List_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.Int64List]
 
-maybe_anyInfo: _any_fields._Any_Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _any_pb2.Any | None]
+maybe_anyInfo: _any_fields._Any_MaybeLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _any_pb2.Any | None]
 """Any message that the user has attached."""
 
-maybe_anyList: _CollectionDef_AnyList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.AnyList | None]
+maybe_anyList: _CollectionDef_AnyList_MaybeLens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.AnyList | None]
 
-maybe_bytesList: _CollectionDef_BytesList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.BytesList | None]
+maybe_bytesList: _CollectionDef_BytesList_MaybeLens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.BytesList | None]
 
-maybe_compositeTensor: _TensorInfo_CompositeTensor_Lens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
+maybe_compositeTensor: _TensorInfo_CompositeTensor_MaybeLens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CompositeTensor | None]
 """The parts of a ragged or other composite one."""
 
-maybe_cooSparse: _TensorInfo_CooSparse_Lens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CooSparse | None]
+maybe_cooSparse: _TensorInfo_CooSparse_MaybeLens[_meta_graph_pb2.TensorInfo, _meta_graph_pb2.TensorInfo.CooSparse | None]
 """The three tensors of a sparse one."""
 
-maybe_floatList: _CollectionDef_FloatList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.FloatList | None]
+maybe_floatList: _CollectionDef_FloatList_MaybeLens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.FloatList | None]
 
-maybe_graphDef: _graph_fields._GraphDef_Lens[_meta_graph_pb2.MetaGraphDef, _graph_pb2.GraphDef | None]
+maybe_graphDef: _graph_fields._GraphDef_MaybeLens[_meta_graph_pb2.MetaGraphDef, _graph_pb2.GraphDef | None]
 """The graph."""
 
-maybe_int64List: _CollectionDef_Int64List_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.Int64List | None]
+maybe_int64List: _CollectionDef_Int64List_MaybeLens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.Int64List | None]
 
-maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
+maybe_metaInfoDef: _MetaGraphDef_MetaInfoDef_MaybeLens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.MetaGraphDef.MetaInfoDef | None]
 """The tags, and the release that wrote it."""
 
-maybe_name: _Lens[_meta_graph_pb2.TensorInfo, _py.str | None]
+maybe_name: _MaybeLens[_meta_graph_pb2.TensorInfo, _py.str | None, _Traversal[_meta_graph_pb2.TensorInfo, _py.str]]
 """A dense tensor's name in the graph, such as `x:0`. A request uses the signature's key instead."""
 
-maybe_nodeList: _CollectionDef_NodeList_Lens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.NodeList | None]
+maybe_nodeList: _CollectionDef_NodeList_MaybeLens[_meta_graph_pb2.CollectionDef, _meta_graph_pb2.CollectionDef.NodeList | None]
 
-maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Lens[_meta_graph_pb2.MetaGraphDef, _saved_object_graph_pb2.SavedObjectGraph | None]
+maybe_objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_MaybeLens[_meta_graph_pb2.MetaGraphDef, _saved_object_graph_pb2.SavedObjectGraph | None]
 """The Python objects that `tf.saved_model.load` rebuilds."""
 
-maybe_saverDef: _saver_fields._SaverDef_Lens[_meta_graph_pb2.MetaGraphDef, _saver_pb2.SaverDef | None]
+maybe_saverDef: _saver_fields._SaverDef_MaybeLens[_meta_graph_pb2.MetaGraphDef, _saver_pb2.SaverDef | None]
 """The nodes that save and restore the variables."""
 
-maybe_strippedOpList: _op_def_fields._OpList_Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _op_def_pb2.OpList | None]
+maybe_strippedOpList: _op_def_fields._OpList_MaybeLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _op_def_pb2.OpList | None]
 """The definitions of the ops that the graph uses, without their docs."""
 
-maybe_tensorInfo: _TensorInfo_Lens[_meta_graph_pb2.AssetFileDef, _meta_graph_pb2.TensorInfo | None]
+maybe_tensorInfo: _TensorInfo_MaybeLens[_meta_graph_pb2.AssetFileDef, _meta_graph_pb2.TensorInfo | None]
 
-maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_meta_graph_pb2.TensorInfo, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_meta_graph_pb2.TensorInfo, _tensor_shape_pb2.TensorShapeProto | None]
 """Its shape, in which -1 is any size."""
 
-maybe_typeSpec: _struct_fields._TypeSpecProto_Lens[_meta_graph_pb2.TensorInfo.CompositeTensor, _struct_pb2.TypeSpecProto | None]
+maybe_typeSpec: _struct_fields._TypeSpecProto_MaybeLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _struct_pb2.TypeSpecProto | None]
 
 metaGraphVersion: _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]
 """A version of the user's choice."""
@@ -810,13 +839,13 @@ nodeList: _CollectionDef_NodeList_Lens[_meta_graph_pb2.CollectionDef, _meta_grap
 objectGraphDef: _saved_object_graph_fields._SavedObjectGraph_Lens[_meta_graph_pb2.MetaGraphDef, _saved_object_graph_pb2.SavedObjectGraph]
 """The Python objects that `tf.saved_model.load` rebuilds."""
 
-outputs: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_Lens[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo]]
+outputs: _MapLens[_meta_graph_pb2.SignatureDef, _py.dict[_py.str, _meta_graph_pb2.TensorInfo], _py.str, _TensorInfo_MaybeLens[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_MaybeTraversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo | None], _TensorInfo_Traversal[_meta_graph_pb2.SignatureDef, _meta_graph_pb2.TensorInfo]]
 """By the key under which a reply has each."""
 
 saverDef: _saver_fields._SaverDef_Lens[_meta_graph_pb2.MetaGraphDef, _saver_pb2.SaverDef]
 """The nodes that save and restore the variables."""
 
-signatureDef: _MapLens[_meta_graph_pb2.MetaGraphDef, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef]]
+signatureDef: _MapLens[_meta_graph_pb2.MetaGraphDef, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _SignatureDef_MaybeLens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef | None], _SignatureDef_MaybeTraversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef | None], _SignatureDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.SignatureDef]]
 """The ways to call the model, by name. `__saved_model_init_op` is only for the loader."""
 
 strippedDefaultAttrs: _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.bool]
@@ -825,7 +854,7 @@ strippedDefaultAttrs: _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.bool]
 strippedOpList: _op_def_fields._OpList_Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _op_def_pb2.OpList]
 """The definitions of the ops that the graph uses, without their docs."""
 
-tags: _ListLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.list[_py.str], _py.str, _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
+tags: _ListLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.list[_py.str], _py.str, _MaybeLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str, _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]], _MaybeTraversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str, _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
 """The set by which a loader chooses this meta graph, such as `serve`."""
 
 tensorInfo: _TensorInfo_Lens[_meta_graph_pb2.AssetFileDef, _meta_graph_pb2.TensorInfo]
@@ -845,12 +874,12 @@ value: _By_Owner0
 
 valuesTensorName: _Lens[_meta_graph_pb2.TensorInfo.CooSparse, _py.str]
 
-vec_assetFileDef: _ListLens[_meta_graph_pb2.MetaGraphDef, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_Lens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef]]
+vec_assetFileDef: _ListLens[_meta_graph_pb2.MetaGraphDef, _py.tuple[_meta_graph_pb2.AssetFileDef, ...], _meta_graph_pb2.AssetFileDef, _AssetFileDef_MaybeLens[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef], _AssetFileDef_MaybeTraversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef], _AssetFileDef_Traversal[_meta_graph_pb2.MetaGraphDef, _meta_graph_pb2.AssetFileDef]]
 """The files in `assets/` that the graph reads."""
 
-vec_components: _ListLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _py.tuple[_meta_graph_pb2.TensorInfo, ...], _meta_graph_pb2.TensorInfo, _TensorInfo_Lens[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo]]
+vec_components: _ListLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _py.tuple[_meta_graph_pb2.TensorInfo, ...], _meta_graph_pb2.TensorInfo, _TensorInfo_MaybeLens[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo], _TensorInfo_MaybeTraversal[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo], _TensorInfo_Traversal[_meta_graph_pb2.TensorInfo.CompositeTensor, _meta_graph_pb2.TensorInfo]]
 
-vec_tags: _ListLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.tuple[_py.str, ...], _py.str, _Lens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
+vec_tags: _ListLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str, _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]], _MaybeTraversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str, _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]], _Traversal[_meta_graph_pb2.MetaGraphDef.MetaInfoDef, _py.str]]
 """The set by which a loader chooses this meta graph, such as `serve`."""
 
 vec_value: _By_Owner3

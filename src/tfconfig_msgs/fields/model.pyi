@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import model_pb2 as _model_pb2
 
@@ -62,25 +63,25 @@ class _ModelProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     datasetName: _Lens[_S, _py.str]
-    nodes: _MapLens[_S, _py.dict[_py.int, _model_pb2.ModelProto.Node], _py.int, _ModelProto_Node_Lens[_S, _model_pb2.ModelProto.Node | None], _ModelProto_Node_Traversal[_S, _model_pb2.ModelProto.Node | None], _ModelProto_Node_Traversal[_S, _model_pb2.ModelProto.Node]]
+    nodes: _MapLens[_S, _py.dict[_py.int, _model_pb2.ModelProto.Node], _py.int, _ModelProto_Node_MaybeLens[_S, _model_pb2.ModelProto.Node | None], _ModelProto_Node_MaybeTraversal[_S, _model_pb2.ModelProto.Node | None], _ModelProto_Node_Traversal[_S, _model_pb2.ModelProto.Node]]
     output: _Lens[_S, _py.int]
     idCounter: _Lens[_S, _py.int]
     optimizationParams: _ModelProto_OptimizationParams_Lens[_S, _model_pb2.ModelProto.OptimizationParams]
-    maybe_optimizationParams: _ModelProto_OptimizationParams_Lens[_S, _model_pb2.ModelProto.OptimizationParams | None]
-    gapTimes: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_gapTimes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    maybe_optimizationParams: _ModelProto_OptimizationParams_MaybeLens[_S, _model_pb2.ModelProto.OptimizationParams | None]
+    gapTimes: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_gapTimes: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _ModelProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     datasetName: _Traversal[_S, _py.str]
-    nodes: _MapTraversal[_S, _py.dict[_py.int, _model_pb2.ModelProto.Node], _py.int, _ModelProto_Node_Traversal[_S, _model_pb2.ModelProto.Node | None], _ModelProto_Node_Traversal[_S, _model_pb2.ModelProto.Node]]
+    nodes: _MapTraversal[_S, _py.dict[_py.int, _model_pb2.ModelProto.Node], _py.int, _ModelProto_Node_MaybeTraversal[_S, _model_pb2.ModelProto.Node | None], _ModelProto_Node_Traversal[_S, _model_pb2.ModelProto.Node]]
     output: _Traversal[_S, _py.int]
     idCounter: _Traversal[_S, _py.int]
     optimizationParams: _ModelProto_OptimizationParams_Traversal[_S, _model_pb2.ModelProto.OptimizationParams]
-    maybe_optimizationParams: _ModelProto_OptimizationParams_Traversal[_S, _model_pb2.ModelProto.OptimizationParams | None]
-    gapTimes: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_gapTimes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    maybe_optimizationParams: _ModelProto_OptimizationParams_MaybeTraversal[_S, _model_pb2.ModelProto.OptimizationParams | None]
+    gapTimes: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_gapTimes: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _ModelProto_Node_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelProto_Node_Traversal[_S, _A]:
@@ -95,12 +96,12 @@ class _ModelProto_Node_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     numElements: _Lens[_S, _py.int]
     processingTime: _Lens[_S, _py.int]
     recordMetrics: _Lens[_S, _py.bool]
-    parameters: _ListLens[_S, _py.list[_model_pb2.ModelProto.Node.Parameter], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_Lens[_S, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]]
-    vec_parameters: _ListLens[_S, _py.tuple[_model_pb2.ModelProto.Node.Parameter, ...], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_Lens[_S, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]]
+    parameters: _ListLens[_S, _py.list[_model_pb2.ModelProto.Node.Parameter], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_MaybeLens[_S, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_MaybeTraversal[_S, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]]
+    vec_parameters: _ListLens[_S, _py.tuple[_model_pb2.ModelProto.Node.Parameter, ...], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_MaybeLens[_S, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_MaybeTraversal[_S, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]]
     inputProcessingTimeSum: _Lens[_S, _py.float]
     inputProcessingTimeCount: _Lens[_S, _py.int]
-    inputs: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_inputs: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    inputs: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_inputs: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     nodeClass: _Lens[_S, _model_pb2.NodeClass.ValueType]
     ratio: _Lens[_S, _py.float]
     memoryRatio: _Lens[_S, _py.float]
@@ -118,12 +119,12 @@ class _ModelProto_Node_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     numElements: _Traversal[_S, _py.int]
     processingTime: _Traversal[_S, _py.int]
     recordMetrics: _Traversal[_S, _py.bool]
-    parameters: _ListTraversal[_S, _py.list[_model_pb2.ModelProto.Node.Parameter], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]]
-    vec_parameters: _ListTraversal[_S, _py.tuple[_model_pb2.ModelProto.Node.Parameter, ...], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]]
+    parameters: _ListTraversal[_S, _py.list[_model_pb2.ModelProto.Node.Parameter], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_MaybeTraversal[_S, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]]
+    vec_parameters: _ListTraversal[_S, _py.tuple[_model_pb2.ModelProto.Node.Parameter, ...], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_MaybeTraversal[_S, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]]
     inputProcessingTimeSum: _Traversal[_S, _py.float]
     inputProcessingTimeCount: _Traversal[_S, _py.int]
-    inputs: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_inputs: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    inputs: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_inputs: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     nodeClass: _Traversal[_S, _model_pb2.NodeClass.ValueType]
     ratio: _Traversal[_S, _py.float]
     memoryRatio: _Traversal[_S, _py.float]
@@ -164,6 +165,13 @@ class _ModelProto_OptimizationParams_Traversal(_Traversal[_S, _A], metaclass=_AB
     ramBudget: _Traversal[_S, _py.int]
     modelInputTime: _Traversal[_S, _py.float]
 
+class _ModelProto_Node_MaybeLens(_ModelProto_Node_Lens[_S, _A], _CanBeAbsent[_ModelProto_Node_Traversal[_S, _model_pb2.ModelProto.Node]], metaclass=_ABCMeta): ...
+class _ModelProto_Node_MaybeTraversal(_ModelProto_Node_Traversal[_S, _A], _CanBeAbsent[_ModelProto_Node_Traversal[_S, _model_pb2.ModelProto.Node]], metaclass=_ABCMeta): ...
+class _ModelProto_Node_Parameter_MaybeLens(_ModelProto_Node_Parameter_Lens[_S, _A], _CanBeAbsent[_ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]], metaclass=_ABCMeta): ...
+class _ModelProto_Node_Parameter_MaybeTraversal(_ModelProto_Node_Parameter_Traversal[_S, _A], _CanBeAbsent[_ModelProto_Node_Parameter_Traversal[_S, _model_pb2.ModelProto.Node.Parameter]], metaclass=_ABCMeta): ...
+class _ModelProto_OptimizationParams_MaybeLens(_ModelProto_OptimizationParams_Lens[_S, _A], _CanBeAbsent[_ModelProto_OptimizationParams_Traversal[_S, _model_pb2.ModelProto.OptimizationParams]], metaclass=_ABCMeta): ...
+class _ModelProto_OptimizationParams_MaybeTraversal(_ModelProto_OptimizationParams_Traversal[_S, _A], _CanBeAbsent[_ModelProto_OptimizationParams_Traversal[_S, _model_pb2.ModelProto.OptimizationParams]], metaclass=_ABCMeta): ...
+
 algorithm: _Lens[_model_pb2.ModelProto.OptimizationParams, _model_pb2.AutotuneAlgorithm.ValueType]
 
 autotune: _Lens[_model_pb2.ModelProto.Node, _py.bool]
@@ -180,7 +188,7 @@ cpuBudget: _Lens[_model_pb2.ModelProto.OptimizationParams, _py.int]
 
 datasetName: _Lens[_model_pb2.ModelProto, _py.str]
 
-gapTimes: _ListLens[_model_pb2.ModelProto, _py.list[_py.int], _py.int, _Lens[_model_pb2.ModelProto, _py.int], _Traversal[_model_pb2.ModelProto, _py.int]]
+gapTimes: _ListLens[_model_pb2.ModelProto, _py.list[_py.int], _py.int, _MaybeLens[_model_pb2.ModelProto, _py.int, _Traversal[_model_pb2.ModelProto, _py.int]], _MaybeTraversal[_model_pb2.ModelProto, _py.int, _Traversal[_model_pb2.ModelProto, _py.int]], _Traversal[_model_pb2.ModelProto, _py.int]]
 
 id: _Lens[_model_pb2.ModelProto.Node, _py.int]
 
@@ -190,11 +198,11 @@ inputProcessingTimeCount: _Lens[_model_pb2.ModelProto.Node, _py.int]
 
 inputProcessingTimeSum: _Lens[_model_pb2.ModelProto.Node, _py.float]
 
-inputs: _ListLens[_model_pb2.ModelProto.Node, _py.list[_py.int], _py.int, _Lens[_model_pb2.ModelProto.Node, _py.int], _Traversal[_model_pb2.ModelProto.Node, _py.int]]
+inputs: _ListLens[_model_pb2.ModelProto.Node, _py.list[_py.int], _py.int, _MaybeLens[_model_pb2.ModelProto.Node, _py.int, _Traversal[_model_pb2.ModelProto.Node, _py.int]], _MaybeTraversal[_model_pb2.ModelProto.Node, _py.int, _Traversal[_model_pb2.ModelProto.Node, _py.int]], _Traversal[_model_pb2.ModelProto.Node, _py.int]]
 
 max: _Lens[_model_pb2.ModelProto.Node.Parameter, _py.float]
 
-maybe_optimizationParams: _ModelProto_OptimizationParams_Lens[_model_pb2.ModelProto, _model_pb2.ModelProto.OptimizationParams | None]
+maybe_optimizationParams: _ModelProto_OptimizationParams_MaybeLens[_model_pb2.ModelProto, _model_pb2.ModelProto.OptimizationParams | None]
 
 memoryRatio: _Lens[_model_pb2.ModelProto.Node, _py.float]
 
@@ -206,7 +214,7 @@ name: _Lens[_model_pb2.ModelProto.Node | _model_pb2.ModelProto.Node.Parameter, _
 
 nodeClass: _Lens[_model_pb2.ModelProto.Node, _model_pb2.NodeClass.ValueType]
 
-nodes: _MapLens[_model_pb2.ModelProto, _py.dict[_py.int, _model_pb2.ModelProto.Node], _py.int, _ModelProto_Node_Lens[_model_pb2.ModelProto, _model_pb2.ModelProto.Node | None], _ModelProto_Node_Traversal[_model_pb2.ModelProto, _model_pb2.ModelProto.Node | None], _ModelProto_Node_Traversal[_model_pb2.ModelProto, _model_pb2.ModelProto.Node]]
+nodes: _MapLens[_model_pb2.ModelProto, _py.dict[_py.int, _model_pb2.ModelProto.Node], _py.int, _ModelProto_Node_MaybeLens[_model_pb2.ModelProto, _model_pb2.ModelProto.Node | None], _ModelProto_Node_MaybeTraversal[_model_pb2.ModelProto, _model_pb2.ModelProto.Node | None], _ModelProto_Node_Traversal[_model_pb2.ModelProto, _model_pb2.ModelProto.Node]]
 
 numElements: _Lens[_model_pb2.ModelProto.Node, _py.int]
 
@@ -214,7 +222,7 @@ optimizationParams: _ModelProto_OptimizationParams_Lens[_model_pb2.ModelProto, _
 
 output: _Lens[_model_pb2.ModelProto, _py.int]
 
-parameters: _ListLens[_model_pb2.ModelProto.Node, _py.list[_model_pb2.ModelProto.Node.Parameter], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_Lens[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter]]
+parameters: _ListLens[_model_pb2.ModelProto.Node, _py.list[_model_pb2.ModelProto.Node.Parameter], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_MaybeLens[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_MaybeTraversal[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter]]
 
 processingTime: _Lens[_model_pb2.ModelProto.Node, _py.int]
 
@@ -230,8 +238,8 @@ tunable: _Lens[_model_pb2.ModelProto.Node.Parameter, _py.bool]
 
 value: _Lens[_model_pb2.ModelProto.Node.Parameter, _py.float]
 
-vec_gapTimes: _ListLens[_model_pb2.ModelProto, _py.tuple[_py.int, ...], _py.int, _Lens[_model_pb2.ModelProto, _py.int], _Traversal[_model_pb2.ModelProto, _py.int]]
+vec_gapTimes: _ListLens[_model_pb2.ModelProto, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_model_pb2.ModelProto, _py.int, _Traversal[_model_pb2.ModelProto, _py.int]], _MaybeTraversal[_model_pb2.ModelProto, _py.int, _Traversal[_model_pb2.ModelProto, _py.int]], _Traversal[_model_pb2.ModelProto, _py.int]]
 
-vec_inputs: _ListLens[_model_pb2.ModelProto.Node, _py.tuple[_py.int, ...], _py.int, _Lens[_model_pb2.ModelProto.Node, _py.int], _Traversal[_model_pb2.ModelProto.Node, _py.int]]
+vec_inputs: _ListLens[_model_pb2.ModelProto.Node, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_model_pb2.ModelProto.Node, _py.int, _Traversal[_model_pb2.ModelProto.Node, _py.int]], _MaybeTraversal[_model_pb2.ModelProto.Node, _py.int, _Traversal[_model_pb2.ModelProto.Node, _py.int]], _Traversal[_model_pb2.ModelProto.Node, _py.int]]
 
-vec_parameters: _ListLens[_model_pb2.ModelProto.Node, _py.tuple[_model_pb2.ModelProto.Node.Parameter, ...], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_Lens[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter]]
+vec_parameters: _ListLens[_model_pb2.ModelProto.Node, _py.tuple[_model_pb2.ModelProto.Node.Parameter, ...], _model_pb2.ModelProto.Node.Parameter, _ModelProto_Node_Parameter_MaybeLens[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_MaybeTraversal[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter], _ModelProto_Node_Parameter_Traversal[_model_pb2.ModelProto.Node, _model_pb2.ModelProto.Node.Parameter]]

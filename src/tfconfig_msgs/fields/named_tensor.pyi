@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor as _tensor_fields
 from tfconfig_msgs.pb import named_tensor_pb2 as _named_tensor_pb2
@@ -32,16 +33,19 @@ class _NamedTensorProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
-    maybe_tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensor: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
 
 class _NamedTensorProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NamedTensorProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
-    maybe_tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensor: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
 
-maybe_tensor: _tensor_fields._TensorProto_Lens[_named_tensor_pb2.NamedTensorProto, _tensor_pb2.TensorProto | None]
+class _NamedTensorProto_MaybeLens(_NamedTensorProto_Lens[_S, _A], _CanBeAbsent[_NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]], metaclass=_ABCMeta): ...
+class _NamedTensorProto_MaybeTraversal(_NamedTensorProto_Traversal[_S, _A], _CanBeAbsent[_NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]], metaclass=_ABCMeta): ...
+
+maybe_tensor: _tensor_fields._TensorProto_MaybeLens[_named_tensor_pb2.NamedTensorProto, _tensor_pb2.TensorProto | None]
 
 name: _Lens[_named_tensor_pb2.NamedTensorProto, _py.str]
 

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.fields import full_type as _full_type_fields
@@ -47,21 +48,21 @@ class _NodeDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Unique in its graph. Slashes separate scopes."""
     op: _Lens[_S, _py.str]
     """A registered op, such as `MatMul`, or a function of the graph's library."""
-    input: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    input: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Each is `node`, or `node:1` for a later output. Control inputs, `^node`, come last."""
-    vec_input: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_input: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Each is `node`, or `node:1` for a later output. Control inputs, `^node`, come last."""
     device: _Lens[_S, _py.str]
     """Where it should run, such as `/device:GPU:0`. TensorFlow chooses what is left out."""
-    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
     """The op's parameters by name. One that has a default may be absent."""
     experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Lens[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo]
     """Lets an error name the nodes that the user wrote."""
-    maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Lens[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
+    maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_MaybeLens[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
     """Lets an error name the nodes that the user wrote."""
     experimentalType: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef]
     """The full types of the outputs, where they are known."""
-    maybe_experimentalType: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef | None]
+    maybe_experimentalType: _full_type_fields._FullTypeDef_MaybeLens[_S, _full_type_pb2.FullTypeDef | None]
     """The full types of the outputs, where they are known."""
 
 class _NodeDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -71,48 +72,53 @@ class _NodeDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Unique in its graph. Slashes separate scopes."""
     op: _Traversal[_S, _py.str]
     """A registered op, such as `MatMul`, or a function of the graph's library."""
-    input: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    input: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Each is `node`, or `node:1` for a later output. Control inputs, `^node`, come last."""
-    vec_input: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_input: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Each is `node`, or `node:1` for a later output. Control inputs, `^node`, come last."""
     device: _Traversal[_S, _py.str]
     """Where it should run, such as `/device:GPU:0`. TensorFlow chooses what is left out."""
-    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    attr: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
     """The op's parameters by name. One that has a default may be absent."""
     experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Traversal[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo]
     """Lets an error name the nodes that the user wrote."""
-    maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Traversal[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
+    maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_MaybeTraversal[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
     """Lets an error name the nodes that the user wrote."""
     experimentalType: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]
     """The full types of the outputs, where they are known."""
-    maybe_experimentalType: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef | None]
+    maybe_experimentalType: _full_type_fields._FullTypeDef_MaybeTraversal[_S, _full_type_pb2.FullTypeDef | None]
     """The full types of the outputs, where they are known."""
 
 class _NodeDef_ExperimentalDebugInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeDef_ExperimentalDebugInfo_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    originalNodeNames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    originalNodeNames: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The nodes that it stands for."""
-    vec_originalNodeNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_originalNodeNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The nodes that it stands for."""
-    originalFuncNames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    originalFuncNames: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The functions that those nodes were in."""
-    vec_originalFuncNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_originalFuncNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The functions that those nodes were in."""
 
 class _NodeDef_ExperimentalDebugInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NodeDef_ExperimentalDebugInfo_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    originalNodeNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    originalNodeNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The nodes that it stands for."""
-    vec_originalNodeNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_originalNodeNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The nodes that it stands for."""
-    originalFuncNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    originalFuncNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The functions that those nodes were in."""
-    vec_originalFuncNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_originalFuncNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The functions that those nodes were in."""
 
-attr: _MapLens[_node_def_pb2.NodeDef, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue]]
+class _NodeDef_MaybeLens(_NodeDef_Lens[_S, _A], _CanBeAbsent[_NodeDef_Traversal[_S, _node_def_pb2.NodeDef]], metaclass=_ABCMeta): ...
+class _NodeDef_MaybeTraversal(_NodeDef_Traversal[_S, _A], _CanBeAbsent[_NodeDef_Traversal[_S, _node_def_pb2.NodeDef]], metaclass=_ABCMeta): ...
+class _NodeDef_ExperimentalDebugInfo_MaybeLens(_NodeDef_ExperimentalDebugInfo_Lens[_S, _A], _CanBeAbsent[_NodeDef_ExperimentalDebugInfo_Traversal[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo]], metaclass=_ABCMeta): ...
+class _NodeDef_ExperimentalDebugInfo_MaybeTraversal(_NodeDef_ExperimentalDebugInfo_Traversal[_S, _A], _CanBeAbsent[_NodeDef_ExperimentalDebugInfo_Traversal[_S, _node_def_pb2.NodeDef.ExperimentalDebugInfo]], metaclass=_ABCMeta): ...
+
+attr: _MapLens[_node_def_pb2.NodeDef, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeLens[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_MaybeTraversal[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_node_def_pb2.NodeDef, _attr_value_pb2.AttrValue]]
 """The op's parameters by name. One that has a default may be absent."""
 
 device: _Lens[_node_def_pb2.NodeDef, _py.str]
@@ -124,13 +130,13 @@ experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Lens[_node_def_pb2.NodeDef
 experimentalType: _full_type_fields._FullTypeDef_Lens[_node_def_pb2.NodeDef, _full_type_pb2.FullTypeDef]
 """The full types of the outputs, where they are known."""
 
-input: _ListLens[_node_def_pb2.NodeDef, _py.list[_py.str], _py.str, _Lens[_node_def_pb2.NodeDef, _py.str], _Traversal[_node_def_pb2.NodeDef, _py.str]]
+input: _ListLens[_node_def_pb2.NodeDef, _py.list[_py.str], _py.str, _MaybeLens[_node_def_pb2.NodeDef, _py.str, _Traversal[_node_def_pb2.NodeDef, _py.str]], _MaybeTraversal[_node_def_pb2.NodeDef, _py.str, _Traversal[_node_def_pb2.NodeDef, _py.str]], _Traversal[_node_def_pb2.NodeDef, _py.str]]
 """Each is `node`, or `node:1` for a later output. Control inputs, `^node`, come last."""
 
-maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_Lens[_node_def_pb2.NodeDef, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
+maybe_experimentalDebugInfo: _NodeDef_ExperimentalDebugInfo_MaybeLens[_node_def_pb2.NodeDef, _node_def_pb2.NodeDef.ExperimentalDebugInfo | None]
 """Lets an error name the nodes that the user wrote."""
 
-maybe_experimentalType: _full_type_fields._FullTypeDef_Lens[_node_def_pb2.NodeDef, _full_type_pb2.FullTypeDef | None]
+maybe_experimentalType: _full_type_fields._FullTypeDef_MaybeLens[_node_def_pb2.NodeDef, _full_type_pb2.FullTypeDef | None]
 """The full types of the outputs, where they are known."""
 
 name: _Lens[_node_def_pb2.NodeDef, _py.str]
@@ -139,17 +145,17 @@ name: _Lens[_node_def_pb2.NodeDef, _py.str]
 op: _Lens[_node_def_pb2.NodeDef, _py.str]
 """A registered op, such as `MatMul`, or a function of the graph's library."""
 
-originalFuncNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.list[_py.str], _py.str, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
+originalFuncNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.list[_py.str], _py.str, _MaybeLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str, _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]], _MaybeTraversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str, _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
 """The functions that those nodes were in."""
 
-originalNodeNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.list[_py.str], _py.str, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
+originalNodeNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.list[_py.str], _py.str, _MaybeLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str, _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]], _MaybeTraversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str, _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
 """The nodes that it stands for."""
 
-vec_input: _ListLens[_node_def_pb2.NodeDef, _py.tuple[_py.str, ...], _py.str, _Lens[_node_def_pb2.NodeDef, _py.str], _Traversal[_node_def_pb2.NodeDef, _py.str]]
+vec_input: _ListLens[_node_def_pb2.NodeDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_node_def_pb2.NodeDef, _py.str, _Traversal[_node_def_pb2.NodeDef, _py.str]], _MaybeTraversal[_node_def_pb2.NodeDef, _py.str, _Traversal[_node_def_pb2.NodeDef, _py.str]], _Traversal[_node_def_pb2.NodeDef, _py.str]]
 """Each is `node`, or `node:1` for a later output. Control inputs, `^node`, come last."""
 
-vec_originalFuncNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.tuple[_py.str, ...], _py.str, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
+vec_originalFuncNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str, _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]], _MaybeTraversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str, _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
 """The functions that those nodes were in."""
 
-vec_originalNodeNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.tuple[_py.str, ...], _py.str, _Lens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
+vec_originalNodeNames: _ListLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str, _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]], _MaybeTraversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str, _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]], _Traversal[_node_def_pb2.NodeDef.ExperimentalDebugInfo, _py.str]]
 """The nodes that it stands for."""

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.fields import full_type as _full_type_fields
@@ -70,16 +71,16 @@ class _OpDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
-    inputArg: _ListLens[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    vec_inputArg: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    outputArg: _ListLens[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    vec_outputArg: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    controlOutput: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_controlOutput: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    attr: _ListLens[_S, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Lens[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
-    vec_attr: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Lens[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
+    inputArg: _ListLens[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeLens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_MaybeTraversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    vec_inputArg: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeLens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_MaybeTraversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    outputArg: _ListLens[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeLens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_MaybeTraversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    vec_outputArg: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeLens[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_MaybeTraversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    controlOutput: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_controlOutput: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    attr: _ListLens[_S, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_MaybeLens[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_MaybeTraversal[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
+    vec_attr: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_MaybeLens[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_MaybeTraversal[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
     deprecation: _OpDeprecation_Lens[_S, _op_def_pb2.OpDeprecation]
-    maybe_deprecation: _OpDeprecation_Lens[_S, _op_def_pb2.OpDeprecation | None]
+    maybe_deprecation: _OpDeprecation_MaybeLens[_S, _op_def_pb2.OpDeprecation | None]
     summary: _Lens[_S, _py.str]
     description: _Lens[_S, _py.str]
     isCommutative: _Lens[_S, _py.bool]
@@ -92,16 +93,16 @@ class _OpDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
-    inputArg: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    vec_inputArg: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    outputArg: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    vec_outputArg: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
-    controlOutput: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_controlOutput: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    attr: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
-    vec_attr: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
+    inputArg: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeTraversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    vec_inputArg: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeTraversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    outputArg: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeTraversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    vec_outputArg: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeTraversal[_S, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]]
+    controlOutput: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_controlOutput: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    attr: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_MaybeTraversal[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
+    vec_attr: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_MaybeTraversal[_S, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]]
     deprecation: _OpDeprecation_Traversal[_S, _op_def_pb2.OpDeprecation]
-    maybe_deprecation: _OpDeprecation_Traversal[_S, _op_def_pb2.OpDeprecation | None]
+    maybe_deprecation: _OpDeprecation_MaybeTraversal[_S, _op_def_pb2.OpDeprecation | None]
     summary: _Traversal[_S, _py.str]
     description: _Traversal[_S, _py.str]
     isCommutative: _Traversal[_S, _py.bool]
@@ -119,11 +120,11 @@ class _OpDef_ArgDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     typeAttr: _Lens[_S, _py.str]
     numberAttr: _Lens[_S, _py.str]
     typeListAttr: _Lens[_S, _py.str]
-    handleData: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
-    vec_handleData: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    handleData: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeLens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    vec_handleData: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeLens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
     isRef: _Lens[_S, _py.bool]
     experimentalFullType: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef]
-    maybe_experimentalFullType: _full_type_fields._FullTypeDef_Lens[_S, _full_type_pb2.FullTypeDef | None]
+    maybe_experimentalFullType: _full_type_fields._FullTypeDef_MaybeLens[_S, _full_type_pb2.FullTypeDef | None]
 
 class _OpDef_ArgDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_ArgDef_Traversal[_S, _A]:
@@ -134,11 +135,11 @@ class _OpDef_ArgDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     typeAttr: _Traversal[_S, _py.str]
     numberAttr: _Traversal[_S, _py.str]
     typeListAttr: _Traversal[_S, _py.str]
-    handleData: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
-    vec_handleData: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    handleData: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    vec_handleData: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
     isRef: _Traversal[_S, _py.bool]
     experimentalFullType: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef]
-    maybe_experimentalFullType: _full_type_fields._FullTypeDef_Traversal[_S, _full_type_pb2.FullTypeDef | None]
+    maybe_experimentalFullType: _full_type_fields._FullTypeDef_MaybeTraversal[_S, _full_type_pb2.FullTypeDef | None]
 
 class _OpDef_AttrDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_AttrDef_Traversal[_S, _A]:
@@ -146,12 +147,12 @@ class _OpDef_AttrDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     name: _Lens[_S, _py.str]
     type: _Lens[_S, _py.str]
     defaultValue: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue]
-    maybe_defaultValue: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None]
+    maybe_defaultValue: _attr_value_fields._AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None]
     description: _Lens[_S, _py.str]
     hasMinimum: _Lens[_S, _py.bool]
     minimum: _Lens[_S, _py.int]
     allowedValues: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue]
-    maybe_allowedValues: _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None]
+    maybe_allowedValues: _attr_value_fields._AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None]
 
 class _OpDef_AttrDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDef_AttrDef_Traversal[_S, _A]:
@@ -159,12 +160,12 @@ class _OpDef_AttrDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     name: _Traversal[_S, _py.str]
     type: _Traversal[_S, _py.str]
     defaultValue: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]
-    maybe_defaultValue: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None]
+    maybe_defaultValue: _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None]
     description: _Traversal[_S, _py.str]
     hasMinimum: _Traversal[_S, _py.bool]
     minimum: _Traversal[_S, _py.int]
     allowedValues: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]
-    maybe_allowedValues: _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None]
+    maybe_allowedValues: _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None]
 
 class _OpDeprecation_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpDeprecation_Traversal[_S, _A]:
@@ -181,14 +182,25 @@ class _OpDeprecation_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _OpList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    op: _ListLens[_S, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_Lens[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
-    vec_op: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_Lens[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+    op: _ListLens[_S, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_MaybeLens[_S, _op_def_pb2.OpDef], _OpDef_MaybeTraversal[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+    vec_op: _ListLens[_S, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_MaybeLens[_S, _op_def_pb2.OpDef], _OpDef_MaybeTraversal[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
 
 class _OpList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OpList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    op: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
-    vec_op: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+    op: _ListTraversal[_S, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_MaybeTraversal[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+    vec_op: _ListTraversal[_S, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_MaybeTraversal[_S, _op_def_pb2.OpDef], _OpDef_Traversal[_S, _op_def_pb2.OpDef]]
+
+class _OpDef_MaybeLens(_OpDef_Lens[_S, _A], _CanBeAbsent[_OpDef_Traversal[_S, _op_def_pb2.OpDef]], metaclass=_ABCMeta): ...
+class _OpDef_MaybeTraversal(_OpDef_Traversal[_S, _A], _CanBeAbsent[_OpDef_Traversal[_S, _op_def_pb2.OpDef]], metaclass=_ABCMeta): ...
+class _OpDef_ArgDef_MaybeLens(_OpDef_ArgDef_Lens[_S, _A], _CanBeAbsent[_OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]], metaclass=_ABCMeta): ...
+class _OpDef_ArgDef_MaybeTraversal(_OpDef_ArgDef_Traversal[_S, _A], _CanBeAbsent[_OpDef_ArgDef_Traversal[_S, _op_def_pb2.OpDef.ArgDef]], metaclass=_ABCMeta): ...
+class _OpDef_AttrDef_MaybeLens(_OpDef_AttrDef_Lens[_S, _A], _CanBeAbsent[_OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]], metaclass=_ABCMeta): ...
+class _OpDef_AttrDef_MaybeTraversal(_OpDef_AttrDef_Traversal[_S, _A], _CanBeAbsent[_OpDef_AttrDef_Traversal[_S, _op_def_pb2.OpDef.AttrDef]], metaclass=_ABCMeta): ...
+class _OpDeprecation_MaybeLens(_OpDeprecation_Lens[_S, _A], _CanBeAbsent[_OpDeprecation_Traversal[_S, _op_def_pb2.OpDeprecation]], metaclass=_ABCMeta): ...
+class _OpDeprecation_MaybeTraversal(_OpDeprecation_Traversal[_S, _A], _CanBeAbsent[_OpDeprecation_Traversal[_S, _op_def_pb2.OpDeprecation]], metaclass=_ABCMeta): ...
+class _OpList_MaybeLens(_OpList_Lens[_S, _A], _CanBeAbsent[_OpList_Traversal[_S, _op_def_pb2.OpList]], metaclass=_ABCMeta): ...
+class _OpList_MaybeTraversal(_OpList_Traversal[_S, _A], _CanBeAbsent[_OpList_Traversal[_S, _op_def_pb2.OpList]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload
@@ -224,9 +236,9 @@ allowedValues: _attr_value_fields._AttrValue_Lens[_op_def_pb2.OpDef.AttrDef, _at
 
 allowsUninitializedInput: _Lens[_op_def_pb2.OpDef, _py.bool]
 
-attr: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef]]
+attr: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.AttrDef], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_MaybeLens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_MaybeTraversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef]]
 
-controlOutput: _ListLens[_op_def_pb2.OpDef, _py.list[_py.str], _py.str, _Lens[_op_def_pb2.OpDef, _py.str], _Traversal[_op_def_pb2.OpDef, _py.str]]
+controlOutput: _ListLens[_op_def_pb2.OpDef, _py.list[_py.str], _py.str, _MaybeLens[_op_def_pb2.OpDef, _py.str, _Traversal[_op_def_pb2.OpDef, _py.str]], _MaybeTraversal[_op_def_pb2.OpDef, _py.str, _Traversal[_op_def_pb2.OpDef, _py.str]], _Traversal[_op_def_pb2.OpDef, _py.str]]
 
 defaultValue: _attr_value_fields._AttrValue_Lens[_op_def_pb2.OpDef.AttrDef, _attr_value_pb2.AttrValue]
 
@@ -238,11 +250,11 @@ experimentalFullType: _full_type_fields._FullTypeDef_Lens[_op_def_pb2.OpDef.ArgD
 
 explanation: _Lens[_op_def_pb2.OpDeprecation, _py.str]
 
-handleData: _ListLens[_op_def_pb2.OpDef.ArgDef, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+handleData: _ListLens[_op_def_pb2.OpDef.ArgDef, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeLens[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeTraversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
 hasMinimum: _Lens[_op_def_pb2.OpDef.AttrDef, _py.bool]
 
-inputArg: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
+inputArg: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeLens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_MaybeTraversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
 
 isAggregate: _Lens[_op_def_pb2.OpDef, _py.bool]
 
@@ -254,13 +266,13 @@ isRef: _Lens[_op_def_pb2.OpDef.ArgDef, _py.bool]
 
 isStateful: _Lens[_op_def_pb2.OpDef, _py.bool]
 
-maybe_allowedValues: _attr_value_fields._AttrValue_Lens[_op_def_pb2.OpDef.AttrDef, _attr_value_pb2.AttrValue | None]
+maybe_allowedValues: _attr_value_fields._AttrValue_MaybeLens[_op_def_pb2.OpDef.AttrDef, _attr_value_pb2.AttrValue | None]
 
-maybe_defaultValue: _attr_value_fields._AttrValue_Lens[_op_def_pb2.OpDef.AttrDef, _attr_value_pb2.AttrValue | None]
+maybe_defaultValue: _attr_value_fields._AttrValue_MaybeLens[_op_def_pb2.OpDef.AttrDef, _attr_value_pb2.AttrValue | None]
 
-maybe_deprecation: _OpDeprecation_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDeprecation | None]
+maybe_deprecation: _OpDeprecation_MaybeLens[_op_def_pb2.OpDef, _op_def_pb2.OpDeprecation | None]
 
-maybe_experimentalFullType: _full_type_fields._FullTypeDef_Lens[_op_def_pb2.OpDef.ArgDef, _full_type_pb2.FullTypeDef | None]
+maybe_experimentalFullType: _full_type_fields._FullTypeDef_MaybeLens[_op_def_pb2.OpDef.ArgDef, _full_type_pb2.FullTypeDef | None]
 
 minimum: _Lens[_op_def_pb2.OpDef.AttrDef, _py.int]
 
@@ -268,9 +280,9 @@ name: _Lens[_op_def_pb2.OpDef | _op_def_pb2.OpDef.ArgDef | _op_def_pb2.OpDef.Att
 
 numberAttr: _Lens[_op_def_pb2.OpDef.ArgDef, _py.str]
 
-op: _ListLens[_op_def_pb2.OpList, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_Lens[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_Traversal[_op_def_pb2.OpList, _op_def_pb2.OpDef]]
+op: _ListLens[_op_def_pb2.OpList, _py.list[_op_def_pb2.OpDef], _op_def_pb2.OpDef, _OpDef_MaybeLens[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_MaybeTraversal[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_Traversal[_op_def_pb2.OpList, _op_def_pb2.OpDef]]
 
-outputArg: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
+outputArg: _ListLens[_op_def_pb2.OpDef, _py.list[_op_def_pb2.OpDef.ArgDef], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeLens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_MaybeTraversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
 
 summary: _Lens[_op_def_pb2.OpDef, _py.str]
 
@@ -280,16 +292,16 @@ typeAttr: _Lens[_op_def_pb2.OpDef.ArgDef, _py.str]
 
 typeListAttr: _Lens[_op_def_pb2.OpDef.ArgDef, _py.str]
 
-vec_attr: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef]]
+vec_attr: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.AttrDef, ...], _op_def_pb2.OpDef.AttrDef, _OpDef_AttrDef_MaybeLens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_MaybeTraversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef], _OpDef_AttrDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.AttrDef]]
 
-vec_controlOutput: _ListLens[_op_def_pb2.OpDef, _py.tuple[_py.str, ...], _py.str, _Lens[_op_def_pb2.OpDef, _py.str], _Traversal[_op_def_pb2.OpDef, _py.str]]
+vec_controlOutput: _ListLens[_op_def_pb2.OpDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_op_def_pb2.OpDef, _py.str, _Traversal[_op_def_pb2.OpDef, _py.str]], _MaybeTraversal[_op_def_pb2.OpDef, _py.str, _Traversal[_op_def_pb2.OpDef, _py.str]], _Traversal[_op_def_pb2.OpDef, _py.str]]
 
-vec_handleData: _ListLens[_op_def_pb2.OpDef.ArgDef, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Lens[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+vec_handleData: _ListLens[_op_def_pb2.OpDef.ArgDef, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeLens[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_MaybeTraversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_fields._ResourceHandleProto_DtypeAndShape_Traversal[_op_def_pb2.OpDef.ArgDef, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
-vec_inputArg: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
+vec_inputArg: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeLens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_MaybeTraversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
 
-vec_op: _ListLens[_op_def_pb2.OpList, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_Lens[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_Traversal[_op_def_pb2.OpList, _op_def_pb2.OpDef]]
+vec_op: _ListLens[_op_def_pb2.OpList, _py.tuple[_op_def_pb2.OpDef, ...], _op_def_pb2.OpDef, _OpDef_MaybeLens[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_MaybeTraversal[_op_def_pb2.OpList, _op_def_pb2.OpDef], _OpDef_Traversal[_op_def_pb2.OpList, _op_def_pb2.OpDef]]
 
-vec_outputArg: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_Lens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
+vec_outputArg: _ListLens[_op_def_pb2.OpDef, _py.tuple[_op_def_pb2.OpDef.ArgDef, ...], _op_def_pb2.OpDef.ArgDef, _OpDef_ArgDef_MaybeLens[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_MaybeTraversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef], _OpDef_ArgDef_Traversal[_op_def_pb2.OpDef, _op_def_pb2.OpDef.ArgDef]]
 
 version: _Lens[_op_def_pb2.OpDeprecation, _py.int]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import graph as _graph_fields
 from tfconfig_msgs.pb import graph_pb2 as _graph_pb2
@@ -41,49 +42,49 @@ class _OptimizedFunctionGraph_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     functionGraph: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef]
-    maybe_functionGraph: _graph_fields._GraphDef_Lens[_S, _graph_pb2.GraphDef | None]
-    nodeNameToControlRet: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
-    retTypes: _ListLens[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
-    vec_retTypes: _ListLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    maybe_functionGraph: _graph_fields._GraphDef_MaybeLens[_S, _graph_pb2.GraphDef | None]
+    nodeNameToControlRet: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    retTypes: _ListLens[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeLens[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    vec_retTypes: _ListLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeLens[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
     numReturnNodes: _Lens[_S, _py.int]
     source: _Lens[_S, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType]
-    maybe_source: _Lens[_S, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType | None]
+    maybe_source: _MaybeLens[_S, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType | None, _Traversal[_S, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType]]
     optimizationTimeUsecs: _Lens[_S, _py.int]
-    maybe_optimizationTimeUsecs: _Lens[_S, _py.int | None]
+    maybe_optimizationTimeUsecs: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _OptimizedFunctionGraph_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _OptimizedFunctionGraph_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     functionGraph: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef]
-    maybe_functionGraph: _graph_fields._GraphDef_Traversal[_S, _graph_pb2.GraphDef | None]
-    nodeNameToControlRet: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
-    retTypes: _ListTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
-    vec_retTypes: _ListTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
+    maybe_functionGraph: _graph_fields._GraphDef_MaybeTraversal[_S, _graph_pb2.GraphDef | None]
+    nodeNameToControlRet: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    retTypes: _ListTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    vec_retTypes: _ListTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
     numReturnNodes: _Traversal[_S, _py.int]
     source: _Traversal[_S, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType]
-    maybe_source: _Traversal[_S, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType | None]
+    maybe_source: _MaybeTraversal[_S, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType | None, _Traversal[_S, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType]]
     optimizationTimeUsecs: _Traversal[_S, _py.int]
-    maybe_optimizationTimeUsecs: _Traversal[_S, _py.int | None]
+    maybe_optimizationTimeUsecs: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 functionGraph: _graph_fields._GraphDef_Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _graph_pb2.GraphDef]
 
-maybe_functionGraph: _graph_fields._GraphDef_Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _graph_pb2.GraphDef | None]
+maybe_functionGraph: _graph_fields._GraphDef_MaybeLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _graph_pb2.GraphDef | None]
 
-maybe_optimizationTimeUsecs: _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.int | None]
+maybe_optimizationTimeUsecs: _MaybeLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.int | None, _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.int]]
 
-maybe_source: _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType | None]
+maybe_source: _MaybeLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType | None, _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType]]
 
 name: _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str]
 
-nodeNameToControlRet: _MapLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.dict[_py.str, _py.str], _py.str, _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str | None], _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str | None], _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str]]
+nodeNameToControlRet: _MapLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str | None, _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str]], _MaybeTraversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str | None, _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str]], _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.str]]
 
 numReturnNodes: _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.int]
 
 optimizationTimeUsecs: _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.int]
 
-retTypes: _ListLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType], _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType]]
+retTypes: _ListLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType, _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType]], _MaybeTraversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType, _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType]], _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType]]
 
 source: _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _optimized_function_graph_pb2.OptimizedFunctionGraph.OptimizationSource.ValueType]
 
-vec_retTypes: _ListLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType], _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType]]
+vec_retTypes: _ListLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeLens[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType, _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType]], _MaybeTraversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType, _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType]], _Traversal[_optimized_function_graph_pb2.OptimizedFunctionGraph, _types_pb2.DataType.ValueType]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import error_codes_pb2 as _error_codes_pb2
 from tfconfig_msgs.pb import queue_runner_pb2 as _queue_runner_pb2
@@ -34,34 +35,34 @@ class _QueueRunnerDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _QueueRunnerDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     queueName: _Lens[_S, _py.str]
-    enqueueOpName: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_enqueueOpName: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    enqueueOpName: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_enqueueOpName: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     closeOpName: _Lens[_S, _py.str]
     cancelOpName: _Lens[_S, _py.str]
-    queueClosedExceptionTypes: _ListLens[_S, _py.list[_error_codes_pb2.Code.ValueType], _error_codes_pb2.Code.ValueType, _Lens[_S, _error_codes_pb2.Code.ValueType], _Traversal[_S, _error_codes_pb2.Code.ValueType]]
-    vec_queueClosedExceptionTypes: _ListLens[_S, _py.tuple[_error_codes_pb2.Code.ValueType, ...], _error_codes_pb2.Code.ValueType, _Lens[_S, _error_codes_pb2.Code.ValueType], _Traversal[_S, _error_codes_pb2.Code.ValueType]]
+    queueClosedExceptionTypes: _ListLens[_S, _py.list[_error_codes_pb2.Code.ValueType], _error_codes_pb2.Code.ValueType, _MaybeLens[_S, _error_codes_pb2.Code.ValueType, _Traversal[_S, _error_codes_pb2.Code.ValueType]], _MaybeTraversal[_S, _error_codes_pb2.Code.ValueType, _Traversal[_S, _error_codes_pb2.Code.ValueType]], _Traversal[_S, _error_codes_pb2.Code.ValueType]]
+    vec_queueClosedExceptionTypes: _ListLens[_S, _py.tuple[_error_codes_pb2.Code.ValueType, ...], _error_codes_pb2.Code.ValueType, _MaybeLens[_S, _error_codes_pb2.Code.ValueType, _Traversal[_S, _error_codes_pb2.Code.ValueType]], _MaybeTraversal[_S, _error_codes_pb2.Code.ValueType, _Traversal[_S, _error_codes_pb2.Code.ValueType]], _Traversal[_S, _error_codes_pb2.Code.ValueType]]
 
 class _QueueRunnerDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _QueueRunnerDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     queueName: _Traversal[_S, _py.str]
-    enqueueOpName: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_enqueueOpName: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    enqueueOpName: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_enqueueOpName: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     closeOpName: _Traversal[_S, _py.str]
     cancelOpName: _Traversal[_S, _py.str]
-    queueClosedExceptionTypes: _ListTraversal[_S, _py.list[_error_codes_pb2.Code.ValueType], _error_codes_pb2.Code.ValueType, _Traversal[_S, _error_codes_pb2.Code.ValueType]]
-    vec_queueClosedExceptionTypes: _ListTraversal[_S, _py.tuple[_error_codes_pb2.Code.ValueType, ...], _error_codes_pb2.Code.ValueType, _Traversal[_S, _error_codes_pb2.Code.ValueType]]
+    queueClosedExceptionTypes: _ListTraversal[_S, _py.list[_error_codes_pb2.Code.ValueType], _error_codes_pb2.Code.ValueType, _MaybeTraversal[_S, _error_codes_pb2.Code.ValueType, _Traversal[_S, _error_codes_pb2.Code.ValueType]], _Traversal[_S, _error_codes_pb2.Code.ValueType]]
+    vec_queueClosedExceptionTypes: _ListTraversal[_S, _py.tuple[_error_codes_pb2.Code.ValueType, ...], _error_codes_pb2.Code.ValueType, _MaybeTraversal[_S, _error_codes_pb2.Code.ValueType, _Traversal[_S, _error_codes_pb2.Code.ValueType]], _Traversal[_S, _error_codes_pb2.Code.ValueType]]
 
 cancelOpName: _Lens[_queue_runner_pb2.QueueRunnerDef, _py.str]
 
 closeOpName: _Lens[_queue_runner_pb2.QueueRunnerDef, _py.str]
 
-enqueueOpName: _ListLens[_queue_runner_pb2.QueueRunnerDef, _py.list[_py.str], _py.str, _Lens[_queue_runner_pb2.QueueRunnerDef, _py.str], _Traversal[_queue_runner_pb2.QueueRunnerDef, _py.str]]
+enqueueOpName: _ListLens[_queue_runner_pb2.QueueRunnerDef, _py.list[_py.str], _py.str, _MaybeLens[_queue_runner_pb2.QueueRunnerDef, _py.str, _Traversal[_queue_runner_pb2.QueueRunnerDef, _py.str]], _MaybeTraversal[_queue_runner_pb2.QueueRunnerDef, _py.str, _Traversal[_queue_runner_pb2.QueueRunnerDef, _py.str]], _Traversal[_queue_runner_pb2.QueueRunnerDef, _py.str]]
 
-queueClosedExceptionTypes: _ListLens[_queue_runner_pb2.QueueRunnerDef, _py.list[_error_codes_pb2.Code.ValueType], _error_codes_pb2.Code.ValueType, _Lens[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType], _Traversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType]]
+queueClosedExceptionTypes: _ListLens[_queue_runner_pb2.QueueRunnerDef, _py.list[_error_codes_pb2.Code.ValueType], _error_codes_pb2.Code.ValueType, _MaybeLens[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType, _Traversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType]], _MaybeTraversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType, _Traversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType]], _Traversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType]]
 
 queueName: _Lens[_queue_runner_pb2.QueueRunnerDef, _py.str]
 
-vec_enqueueOpName: _ListLens[_queue_runner_pb2.QueueRunnerDef, _py.tuple[_py.str, ...], _py.str, _Lens[_queue_runner_pb2.QueueRunnerDef, _py.str], _Traversal[_queue_runner_pb2.QueueRunnerDef, _py.str]]
+vec_enqueueOpName: _ListLens[_queue_runner_pb2.QueueRunnerDef, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_queue_runner_pb2.QueueRunnerDef, _py.str, _Traversal[_queue_runner_pb2.QueueRunnerDef, _py.str]], _MaybeTraversal[_queue_runner_pb2.QueueRunnerDef, _py.str, _Traversal[_queue_runner_pb2.QueueRunnerDef, _py.str]], _Traversal[_queue_runner_pb2.QueueRunnerDef, _py.str]]
 
-vec_queueClosedExceptionTypes: _ListLens[_queue_runner_pb2.QueueRunnerDef, _py.tuple[_error_codes_pb2.Code.ValueType, ...], _error_codes_pb2.Code.ValueType, _Lens[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType], _Traversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType]]
+vec_queueClosedExceptionTypes: _ListLens[_queue_runner_pb2.QueueRunnerDef, _py.tuple[_error_codes_pb2.Code.ValueType, ...], _error_codes_pb2.Code.ValueType, _MaybeLens[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType, _Traversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType]], _MaybeTraversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType, _Traversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType]], _Traversal[_queue_runner_pb2.QueueRunnerDef, _error_codes_pb2.Code.ValueType]]

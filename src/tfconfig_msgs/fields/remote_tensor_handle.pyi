@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.pb import remote_tensor_handle_pb2 as _remote_tensor_handle_pb2
@@ -39,14 +40,14 @@ class _ResourceDtypeAndShape_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
 
 class _ResourceDtypeAndShape_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ResourceDtypeAndShape_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
 
 class _RemoteTensorHandle_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RemoteTensorHandle_Traversal[_S, _A]:
@@ -56,8 +57,8 @@ class _RemoteTensorHandle_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     device: _Lens[_S, _py.str]
     opDevice: _Lens[_S, _py.str]
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
-    resourceDtypesAndShapes: _ListLens[_S, _py.list[_remote_tensor_handle_pb2.ResourceDtypeAndShape], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_Lens[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
-    vec_resourceDtypesAndShapes: _ListLens[_S, _py.tuple[_remote_tensor_handle_pb2.ResourceDtypeAndShape, ...], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_Lens[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
+    resourceDtypesAndShapes: _ListLens[_S, _py.list[_remote_tensor_handle_pb2.ResourceDtypeAndShape], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_MaybeLens[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_MaybeTraversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
+    vec_resourceDtypesAndShapes: _ListLens[_S, _py.tuple[_remote_tensor_handle_pb2.ResourceDtypeAndShape, ...], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_MaybeLens[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_MaybeTraversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
 
 class _RemoteTensorHandle_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RemoteTensorHandle_Traversal[_S, _A]:
@@ -67,14 +68,17 @@ class _RemoteTensorHandle_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     device: _Traversal[_S, _py.str]
     opDevice: _Traversal[_S, _py.str]
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
-    resourceDtypesAndShapes: _ListTraversal[_S, _py.list[_remote_tensor_handle_pb2.ResourceDtypeAndShape], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
-    vec_resourceDtypesAndShapes: _ListTraversal[_S, _py.tuple[_remote_tensor_handle_pb2.ResourceDtypeAndShape, ...], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
+    resourceDtypesAndShapes: _ListTraversal[_S, _py.list[_remote_tensor_handle_pb2.ResourceDtypeAndShape], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_MaybeTraversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
+    vec_resourceDtypesAndShapes: _ListTraversal[_S, _py.tuple[_remote_tensor_handle_pb2.ResourceDtypeAndShape, ...], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_MaybeTraversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
+
+class _ResourceDtypeAndShape_MaybeLens(_ResourceDtypeAndShape_Lens[_S, _A], _CanBeAbsent[_ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]], metaclass=_ABCMeta): ...
+class _ResourceDtypeAndShape_MaybeTraversal(_ResourceDtypeAndShape_Traversal[_S, _A], _CanBeAbsent[_ResourceDtypeAndShape_Traversal[_S, _remote_tensor_handle_pb2.ResourceDtypeAndShape]], metaclass=_ABCMeta): ...
 
 device: _Lens[_remote_tensor_handle_pb2.RemoteTensorHandle, _py.str]
 
 dtype: _Lens[_remote_tensor_handle_pb2.ResourceDtypeAndShape | _remote_tensor_handle_pb2.RemoteTensorHandle, _types_pb2.DataType.ValueType]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_remote_tensor_handle_pb2.ResourceDtypeAndShape, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_remote_tensor_handle_pb2.ResourceDtypeAndShape, _tensor_shape_pb2.TensorShapeProto | None]
 
 opDevice: _Lens[_remote_tensor_handle_pb2.RemoteTensorHandle, _py.str]
 
@@ -82,8 +86,8 @@ opId: _Lens[_remote_tensor_handle_pb2.RemoteTensorHandle, _py.int]
 
 outputNum: _Lens[_remote_tensor_handle_pb2.RemoteTensorHandle, _py.int]
 
-resourceDtypesAndShapes: _ListLens[_remote_tensor_handle_pb2.RemoteTensorHandle, _py.list[_remote_tensor_handle_pb2.ResourceDtypeAndShape], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_Lens[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
+resourceDtypesAndShapes: _ListLens[_remote_tensor_handle_pb2.RemoteTensorHandle, _py.list[_remote_tensor_handle_pb2.ResourceDtypeAndShape], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_MaybeLens[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_MaybeTraversal[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_remote_tensor_handle_pb2.ResourceDtypeAndShape, _tensor_shape_pb2.TensorShapeProto]
 
-vec_resourceDtypesAndShapes: _ListLens[_remote_tensor_handle_pb2.RemoteTensorHandle, _py.tuple[_remote_tensor_handle_pb2.ResourceDtypeAndShape, ...], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_Lens[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]
+vec_resourceDtypesAndShapes: _ListLens[_remote_tensor_handle_pb2.RemoteTensorHandle, _py.tuple[_remote_tensor_handle_pb2.ResourceDtypeAndShape, ...], _remote_tensor_handle_pb2.ResourceDtypeAndShape, _ResourceDtypeAndShape_MaybeLens[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_MaybeTraversal[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape], _ResourceDtypeAndShape_Traversal[_remote_tensor_handle_pb2.RemoteTensorHandle, _remote_tensor_handle_pb2.ResourceDtypeAndShape]]

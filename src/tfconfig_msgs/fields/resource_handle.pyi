@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.pb import resource_handle_pb2 as _resource_handle_pb2
@@ -43,8 +44,8 @@ class _ResourceHandleProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     name: _Lens[_S, _py.str]
     hashCode: _Lens[_S, _py.int]
     maybeTypeName: _Lens[_S, _py.str]
-    dtypesAndShapes: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
-    vec_dtypesAndShapes: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Lens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    dtypesAndShapes: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_MaybeLens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    vec_dtypesAndShapes: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_MaybeLens[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
 class _ResourceHandleProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ResourceHandleProto_Traversal[_S, _A]:
@@ -54,22 +55,27 @@ class _ResourceHandleProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     name: _Traversal[_S, _py.str]
     hashCode: _Traversal[_S, _py.int]
     maybeTypeName: _Traversal[_S, _py.str]
-    dtypesAndShapes: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
-    vec_dtypesAndShapes: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    dtypesAndShapes: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+    vec_dtypesAndShapes: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
 class _ResourceHandleProto_DtypeAndShape_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ResourceHandleProto_DtypeAndShape_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
 
 class _ResourceHandleProto_DtypeAndShape_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ResourceHandleProto_DtypeAndShape_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+
+class _ResourceHandleProto_MaybeLens(_ResourceHandleProto_Lens[_S, _A], _CanBeAbsent[_ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]], metaclass=_ABCMeta): ...
+class _ResourceHandleProto_MaybeTraversal(_ResourceHandleProto_Traversal[_S, _A], _CanBeAbsent[_ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]], metaclass=_ABCMeta): ...
+class _ResourceHandleProto_DtypeAndShape_MaybeLens(_ResourceHandleProto_DtypeAndShape_Lens[_S, _A], _CanBeAbsent[_ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]], metaclass=_ABCMeta): ...
+class _ResourceHandleProto_DtypeAndShape_MaybeTraversal(_ResourceHandleProto_DtypeAndShape_Traversal[_S, _A], _CanBeAbsent[_ResourceHandleProto_DtypeAndShape_Traversal[_S, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]], metaclass=_ABCMeta): ...
 
 container: _Lens[_resource_handle_pb2.ResourceHandleProto, _py.str]
 
@@ -77,16 +83,16 @@ device: _Lens[_resource_handle_pb2.ResourceHandleProto, _py.str]
 
 dtype: _Lens[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _types_pb2.DataType.ValueType]
 
-dtypesAndShapes: _ListLens[_resource_handle_pb2.ResourceHandleProto, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Lens[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+dtypesAndShapes: _ListLens[_resource_handle_pb2.ResourceHandleProto, _py.list[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_MaybeLens[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_MaybeTraversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
 
 hashCode: _Lens[_resource_handle_pb2.ResourceHandleProto, _py.int]
 
 maybeTypeName: _Lens[_resource_handle_pb2.ResourceHandleProto, _py.str]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _tensor_shape_pb2.TensorShapeProto | None]
 
 name: _Lens[_resource_handle_pb2.ResourceHandleProto, _py.str]
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _tensor_shape_pb2.TensorShapeProto]
 
-vec_dtypesAndShapes: _ListLens[_resource_handle_pb2.ResourceHandleProto, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_Lens[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]
+vec_dtypesAndShapes: _ListLens[_resource_handle_pb2.ResourceHandleProto, _py.tuple[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape, ...], _resource_handle_pb2.ResourceHandleProto.DtypeAndShape, _ResourceHandleProto_DtypeAndShape_MaybeLens[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_MaybeTraversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape], _ResourceHandleProto_DtypeAndShape_Traversal[_resource_handle_pb2.ResourceHandleProto, _resource_handle_pb2.ResourceHandleProto.DtypeAndShape]]

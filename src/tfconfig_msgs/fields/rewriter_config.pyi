@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import attr_value as _attr_value_fields
 from tfconfig_msgs.fields import verifier_config as _verifier_config_fields
@@ -94,17 +95,17 @@ class _AutoParallelOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _ScopedAllocatorOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ScopedAllocatorOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    enableOp: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    enableOp: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
-    vec_enableOp: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_enableOp: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
 class _ScopedAllocatorOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ScopedAllocatorOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    enableOp: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    enableOp: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
-    vec_enableOp: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_enableOp: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
 class _RewriterConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -172,29 +173,29 @@ class _RewriterConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Milliseconds after which Grappler gives up on a graph; 0 or less means no limit."""
     autoParallel: _AutoParallelOptions_Lens[_S, _rewriter_config_pb2.AutoParallelOptions]
     """Replicates the graph for data-parallel training. Off unless its enable is set."""
-    maybe_autoParallel: _AutoParallelOptions_Lens[_S, _rewriter_config_pb2.AutoParallelOptions | None]
+    maybe_autoParallel: _AutoParallelOptions_MaybeLens[_S, _rewriter_config_pb2.AutoParallelOptions | None]
     """Replicates the graph for data-parallel training. Off unless its enable is set."""
     failOnOptimizerErrors: _Lens[_S, _py.bool]
     """Stop at a failing pass rather than skip it. A session then runs the unoptimized graph."""
     scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_S, _rewriter_config_pb2.ScopedAllocatorOptions]
     """Which ops scoped_allocator_optimization works on."""
-    maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_S, _rewriter_config_pb2.ScopedAllocatorOptions | None]
+    maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_MaybeLens[_S, _rewriter_config_pb2.ScopedAllocatorOptions | None]
     """Which ops scoped_allocator_optimization works on."""
-    optimizers: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    optimizers: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
-    vec_optimizers: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_optimizers: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
-    customOptimizers: _ListLens[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    customOptimizers: _ListLens[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_MaybeLens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_MaybeTraversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
     """Passes to run after the others, with their parameters. Unknown names are ignored."""
-    vec_customOptimizers: _ListLens[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    vec_customOptimizers: _ListLens[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_MaybeLens[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_MaybeTraversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
     """Passes to run after the others, with their parameters. Unknown names are ignored."""
     interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig]
     """Checks on the graph after each pass; none by default."""
-    maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig | None]
+    maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_MaybeLens[_S, _verifier_config_pb2.VerifierConfig | None]
     """Checks on the graph after each pass; none by default."""
     postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig]
     """Checks on the graph after each round of passes; none by default."""
-    maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_S, _verifier_config_pb2.VerifierConfig | None]
+    maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_MaybeLens[_S, _verifier_config_pb2.VerifierConfig | None]
     """Checks on the graph after each round of passes; none by default."""
 
 class _RewriterConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -262,29 +263,29 @@ class _RewriterConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Milliseconds after which Grappler gives up on a graph; 0 or less means no limit."""
     autoParallel: _AutoParallelOptions_Traversal[_S, _rewriter_config_pb2.AutoParallelOptions]
     """Replicates the graph for data-parallel training. Off unless its enable is set."""
-    maybe_autoParallel: _AutoParallelOptions_Traversal[_S, _rewriter_config_pb2.AutoParallelOptions | None]
+    maybe_autoParallel: _AutoParallelOptions_MaybeTraversal[_S, _rewriter_config_pb2.AutoParallelOptions | None]
     """Replicates the graph for data-parallel training. Off unless its enable is set."""
     failOnOptimizerErrors: _Traversal[_S, _py.bool]
     """Stop at a failing pass rather than skip it. A session then runs the unoptimized graph."""
     scopedAllocatorOpts: _ScopedAllocatorOptions_Traversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions]
     """Which ops scoped_allocator_optimization works on."""
-    maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_Traversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions | None]
+    maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_MaybeTraversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions | None]
     """Which ops scoped_allocator_optimization works on."""
-    optimizers: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    optimizers: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
-    vec_optimizers: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_optimizers: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
-    customOptimizers: _ListTraversal[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    customOptimizers: _ListTraversal[_S, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_MaybeTraversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
     """Passes to run after the others, with their parameters. Unknown names are ignored."""
-    vec_customOptimizers: _ListTraversal[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+    vec_customOptimizers: _ListTraversal[_S, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_MaybeTraversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
     """Passes to run after the others, with their parameters. Unknown names are ignored."""
     interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig]
     """Checks on the graph after each pass; none by default."""
-    maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig | None]
+    maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_MaybeTraversal[_S, _verifier_config_pb2.VerifierConfig | None]
     """Checks on the graph after each pass; none by default."""
     postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig]
     """Checks on the graph after each round of passes; none by default."""
-    maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig | None]
+    maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_MaybeTraversal[_S, _verifier_config_pb2.VerifierConfig | None]
     """Checks on the graph after each round of passes; none by default."""
 
 class _RewriterConfig_CustomGraphOptimizer_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -292,7 +293,7 @@ class _RewriterConfig_CustomGraphOptimizer_Lens(_Lens[_S, _A], metaclass=_ABCMet
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     """Name under which the pass was registered, or that of a built-in one such as \"constfold\"."""
-    parameterMap: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    parameterMap: _MapLens[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeLens[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
     """Settings that a registered pass reads as it starts. Built-in passes ignore them."""
 
 class _RewriterConfig_CustomGraphOptimizer_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -300,8 +301,17 @@ class _RewriterConfig_CustomGraphOptimizer_Traversal(_Traversal[_S, _A], metacla
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     """Name under which the pass was registered, or that of a built-in one such as \"constfold\"."""
-    parameterMap: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
+    parameterMap: _MapTraversal[_S, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeTraversal[_S, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_S, _attr_value_pb2.AttrValue]]
     """Settings that a registered pass reads as it starts. Built-in passes ignore them."""
+
+class _AutoParallelOptions_MaybeLens(_AutoParallelOptions_Lens[_S, _A], _CanBeAbsent[_AutoParallelOptions_Traversal[_S, _rewriter_config_pb2.AutoParallelOptions]], metaclass=_ABCMeta): ...
+class _AutoParallelOptions_MaybeTraversal(_AutoParallelOptions_Traversal[_S, _A], _CanBeAbsent[_AutoParallelOptions_Traversal[_S, _rewriter_config_pb2.AutoParallelOptions]], metaclass=_ABCMeta): ...
+class _ScopedAllocatorOptions_MaybeLens(_ScopedAllocatorOptions_Lens[_S, _A], _CanBeAbsent[_ScopedAllocatorOptions_Traversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions]], metaclass=_ABCMeta): ...
+class _ScopedAllocatorOptions_MaybeTraversal(_ScopedAllocatorOptions_Traversal[_S, _A], _CanBeAbsent[_ScopedAllocatorOptions_Traversal[_S, _rewriter_config_pb2.ScopedAllocatorOptions]], metaclass=_ABCMeta): ...
+class _RewriterConfig_MaybeLens(_RewriterConfig_Lens[_S, _A], _CanBeAbsent[_RewriterConfig_Traversal[_S, _rewriter_config_pb2.RewriterConfig]], metaclass=_ABCMeta): ...
+class _RewriterConfig_MaybeTraversal(_RewriterConfig_Traversal[_S, _A], _CanBeAbsent[_RewriterConfig_Traversal[_S, _rewriter_config_pb2.RewriterConfig]], metaclass=_ABCMeta): ...
+class _RewriterConfig_CustomGraphOptimizer_MaybeLens(_RewriterConfig_CustomGraphOptimizer_Lens[_S, _A], _CanBeAbsent[_RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]], metaclass=_ABCMeta): ...
+class _RewriterConfig_CustomGraphOptimizer_MaybeTraversal(_RewriterConfig_CustomGraphOptimizer_Traversal[_S, _A], _CanBeAbsent[_RewriterConfig_CustomGraphOptimizer_Traversal[_S, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]], metaclass=_ABCMeta): ...
 
 arithmeticOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 """Use algebra to get cheaper ops, such as Square(x) for x * x. DEFAULT is on."""
@@ -330,7 +340,7 @@ constantFolding: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2
 cpuLayoutConversion: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CpuLayout.ValueType]
 """What layout_optimizer does on a machine with no GPU; by default nothing. Since TensorFlow 2.4."""
 
-customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_MaybeLens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_MaybeTraversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
 """Passes to run after the others, with their parameters. Unknown names are ignored."""
 
 debugStripper: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -351,7 +361,7 @@ disableTfgOptimizer: _Lens[_rewriter_config_pb2.RewriterConfig, _py.bool]
 enable: _Lens[_rewriter_config_pb2.AutoParallelOptions, _py.bool]
 """Run the pass. Set num_replicas to 2 or more as well, or the first run kills the process."""
 
-enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.list[_py.str], _py.str, _Lens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
+enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.list[_py.str], _py.str, _MaybeLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str, _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]], _MaybeTraversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str, _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
 """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
 experimentalConditionalCodeMotion: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -381,16 +391,16 @@ layoutOptimizer: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2
 loopOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 """Delete branches that are never taken and stack pushes that nothing pops. DEFAULT is on."""
 
-maybe_autoParallel: _AutoParallelOptions_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.AutoParallelOptions | None]
+maybe_autoParallel: _AutoParallelOptions_MaybeLens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.AutoParallelOptions | None]
 """Replicates the graph for data-parallel training. Off unless its enable is set."""
 
-maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_rewriter_config_pb2.RewriterConfig, _verifier_config_pb2.VerifierConfig | None]
+maybe_interOptimizerVerifierConfig: _verifier_config_fields._VerifierConfig_MaybeLens[_rewriter_config_pb2.RewriterConfig, _verifier_config_pb2.VerifierConfig | None]
 """Checks on the graph after each pass; none by default."""
 
-maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_Lens[_rewriter_config_pb2.RewriterConfig, _verifier_config_pb2.VerifierConfig | None]
+maybe_postOptimizationVerifierConfig: _verifier_config_fields._VerifierConfig_MaybeLens[_rewriter_config_pb2.RewriterConfig, _verifier_config_pb2.VerifierConfig | None]
 """Checks on the graph after each round of passes; none by default."""
 
-maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.ScopedAllocatorOptions | None]
+maybe_scopedAllocatorOpts: _ScopedAllocatorOptions_MaybeLens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.ScopedAllocatorOptions | None]
 """Which ops scoped_allocator_optimization works on."""
 
 memoryOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.MemOptType.ValueType]
@@ -414,10 +424,10 @@ name: _Lens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _py.str]
 numReplicas: _Lens[_rewriter_config_pb2.AutoParallelOptions, _py.int]
 """Copies to make, dealt out over the GPUs. Below 2, so also unset, the pass kills the process."""
 
-optimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_py.str], _py.str, _Lens[_rewriter_config_pb2.RewriterConfig, _py.str], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
+optimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.list[_py.str], _py.str, _MaybeLens[_rewriter_config_pb2.RewriterConfig, _py.str, _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]], _MaybeTraversal[_rewriter_config_pb2.RewriterConfig, _py.str, _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
 """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""
 
-parameterMap: _MapLens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_Lens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue]]
+parameterMap: _MapLens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _py.dict[_py.str, _attr_value_pb2.AttrValue], _py.str, _attr_value_fields._AttrValue_MaybeLens[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_MaybeTraversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue | None], _attr_value_fields._AttrValue_Traversal[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _attr_value_pb2.AttrValue]]
 """Settings that a registered pass reads as it starts. Built-in passes ignore them."""
 
 pinToHostOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
@@ -441,11 +451,11 @@ shapeOptimization: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_p
 usePluginOptimizers: _Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.Toggle.ValueType]
 """Let device plug-ins add their own passes and veto built-in ones. DEFAULT is on. Since TensorFlow 2.5."""
 
-vec_customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_Lens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
+vec_customOptimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, ...], _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer, _RewriterConfig_CustomGraphOptimizer_MaybeLens[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_MaybeTraversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer], _RewriterConfig_CustomGraphOptimizer_Traversal[_rewriter_config_pb2.RewriterConfig, _rewriter_config_pb2.RewriterConfig.CustomGraphOptimizer]]
 """Passes to run after the others, with their parameters. Unknown names are ignored."""
 
-vec_enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.tuple[_py.str, ...], _py.str, _Lens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
+vec_enableOp: _ListLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str, _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]], _MaybeTraversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str, _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]], _Traversal[_rewriter_config_pb2.ScopedAllocatorOptions, _py.str]]
 """Op types whose nodes may be merged over one shared buffer. Empty means CollectiveReduce."""
 
-vec_optimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_rewriter_config_pb2.RewriterConfig, _py.str], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
+vec_optimizers: _ListLens[_rewriter_config_pb2.RewriterConfig, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_rewriter_config_pb2.RewriterConfig, _py.str, _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]], _MaybeTraversal[_rewriter_config_pb2.RewriterConfig, _py.str, _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]], _Traversal[_rewriter_config_pb2.RewriterConfig, _py.str]]
 """Passes to run, like \"constfold\", in place of the toggles' choice. Unknown names are ignored."""

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import rpc_options_pb2 as _rpc_options_pb2
 
@@ -59,6 +60,9 @@ class _RPCOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Give each channel a TCP connection of its own."""
     numChannelsPerTarget: _Traversal[_S, _py.int]
     """Channels opened to each peer, to speed up concurrent transfers; 0 means one. Since TensorFlow 2.6."""
+
+class _RPCOptions_MaybeLens(_RPCOptions_Lens[_S, _A], _CanBeAbsent[_RPCOptions_Traversal[_S, _rpc_options_pb2.RPCOptions]], metaclass=_ABCMeta): ...
+class _RPCOptions_MaybeTraversal(_RPCOptions_Traversal[_S, _A], _CanBeAbsent[_RPCOptions_Traversal[_S, _rpc_options_pb2.RPCOptions]], metaclass=_ABCMeta): ...
 
 cacheRpcResponse: _Lens[_rpc_options_pb2.RPCOptions, _py.bool]
 """Senders keep tensor replies, so a step can survive a network error by asking again."""

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import meta_graph as _meta_graph_fields
 from tfconfig_msgs.pb import meta_graph_pb2 as _meta_graph_pb2
@@ -32,9 +33,9 @@ class _SavedModel_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     savedModelSchemaVersion: _Lens[_S, _py.int]
     """1 in every release so far."""
-    metaGraphs: _ListLens[_S, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Lens[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
+    metaGraphs: _ListLens[_S, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_MaybeLens[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_MaybeTraversal[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
     """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
-    vec_metaGraphs: _ListLens[_S, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Lens[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
+    vec_metaGraphs: _ListLens[_S, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_MaybeLens[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_MaybeTraversal[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
     """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
 
 class _SavedModel_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -42,16 +43,16 @@ class _SavedModel_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     savedModelSchemaVersion: _Traversal[_S, _py.int]
     """1 in every release so far."""
-    metaGraphs: _ListTraversal[_S, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
+    metaGraphs: _ListTraversal[_S, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_MaybeTraversal[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
     """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
-    vec_metaGraphs: _ListTraversal[_S, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
+    vec_metaGraphs: _ListTraversal[_S, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_MaybeTraversal[_S, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_S, _meta_graph_pb2.MetaGraphDef]]
     """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
 
-metaGraphs: _ListLens[_saved_model_pb2.SavedModel, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Lens[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef]]
+metaGraphs: _ListLens[_saved_model_pb2.SavedModel, _py.list[_meta_graph_pb2.MetaGraphDef], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_MaybeLens[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_MaybeTraversal[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef]]
 """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""
 
 savedModelSchemaVersion: _Lens[_saved_model_pb2.SavedModel, _py.int]
 """1 in every release so far."""
 
-vec_metaGraphs: _ListLens[_saved_model_pb2.SavedModel, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_Lens[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef]]
+vec_metaGraphs: _ListLens[_saved_model_pb2.SavedModel, _py.tuple[_meta_graph_pb2.MetaGraphDef, ...], _meta_graph_pb2.MetaGraphDef, _meta_graph_fields._MetaGraphDef_MaybeLens[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_MaybeTraversal[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef], _meta_graph_fields._MetaGraphDef_Traversal[_saved_model_pb2.SavedModel, _meta_graph_pb2.MetaGraphDef]]
 """Told apart by their tags. TensorFlow 2 writes one, tagged `serve`."""

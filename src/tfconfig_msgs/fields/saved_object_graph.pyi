@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import any as _any_fields
 from tfconfig_msgs.fields import struct as _struct_fields
@@ -105,77 +106,77 @@ _B = _t.TypeVar("_B")
 class _SavedObjectGraph_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedObjectGraph_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    nodes: _ListLens[_S, _py.list[_saved_object_graph_pb2.SavedObject], _saved_object_graph_pb2.SavedObject, _SavedObject_Lens[_S, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]]
-    vec_nodes: _ListLens[_S, _py.tuple[_saved_object_graph_pb2.SavedObject, ...], _saved_object_graph_pb2.SavedObject, _SavedObject_Lens[_S, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]]
-    concreteFunctions: _MapLens[_S, _py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction], _py.str, _SavedConcreteFunction_Lens[_S, _saved_object_graph_pb2.SavedConcreteFunction | None], _SavedConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedConcreteFunction | None], _SavedConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedConcreteFunction]]
+    nodes: _ListLens[_S, _py.list[_saved_object_graph_pb2.SavedObject], _saved_object_graph_pb2.SavedObject, _SavedObject_MaybeLens[_S, _saved_object_graph_pb2.SavedObject], _SavedObject_MaybeTraversal[_S, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]]
+    vec_nodes: _ListLens[_S, _py.tuple[_saved_object_graph_pb2.SavedObject, ...], _saved_object_graph_pb2.SavedObject, _SavedObject_MaybeLens[_S, _saved_object_graph_pb2.SavedObject], _SavedObject_MaybeTraversal[_S, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]]
+    concreteFunctions: _MapLens[_S, _py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction], _py.str, _SavedConcreteFunction_MaybeLens[_S, _saved_object_graph_pb2.SavedConcreteFunction | None], _SavedConcreteFunction_MaybeTraversal[_S, _saved_object_graph_pb2.SavedConcreteFunction | None], _SavedConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedConcreteFunction]]
 
 class _SavedObjectGraph_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedObjectGraph_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    nodes: _ListTraversal[_S, _py.list[_saved_object_graph_pb2.SavedObject], _saved_object_graph_pb2.SavedObject, _SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]]
-    vec_nodes: _ListTraversal[_S, _py.tuple[_saved_object_graph_pb2.SavedObject, ...], _saved_object_graph_pb2.SavedObject, _SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]]
-    concreteFunctions: _MapTraversal[_S, _py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction], _py.str, _SavedConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedConcreteFunction | None], _SavedConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedConcreteFunction]]
+    nodes: _ListTraversal[_S, _py.list[_saved_object_graph_pb2.SavedObject], _saved_object_graph_pb2.SavedObject, _SavedObject_MaybeTraversal[_S, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]]
+    vec_nodes: _ListTraversal[_S, _py.tuple[_saved_object_graph_pb2.SavedObject, ...], _saved_object_graph_pb2.SavedObject, _SavedObject_MaybeTraversal[_S, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]]
+    concreteFunctions: _MapTraversal[_S, _py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction], _py.str, _SavedConcreteFunction_MaybeTraversal[_S, _saved_object_graph_pb2.SavedConcreteFunction | None], _SavedConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedConcreteFunction]]
 
 class _SavedObject_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedObject_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    children: _ListLens[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Lens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
-    vec_children: _ListLens[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Lens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
-    dependencies: _ListLens[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Lens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
-    vec_dependencies: _ListLens[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Lens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
-    slotVariables: _ListLens[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Lens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
-    vec_slotVariables: _ListLens[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Lens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
+    children: _ListLens[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeLens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+    vec_children: _ListLens[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeLens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+    dependencies: _ListLens[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeLens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+    vec_dependencies: _ListLens[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeLens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+    slotVariables: _ListLens[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeLens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
+    vec_slotVariables: _ListLens[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeLens[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
     userObject: _SavedUserObject_Lens[_S, _saved_object_graph_pb2.SavedUserObject]
-    maybe_userObject: _SavedUserObject_Lens[_S, _saved_object_graph_pb2.SavedUserObject | None]
+    maybe_userObject: _SavedUserObject_MaybeLens[_S, _saved_object_graph_pb2.SavedUserObject | None]
     asset: _SavedAsset_Lens[_S, _saved_object_graph_pb2.SavedAsset]
-    maybe_asset: _SavedAsset_Lens[_S, _saved_object_graph_pb2.SavedAsset | None]
+    maybe_asset: _SavedAsset_MaybeLens[_S, _saved_object_graph_pb2.SavedAsset | None]
     function: _SavedFunction_Lens[_S, _saved_object_graph_pb2.SavedFunction]
-    maybe_function: _SavedFunction_Lens[_S, _saved_object_graph_pb2.SavedFunction | None]
+    maybe_function: _SavedFunction_MaybeLens[_S, _saved_object_graph_pb2.SavedFunction | None]
     variable: _SavedVariable_Lens[_S, _saved_object_graph_pb2.SavedVariable]
-    maybe_variable: _SavedVariable_Lens[_S, _saved_object_graph_pb2.SavedVariable | None]
+    maybe_variable: _SavedVariable_MaybeLens[_S, _saved_object_graph_pb2.SavedVariable | None]
     bareConcreteFunction: _SavedBareConcreteFunction_Lens[_S, _saved_object_graph_pb2.SavedBareConcreteFunction]
-    maybe_bareConcreteFunction: _SavedBareConcreteFunction_Lens[_S, _saved_object_graph_pb2.SavedBareConcreteFunction | None]
+    maybe_bareConcreteFunction: _SavedBareConcreteFunction_MaybeLens[_S, _saved_object_graph_pb2.SavedBareConcreteFunction | None]
     constant: _SavedConstant_Lens[_S, _saved_object_graph_pb2.SavedConstant]
-    maybe_constant: _SavedConstant_Lens[_S, _saved_object_graph_pb2.SavedConstant | None]
+    maybe_constant: _SavedConstant_MaybeLens[_S, _saved_object_graph_pb2.SavedConstant | None]
     resource: _SavedResource_Lens[_S, _saved_object_graph_pb2.SavedResource]
-    maybe_resource: _SavedResource_Lens[_S, _saved_object_graph_pb2.SavedResource | None]
+    maybe_resource: _SavedResource_MaybeLens[_S, _saved_object_graph_pb2.SavedResource | None]
     capturedTensor: _CapturedTensor_Lens[_S, _saved_object_graph_pb2.CapturedTensor]
-    maybe_capturedTensor: _CapturedTensor_Lens[_S, _saved_object_graph_pb2.CapturedTensor | None]
-    saveableObjects: _MapLens[_S, _py.dict[_py.str, _saved_object_graph_pb2.SaveableObject], _py.str, _SaveableObject_Lens[_S, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_Traversal[_S, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_Traversal[_S, _saved_object_graph_pb2.SaveableObject]]
+    maybe_capturedTensor: _CapturedTensor_MaybeLens[_S, _saved_object_graph_pb2.CapturedTensor | None]
+    saveableObjects: _MapLens[_S, _py.dict[_py.str, _saved_object_graph_pb2.SaveableObject], _py.str, _SaveableObject_MaybeLens[_S, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_MaybeTraversal[_S, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_Traversal[_S, _saved_object_graph_pb2.SaveableObject]]
     registeredName: _Lens[_S, _py.str]
     serializedUserProto: _any_fields._Any_Lens[_S, _any_pb2.Any]
-    maybe_serializedUserProto: _any_fields._Any_Lens[_S, _any_pb2.Any | None]
+    maybe_serializedUserProto: _any_fields._Any_MaybeLens[_S, _any_pb2.Any | None]
     registeredSaver: _Lens[_S, _py.str]
 
 class _SavedObject_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedObject_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    children: _ListTraversal[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
-    vec_children: _ListTraversal[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
-    dependencies: _ListTraversal[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
-    vec_dependencies: _ListTraversal[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
-    slotVariables: _ListTraversal[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
-    vec_slotVariables: _ListTraversal[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
+    children: _ListTraversal[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+    vec_children: _ListTraversal[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+    dependencies: _ListTraversal[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+    vec_dependencies: _ListTraversal[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+    slotVariables: _ListTraversal[_S, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
+    vec_slotVariables: _ListTraversal[_S, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeTraversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_S, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
     userObject: _SavedUserObject_Traversal[_S, _saved_object_graph_pb2.SavedUserObject]
-    maybe_userObject: _SavedUserObject_Traversal[_S, _saved_object_graph_pb2.SavedUserObject | None]
+    maybe_userObject: _SavedUserObject_MaybeTraversal[_S, _saved_object_graph_pb2.SavedUserObject | None]
     asset: _SavedAsset_Traversal[_S, _saved_object_graph_pb2.SavedAsset]
-    maybe_asset: _SavedAsset_Traversal[_S, _saved_object_graph_pb2.SavedAsset | None]
+    maybe_asset: _SavedAsset_MaybeTraversal[_S, _saved_object_graph_pb2.SavedAsset | None]
     function: _SavedFunction_Traversal[_S, _saved_object_graph_pb2.SavedFunction]
-    maybe_function: _SavedFunction_Traversal[_S, _saved_object_graph_pb2.SavedFunction | None]
+    maybe_function: _SavedFunction_MaybeTraversal[_S, _saved_object_graph_pb2.SavedFunction | None]
     variable: _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]
-    maybe_variable: _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable | None]
+    maybe_variable: _SavedVariable_MaybeTraversal[_S, _saved_object_graph_pb2.SavedVariable | None]
     bareConcreteFunction: _SavedBareConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedBareConcreteFunction]
-    maybe_bareConcreteFunction: _SavedBareConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedBareConcreteFunction | None]
+    maybe_bareConcreteFunction: _SavedBareConcreteFunction_MaybeTraversal[_S, _saved_object_graph_pb2.SavedBareConcreteFunction | None]
     constant: _SavedConstant_Traversal[_S, _saved_object_graph_pb2.SavedConstant]
-    maybe_constant: _SavedConstant_Traversal[_S, _saved_object_graph_pb2.SavedConstant | None]
+    maybe_constant: _SavedConstant_MaybeTraversal[_S, _saved_object_graph_pb2.SavedConstant | None]
     resource: _SavedResource_Traversal[_S, _saved_object_graph_pb2.SavedResource]
-    maybe_resource: _SavedResource_Traversal[_S, _saved_object_graph_pb2.SavedResource | None]
+    maybe_resource: _SavedResource_MaybeTraversal[_S, _saved_object_graph_pb2.SavedResource | None]
     capturedTensor: _CapturedTensor_Traversal[_S, _saved_object_graph_pb2.CapturedTensor]
-    maybe_capturedTensor: _CapturedTensor_Traversal[_S, _saved_object_graph_pb2.CapturedTensor | None]
-    saveableObjects: _MapTraversal[_S, _py.dict[_py.str, _saved_object_graph_pb2.SaveableObject], _py.str, _SaveableObject_Traversal[_S, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_Traversal[_S, _saved_object_graph_pb2.SaveableObject]]
+    maybe_capturedTensor: _CapturedTensor_MaybeTraversal[_S, _saved_object_graph_pb2.CapturedTensor | None]
+    saveableObjects: _MapTraversal[_S, _py.dict[_py.str, _saved_object_graph_pb2.SaveableObject], _py.str, _SaveableObject_MaybeTraversal[_S, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_Traversal[_S, _saved_object_graph_pb2.SaveableObject]]
     registeredName: _Traversal[_S, _py.str]
     serializedUserProto: _any_fields._Any_Traversal[_S, _any_pb2.Any]
-    maybe_serializedUserProto: _any_fields._Any_Traversal[_S, _any_pb2.Any | None]
+    maybe_serializedUserProto: _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any | None]
     registeredSaver: _Traversal[_S, _py.str]
 
 class _SavedUserObject_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -183,7 +184,7 @@ class _SavedUserObject_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     identifier: _Lens[_S, _py.str]
     version: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef]
-    maybe_version: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef | None]
+    maybe_version: _versions_fields._VersionDef_MaybeLens[_S, _versions_pb2.VersionDef | None]
     metadata: _Lens[_S, _py.str]
 
 class _SavedUserObject_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -191,7 +192,7 @@ class _SavedUserObject_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     identifier: _Traversal[_S, _py.str]
     version: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef]
-    maybe_version: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef | None]
+    maybe_version: _versions_fields._VersionDef_MaybeTraversal[_S, _versions_pb2.VersionDef | None]
     metadata: _Traversal[_S, _py.str]
 
 class _SavedAsset_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -207,18 +208,18 @@ class _SavedAsset_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _SavedFunction_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedFunction_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    concreteFunctions: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_concreteFunctions: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    concreteFunctions: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_concreteFunctions: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     functionSpec: _FunctionSpec_Lens[_S, _saved_object_graph_pb2.FunctionSpec]
-    maybe_functionSpec: _FunctionSpec_Lens[_S, _saved_object_graph_pb2.FunctionSpec | None]
+    maybe_functionSpec: _FunctionSpec_MaybeLens[_S, _saved_object_graph_pb2.FunctionSpec | None]
 
 class _SavedFunction_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedFunction_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    concreteFunctions: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_concreteFunctions: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    concreteFunctions: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_concreteFunctions: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     functionSpec: _FunctionSpec_Traversal[_S, _saved_object_graph_pb2.FunctionSpec]
-    maybe_functionSpec: _FunctionSpec_Traversal[_S, _saved_object_graph_pb2.FunctionSpec | None]
+    maybe_functionSpec: _FunctionSpec_MaybeTraversal[_S, _saved_object_graph_pb2.FunctionSpec | None]
 
 class _CapturedTensor_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CapturedTensor_Traversal[_S, _A]:
@@ -235,42 +236,42 @@ class _CapturedTensor_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _SavedConcreteFunction_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedConcreteFunction_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    boundInputs: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_boundInputs: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    boundInputs: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_boundInputs: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     canonicalizedInputSignature: _struct_fields._StructuredValue_Lens[_S, _struct_pb2.StructuredValue]
-    maybe_canonicalizedInputSignature: _struct_fields._StructuredValue_Lens[_S, _struct_pb2.StructuredValue | None]
+    maybe_canonicalizedInputSignature: _struct_fields._StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue | None]
     outputSignature: _struct_fields._StructuredValue_Lens[_S, _struct_pb2.StructuredValue]
-    maybe_outputSignature: _struct_fields._StructuredValue_Lens[_S, _struct_pb2.StructuredValue | None]
+    maybe_outputSignature: _struct_fields._StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue | None]
 
 class _SavedConcreteFunction_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedConcreteFunction_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    boundInputs: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_boundInputs: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    boundInputs: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_boundInputs: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     canonicalizedInputSignature: _struct_fields._StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]
-    maybe_canonicalizedInputSignature: _struct_fields._StructuredValue_Traversal[_S, _struct_pb2.StructuredValue | None]
+    maybe_canonicalizedInputSignature: _struct_fields._StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue | None]
     outputSignature: _struct_fields._StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]
-    maybe_outputSignature: _struct_fields._StructuredValue_Traversal[_S, _struct_pb2.StructuredValue | None]
+    maybe_outputSignature: _struct_fields._StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue | None]
 
 class _SavedBareConcreteFunction_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedBareConcreteFunction_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     concreteFunctionName: _Lens[_S, _py.str]
-    argumentKeywords: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_argumentKeywords: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    argumentKeywords: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_argumentKeywords: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     allowedPositionalArguments: _Lens[_S, _py.int]
     functionSpec: _FunctionSpec_Lens[_S, _saved_object_graph_pb2.FunctionSpec]
-    maybe_functionSpec: _FunctionSpec_Lens[_S, _saved_object_graph_pb2.FunctionSpec | None]
+    maybe_functionSpec: _FunctionSpec_MaybeLens[_S, _saved_object_graph_pb2.FunctionSpec | None]
 
 class _SavedBareConcreteFunction_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedBareConcreteFunction_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     concreteFunctionName: _Traversal[_S, _py.str]
-    argumentKeywords: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_argumentKeywords: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    argumentKeywords: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_argumentKeywords: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     allowedPositionalArguments: _Traversal[_S, _py.int]
     functionSpec: _FunctionSpec_Traversal[_S, _saved_object_graph_pb2.FunctionSpec]
-    maybe_functionSpec: _FunctionSpec_Traversal[_S, _saved_object_graph_pb2.FunctionSpec | None]
+    maybe_functionSpec: _FunctionSpec_MaybeTraversal[_S, _saved_object_graph_pb2.FunctionSpec | None]
 
 class _SavedConstant_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedConstant_Traversal[_S, _A]:
@@ -287,47 +288,47 @@ class _SavedVariable_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     trainable: _Lens[_S, _py.bool]
     synchronization: _Lens[_S, _variable_pb2.VariableSynchronization.ValueType]
     aggregation: _Lens[_S, _variable_pb2.VariableAggregation.ValueType]
     name: _Lens[_S, _py.str]
     device: _Lens[_S, _py.str]
-    experimentalDistributedVariableComponents: _ListLens[_S, _py.list[_saved_object_graph_pb2.SavedVariable], _saved_object_graph_pb2.SavedVariable, _SavedVariable_Lens[_S, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]]
-    vec_experimentalDistributedVariableComponents: _ListLens[_S, _py.tuple[_saved_object_graph_pb2.SavedVariable, ...], _saved_object_graph_pb2.SavedVariable, _SavedVariable_Lens[_S, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]]
+    experimentalDistributedVariableComponents: _ListLens[_S, _py.list[_saved_object_graph_pb2.SavedVariable], _saved_object_graph_pb2.SavedVariable, _SavedVariable_MaybeLens[_S, _saved_object_graph_pb2.SavedVariable], _SavedVariable_MaybeTraversal[_S, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]]
+    vec_experimentalDistributedVariableComponents: _ListLens[_S, _py.tuple[_saved_object_graph_pb2.SavedVariable, ...], _saved_object_graph_pb2.SavedVariable, _SavedVariable_MaybeLens[_S, _saved_object_graph_pb2.SavedVariable], _SavedVariable_MaybeTraversal[_S, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]]
 
 class _SavedVariable_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedVariable_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     trainable: _Traversal[_S, _py.bool]
     synchronization: _Traversal[_S, _variable_pb2.VariableSynchronization.ValueType]
     aggregation: _Traversal[_S, _variable_pb2.VariableAggregation.ValueType]
     name: _Traversal[_S, _py.str]
     device: _Traversal[_S, _py.str]
-    experimentalDistributedVariableComponents: _ListTraversal[_S, _py.list[_saved_object_graph_pb2.SavedVariable], _saved_object_graph_pb2.SavedVariable, _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]]
-    vec_experimentalDistributedVariableComponents: _ListTraversal[_S, _py.tuple[_saved_object_graph_pb2.SavedVariable, ...], _saved_object_graph_pb2.SavedVariable, _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]]
+    experimentalDistributedVariableComponents: _ListTraversal[_S, _py.list[_saved_object_graph_pb2.SavedVariable], _saved_object_graph_pb2.SavedVariable, _SavedVariable_MaybeTraversal[_S, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]]
+    vec_experimentalDistributedVariableComponents: _ListTraversal[_S, _py.tuple[_saved_object_graph_pb2.SavedVariable, ...], _saved_object_graph_pb2.SavedVariable, _SavedVariable_MaybeTraversal[_S, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]]
 
 class _FunctionSpec_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FunctionSpec_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     fullargspec: _struct_fields._StructuredValue_Lens[_S, _struct_pb2.StructuredValue]
-    maybe_fullargspec: _struct_fields._StructuredValue_Lens[_S, _struct_pb2.StructuredValue | None]
+    maybe_fullargspec: _struct_fields._StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue | None]
     isMethod: _Lens[_S, _py.bool]
     inputSignature: _struct_fields._StructuredValue_Lens[_S, _struct_pb2.StructuredValue]
-    maybe_inputSignature: _struct_fields._StructuredValue_Lens[_S, _struct_pb2.StructuredValue | None]
+    maybe_inputSignature: _struct_fields._StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue | None]
     jitCompile: _Lens[_S, _saved_object_graph_pb2.FunctionSpec.JitCompile.ValueType]
 
 class _FunctionSpec_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FunctionSpec_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     fullargspec: _struct_fields._StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]
-    maybe_fullargspec: _struct_fields._StructuredValue_Traversal[_S, _struct_pb2.StructuredValue | None]
+    maybe_fullargspec: _struct_fields._StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue | None]
     isMethod: _Traversal[_S, _py.bool]
     inputSignature: _struct_fields._StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]
-    maybe_inputSignature: _struct_fields._StructuredValue_Traversal[_S, _struct_pb2.StructuredValue | None]
+    maybe_inputSignature: _struct_fields._StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue | None]
     jitCompile: _Traversal[_S, _saved_object_graph_pb2.FunctionSpec.JitCompile.ValueType]
 
 class _SavedResource_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -352,6 +353,33 @@ class _SaveableObject_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     saveFunction: _Traversal[_S, _py.int]
     restoreFunction: _Traversal[_S, _py.int]
 
+class _SavedObjectGraph_MaybeLens(_SavedObjectGraph_Lens[_S, _A], _CanBeAbsent[_SavedObjectGraph_Traversal[_S, _saved_object_graph_pb2.SavedObjectGraph]], metaclass=_ABCMeta): ...
+class _SavedObjectGraph_MaybeTraversal(_SavedObjectGraph_Traversal[_S, _A], _CanBeAbsent[_SavedObjectGraph_Traversal[_S, _saved_object_graph_pb2.SavedObjectGraph]], metaclass=_ABCMeta): ...
+class _SavedObject_MaybeLens(_SavedObject_Lens[_S, _A], _CanBeAbsent[_SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]], metaclass=_ABCMeta): ...
+class _SavedObject_MaybeTraversal(_SavedObject_Traversal[_S, _A], _CanBeAbsent[_SavedObject_Traversal[_S, _saved_object_graph_pb2.SavedObject]], metaclass=_ABCMeta): ...
+class _SavedUserObject_MaybeLens(_SavedUserObject_Lens[_S, _A], _CanBeAbsent[_SavedUserObject_Traversal[_S, _saved_object_graph_pb2.SavedUserObject]], metaclass=_ABCMeta): ...
+class _SavedUserObject_MaybeTraversal(_SavedUserObject_Traversal[_S, _A], _CanBeAbsent[_SavedUserObject_Traversal[_S, _saved_object_graph_pb2.SavedUserObject]], metaclass=_ABCMeta): ...
+class _SavedAsset_MaybeLens(_SavedAsset_Lens[_S, _A], _CanBeAbsent[_SavedAsset_Traversal[_S, _saved_object_graph_pb2.SavedAsset]], metaclass=_ABCMeta): ...
+class _SavedAsset_MaybeTraversal(_SavedAsset_Traversal[_S, _A], _CanBeAbsent[_SavedAsset_Traversal[_S, _saved_object_graph_pb2.SavedAsset]], metaclass=_ABCMeta): ...
+class _SavedFunction_MaybeLens(_SavedFunction_Lens[_S, _A], _CanBeAbsent[_SavedFunction_Traversal[_S, _saved_object_graph_pb2.SavedFunction]], metaclass=_ABCMeta): ...
+class _SavedFunction_MaybeTraversal(_SavedFunction_Traversal[_S, _A], _CanBeAbsent[_SavedFunction_Traversal[_S, _saved_object_graph_pb2.SavedFunction]], metaclass=_ABCMeta): ...
+class _CapturedTensor_MaybeLens(_CapturedTensor_Lens[_S, _A], _CanBeAbsent[_CapturedTensor_Traversal[_S, _saved_object_graph_pb2.CapturedTensor]], metaclass=_ABCMeta): ...
+class _CapturedTensor_MaybeTraversal(_CapturedTensor_Traversal[_S, _A], _CanBeAbsent[_CapturedTensor_Traversal[_S, _saved_object_graph_pb2.CapturedTensor]], metaclass=_ABCMeta): ...
+class _SavedConcreteFunction_MaybeLens(_SavedConcreteFunction_Lens[_S, _A], _CanBeAbsent[_SavedConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedConcreteFunction]], metaclass=_ABCMeta): ...
+class _SavedConcreteFunction_MaybeTraversal(_SavedConcreteFunction_Traversal[_S, _A], _CanBeAbsent[_SavedConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedConcreteFunction]], metaclass=_ABCMeta): ...
+class _SavedBareConcreteFunction_MaybeLens(_SavedBareConcreteFunction_Lens[_S, _A], _CanBeAbsent[_SavedBareConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedBareConcreteFunction]], metaclass=_ABCMeta): ...
+class _SavedBareConcreteFunction_MaybeTraversal(_SavedBareConcreteFunction_Traversal[_S, _A], _CanBeAbsent[_SavedBareConcreteFunction_Traversal[_S, _saved_object_graph_pb2.SavedBareConcreteFunction]], metaclass=_ABCMeta): ...
+class _SavedConstant_MaybeLens(_SavedConstant_Lens[_S, _A], _CanBeAbsent[_SavedConstant_Traversal[_S, _saved_object_graph_pb2.SavedConstant]], metaclass=_ABCMeta): ...
+class _SavedConstant_MaybeTraversal(_SavedConstant_Traversal[_S, _A], _CanBeAbsent[_SavedConstant_Traversal[_S, _saved_object_graph_pb2.SavedConstant]], metaclass=_ABCMeta): ...
+class _SavedVariable_MaybeLens(_SavedVariable_Lens[_S, _A], _CanBeAbsent[_SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]], metaclass=_ABCMeta): ...
+class _SavedVariable_MaybeTraversal(_SavedVariable_Traversal[_S, _A], _CanBeAbsent[_SavedVariable_Traversal[_S, _saved_object_graph_pb2.SavedVariable]], metaclass=_ABCMeta): ...
+class _FunctionSpec_MaybeLens(_FunctionSpec_Lens[_S, _A], _CanBeAbsent[_FunctionSpec_Traversal[_S, _saved_object_graph_pb2.FunctionSpec]], metaclass=_ABCMeta): ...
+class _FunctionSpec_MaybeTraversal(_FunctionSpec_Traversal[_S, _A], _CanBeAbsent[_FunctionSpec_Traversal[_S, _saved_object_graph_pb2.FunctionSpec]], metaclass=_ABCMeta): ...
+class _SavedResource_MaybeLens(_SavedResource_Lens[_S, _A], _CanBeAbsent[_SavedResource_Traversal[_S, _saved_object_graph_pb2.SavedResource]], metaclass=_ABCMeta): ...
+class _SavedResource_MaybeTraversal(_SavedResource_Traversal[_S, _A], _CanBeAbsent[_SavedResource_Traversal[_S, _saved_object_graph_pb2.SavedResource]], metaclass=_ABCMeta): ...
+class _SaveableObject_MaybeLens(_SaveableObject_Lens[_S, _A], _CanBeAbsent[_SaveableObject_Traversal[_S, _saved_object_graph_pb2.SaveableObject]], metaclass=_ABCMeta): ...
+class _SaveableObject_MaybeTraversal(_SaveableObject_Traversal[_S, _A], _CanBeAbsent[_SaveableObject_Traversal[_S, _saved_object_graph_pb2.SaveableObject]], metaclass=_ABCMeta): ...
+
 class _By_Owner1:
     @_t.overload
     def collect(self, message: _saved_object_graph_pb2.SavedObjectGraph, /) -> _py.list[_saved_object_graph_pb2.SavedConcreteFunction]: ...
@@ -373,12 +401,12 @@ class _By_Owner1:
     def then(self, other: _Collects[_saved_object_graph_pb2.SavedConcreteFunction, _B], /) -> _Traversal[_saved_object_graph_pb2.SavedObjectGraph, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_py.str, _B], /) -> _Traversal[_saved_object_graph_pb2.SavedFunction, _B]: ...
-    boundInputs: _ListTraversal[_saved_object_graph_pb2.SavedObjectGraph, _py.list[_py.int], _py.int, _Traversal[_saved_object_graph_pb2.SavedObjectGraph, _py.int]]
-    vec_boundInputs: _ListTraversal[_saved_object_graph_pb2.SavedObjectGraph, _py.tuple[_py.int, ...], _py.int, _Traversal[_saved_object_graph_pb2.SavedObjectGraph, _py.int]]
+    boundInputs: _ListTraversal[_saved_object_graph_pb2.SavedObjectGraph, _py.list[_py.int], _py.int, _MaybeTraversal[_saved_object_graph_pb2.SavedObjectGraph, _py.int, _Traversal[_saved_object_graph_pb2.SavedObjectGraph, _py.int]], _Traversal[_saved_object_graph_pb2.SavedObjectGraph, _py.int]]
+    vec_boundInputs: _ListTraversal[_saved_object_graph_pb2.SavedObjectGraph, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_saved_object_graph_pb2.SavedObjectGraph, _py.int, _Traversal[_saved_object_graph_pb2.SavedObjectGraph, _py.int]], _Traversal[_saved_object_graph_pb2.SavedObjectGraph, _py.int]]
     canonicalizedInputSignature: _struct_fields._StructuredValue_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _struct_pb2.StructuredValue]
-    maybe_canonicalizedInputSignature: _struct_fields._StructuredValue_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _struct_pb2.StructuredValue | None]
+    maybe_canonicalizedInputSignature: _struct_fields._StructuredValue_MaybeTraversal[_saved_object_graph_pb2.SavedObjectGraph, _struct_pb2.StructuredValue | None]
     outputSignature: _struct_fields._StructuredValue_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _struct_pb2.StructuredValue]
-    maybe_outputSignature: _struct_fields._StructuredValue_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _struct_pb2.StructuredValue | None]
+    maybe_outputSignature: _struct_fields._StructuredValue_MaybeTraversal[_saved_object_graph_pb2.SavedObjectGraph, _struct_pb2.StructuredValue | None]
 
 class _By_Owner0:
     @_t.overload
@@ -398,9 +426,9 @@ class _By_Owner0:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_py.str]], _py.list[_py.str]], /) -> _Update[_saved_object_graph_pb2.SavedFunction]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction]], _py.object], /) -> _MapTraversal[_saved_object_graph_pb2.SavedObjectGraph, _py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction], _py.str, _SavedConcreteFunction_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedConcreteFunction | None], _SavedConcreteFunction_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedConcreteFunction]]: ...
+    def where(self, predicate: _abc.Callable[[_py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction]], _py.object], /) -> _MapTraversal[_saved_object_graph_pb2.SavedObjectGraph, _py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction], _py.str, _SavedConcreteFunction_MaybeTraversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedConcreteFunction | None], _SavedConcreteFunction_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedConcreteFunction]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_py.str]], _py.object], /) -> _ListTraversal[_saved_object_graph_pb2.SavedFunction, _py.list[_py.str], _py.str, _Traversal[_saved_object_graph_pb2.SavedFunction, _py.str]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_py.str]], _py.object], /) -> _ListTraversal[_saved_object_graph_pb2.SavedFunction, _py.list[_py.str], _py.str, _MaybeTraversal[_saved_object_graph_pb2.SavedFunction, _py.str, _Traversal[_saved_object_graph_pb2.SavedFunction, _py.str]], _Traversal[_saved_object_graph_pb2.SavedFunction, _py.str]]: ...
     def append(self, *values: _py.str) -> _Update[_saved_object_graph_pb2.SavedFunction]: ...
     @_t.overload
     def then(self, other: _Gets[_py.dict[_py.str, _saved_object_graph_pb2.SavedConcreteFunction], _B], /) -> _Lens[_saved_object_graph_pb2.SavedObjectGraph, _B]: ...
@@ -411,16 +439,16 @@ class _By_Owner0:
     @_t.overload
     def then(self, other: _Collects[_py.list[_py.str], _B], /) -> _Traversal[_saved_object_graph_pb2.SavedFunction, _B]: ...
     @_t.overload
-    def at(self, key: _py.str, /) -> _SavedConcreteFunction_Lens[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedConcreteFunction | None]: ...
+    def at(self, key: _py.str, /) -> _SavedConcreteFunction_MaybeLens[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedConcreteFunction | None]: ...
     @_t.overload
-    def at(self, key: _py.int, /) -> _Lens[_saved_object_graph_pb2.SavedFunction, _py.str]: ...
+    def at(self, key: _py.int, /) -> _MaybeLens[_saved_object_graph_pb2.SavedFunction, _py.str, _Traversal[_saved_object_graph_pb2.SavedFunction, _py.str]]: ...
     each: _By_Owner1
 
 aggregation: _Lens[_saved_object_graph_pb2.SavedVariable, _variable_pb2.VariableAggregation.ValueType]
 
 allowedPositionalArguments: _Lens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.int]
 
-argumentKeywords: _ListLens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.list[_py.str], _py.str, _Lens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str], _Traversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str]]
+argumentKeywords: _ListLens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.list[_py.str], _py.str, _MaybeLens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str, _Traversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str]], _MaybeTraversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str, _Traversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str]], _Traversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str]]
 
 asset: _SavedAsset_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedAsset]
 
@@ -428,13 +456,13 @@ assetFileDefIndex: _Lens[_saved_object_graph_pb2.SavedAsset, _py.int]
 
 bareConcreteFunction: _SavedBareConcreteFunction_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedBareConcreteFunction]
 
-boundInputs: _ListLens[_saved_object_graph_pb2.SavedConcreteFunction, _py.list[_py.int], _py.int, _Lens[_saved_object_graph_pb2.SavedConcreteFunction, _py.int], _Traversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int]]
+boundInputs: _ListLens[_saved_object_graph_pb2.SavedConcreteFunction, _py.list[_py.int], _py.int, _MaybeLens[_saved_object_graph_pb2.SavedConcreteFunction, _py.int, _Traversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int]], _MaybeTraversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int, _Traversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int]], _Traversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int]]
 
 canonicalizedInputSignature: _struct_fields._StructuredValue_Lens[_saved_object_graph_pb2.SavedConcreteFunction, _struct_pb2.StructuredValue]
 
 capturedTensor: _CapturedTensor_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.CapturedTensor]
 
-children: _ListLens[_saved_object_graph_pb2.SavedObject, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Lens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+children: _ListLens[_saved_object_graph_pb2.SavedObject, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeLens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
 
 concreteFunction: _Lens[_saved_object_graph_pb2.CapturedTensor, _py.str]
 
@@ -444,13 +472,13 @@ concreteFunctions: _By_Owner0
 
 constant: _SavedConstant_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedConstant]
 
-dependencies: _ListLens[_saved_object_graph_pb2.SavedObject, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Lens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+dependencies: _ListLens[_saved_object_graph_pb2.SavedObject, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeLens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
 
 device: _Lens[_saved_object_graph_pb2.SavedVariable | _saved_object_graph_pb2.SavedResource, _py.str]
 
 dtype: _Lens[_saved_object_graph_pb2.SavedVariable, _types_pb2.DataType.ValueType]
 
-experimentalDistributedVariableComponents: _ListLens[_saved_object_graph_pb2.SavedVariable, _py.list[_saved_object_graph_pb2.SavedVariable], _saved_object_graph_pb2.SavedVariable, _SavedVariable_Lens[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable]]
+experimentalDistributedVariableComponents: _ListLens[_saved_object_graph_pb2.SavedVariable, _py.list[_saved_object_graph_pb2.SavedVariable], _saved_object_graph_pb2.SavedVariable, _SavedVariable_MaybeLens[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable], _SavedVariable_MaybeTraversal[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable]]
 
 fullargspec: _struct_fields._StructuredValue_Lens[_saved_object_graph_pb2.FunctionSpec, _struct_pb2.StructuredValue]
 
@@ -466,43 +494,43 @@ isMethod: _Lens[_saved_object_graph_pb2.FunctionSpec, _py.bool]
 
 jitCompile: _Lens[_saved_object_graph_pb2.FunctionSpec, _saved_object_graph_pb2.FunctionSpec.JitCompile.ValueType]
 
-maybe_asset: _SavedAsset_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedAsset | None]
+maybe_asset: _SavedAsset_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedAsset | None]
 
-maybe_bareConcreteFunction: _SavedBareConcreteFunction_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedBareConcreteFunction | None]
+maybe_bareConcreteFunction: _SavedBareConcreteFunction_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedBareConcreteFunction | None]
 
-maybe_canonicalizedInputSignature: _struct_fields._StructuredValue_Lens[_saved_object_graph_pb2.SavedConcreteFunction, _struct_pb2.StructuredValue | None]
+maybe_canonicalizedInputSignature: _struct_fields._StructuredValue_MaybeLens[_saved_object_graph_pb2.SavedConcreteFunction, _struct_pb2.StructuredValue | None]
 
-maybe_capturedTensor: _CapturedTensor_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.CapturedTensor | None]
+maybe_capturedTensor: _CapturedTensor_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.CapturedTensor | None]
 
-maybe_constant: _SavedConstant_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedConstant | None]
+maybe_constant: _SavedConstant_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedConstant | None]
 
-maybe_fullargspec: _struct_fields._StructuredValue_Lens[_saved_object_graph_pb2.FunctionSpec, _struct_pb2.StructuredValue | None]
+maybe_fullargspec: _struct_fields._StructuredValue_MaybeLens[_saved_object_graph_pb2.FunctionSpec, _struct_pb2.StructuredValue | None]
 
-maybe_function: _SavedFunction_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedFunction | None]
+maybe_function: _SavedFunction_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedFunction | None]
 
-maybe_functionSpec: _FunctionSpec_Lens[_saved_object_graph_pb2.SavedFunction | _saved_object_graph_pb2.SavedBareConcreteFunction, _saved_object_graph_pb2.FunctionSpec | None]
+maybe_functionSpec: _FunctionSpec_MaybeLens[_saved_object_graph_pb2.SavedFunction | _saved_object_graph_pb2.SavedBareConcreteFunction, _saved_object_graph_pb2.FunctionSpec | None]
 
-maybe_inputSignature: _struct_fields._StructuredValue_Lens[_saved_object_graph_pb2.FunctionSpec, _struct_pb2.StructuredValue | None]
+maybe_inputSignature: _struct_fields._StructuredValue_MaybeLens[_saved_object_graph_pb2.FunctionSpec, _struct_pb2.StructuredValue | None]
 
-maybe_outputSignature: _struct_fields._StructuredValue_Lens[_saved_object_graph_pb2.SavedConcreteFunction, _struct_pb2.StructuredValue | None]
+maybe_outputSignature: _struct_fields._StructuredValue_MaybeLens[_saved_object_graph_pb2.SavedConcreteFunction, _struct_pb2.StructuredValue | None]
 
-maybe_resource: _SavedResource_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedResource | None]
+maybe_resource: _SavedResource_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedResource | None]
 
-maybe_serializedUserProto: _any_fields._Any_Lens[_saved_object_graph_pb2.SavedObject, _any_pb2.Any | None]
+maybe_serializedUserProto: _any_fields._Any_MaybeLens[_saved_object_graph_pb2.SavedObject, _any_pb2.Any | None]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_object_graph_pb2.SavedVariable, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_saved_object_graph_pb2.SavedVariable, _tensor_shape_pb2.TensorShapeProto | None]
 
-maybe_userObject: _SavedUserObject_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedUserObject | None]
+maybe_userObject: _SavedUserObject_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedUserObject | None]
 
-maybe_variable: _SavedVariable_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedVariable | None]
+maybe_variable: _SavedVariable_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedVariable | None]
 
-maybe_version: _versions_fields._VersionDef_Lens[_saved_object_graph_pb2.SavedUserObject, _versions_pb2.VersionDef | None]
+maybe_version: _versions_fields._VersionDef_MaybeLens[_saved_object_graph_pb2.SavedUserObject, _versions_pb2.VersionDef | None]
 
 metadata: _Lens[_saved_object_graph_pb2.SavedUserObject, _py.str]
 
 name: _Lens[_saved_object_graph_pb2.CapturedTensor | _saved_object_graph_pb2.SavedVariable, _py.str]
 
-nodes: _ListLens[_saved_object_graph_pb2.SavedObjectGraph, _py.list[_saved_object_graph_pb2.SavedObject], _saved_object_graph_pb2.SavedObject, _SavedObject_Lens[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject]]
+nodes: _ListLens[_saved_object_graph_pb2.SavedObjectGraph, _py.list[_saved_object_graph_pb2.SavedObject], _saved_object_graph_pb2.SavedObject, _SavedObject_MaybeLens[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject], _SavedObject_MaybeTraversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject]]
 
 operation: _Lens[_saved_object_graph_pb2.SavedConstant, _py.str]
 
@@ -518,13 +546,13 @@ restoreFunction: _Lens[_saved_object_graph_pb2.SaveableObject, _py.int]
 
 saveFunction: _Lens[_saved_object_graph_pb2.SaveableObject, _py.int]
 
-saveableObjects: _MapLens[_saved_object_graph_pb2.SavedObject, _py.dict[_py.str, _saved_object_graph_pb2.SaveableObject], _py.str, _SaveableObject_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_Traversal[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_Traversal[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SaveableObject]]
+saveableObjects: _MapLens[_saved_object_graph_pb2.SavedObject, _py.dict[_py.str, _saved_object_graph_pb2.SaveableObject], _py.str, _SaveableObject_MaybeLens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_MaybeTraversal[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SaveableObject | None], _SaveableObject_Traversal[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SaveableObject]]
 
 serializedUserProto: _any_fields._Any_Lens[_saved_object_graph_pb2.SavedObject, _any_pb2.Any]
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_object_graph_pb2.SavedVariable, _tensor_shape_pb2.TensorShapeProto]
 
-slotVariables: _ListLens[_saved_object_graph_pb2.SavedObject, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Lens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
+slotVariables: _ListLens[_saved_object_graph_pb2.SavedObject, _py.list[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeLens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeTraversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
 
 synchronization: _Lens[_saved_object_graph_pb2.SavedVariable, _variable_pb2.VariableSynchronization.ValueType]
 
@@ -534,20 +562,20 @@ userObject: _SavedUserObject_Lens[_saved_object_graph_pb2.SavedObject, _saved_ob
 
 variable: _SavedVariable_Lens[_saved_object_graph_pb2.SavedObject, _saved_object_graph_pb2.SavedVariable]
 
-vec_argumentKeywords: _ListLens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.tuple[_py.str, ...], _py.str, _Lens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str], _Traversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str]]
+vec_argumentKeywords: _ListLens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str, _Traversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str]], _MaybeTraversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str, _Traversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str]], _Traversal[_saved_object_graph_pb2.SavedBareConcreteFunction, _py.str]]
 
-vec_boundInputs: _ListLens[_saved_object_graph_pb2.SavedConcreteFunction, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_object_graph_pb2.SavedConcreteFunction, _py.int], _Traversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int]]
+vec_boundInputs: _ListLens[_saved_object_graph_pb2.SavedConcreteFunction, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_object_graph_pb2.SavedConcreteFunction, _py.int, _Traversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int]], _MaybeTraversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int, _Traversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int]], _Traversal[_saved_object_graph_pb2.SavedConcreteFunction, _py.int]]
 
-vec_children: _ListLens[_saved_object_graph_pb2.SavedObject, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Lens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+vec_children: _ListLens[_saved_object_graph_pb2.SavedObject, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeLens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
 
-vec_concreteFunctions: _ListLens[_saved_object_graph_pb2.SavedFunction, _py.tuple[_py.str, ...], _py.str, _Lens[_saved_object_graph_pb2.SavedFunction, _py.str], _Traversal[_saved_object_graph_pb2.SavedFunction, _py.str]]
+vec_concreteFunctions: _ListLens[_saved_object_graph_pb2.SavedFunction, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_saved_object_graph_pb2.SavedFunction, _py.str, _Traversal[_saved_object_graph_pb2.SavedFunction, _py.str]], _MaybeTraversal[_saved_object_graph_pb2.SavedFunction, _py.str, _Traversal[_saved_object_graph_pb2.SavedFunction, _py.str]], _Traversal[_saved_object_graph_pb2.SavedFunction, _py.str]]
 
-vec_dependencies: _ListLens[_saved_object_graph_pb2.SavedObject, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Lens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
+vec_dependencies: _ListLens[_saved_object_graph_pb2.SavedObject, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeLens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_MaybeTraversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_ObjectReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.ObjectReference]]
 
-vec_experimentalDistributedVariableComponents: _ListLens[_saved_object_graph_pb2.SavedVariable, _py.tuple[_saved_object_graph_pb2.SavedVariable, ...], _saved_object_graph_pb2.SavedVariable, _SavedVariable_Lens[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable]]
+vec_experimentalDistributedVariableComponents: _ListLens[_saved_object_graph_pb2.SavedVariable, _py.tuple[_saved_object_graph_pb2.SavedVariable, ...], _saved_object_graph_pb2.SavedVariable, _SavedVariable_MaybeLens[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable], _SavedVariable_MaybeTraversal[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable], _SavedVariable_Traversal[_saved_object_graph_pb2.SavedVariable, _saved_object_graph_pb2.SavedVariable]]
 
-vec_nodes: _ListLens[_saved_object_graph_pb2.SavedObjectGraph, _py.tuple[_saved_object_graph_pb2.SavedObject, ...], _saved_object_graph_pb2.SavedObject, _SavedObject_Lens[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject]]
+vec_nodes: _ListLens[_saved_object_graph_pb2.SavedObjectGraph, _py.tuple[_saved_object_graph_pb2.SavedObject, ...], _saved_object_graph_pb2.SavedObject, _SavedObject_MaybeLens[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject], _SavedObject_MaybeTraversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject], _SavedObject_Traversal[_saved_object_graph_pb2.SavedObjectGraph, _saved_object_graph_pb2.SavedObject]]
 
-vec_slotVariables: _ListLens[_saved_object_graph_pb2.SavedObject, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Lens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
+vec_slotVariables: _ListLens[_saved_object_graph_pb2.SavedObject, _py.tuple[_trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, ...], _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference, _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeLens[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_MaybeTraversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference], _trackable_object_graph_fields._TrackableObjectGraph_TrackableObject_SlotVariableReference_Traversal[_saved_object_graph_pb2.SavedObject, _trackable_object_graph_pb2.TrackableObjectGraph.TrackableObject.SlotVariableReference]]
 
 version: _versions_fields._VersionDef_Lens[_saved_object_graph_pb2.SavedUserObject, _versions_pb2.VersionDef]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import resource_handle as _resource_handle_fields
 from tfconfig_msgs.fields import tensor as _tensor_fields
@@ -53,70 +54,77 @@ class _SavedSliceMeta_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     type: _Lens[_S, _types_pb2.DataType.ValueType]
-    slice: _ListLens[_S, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Lens[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
-    vec_slice: _ListLens[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Lens[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
+    slice: _ListLens[_S, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeLens[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
+    vec_slice: _ListLens[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeLens[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
 
 class _SavedSliceMeta_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedSliceMeta_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     type: _Traversal[_S, _types_pb2.DataType.ValueType]
-    slice: _ListTraversal[_S, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
-    vec_slice: _ListTraversal[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
+    slice: _ListTraversal[_S, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
+    vec_slice: _ListTraversal[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
 
 class _SavedTensorSliceMeta_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedTensorSliceMeta_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tensor: _ListLens[_S, _py.list[_saved_tensor_slice_pb2.SavedSliceMeta], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_Lens[_S, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]]
-    vec_tensor: _ListLens[_S, _py.tuple[_saved_tensor_slice_pb2.SavedSliceMeta, ...], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_Lens[_S, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]]
+    tensor: _ListLens[_S, _py.list[_saved_tensor_slice_pb2.SavedSliceMeta], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_MaybeLens[_S, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_MaybeTraversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]]
+    vec_tensor: _ListLens[_S, _py.tuple[_saved_tensor_slice_pb2.SavedSliceMeta, ...], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_MaybeLens[_S, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_MaybeTraversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]]
     versions: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef]
-    maybe_versions: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef | None]
+    maybe_versions: _versions_fields._VersionDef_MaybeLens[_S, _versions_pb2.VersionDef | None]
 
 class _SavedTensorSliceMeta_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedTensorSliceMeta_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tensor: _ListTraversal[_S, _py.list[_saved_tensor_slice_pb2.SavedSliceMeta], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]]
-    vec_tensor: _ListTraversal[_S, _py.tuple[_saved_tensor_slice_pb2.SavedSliceMeta, ...], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]]
+    tensor: _ListTraversal[_S, _py.list[_saved_tensor_slice_pb2.SavedSliceMeta], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_MaybeTraversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]]
+    vec_tensor: _ListTraversal[_S, _py.tuple[_saved_tensor_slice_pb2.SavedSliceMeta, ...], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_MaybeTraversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]]
     versions: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef]
-    maybe_versions: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef | None]
+    maybe_versions: _versions_fields._VersionDef_MaybeTraversal[_S, _versions_pb2.VersionDef | None]
 
 class _SavedSlice_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedSlice_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     slice: _tensor_slice_fields._TensorSliceProto_Lens[_S, _tensor_slice_pb2.TensorSliceProto]
-    maybe_slice: _tensor_slice_fields._TensorSliceProto_Lens[_S, _tensor_slice_pb2.TensorSliceProto | None]
+    maybe_slice: _tensor_slice_fields._TensorSliceProto_MaybeLens[_S, _tensor_slice_pb2.TensorSliceProto | None]
     data: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
-    maybe_data: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_data: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
 
 class _SavedSlice_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedSlice_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     slice: _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]
-    maybe_slice: _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto | None]
+    maybe_slice: _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto | None]
     data: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
-    maybe_data: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_data: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
 
 class _SavedTensorSlices_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedTensorSlices_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     meta: _SavedTensorSliceMeta_Lens[_S, _saved_tensor_slice_pb2.SavedTensorSliceMeta]
-    maybe_meta: _SavedTensorSliceMeta_Lens[_S, _saved_tensor_slice_pb2.SavedTensorSliceMeta | None]
+    maybe_meta: _SavedTensorSliceMeta_MaybeLens[_S, _saved_tensor_slice_pb2.SavedTensorSliceMeta | None]
     data: _SavedSlice_Lens[_S, _saved_tensor_slice_pb2.SavedSlice]
-    maybe_data: _SavedSlice_Lens[_S, _saved_tensor_slice_pb2.SavedSlice | None]
+    maybe_data: _SavedSlice_MaybeLens[_S, _saved_tensor_slice_pb2.SavedSlice | None]
 
 class _SavedTensorSlices_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SavedTensorSlices_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     meta: _SavedTensorSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedTensorSliceMeta]
-    maybe_meta: _SavedTensorSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedTensorSliceMeta | None]
+    maybe_meta: _SavedTensorSliceMeta_MaybeTraversal[_S, _saved_tensor_slice_pb2.SavedTensorSliceMeta | None]
     data: _SavedSlice_Traversal[_S, _saved_tensor_slice_pb2.SavedSlice]
-    maybe_data: _SavedSlice_Traversal[_S, _saved_tensor_slice_pb2.SavedSlice | None]
+    maybe_data: _SavedSlice_MaybeTraversal[_S, _saved_tensor_slice_pb2.SavedSlice | None]
+
+class _SavedSliceMeta_MaybeLens(_SavedSliceMeta_Lens[_S, _A], _CanBeAbsent[_SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]], metaclass=_ABCMeta): ...
+class _SavedSliceMeta_MaybeTraversal(_SavedSliceMeta_Traversal[_S, _A], _CanBeAbsent[_SavedSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedSliceMeta]], metaclass=_ABCMeta): ...
+class _SavedTensorSliceMeta_MaybeLens(_SavedTensorSliceMeta_Lens[_S, _A], _CanBeAbsent[_SavedTensorSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedTensorSliceMeta]], metaclass=_ABCMeta): ...
+class _SavedTensorSliceMeta_MaybeTraversal(_SavedTensorSliceMeta_Traversal[_S, _A], _CanBeAbsent[_SavedTensorSliceMeta_Traversal[_S, _saved_tensor_slice_pb2.SavedTensorSliceMeta]], metaclass=_ABCMeta): ...
+class _SavedSlice_MaybeLens(_SavedSlice_Lens[_S, _A], _CanBeAbsent[_SavedSlice_Traversal[_S, _saved_tensor_slice_pb2.SavedSlice]], metaclass=_ABCMeta): ...
+class _SavedSlice_MaybeTraversal(_SavedSlice_Traversal[_S, _A], _CanBeAbsent[_SavedSlice_Traversal[_S, _saved_tensor_slice_pb2.SavedSlice]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload
@@ -151,71 +159,162 @@ class _By_Owner0:
     """The type of the elements, which also chooses the typed field."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto]
     """Absent, or without dimensions, for a scalar."""
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto | None]
     """Absent, or without dimensions, for a scalar."""
     versionNumber: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int]
     """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensorContent: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
     """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
-    halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    vec_halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_FLOAT."""
-    vec_floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    vec_floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_FLOAT."""
-    doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_DOUBLE."""
-    vec_doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    vec_doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_DOUBLE."""
-    intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    vec_intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bytes], _py.bytes, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bytes], _py.bytes, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
     """For DT_STRING."""
-    vec_stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    vec_stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
     """For DT_STRING."""
-    scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    vec_scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    vec_scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_INT64."""
-    vec_int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_INT64."""
-    boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bool], _py.bool, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bool], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bool], _py.bool, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
     """For DT_BOOL."""
-    vec_boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bool, ...], _py.bool, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bool], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    vec_boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bool, ...], _py.bool, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
     """For DT_BOOL."""
-    dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    vec_dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    vec_dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    vec_resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    vec_resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    vec_variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    vec_variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_UINT32."""
-    vec_uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_UINT32."""
-    uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_UINT64."""
-    vec_uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_UINT64."""
     float8Val: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
     """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
     name: _Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _py.str]
     slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto]
-    maybe_slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto | None]
+    maybe_slice: _tensor_slice_fields._TensorSliceProto_MaybeLens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto | None]
     data: _tensor_fields._TensorProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_pb2.TensorProto]
-    maybe_data: _tensor_fields._TensorProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_pb2.TensorProto | None]
+    maybe_data: _tensor_fields._TensorProto_MaybeLens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_pb2.TensorProto | None]
+
+class _By_Owner2:
+    @_t.overload
+    def collect(self, message: _saved_tensor_slice_pb2.SavedSlice, /) -> _py.list[_tensor_pb2.TensorProto]: ...
+    @_t.overload
+    def collect(self, message: _saved_tensor_slice_pb2.SavedTensorSlices, /) -> _py.list[_saved_tensor_slice_pb2.SavedSlice]: ...
+    @_t.overload
+    def set(self, value: _tensor_pb2.TensorProto, /) -> _Update[_saved_tensor_slice_pb2.SavedSlice]: ...
+    @_t.overload
+    def set(self, value: _saved_tensor_slice_pb2.SavedSlice, /) -> _Update[_saved_tensor_slice_pb2.SavedTensorSlices]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto], /) -> _Update[_saved_tensor_slice_pb2.SavedSlice]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_saved_tensor_slice_pb2.SavedSlice], _saved_tensor_slice_pb2.SavedSlice], /) -> _Update[_saved_tensor_slice_pb2.SavedTensorSlices]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_tensor_pb2.TensorProto], _py.object], /) -> _tensor_fields._TensorProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.TensorProto]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_saved_tensor_slice_pb2.SavedSlice], _py.object], /) -> _SavedSlice_Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _saved_tensor_slice_pb2.SavedSlice]: ...
+    @_t.overload
+    def then(self, other: _Collects[_tensor_pb2.TensorProto, _B], /) -> _Traversal[_saved_tensor_slice_pb2.SavedSlice, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_saved_tensor_slice_pb2.SavedSlice, _B], /) -> _Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _B]: ...
+    dtype: _Traversal[_saved_tensor_slice_pb2.SavedSlice, _types_pb2.DataType.ValueType]
+    """The type of the elements, which also chooses the typed field."""
+    tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto]
+    """Absent, or without dimensions, for a scalar."""
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto | None]
+    """Absent, or without dimensions, for a scalar."""
+    versionNumber: _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]
+    """Always 0, under which a typed field's last value repeats to fill the shape."""
+    tensorContent: _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
+    """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
+    halfVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
+    vec_halfVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
+    floatVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_FLOAT."""
+    vec_floatVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_FLOAT."""
+    doubleVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_DOUBLE."""
+    vec_doubleVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_DOUBLE."""
+    intVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT32, all narrower integers, and the quantized types."""
+    vec_intVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT32, all narrower integers, and the quantized types."""
+    stringVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    """For DT_STRING."""
+    vec_stringVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    """For DT_STRING."""
+    scomplexVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX64: real and imaginary parts in turn."""
+    vec_scomplexVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX64: real and imaginary parts in turn."""
+    int64Val: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT64."""
+    vec_int64Val: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_INT64."""
+    boolVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bool], _py.bool, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    """For DT_BOOL."""
+    vec_boolVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bool, ...], _py.bool, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    """For DT_BOOL."""
+    dcomplexVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX128: real and imaginary parts in turn."""
+    vec_dcomplexVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    """For DT_COMPLEX128: real and imaginary parts in turn."""
+    resourceHandleVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    """For DT_RESOURCE, which has no array form."""
+    vec_resourceHandleVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    """For DT_RESOURCE, which has no array form."""
+    variantVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    """For DT_VARIANT, which has no array form."""
+    vec_variantVal: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    """For DT_VARIANT, which has no array form."""
+    uint32Val: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT32."""
+    vec_uint32Val: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT32."""
+    uint64Val: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT64."""
+    vec_uint64Val: _ListTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    """For DT_UINT64."""
+    float8Val: _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
+    """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
+    name: _Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _py.str]
+    slice: _tensor_slice_fields._TensorSliceProto_Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto]
+    maybe_slice: _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto | None]
+    data: _tensor_fields._TensorProto_Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_pb2.TensorProto]
+    maybe_data: _tensor_fields._TensorProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_pb2.TensorProto | None]
 
 class _By_Owner1:
     @_t.overload
@@ -237,9 +336,9 @@ class _By_Owner1:
     @_t.overload
     def modify(self, function: _abc.Callable[[_saved_tensor_slice_pb2.SavedSlice | None], _saved_tensor_slice_pb2.SavedSlice | None], /) -> _Update[_saved_tensor_slice_pb2.SavedTensorSlices]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_tensor_pb2.TensorProto | None], _py.object], /) -> _tensor_fields._TensorProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.TensorProto | None]: ...
+    def where(self, predicate: _abc.Callable[[_tensor_pb2.TensorProto | None], _py.object], /) -> _tensor_fields._TensorProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.TensorProto | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_saved_tensor_slice_pb2.SavedSlice | None], _py.object], /) -> _SavedSlice_Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _saved_tensor_slice_pb2.SavedSlice | None]: ...
+    def where(self, predicate: _abc.Callable[[_saved_tensor_slice_pb2.SavedSlice | None], _py.object], /) -> _SavedSlice_MaybeTraversal[_saved_tensor_slice_pb2.SavedTensorSlices, _saved_tensor_slice_pb2.SavedSlice | None]: ...
     @_t.overload
     def then(self, other: _Gets[_tensor_pb2.TensorProto, _B], /) -> _Lens[_saved_tensor_slice_pb2.SavedSlice, _B]: ...
     @_t.overload
@@ -248,77 +347,78 @@ class _By_Owner1:
     def then(self, other: _Collects[_tensor_pb2.TensorProto, _B], /) -> _Traversal[_saved_tensor_slice_pb2.SavedSlice, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_saved_tensor_slice_pb2.SavedSlice, _B], /) -> _Traversal[_saved_tensor_slice_pb2.SavedTensorSlices, _B]: ...
+    present: _By_Owner2
     dtype: _Lens[_saved_tensor_slice_pb2.SavedSlice, _types_pb2.DataType.ValueType]
     """The type of the elements, which also chooses the typed field."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto]
     """Absent, or without dimensions, for a scalar."""
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_shape_pb2.TensorShapeProto | None]
     """Absent, or without dimensions, for a scalar."""
     versionNumber: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int]
     """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensorContent: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
     """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
-    halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    vec_halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_halfVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_FLOAT."""
-    vec_floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    vec_floatVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_FLOAT."""
-    doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_DOUBLE."""
-    vec_doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    vec_doubleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_DOUBLE."""
-    intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    vec_intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_intVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bytes], _py.bytes, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bytes], _py.bytes, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
     """For DT_STRING."""
-    vec_stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
+    vec_stringVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]]
     """For DT_STRING."""
-    scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    vec_scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    vec_scomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_INT64."""
-    vec_int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_int64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_INT64."""
-    boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bool], _py.bool, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bool], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.bool], _py.bool, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
     """For DT_BOOL."""
-    vec_boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bool, ...], _py.bool, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bool], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
+    vec_boolVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.bool, ...], _py.bool, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.bool]]
     """For DT_BOOL."""
-    dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.float], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    vec_dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.float], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
+    vec_dcomplexVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.float, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    vec_resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
+    vec_resourceHandleVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    vec_variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
+    vec_variantVal: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _tensor_fields._VariantTensorDataProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto], _tensor_fields._VariantTensorDataProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_UINT32."""
-    vec_uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_uint32Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_UINT32."""
-    uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_py.int], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_UINT64."""
-    vec_uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.int], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
+    vec_uint64Val: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _py.int, _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]], _Traversal[_saved_tensor_slice_pb2.SavedSlice, _py.int]]
     """For DT_UINT64."""
     float8Val: _Lens[_saved_tensor_slice_pb2.SavedSlice, _py.bytes]
     """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
     name: _Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _py.str]
     slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto]
-    maybe_slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto | None]
+    maybe_slice: _tensor_slice_fields._TensorSliceProto_MaybeLens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_slice_pb2.TensorSliceProto | None]
     data: _tensor_fields._TensorProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_pb2.TensorProto]
-    maybe_data: _tensor_fields._TensorProto_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_pb2.TensorProto | None]
+    maybe_data: _tensor_fields._TensorProto_MaybeLens[_saved_tensor_slice_pb2.SavedTensorSlices, _tensor_pb2.TensorProto | None]
 
-class _By_Owner2:
+class _By_Owner3:
     @_t.overload
     def get(self, message: _saved_tensor_slice_pb2.SavedSliceMeta, /) -> _py.list[_tensor_slice_pb2.TensorSliceProto]: ...
     @_t.overload
@@ -336,7 +436,7 @@ class _By_Owner2:
     @_t.overload
     def modify(self, function: _abc.Callable[[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto], /) -> _Update[_saved_tensor_slice_pb2.SavedSlice]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_tensor_slice_pb2.TensorSliceProto]], _py.object], /) -> _ListTraversal[_saved_tensor_slice_pb2.SavedSliceMeta, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Traversal[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_tensor_slice_pb2.TensorSliceProto]], _py.object], /) -> _ListTraversal[_saved_tensor_slice_pb2.SavedSliceMeta, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto]]: ...
     @_t.overload
     def where(self, predicate: _abc.Callable[[_tensor_slice_pb2.TensorSliceProto], _py.object], /) -> _tensor_slice_fields._TensorSliceProto_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto]: ...
     def append(self, *values: _tensor_slice_pb2.TensorSliceProto) -> _Update[_saved_tensor_slice_pb2.SavedSliceMeta]: ...
@@ -348,22 +448,22 @@ class _By_Owner2:
     def then(self, other: _Collects[_py.list[_tensor_slice_pb2.TensorSliceProto], _B], /) -> _Traversal[_saved_tensor_slice_pb2.SavedSliceMeta, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_tensor_slice_pb2.TensorSliceProto, _B], /) -> _Traversal[_saved_tensor_slice_pb2.SavedSlice, _B]: ...
-    def at(self, key: _py.int, /) -> _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto]: ...
+    def at(self, key: _py.int, /) -> _tensor_slice_fields._TensorSliceProto_MaybeLens[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto]: ...
     each: _tensor_slice_fields._TensorSliceProto_Traversal[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto]
-    extent: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_pb2.TensorSliceProto.Extent, _tensor_slice_fields._TensorSliceProto_Extent_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_fields._TensorSliceProto_Extent_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent]]
-    vec_extent: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_slice_pb2.TensorSliceProto.Extent, ...], _tensor_slice_pb2.TensorSliceProto.Extent, _tensor_slice_fields._TensorSliceProto_Extent_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_fields._TensorSliceProto_Extent_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent]]
+    extent: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.list[_tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_pb2.TensorSliceProto.Extent, _tensor_slice_fields._TensorSliceProto_Extent_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_fields._TensorSliceProto_Extent_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_fields._TensorSliceProto_Extent_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent]]
+    vec_extent: _ListLens[_saved_tensor_slice_pb2.SavedSlice, _py.tuple[_tensor_slice_pb2.TensorSliceProto.Extent, ...], _tensor_slice_pb2.TensorSliceProto.Extent, _tensor_slice_fields._TensorSliceProto_Extent_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_fields._TensorSliceProto_Extent_MaybeTraversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_fields._TensorSliceProto_Extent_Traversal[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto.Extent]]
 
 data: _By_Owner0
 
 maybe_data: _By_Owner1
 
-maybe_meta: _SavedTensorSliceMeta_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _saved_tensor_slice_pb2.SavedTensorSliceMeta | None]
+maybe_meta: _SavedTensorSliceMeta_MaybeLens[_saved_tensor_slice_pb2.SavedTensorSlices, _saved_tensor_slice_pb2.SavedTensorSliceMeta | None]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_shape_pb2.TensorShapeProto | None]
 
-maybe_slice: _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto | None]
+maybe_slice: _tensor_slice_fields._TensorSliceProto_MaybeLens[_saved_tensor_slice_pb2.SavedSlice, _tensor_slice_pb2.TensorSliceProto | None]
 
-maybe_versions: _versions_fields._VersionDef_Lens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _versions_pb2.VersionDef | None]
+maybe_versions: _versions_fields._VersionDef_MaybeLens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _versions_pb2.VersionDef | None]
 
 meta: _SavedTensorSliceMeta_Lens[_saved_tensor_slice_pb2.SavedTensorSlices, _saved_tensor_slice_pb2.SavedTensorSliceMeta]
 
@@ -371,14 +471,14 @@ name: _Lens[_saved_tensor_slice_pb2.SavedSliceMeta | _saved_tensor_slice_pb2.Sav
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_shape_pb2.TensorShapeProto]
 
-slice: _By_Owner2
+slice: _By_Owner3
 
-tensor: _ListLens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _py.list[_saved_tensor_slice_pb2.SavedSliceMeta], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_Lens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta]]
+tensor: _ListLens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _py.list[_saved_tensor_slice_pb2.SavedSliceMeta], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_MaybeLens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_MaybeTraversal[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta]]
 
 type: _Lens[_saved_tensor_slice_pb2.SavedSliceMeta, _types_pb2.DataType.ValueType]
 
-vec_slice: _ListLens[_saved_tensor_slice_pb2.SavedSliceMeta, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Lens[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto]]
+vec_slice: _ListLens[_saved_tensor_slice_pb2.SavedSliceMeta, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeLens[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_saved_tensor_slice_pb2.SavedSliceMeta, _tensor_slice_pb2.TensorSliceProto]]
 
-vec_tensor: _ListLens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _py.tuple[_saved_tensor_slice_pb2.SavedSliceMeta, ...], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_Lens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta]]
+vec_tensor: _ListLens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _py.tuple[_saved_tensor_slice_pb2.SavedSliceMeta, ...], _saved_tensor_slice_pb2.SavedSliceMeta, _SavedSliceMeta_MaybeLens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_MaybeTraversal[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta], _SavedSliceMeta_Traversal[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _saved_tensor_slice_pb2.SavedSliceMeta]]
 
 versions: _versions_fields._VersionDef_Lens[_saved_tensor_slice_pb2.SavedTensorSliceMeta, _versions_pb2.VersionDef]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import saver_pb2 as _saver_pb2
 
@@ -50,6 +51,9 @@ class _SaverDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     sharded: _Traversal[_S, _py.bool]
     keepCheckpointEveryNHours: _Traversal[_S, _py.float]
     version: _Traversal[_S, _saver_pb2.SaverDef.CheckpointFormatVersion.ValueType]
+
+class _SaverDef_MaybeLens(_SaverDef_Lens[_S, _A], _CanBeAbsent[_SaverDef_Traversal[_S, _saver_pb2.SaverDef]], metaclass=_ABCMeta): ...
+class _SaverDef_MaybeTraversal(_SaverDef_Traversal[_S, _A], _CanBeAbsent[_SaverDef_Traversal[_S, _saver_pb2.SaverDef]], metaclass=_ABCMeta): ...
 
 filenameTensorName: _Lens[_saver_pb2.SaverDef, _py.str]
 

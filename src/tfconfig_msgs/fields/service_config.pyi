@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import data_service_pb2 as _data_service_pb2
 from tfconfig_msgs.pb import service_config_pb2 as _service_config_pb2
@@ -55,8 +56,8 @@ class _DispatcherConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     protocol: _Lens[_S, _py.str]
     workDir: _Lens[_S, _py.str]
     faultTolerantMode: _Lens[_S, _py.bool]
-    workerAddresses: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_workerAddresses: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    workerAddresses: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_workerAddresses: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     deploymentMode: _Lens[_S, _data_service_pb2.DeploymentMode.ValueType]
     jobGcCheckIntervalMs: _Lens[_S, _py.int]
     jobGcTimeoutMs: _Lens[_S, _py.int]
@@ -72,8 +73,8 @@ class _DispatcherConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     protocol: _Traversal[_S, _py.str]
     workDir: _Traversal[_S, _py.str]
     faultTolerantMode: _Traversal[_S, _py.bool]
-    workerAddresses: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_workerAddresses: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    workerAddresses: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_workerAddresses: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     deploymentMode: _Traversal[_S, _data_service_pb2.DeploymentMode.ValueType]
     jobGcCheckIntervalMs: _Traversal[_S, _py.int]
     jobGcTimeoutMs: _Traversal[_S, _py.int]
@@ -89,8 +90,8 @@ class _WorkerConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     protocol: _Lens[_S, _py.str]
     dispatcherAddress: _Lens[_S, _py.str]
     workerAddress: _Lens[_S, _py.str]
-    workerTags: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_workerTags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    workerTags: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_workerTags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     heartbeatIntervalMs: _Lens[_S, _py.int]
     dispatcherTimeoutMs: _Lens[_S, _py.int]
     dataTransferProtocol: _Lens[_S, _py.str]
@@ -107,8 +108,8 @@ class _WorkerConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     protocol: _Traversal[_S, _py.str]
     dispatcherAddress: _Traversal[_S, _py.str]
     workerAddress: _Traversal[_S, _py.str]
-    workerTags: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_workerTags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    workerTags: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_workerTags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     heartbeatIntervalMs: _Traversal[_S, _py.int]
     dispatcherTimeoutMs: _Traversal[_S, _py.int]
     dataTransferProtocol: _Traversal[_S, _py.str]
@@ -152,18 +153,18 @@ shutdownQuietPeriodMs: _Lens[_service_config_pb2.WorkerConfig, _py.int]
 
 snapshotMaxChunkSizeBytes: _Lens[_service_config_pb2.WorkerConfig, _py.int]
 
-vec_workerAddresses: _ListLens[_service_config_pb2.DispatcherConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_service_config_pb2.DispatcherConfig, _py.str], _Traversal[_service_config_pb2.DispatcherConfig, _py.str]]
+vec_workerAddresses: _ListLens[_service_config_pb2.DispatcherConfig, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_service_config_pb2.DispatcherConfig, _py.str, _Traversal[_service_config_pb2.DispatcherConfig, _py.str]], _MaybeTraversal[_service_config_pb2.DispatcherConfig, _py.str, _Traversal[_service_config_pb2.DispatcherConfig, _py.str]], _Traversal[_service_config_pb2.DispatcherConfig, _py.str]]
 
-vec_workerTags: _ListLens[_service_config_pb2.WorkerConfig, _py.tuple[_py.str, ...], _py.str, _Lens[_service_config_pb2.WorkerConfig, _py.str], _Traversal[_service_config_pb2.WorkerConfig, _py.str]]
+vec_workerTags: _ListLens[_service_config_pb2.WorkerConfig, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_service_config_pb2.WorkerConfig, _py.str, _Traversal[_service_config_pb2.WorkerConfig, _py.str]], _MaybeTraversal[_service_config_pb2.WorkerConfig, _py.str, _Traversal[_service_config_pb2.WorkerConfig, _py.str]], _Traversal[_service_config_pb2.WorkerConfig, _py.str]]
 
 workDir: _Lens[_service_config_pb2.DispatcherConfig, _py.str]
 
 workerAddress: _Lens[_service_config_pb2.WorkerConfig, _py.str]
 
-workerAddresses: _ListLens[_service_config_pb2.DispatcherConfig, _py.list[_py.str], _py.str, _Lens[_service_config_pb2.DispatcherConfig, _py.str], _Traversal[_service_config_pb2.DispatcherConfig, _py.str]]
+workerAddresses: _ListLens[_service_config_pb2.DispatcherConfig, _py.list[_py.str], _py.str, _MaybeLens[_service_config_pb2.DispatcherConfig, _py.str, _Traversal[_service_config_pb2.DispatcherConfig, _py.str]], _MaybeTraversal[_service_config_pb2.DispatcherConfig, _py.str, _Traversal[_service_config_pb2.DispatcherConfig, _py.str]], _Traversal[_service_config_pb2.DispatcherConfig, _py.str]]
 
 workerMaxConcurrentSnapshots: _Lens[_service_config_pb2.DispatcherConfig, _py.int]
 
-workerTags: _ListLens[_service_config_pb2.WorkerConfig, _py.list[_py.str], _py.str, _Lens[_service_config_pb2.WorkerConfig, _py.str], _Traversal[_service_config_pb2.WorkerConfig, _py.str]]
+workerTags: _ListLens[_service_config_pb2.WorkerConfig, _py.list[_py.str], _py.str, _MaybeLens[_service_config_pb2.WorkerConfig, _py.str, _Traversal[_service_config_pb2.WorkerConfig, _py.str]], _MaybeTraversal[_service_config_pb2.WorkerConfig, _py.str, _Traversal[_service_config_pb2.WorkerConfig, _py.str]], _Traversal[_service_config_pb2.WorkerConfig, _py.str]]
 
 workerTimeoutMs: _Lens[_service_config_pb2.DispatcherConfig, _py.int]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import serving_input as _serving_input_fields
 from tfconfig_msgs.fields import serving_model as _serving_model_fields
@@ -53,72 +54,83 @@ class _Class_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _Classifications_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Classifications_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    classes: _ListLens[_S, _py.list[_serving_classification_pb2.Class], _serving_classification_pb2.Class, _Class_Lens[_S, _serving_classification_pb2.Class], _Class_Traversal[_S, _serving_classification_pb2.Class]]
-    vec_classes: _ListLens[_S, _py.tuple[_serving_classification_pb2.Class, ...], _serving_classification_pb2.Class, _Class_Lens[_S, _serving_classification_pb2.Class], _Class_Traversal[_S, _serving_classification_pb2.Class]]
+    classes: _ListLens[_S, _py.list[_serving_classification_pb2.Class], _serving_classification_pb2.Class, _Class_MaybeLens[_S, _serving_classification_pb2.Class], _Class_MaybeTraversal[_S, _serving_classification_pb2.Class], _Class_Traversal[_S, _serving_classification_pb2.Class]]
+    vec_classes: _ListLens[_S, _py.tuple[_serving_classification_pb2.Class, ...], _serving_classification_pb2.Class, _Class_MaybeLens[_S, _serving_classification_pb2.Class], _Class_MaybeTraversal[_S, _serving_classification_pb2.Class], _Class_Traversal[_S, _serving_classification_pb2.Class]]
 
 class _Classifications_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Classifications_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    classes: _ListTraversal[_S, _py.list[_serving_classification_pb2.Class], _serving_classification_pb2.Class, _Class_Traversal[_S, _serving_classification_pb2.Class]]
-    vec_classes: _ListTraversal[_S, _py.tuple[_serving_classification_pb2.Class, ...], _serving_classification_pb2.Class, _Class_Traversal[_S, _serving_classification_pb2.Class]]
+    classes: _ListTraversal[_S, _py.list[_serving_classification_pb2.Class], _serving_classification_pb2.Class, _Class_MaybeTraversal[_S, _serving_classification_pb2.Class], _Class_Traversal[_S, _serving_classification_pb2.Class]]
+    vec_classes: _ListTraversal[_S, _py.tuple[_serving_classification_pb2.Class, ...], _serving_classification_pb2.Class, _Class_MaybeTraversal[_S, _serving_classification_pb2.Class], _Class_Traversal[_S, _serving_classification_pb2.Class]]
 
 class _ClassificationResult_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClassificationResult_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    classifications: _ListLens[_S, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _Classifications_Lens[_S, _serving_classification_pb2.Classifications], _Classifications_Traversal[_S, _serving_classification_pb2.Classifications]]
-    vec_classifications: _ListLens[_S, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _Classifications_Lens[_S, _serving_classification_pb2.Classifications], _Classifications_Traversal[_S, _serving_classification_pb2.Classifications]]
+    classifications: _ListLens[_S, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _Classifications_MaybeLens[_S, _serving_classification_pb2.Classifications], _Classifications_MaybeTraversal[_S, _serving_classification_pb2.Classifications], _Classifications_Traversal[_S, _serving_classification_pb2.Classifications]]
+    vec_classifications: _ListLens[_S, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _Classifications_MaybeLens[_S, _serving_classification_pb2.Classifications], _Classifications_MaybeTraversal[_S, _serving_classification_pb2.Classifications], _Classifications_Traversal[_S, _serving_classification_pb2.Classifications]]
 
 class _ClassificationResult_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClassificationResult_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    classifications: _ListTraversal[_S, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _Classifications_Traversal[_S, _serving_classification_pb2.Classifications]]
-    vec_classifications: _ListTraversal[_S, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _Classifications_Traversal[_S, _serving_classification_pb2.Classifications]]
+    classifications: _ListTraversal[_S, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _Classifications_MaybeTraversal[_S, _serving_classification_pb2.Classifications], _Classifications_Traversal[_S, _serving_classification_pb2.Classifications]]
+    vec_classifications: _ListTraversal[_S, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _Classifications_MaybeTraversal[_S, _serving_classification_pb2.Classifications], _Classifications_Traversal[_S, _serving_classification_pb2.Classifications]]
 
 class _ClassificationRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClassificationRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     input: _serving_input_fields._Input_Lens[_S, _serving_input_pb2.Input]
-    maybe_input: _serving_input_fields._Input_Lens[_S, _serving_input_pb2.Input | None]
+    maybe_input: _serving_input_fields._Input_MaybeLens[_S, _serving_input_pb2.Input | None]
 
 class _ClassificationRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClassificationRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     input: _serving_input_fields._Input_Traversal[_S, _serving_input_pb2.Input]
-    maybe_input: _serving_input_fields._Input_Traversal[_S, _serving_input_pb2.Input | None]
+    maybe_input: _serving_input_fields._Input_MaybeTraversal[_S, _serving_input_pb2.Input | None]
 
 class _ClassificationResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClassificationResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     result: _ClassificationResult_Lens[_S, _serving_classification_pb2.ClassificationResult]
-    maybe_result: _ClassificationResult_Lens[_S, _serving_classification_pb2.ClassificationResult | None]
+    maybe_result: _ClassificationResult_MaybeLens[_S, _serving_classification_pb2.ClassificationResult | None]
 
 class _ClassificationResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClassificationResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     result: _ClassificationResult_Traversal[_S, _serving_classification_pb2.ClassificationResult]
-    maybe_result: _ClassificationResult_Traversal[_S, _serving_classification_pb2.ClassificationResult | None]
+    maybe_result: _ClassificationResult_MaybeTraversal[_S, _serving_classification_pb2.ClassificationResult | None]
 
-classes: _ListLens[_serving_classification_pb2.Classifications, _py.list[_serving_classification_pb2.Class], _serving_classification_pb2.Class, _Class_Lens[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class], _Class_Traversal[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class]]
+class _Class_MaybeLens(_Class_Lens[_S, _A], _CanBeAbsent[_Class_Traversal[_S, _serving_classification_pb2.Class]], metaclass=_ABCMeta): ...
+class _Class_MaybeTraversal(_Class_Traversal[_S, _A], _CanBeAbsent[_Class_Traversal[_S, _serving_classification_pb2.Class]], metaclass=_ABCMeta): ...
+class _Classifications_MaybeLens(_Classifications_Lens[_S, _A], _CanBeAbsent[_Classifications_Traversal[_S, _serving_classification_pb2.Classifications]], metaclass=_ABCMeta): ...
+class _Classifications_MaybeTraversal(_Classifications_Traversal[_S, _A], _CanBeAbsent[_Classifications_Traversal[_S, _serving_classification_pb2.Classifications]], metaclass=_ABCMeta): ...
+class _ClassificationResult_MaybeLens(_ClassificationResult_Lens[_S, _A], _CanBeAbsent[_ClassificationResult_Traversal[_S, _serving_classification_pb2.ClassificationResult]], metaclass=_ABCMeta): ...
+class _ClassificationResult_MaybeTraversal(_ClassificationResult_Traversal[_S, _A], _CanBeAbsent[_ClassificationResult_Traversal[_S, _serving_classification_pb2.ClassificationResult]], metaclass=_ABCMeta): ...
+class _ClassificationRequest_MaybeLens(_ClassificationRequest_Lens[_S, _A], _CanBeAbsent[_ClassificationRequest_Traversal[_S, _serving_classification_pb2.ClassificationRequest]], metaclass=_ABCMeta): ...
+class _ClassificationRequest_MaybeTraversal(_ClassificationRequest_Traversal[_S, _A], _CanBeAbsent[_ClassificationRequest_Traversal[_S, _serving_classification_pb2.ClassificationRequest]], metaclass=_ABCMeta): ...
+class _ClassificationResponse_MaybeLens(_ClassificationResponse_Lens[_S, _A], _CanBeAbsent[_ClassificationResponse_Traversal[_S, _serving_classification_pb2.ClassificationResponse]], metaclass=_ABCMeta): ...
+class _ClassificationResponse_MaybeTraversal(_ClassificationResponse_Traversal[_S, _A], _CanBeAbsent[_ClassificationResponse_Traversal[_S, _serving_classification_pb2.ClassificationResponse]], metaclass=_ABCMeta): ...
 
-classifications: _ListLens[_serving_classification_pb2.ClassificationResult, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _Classifications_Lens[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications], _Classifications_Traversal[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications]]
+classes: _ListLens[_serving_classification_pb2.Classifications, _py.list[_serving_classification_pb2.Class], _serving_classification_pb2.Class, _Class_MaybeLens[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class], _Class_MaybeTraversal[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class], _Class_Traversal[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class]]
+
+classifications: _ListLens[_serving_classification_pb2.ClassificationResult, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _Classifications_MaybeLens[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications], _Classifications_MaybeTraversal[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications], _Classifications_Traversal[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications]]
 
 input: _serving_input_fields._Input_Lens[_serving_classification_pb2.ClassificationRequest, _serving_input_pb2.Input]
 
 label: _Lens[_serving_classification_pb2.Class, _py.str]
 
-maybe_input: _serving_input_fields._Input_Lens[_serving_classification_pb2.ClassificationRequest, _serving_input_pb2.Input | None]
+maybe_input: _serving_input_fields._Input_MaybeLens[_serving_classification_pb2.ClassificationRequest, _serving_input_pb2.Input | None]
 
-maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_classification_pb2.ClassificationRequest | _serving_classification_pb2.ClassificationResponse, _serving_model_pb2.ModelSpec | None]
+maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_classification_pb2.ClassificationRequest | _serving_classification_pb2.ClassificationResponse, _serving_model_pb2.ModelSpec | None]
 
-maybe_result: _ClassificationResult_Lens[_serving_classification_pb2.ClassificationResponse, _serving_classification_pb2.ClassificationResult | None]
+maybe_result: _ClassificationResult_MaybeLens[_serving_classification_pb2.ClassificationResponse, _serving_classification_pb2.ClassificationResult | None]
 
 modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_classification_pb2.ClassificationRequest | _serving_classification_pb2.ClassificationResponse, _serving_model_pb2.ModelSpec]
 
@@ -126,6 +138,6 @@ result: _ClassificationResult_Lens[_serving_classification_pb2.ClassificationRes
 
 score: _Lens[_serving_classification_pb2.Class, _py.float]
 
-vec_classes: _ListLens[_serving_classification_pb2.Classifications, _py.tuple[_serving_classification_pb2.Class, ...], _serving_classification_pb2.Class, _Class_Lens[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class], _Class_Traversal[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class]]
+vec_classes: _ListLens[_serving_classification_pb2.Classifications, _py.tuple[_serving_classification_pb2.Class, ...], _serving_classification_pb2.Class, _Class_MaybeLens[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class], _Class_MaybeTraversal[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class], _Class_Traversal[_serving_classification_pb2.Classifications, _serving_classification_pb2.Class]]
 
-vec_classifications: _ListLens[_serving_classification_pb2.ClassificationResult, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _Classifications_Lens[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications], _Classifications_Traversal[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications]]
+vec_classifications: _ListLens[_serving_classification_pb2.ClassificationResult, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _Classifications_MaybeLens[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications], _Classifications_MaybeTraversal[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications], _Classifications_Traversal[_serving_classification_pb2.ClassificationResult, _serving_classification_pb2.Classifications]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import serving_file_system_storage_path_source_pb2 as _serving_file_system_storage_path_source_pb2
 
@@ -43,8 +44,8 @@ _B = _t.TypeVar("_B")
 class _FileSystemStoragePathSourceConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    servables: _ListLens[_S, _py.list[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
-    vec_servables: _ListLens[_S, _py.tuple[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, ...], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
+    servables: _ListLens[_S, _py.list[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeLens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
+    vec_servables: _ListLens[_S, _py.tuple[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, ...], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeLens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
     fileSystemPollWaitSeconds: _Lens[_S, _py.int]
     failIfZeroVersionsAtStartup: _Lens[_S, _py.bool]
     servableVersionsAlwaysPresent: _Lens[_S, _py.bool]
@@ -52,8 +53,8 @@ class _FileSystemStoragePathSourceConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta)
 class _FileSystemStoragePathSourceConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    servables: _ListTraversal[_S, _py.list[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
-    vec_servables: _ListTraversal[_S, _py.tuple[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, ...], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
+    servables: _ListTraversal[_S, _py.list[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
+    vec_servables: _ListTraversal[_S, _py.tuple[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, ...], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
     fileSystemPollWaitSeconds: _Traversal[_S, _py.int]
     failIfZeroVersionsAtStartup: _Traversal[_S, _py.bool]
     servableVersionsAlwaysPresent: _Traversal[_S, _py.bool]
@@ -63,15 +64,15 @@ class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens(_Lens[_S, _A
         """The traversal of those messages for which `predicate` is true."""
     latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest]
     """Those with the highest numbers."""
-    maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
+    maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_MaybeLens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
     """Those with the highest numbers."""
     all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All]
     """Every one."""
-    maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
+    maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_MaybeLens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
     """Every one."""
     specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific]
     """Those that are listed."""
-    maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
+    maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_MaybeLens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
     """Those that are listed."""
 
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -79,15 +80,15 @@ class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal(_Traver
         """The traversal of those messages for which `predicate` is true."""
     latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest]
     """Those with the highest numbers."""
-    maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
+    maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
     """Those with the highest numbers."""
     all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All]
     """Every one."""
-    maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
+    maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
     """Every one."""
     specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific]
     """Those that are listed."""
-    maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
+    maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
     """Those that are listed."""
 
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -113,17 +114,17 @@ class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal(_Tr
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    versions: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    versions: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Their numbers."""
-    vec_versions: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_versions: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Their numbers."""
 
 class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    versions: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    versions: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Their numbers."""
-    vec_versions: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_versions: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Their numbers."""
 
 class _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -132,7 +133,7 @@ class _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens(_Lens[_S, _A], m
     servableName: _Lens[_S, _py.str]
     basePath: _Lens[_S, _py.str]
     servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy]
-    maybe_servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
+    maybe_servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_MaybeLens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
 
 class _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _A]:
@@ -140,7 +141,18 @@ class _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal(_Traversal[
     servableName: _Traversal[_S, _py.str]
     basePath: _Traversal[_S, _py.str]
     servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy]
-    maybe_servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
+    maybe_servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
+
+class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_MaybeLens(_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_MaybeTraversal(_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_MaybeLens(_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_MaybeTraversal(_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_MaybeLens(_FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_MaybeTraversal(_FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_MaybeLens(_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_MaybeTraversal(_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeLens(_FileSystemStoragePathSourceConfig_ServableToMonitor_Lens[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]], metaclass=_ABCMeta): ...
+class _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeTraversal(_FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _A], _CanBeAbsent[_FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]], metaclass=_ABCMeta): ...
 
 all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All]
 """Every one."""
@@ -154,15 +166,15 @@ fileSystemPollWaitSeconds: _Lens[_serving_file_system_storage_path_source_pb2.Fi
 latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest]
 """Those with the highest numbers."""
 
-maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
+maybe_all: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_All_MaybeLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.All | None]
 """Every one."""
 
-maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
+maybe_latest: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Latest_MaybeLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest | None]
 """Those with the highest numbers."""
 
-maybe_servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
+maybe_servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_MaybeLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
 
-maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
+maybe_specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_MaybeLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific | None]
 """Those that are listed."""
 
 numVersions: _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Latest, _py.int]
@@ -174,15 +186,15 @@ servableVersionPolicy: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_
 
 servableVersionsAlwaysPresent: _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _py.bool]
 
-servables: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _py.list[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
+servables: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _py.list[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeTraversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
 
 specific: _FileSystemStoragePathSourceConfig_ServableVersionPolicy_Specific_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific]
 """Those that are listed."""
 
-vec_servables: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _py.tuple[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, ...], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
+vec_servables: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _py.tuple[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, ...], _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor, _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_MaybeTraversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor], _FileSystemStoragePathSourceConfig_ServableToMonitor_Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableToMonitor]]
 
-vec_versions: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.tuple[_py.int, ...], _py.int, _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int], _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]]
+vec_versions: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int, _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]], _MaybeTraversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int, _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]], _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]]
 """Their numbers."""
 
-versions: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.list[_py.int], _py.int, _Lens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int], _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]]
+versions: _ListLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.list[_py.int], _py.int, _MaybeLens[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int, _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]], _MaybeTraversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int, _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]], _Traversal[_serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy.Specific, _py.int]]
 """Their numbers."""

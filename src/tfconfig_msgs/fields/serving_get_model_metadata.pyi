@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import any as _any_fields
 from tfconfig_msgs.fields import meta_graph as _meta_graph_fields
@@ -37,13 +38,13 @@ _B = _t.TypeVar("_B")
 class _SignatureDefMap_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SignatureDefMap_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    signatureDef: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _meta_graph_fields._SignatureDef_Lens[_S, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
+    signatureDef: _MapLens[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _meta_graph_fields._SignatureDef_MaybeLens[_S, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_MaybeTraversal[_S, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
     """By name."""
 
 class _SignatureDefMap_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SignatureDefMap_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    signatureDef: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _meta_graph_fields._SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
+    signatureDef: _MapTraversal[_S, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _meta_graph_fields._SignatureDef_MaybeTraversal[_S, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_Traversal[_S, _meta_graph_pb2.SignatureDef]]
     """By name."""
 
 class _GetModelMetadataRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -51,11 +52,11 @@ class _GetModelMetadataRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
     """The model and its version."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     """The model and its version."""
-    metadataField: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    metadataField: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Must be `[\"signature_def\"]`, the only kind there is."""
-    vec_metadataField: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_metadataField: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Must be `[\"signature_def\"]`, the only kind there is."""
 
 class _GetModelMetadataRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -63,11 +64,11 @@ class _GetModelMetadataRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta)
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
     """The model and its version."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     """The model and its version."""
-    metadataField: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    metadataField: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Must be `[\"signature_def\"]`, the only kind there is."""
-    vec_metadataField: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_metadataField: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Must be `[\"signature_def\"]`, the only kind there is."""
 
 class _GetModelMetadataResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -75,9 +76,9 @@ class _GetModelMetadataResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
     """The model and the version that answered."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     """The model and the version that answered."""
-    metadata: _MapLens[_S, _py.dict[_py.str, _any_pb2.Any], _py.str, _any_fields._Any_Lens[_S, _any_pb2.Any | None], _any_fields._Any_Traversal[_S, _any_pb2.Any | None], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    metadata: _MapLens[_S, _py.dict[_py.str, _any_pb2.Any], _py.str, _any_fields._Any_MaybeLens[_S, _any_pb2.Any | None], _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any | None], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
     """Under `signature_def`, an Any that holds a SignatureDefMap."""
 
 class _GetModelMetadataResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -85,20 +86,20 @@ class _GetModelMetadataResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
     """The model and the version that answered."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     """The model and the version that answered."""
-    metadata: _MapTraversal[_S, _py.dict[_py.str, _any_pb2.Any], _py.str, _any_fields._Any_Traversal[_S, _any_pb2.Any | None], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    metadata: _MapTraversal[_S, _py.dict[_py.str, _any_pb2.Any], _py.str, _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any | None], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
     """Under `signature_def`, an Any that holds a SignatureDefMap."""
 
-maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_get_model_metadata_pb2.GetModelMetadataRequest | _serving_get_model_metadata_pb2.GetModelMetadataResponse, _serving_model_pb2.ModelSpec | None]
+maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_get_model_metadata_pb2.GetModelMetadataRequest | _serving_get_model_metadata_pb2.GetModelMetadataResponse, _serving_model_pb2.ModelSpec | None]
 """GetModelMetadataRequest: The model and its version.
 
 GetModelMetadataResponse: The model and the version that answered."""
 
-metadata: _MapLens[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _py.dict[_py.str, _any_pb2.Any], _py.str, _any_fields._Any_Lens[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _any_pb2.Any | None], _any_fields._Any_Traversal[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _any_pb2.Any | None], _any_fields._Any_Traversal[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _any_pb2.Any]]
+metadata: _MapLens[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _py.dict[_py.str, _any_pb2.Any], _py.str, _any_fields._Any_MaybeLens[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _any_pb2.Any | None], _any_fields._Any_MaybeTraversal[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _any_pb2.Any | None], _any_fields._Any_Traversal[_serving_get_model_metadata_pb2.GetModelMetadataResponse, _any_pb2.Any]]
 """Under `signature_def`, an Any that holds a SignatureDefMap."""
 
-metadataField: _ListLens[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.list[_py.str], _py.str, _Lens[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str], _Traversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str]]
+metadataField: _ListLens[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.list[_py.str], _py.str, _MaybeLens[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str, _Traversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str]], _MaybeTraversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str, _Traversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str]], _Traversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str]]
 """Must be `[\"signature_def\"]`, the only kind there is."""
 
 modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_get_model_metadata_pb2.GetModelMetadataRequest | _serving_get_model_metadata_pb2.GetModelMetadataResponse, _serving_model_pb2.ModelSpec]
@@ -106,8 +107,8 @@ modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_get_model_metadata_pb2
 
 GetModelMetadataResponse: The model and the version that answered."""
 
-signatureDef: _MapLens[_serving_get_model_metadata_pb2.SignatureDefMap, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _meta_graph_fields._SignatureDef_Lens[_serving_get_model_metadata_pb2.SignatureDefMap, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_Traversal[_serving_get_model_metadata_pb2.SignatureDefMap, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_Traversal[_serving_get_model_metadata_pb2.SignatureDefMap, _meta_graph_pb2.SignatureDef]]
+signatureDef: _MapLens[_serving_get_model_metadata_pb2.SignatureDefMap, _py.dict[_py.str, _meta_graph_pb2.SignatureDef], _py.str, _meta_graph_fields._SignatureDef_MaybeLens[_serving_get_model_metadata_pb2.SignatureDefMap, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_MaybeTraversal[_serving_get_model_metadata_pb2.SignatureDefMap, _meta_graph_pb2.SignatureDef | None], _meta_graph_fields._SignatureDef_Traversal[_serving_get_model_metadata_pb2.SignatureDefMap, _meta_graph_pb2.SignatureDef]]
 """By name."""
 
-vec_metadataField: _ListLens[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str], _Traversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str]]
+vec_metadataField: _ListLens[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str, _Traversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str]], _MaybeTraversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str, _Traversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str]], _Traversal[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _py.str]]
 """Must be `[\"signature_def\"]`, the only kind there is."""

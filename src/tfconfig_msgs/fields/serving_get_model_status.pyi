@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import serving_model as _serving_model_fields
 from tfconfig_msgs.fields import serving_status as _serving_status_fields
@@ -38,13 +39,13 @@ class _GetModelStatusRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GetModelStatusRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
 
 class _GetModelStatusRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GetModelStatusRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
 
 class _ModelVersionStatus_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelVersionStatus_Traversal[_S, _A]:
@@ -52,7 +53,7 @@ class _ModelVersionStatus_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     version: _Lens[_S, _py.int]
     state: _Lens[_S, _serving_get_model_status_pb2.ModelVersionStatus.State.ValueType]
     status: _serving_status_fields._StatusProto_Lens[_S, _serving_status_pb2.StatusProto]
-    maybe_status: _serving_status_fields._StatusProto_Lens[_S, _serving_status_pb2.StatusProto | None]
+    maybe_status: _serving_status_fields._StatusProto_MaybeLens[_S, _serving_status_pb2.StatusProto | None]
 
 class _ModelVersionStatus_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelVersionStatus_Traversal[_S, _A]:
@@ -60,32 +61,35 @@ class _ModelVersionStatus_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     version: _Traversal[_S, _py.int]
     state: _Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus.State.ValueType]
     status: _serving_status_fields._StatusProto_Traversal[_S, _serving_status_pb2.StatusProto]
-    maybe_status: _serving_status_fields._StatusProto_Traversal[_S, _serving_status_pb2.StatusProto | None]
+    maybe_status: _serving_status_fields._StatusProto_MaybeTraversal[_S, _serving_status_pb2.StatusProto | None]
 
 class _GetModelStatusResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GetModelStatusResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    modelVersionStatus: _ListLens[_S, _py.list[_serving_get_model_status_pb2.ModelVersionStatus], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_Lens[_S, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]]
-    vec_modelVersionStatus: _ListLens[_S, _py.tuple[_serving_get_model_status_pb2.ModelVersionStatus, ...], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_Lens[_S, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]]
+    modelVersionStatus: _ListLens[_S, _py.list[_serving_get_model_status_pb2.ModelVersionStatus], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_MaybeLens[_S, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_MaybeTraversal[_S, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]]
+    vec_modelVersionStatus: _ListLens[_S, _py.tuple[_serving_get_model_status_pb2.ModelVersionStatus, ...], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_MaybeLens[_S, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_MaybeTraversal[_S, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]]
 
 class _GetModelStatusResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _GetModelStatusResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    modelVersionStatus: _ListTraversal[_S, _py.list[_serving_get_model_status_pb2.ModelVersionStatus], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]]
-    vec_modelVersionStatus: _ListTraversal[_S, _py.tuple[_serving_get_model_status_pb2.ModelVersionStatus, ...], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]]
+    modelVersionStatus: _ListTraversal[_S, _py.list[_serving_get_model_status_pb2.ModelVersionStatus], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_MaybeTraversal[_S, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]]
+    vec_modelVersionStatus: _ListTraversal[_S, _py.tuple[_serving_get_model_status_pb2.ModelVersionStatus, ...], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_MaybeTraversal[_S, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]]
 
-maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_get_model_status_pb2.GetModelStatusRequest, _serving_model_pb2.ModelSpec | None]
+class _ModelVersionStatus_MaybeLens(_ModelVersionStatus_Lens[_S, _A], _CanBeAbsent[_ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]], metaclass=_ABCMeta): ...
+class _ModelVersionStatus_MaybeTraversal(_ModelVersionStatus_Traversal[_S, _A], _CanBeAbsent[_ModelVersionStatus_Traversal[_S, _serving_get_model_status_pb2.ModelVersionStatus]], metaclass=_ABCMeta): ...
 
-maybe_status: _serving_status_fields._StatusProto_Lens[_serving_get_model_status_pb2.ModelVersionStatus, _serving_status_pb2.StatusProto | None]
+maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_get_model_status_pb2.GetModelStatusRequest, _serving_model_pb2.ModelSpec | None]
+
+maybe_status: _serving_status_fields._StatusProto_MaybeLens[_serving_get_model_status_pb2.ModelVersionStatus, _serving_status_pb2.StatusProto | None]
 
 modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_get_model_status_pb2.GetModelStatusRequest, _serving_model_pb2.ModelSpec]
 
-modelVersionStatus: _ListLens[_serving_get_model_status_pb2.GetModelStatusResponse, _py.list[_serving_get_model_status_pb2.ModelVersionStatus], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_Lens[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus]]
+modelVersionStatus: _ListLens[_serving_get_model_status_pb2.GetModelStatusResponse, _py.list[_serving_get_model_status_pb2.ModelVersionStatus], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_MaybeLens[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_MaybeTraversal[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus]]
 
 state: _Lens[_serving_get_model_status_pb2.ModelVersionStatus, _serving_get_model_status_pb2.ModelVersionStatus.State.ValueType]
 
 status: _serving_status_fields._StatusProto_Lens[_serving_get_model_status_pb2.ModelVersionStatus, _serving_status_pb2.StatusProto]
 
-vec_modelVersionStatus: _ListLens[_serving_get_model_status_pb2.GetModelStatusResponse, _py.tuple[_serving_get_model_status_pb2.ModelVersionStatus, ...], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_Lens[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus]]
+vec_modelVersionStatus: _ListLens[_serving_get_model_status_pb2.GetModelStatusResponse, _py.tuple[_serving_get_model_status_pb2.ModelVersionStatus, ...], _serving_get_model_status_pb2.ModelVersionStatus, _ModelVersionStatus_MaybeLens[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_MaybeTraversal[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus], _ModelVersionStatus_Traversal[_serving_get_model_status_pb2.GetModelStatusResponse, _serving_get_model_status_pb2.ModelVersionStatus]]
 
 version: _Lens[_serving_get_model_status_pb2.ModelVersionStatus, _py.int]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import serving_classification as _serving_classification_fields
 from tfconfig_msgs.fields import serving_input as _serving_input_fields
@@ -47,75 +48,84 @@ class _InferenceTask_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _InferenceTask_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     methodName: _Lens[_S, _py.str]
 
 class _InferenceTask_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _InferenceTask_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     methodName: _Traversal[_S, _py.str]
 
 class _InferenceResult_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _InferenceResult_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     classificationResult: _serving_classification_fields._ClassificationResult_Lens[_S, _serving_classification_pb2.ClassificationResult]
-    maybe_classificationResult: _serving_classification_fields._ClassificationResult_Lens[_S, _serving_classification_pb2.ClassificationResult | None]
+    maybe_classificationResult: _serving_classification_fields._ClassificationResult_MaybeLens[_S, _serving_classification_pb2.ClassificationResult | None]
     regressionResult: _serving_regression_fields._RegressionResult_Lens[_S, _serving_regression_pb2.RegressionResult]
-    maybe_regressionResult: _serving_regression_fields._RegressionResult_Lens[_S, _serving_regression_pb2.RegressionResult | None]
+    maybe_regressionResult: _serving_regression_fields._RegressionResult_MaybeLens[_S, _serving_regression_pb2.RegressionResult | None]
 
 class _InferenceResult_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _InferenceResult_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     classificationResult: _serving_classification_fields._ClassificationResult_Traversal[_S, _serving_classification_pb2.ClassificationResult]
-    maybe_classificationResult: _serving_classification_fields._ClassificationResult_Traversal[_S, _serving_classification_pb2.ClassificationResult | None]
+    maybe_classificationResult: _serving_classification_fields._ClassificationResult_MaybeTraversal[_S, _serving_classification_pb2.ClassificationResult | None]
     regressionResult: _serving_regression_fields._RegressionResult_Traversal[_S, _serving_regression_pb2.RegressionResult]
-    maybe_regressionResult: _serving_regression_fields._RegressionResult_Traversal[_S, _serving_regression_pb2.RegressionResult | None]
+    maybe_regressionResult: _serving_regression_fields._RegressionResult_MaybeTraversal[_S, _serving_regression_pb2.RegressionResult | None]
 
 class _MultiInferenceRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MultiInferenceRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tasks: _ListLens[_S, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _InferenceTask_Lens[_S, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]]
-    vec_tasks: _ListLens[_S, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _InferenceTask_Lens[_S, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]]
+    tasks: _ListLens[_S, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _InferenceTask_MaybeLens[_S, _serving_inference_pb2.InferenceTask], _InferenceTask_MaybeTraversal[_S, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]]
+    vec_tasks: _ListLens[_S, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _InferenceTask_MaybeLens[_S, _serving_inference_pb2.InferenceTask], _InferenceTask_MaybeTraversal[_S, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]]
     input: _serving_input_fields._Input_Lens[_S, _serving_input_pb2.Input]
-    maybe_input: _serving_input_fields._Input_Lens[_S, _serving_input_pb2.Input | None]
+    maybe_input: _serving_input_fields._Input_MaybeLens[_S, _serving_input_pb2.Input | None]
 
 class _MultiInferenceRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MultiInferenceRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tasks: _ListTraversal[_S, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]]
-    vec_tasks: _ListTraversal[_S, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]]
+    tasks: _ListTraversal[_S, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _InferenceTask_MaybeTraversal[_S, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]]
+    vec_tasks: _ListTraversal[_S, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _InferenceTask_MaybeTraversal[_S, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]]
     input: _serving_input_fields._Input_Traversal[_S, _serving_input_pb2.Input]
-    maybe_input: _serving_input_fields._Input_Traversal[_S, _serving_input_pb2.Input | None]
+    maybe_input: _serving_input_fields._Input_MaybeTraversal[_S, _serving_input_pb2.Input | None]
 
 class _MultiInferenceResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MultiInferenceResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    results: _ListLens[_S, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _InferenceResult_Lens[_S, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]]
-    vec_results: _ListLens[_S, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _InferenceResult_Lens[_S, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]]
+    results: _ListLens[_S, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _InferenceResult_MaybeLens[_S, _serving_inference_pb2.InferenceResult], _InferenceResult_MaybeTraversal[_S, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]]
+    vec_results: _ListLens[_S, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _InferenceResult_MaybeLens[_S, _serving_inference_pb2.InferenceResult], _InferenceResult_MaybeTraversal[_S, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]]
 
 class _MultiInferenceResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MultiInferenceResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    results: _ListTraversal[_S, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]]
-    vec_results: _ListTraversal[_S, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]]
+    results: _ListTraversal[_S, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _InferenceResult_MaybeTraversal[_S, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]]
+    vec_results: _ListTraversal[_S, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _InferenceResult_MaybeTraversal[_S, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]]
+
+class _InferenceTask_MaybeLens(_InferenceTask_Lens[_S, _A], _CanBeAbsent[_InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]], metaclass=_ABCMeta): ...
+class _InferenceTask_MaybeTraversal(_InferenceTask_Traversal[_S, _A], _CanBeAbsent[_InferenceTask_Traversal[_S, _serving_inference_pb2.InferenceTask]], metaclass=_ABCMeta): ...
+class _InferenceResult_MaybeLens(_InferenceResult_Lens[_S, _A], _CanBeAbsent[_InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]], metaclass=_ABCMeta): ...
+class _InferenceResult_MaybeTraversal(_InferenceResult_Traversal[_S, _A], _CanBeAbsent[_InferenceResult_Traversal[_S, _serving_inference_pb2.InferenceResult]], metaclass=_ABCMeta): ...
+class _MultiInferenceRequest_MaybeLens(_MultiInferenceRequest_Lens[_S, _A], _CanBeAbsent[_MultiInferenceRequest_Traversal[_S, _serving_inference_pb2.MultiInferenceRequest]], metaclass=_ABCMeta): ...
+class _MultiInferenceRequest_MaybeTraversal(_MultiInferenceRequest_Traversal[_S, _A], _CanBeAbsent[_MultiInferenceRequest_Traversal[_S, _serving_inference_pb2.MultiInferenceRequest]], metaclass=_ABCMeta): ...
+class _MultiInferenceResponse_MaybeLens(_MultiInferenceResponse_Lens[_S, _A], _CanBeAbsent[_MultiInferenceResponse_Traversal[_S, _serving_inference_pb2.MultiInferenceResponse]], metaclass=_ABCMeta): ...
+class _MultiInferenceResponse_MaybeTraversal(_MultiInferenceResponse_Traversal[_S, _A], _CanBeAbsent[_MultiInferenceResponse_Traversal[_S, _serving_inference_pb2.MultiInferenceResponse]], metaclass=_ABCMeta): ...
 
 classificationResult: _serving_classification_fields._ClassificationResult_Lens[_serving_inference_pb2.InferenceResult, _serving_classification_pb2.ClassificationResult]
 
 input: _serving_input_fields._Input_Lens[_serving_inference_pb2.MultiInferenceRequest, _serving_input_pb2.Input]
 
-maybe_classificationResult: _serving_classification_fields._ClassificationResult_Lens[_serving_inference_pb2.InferenceResult, _serving_classification_pb2.ClassificationResult | None]
+maybe_classificationResult: _serving_classification_fields._ClassificationResult_MaybeLens[_serving_inference_pb2.InferenceResult, _serving_classification_pb2.ClassificationResult | None]
 
-maybe_input: _serving_input_fields._Input_Lens[_serving_inference_pb2.MultiInferenceRequest, _serving_input_pb2.Input | None]
+maybe_input: _serving_input_fields._Input_MaybeLens[_serving_inference_pb2.MultiInferenceRequest, _serving_input_pb2.Input | None]
 
-maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_inference_pb2.InferenceTask | _serving_inference_pb2.InferenceResult, _serving_model_pb2.ModelSpec | None]
+maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_inference_pb2.InferenceTask | _serving_inference_pb2.InferenceResult, _serving_model_pb2.ModelSpec | None]
 
-maybe_regressionResult: _serving_regression_fields._RegressionResult_Lens[_serving_inference_pb2.InferenceResult, _serving_regression_pb2.RegressionResult | None]
+maybe_regressionResult: _serving_regression_fields._RegressionResult_MaybeLens[_serving_inference_pb2.InferenceResult, _serving_regression_pb2.RegressionResult | None]
 
 methodName: _Lens[_serving_inference_pb2.InferenceTask, _py.str]
 
@@ -123,10 +133,10 @@ modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_inference_pb2.Inferenc
 
 regressionResult: _serving_regression_fields._RegressionResult_Lens[_serving_inference_pb2.InferenceResult, _serving_regression_pb2.RegressionResult]
 
-results: _ListLens[_serving_inference_pb2.MultiInferenceResponse, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _InferenceResult_Lens[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult]]
+results: _ListLens[_serving_inference_pb2.MultiInferenceResponse, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _InferenceResult_MaybeLens[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult], _InferenceResult_MaybeTraversal[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult]]
 
-tasks: _ListLens[_serving_inference_pb2.MultiInferenceRequest, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _InferenceTask_Lens[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask]]
+tasks: _ListLens[_serving_inference_pb2.MultiInferenceRequest, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _InferenceTask_MaybeLens[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask], _InferenceTask_MaybeTraversal[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask]]
 
-vec_results: _ListLens[_serving_inference_pb2.MultiInferenceResponse, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _InferenceResult_Lens[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult]]
+vec_results: _ListLens[_serving_inference_pb2.MultiInferenceResponse, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _InferenceResult_MaybeLens[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult], _InferenceResult_MaybeTraversal[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult], _InferenceResult_Traversal[_serving_inference_pb2.MultiInferenceResponse, _serving_inference_pb2.InferenceResult]]
 
-vec_tasks: _ListLens[_serving_inference_pb2.MultiInferenceRequest, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _InferenceTask_Lens[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask]]
+vec_tasks: _ListLens[_serving_inference_pb2.MultiInferenceRequest, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _InferenceTask_MaybeLens[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask], _InferenceTask_MaybeTraversal[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask], _InferenceTask_Traversal[_serving_inference_pb2.MultiInferenceRequest, _serving_inference_pb2.InferenceTask]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import example as _example_fields
 from tfconfig_msgs.pb import example_pb2 as _example_pb2
@@ -35,46 +36,53 @@ _B = _t.TypeVar("_B")
 class _ExampleList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ExampleList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    examples: _ListLens[_S, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_Lens[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
-    vec_examples: _ListLens[_S, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_Lens[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
+    examples: _ListLens[_S, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_MaybeLens[_S, _example_pb2.Example], _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
+    vec_examples: _ListLens[_S, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_MaybeLens[_S, _example_pb2.Example], _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
 
 class _ExampleList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ExampleList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    examples: _ListTraversal[_S, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_Traversal[_S, _example_pb2.Example]]
-    vec_examples: _ListTraversal[_S, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_Traversal[_S, _example_pb2.Example]]
+    examples: _ListTraversal[_S, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
+    vec_examples: _ListTraversal[_S, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
 
 class _ExampleListWithContext_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ExampleListWithContext_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    examples: _ListLens[_S, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_Lens[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
-    vec_examples: _ListLens[_S, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_Lens[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
+    examples: _ListLens[_S, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_MaybeLens[_S, _example_pb2.Example], _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
+    vec_examples: _ListLens[_S, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_MaybeLens[_S, _example_pb2.Example], _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
     context: _example_fields._Example_Lens[_S, _example_pb2.Example]
-    maybe_context: _example_fields._Example_Lens[_S, _example_pb2.Example | None]
+    maybe_context: _example_fields._Example_MaybeLens[_S, _example_pb2.Example | None]
 
 class _ExampleListWithContext_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ExampleListWithContext_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    examples: _ListTraversal[_S, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_Traversal[_S, _example_pb2.Example]]
-    vec_examples: _ListTraversal[_S, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_Traversal[_S, _example_pb2.Example]]
+    examples: _ListTraversal[_S, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
+    vec_examples: _ListTraversal[_S, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example], _example_fields._Example_Traversal[_S, _example_pb2.Example]]
     context: _example_fields._Example_Traversal[_S, _example_pb2.Example]
-    maybe_context: _example_fields._Example_Traversal[_S, _example_pb2.Example | None]
+    maybe_context: _example_fields._Example_MaybeTraversal[_S, _example_pb2.Example | None]
 
 class _Input_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Input_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     exampleList: _ExampleList_Lens[_S, _serving_input_pb2.ExampleList]
-    maybe_exampleList: _ExampleList_Lens[_S, _serving_input_pb2.ExampleList | None]
+    maybe_exampleList: _ExampleList_MaybeLens[_S, _serving_input_pb2.ExampleList | None]
     exampleListWithContext: _ExampleListWithContext_Lens[_S, _serving_input_pb2.ExampleListWithContext]
-    maybe_exampleListWithContext: _ExampleListWithContext_Lens[_S, _serving_input_pb2.ExampleListWithContext | None]
+    maybe_exampleListWithContext: _ExampleListWithContext_MaybeLens[_S, _serving_input_pb2.ExampleListWithContext | None]
 
 class _Input_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Input_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     exampleList: _ExampleList_Traversal[_S, _serving_input_pb2.ExampleList]
-    maybe_exampleList: _ExampleList_Traversal[_S, _serving_input_pb2.ExampleList | None]
+    maybe_exampleList: _ExampleList_MaybeTraversal[_S, _serving_input_pb2.ExampleList | None]
     exampleListWithContext: _ExampleListWithContext_Traversal[_S, _serving_input_pb2.ExampleListWithContext]
-    maybe_exampleListWithContext: _ExampleListWithContext_Traversal[_S, _serving_input_pb2.ExampleListWithContext | None]
+    maybe_exampleListWithContext: _ExampleListWithContext_MaybeTraversal[_S, _serving_input_pb2.ExampleListWithContext | None]
+
+class _ExampleList_MaybeLens(_ExampleList_Lens[_S, _A], _CanBeAbsent[_ExampleList_Traversal[_S, _serving_input_pb2.ExampleList]], metaclass=_ABCMeta): ...
+class _ExampleList_MaybeTraversal(_ExampleList_Traversal[_S, _A], _CanBeAbsent[_ExampleList_Traversal[_S, _serving_input_pb2.ExampleList]], metaclass=_ABCMeta): ...
+class _ExampleListWithContext_MaybeLens(_ExampleListWithContext_Lens[_S, _A], _CanBeAbsent[_ExampleListWithContext_Traversal[_S, _serving_input_pb2.ExampleListWithContext]], metaclass=_ABCMeta): ...
+class _ExampleListWithContext_MaybeTraversal(_ExampleListWithContext_Traversal[_S, _A], _CanBeAbsent[_ExampleListWithContext_Traversal[_S, _serving_input_pb2.ExampleListWithContext]], metaclass=_ABCMeta): ...
+class _Input_MaybeLens(_Input_Lens[_S, _A], _CanBeAbsent[_Input_Traversal[_S, _serving_input_pb2.Input]], metaclass=_ABCMeta): ...
+class _Input_MaybeTraversal(_Input_Traversal[_S, _A], _CanBeAbsent[_Input_Traversal[_S, _serving_input_pb2.Input]], metaclass=_ABCMeta): ...
 
 context: _example_fields._Example_Lens[_serving_input_pb2.ExampleListWithContext, _example_pb2.Example]
 
@@ -82,12 +90,12 @@ exampleList: _ExampleList_Lens[_serving_input_pb2.Input, _serving_input_pb2.Exam
 
 exampleListWithContext: _ExampleListWithContext_Lens[_serving_input_pb2.Input, _serving_input_pb2.ExampleListWithContext]
 
-examples: _ListLens[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_Lens[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example], _example_fields._Example_Traversal[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example]]
+examples: _ListLens[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _py.list[_example_pb2.Example], _example_pb2.Example, _example_fields._Example_MaybeLens[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example], _example_fields._Example_MaybeTraversal[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example], _example_fields._Example_Traversal[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example]]
 
-maybe_context: _example_fields._Example_Lens[_serving_input_pb2.ExampleListWithContext, _example_pb2.Example | None]
+maybe_context: _example_fields._Example_MaybeLens[_serving_input_pb2.ExampleListWithContext, _example_pb2.Example | None]
 
-maybe_exampleList: _ExampleList_Lens[_serving_input_pb2.Input, _serving_input_pb2.ExampleList | None]
+maybe_exampleList: _ExampleList_MaybeLens[_serving_input_pb2.Input, _serving_input_pb2.ExampleList | None]
 
-maybe_exampleListWithContext: _ExampleListWithContext_Lens[_serving_input_pb2.Input, _serving_input_pb2.ExampleListWithContext | None]
+maybe_exampleListWithContext: _ExampleListWithContext_MaybeLens[_serving_input_pb2.Input, _serving_input_pb2.ExampleListWithContext | None]
 
-vec_examples: _ListLens[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_Lens[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example], _example_fields._Example_Traversal[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example]]
+vec_examples: _ListLens[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _py.tuple[_example_pb2.Example, ...], _example_pb2.Example, _example_fields._Example_MaybeLens[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example], _example_fields._Example_MaybeTraversal[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example], _example_fields._Example_Traversal[_serving_input_pb2.ExampleList | _serving_input_pb2.ExampleListWithContext, _example_pb2.Example]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import serving_log_collector_config_pb2 as _serving_log_collector_config_pb2
 
@@ -35,6 +36,9 @@ class _LogCollectorConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     type: _Traversal[_S, _py.str]
     filenamePrefix: _Traversal[_S, _py.str]
+
+class _LogCollectorConfig_MaybeLens(_LogCollectorConfig_Lens[_S, _A], _CanBeAbsent[_LogCollectorConfig_Traversal[_S, _serving_log_collector_config_pb2.LogCollectorConfig]], metaclass=_ABCMeta): ...
+class _LogCollectorConfig_MaybeTraversal(_LogCollectorConfig_Traversal[_S, _A], _CanBeAbsent[_LogCollectorConfig_Traversal[_S, _serving_log_collector_config_pb2.LogCollectorConfig]], metaclass=_ABCMeta): ...
 
 filenamePrefix: _Lens[_serving_log_collector_config_pb2.LogCollectorConfig, _py.str]
 

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import serving_logging_config as _serving_logging_config_fields
 from tfconfig_msgs.fields import serving_model as _serving_model_fields
@@ -41,11 +42,11 @@ class _LogMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _LogMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     samplingConfig: _serving_logging_config_fields._SamplingConfig_Lens[_S, _serving_logging_config_pb2.SamplingConfig]
-    maybe_samplingConfig: _serving_logging_config_fields._SamplingConfig_Lens[_S, _serving_logging_config_pb2.SamplingConfig | None]
-    savedModelTags: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_savedModelTags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    maybe_samplingConfig: _serving_logging_config_fields._SamplingConfig_MaybeLens[_S, _serving_logging_config_pb2.SamplingConfig | None]
+    savedModelTags: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_savedModelTags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     timestampSecs: _Lens[_S, _py.int]
     dc: _Lens[_S, _py.str]
     requestOrigin: _Lens[_S, _py.str]
@@ -56,22 +57,25 @@ class _LogMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _LogMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     samplingConfig: _serving_logging_config_fields._SamplingConfig_Traversal[_S, _serving_logging_config_pb2.SamplingConfig]
-    maybe_samplingConfig: _serving_logging_config_fields._SamplingConfig_Traversal[_S, _serving_logging_config_pb2.SamplingConfig | None]
-    savedModelTags: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_savedModelTags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    maybe_samplingConfig: _serving_logging_config_fields._SamplingConfig_MaybeTraversal[_S, _serving_logging_config_pb2.SamplingConfig | None]
+    savedModelTags: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_savedModelTags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     timestampSecs: _Traversal[_S, _py.int]
     dc: _Traversal[_S, _py.str]
     requestOrigin: _Traversal[_S, _py.str]
     requestCriticality: _Traversal[_S, _py.str]
     safeAggregationPrivacyKey: _Traversal[_S, _py.int]
 
+class _LogMetadata_MaybeLens(_LogMetadata_Lens[_S, _A], _CanBeAbsent[_LogMetadata_Traversal[_S, _serving_logging_pb2.LogMetadata]], metaclass=_ABCMeta): ...
+class _LogMetadata_MaybeTraversal(_LogMetadata_Traversal[_S, _A], _CanBeAbsent[_LogMetadata_Traversal[_S, _serving_logging_pb2.LogMetadata]], metaclass=_ABCMeta): ...
+
 dc: _Lens[_serving_logging_pb2.LogMetadata, _py.str]
 
-maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_logging_pb2.LogMetadata, _serving_model_pb2.ModelSpec | None]
+maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_logging_pb2.LogMetadata, _serving_model_pb2.ModelSpec | None]
 
-maybe_samplingConfig: _serving_logging_config_fields._SamplingConfig_Lens[_serving_logging_pb2.LogMetadata, _serving_logging_config_pb2.SamplingConfig | None]
+maybe_samplingConfig: _serving_logging_config_fields._SamplingConfig_MaybeLens[_serving_logging_pb2.LogMetadata, _serving_logging_config_pb2.SamplingConfig | None]
 
 modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_logging_pb2.LogMetadata, _serving_model_pb2.ModelSpec]
 
@@ -83,8 +87,8 @@ safeAggregationPrivacyKey: _Lens[_serving_logging_pb2.LogMetadata, _py.int]
 
 samplingConfig: _serving_logging_config_fields._SamplingConfig_Lens[_serving_logging_pb2.LogMetadata, _serving_logging_config_pb2.SamplingConfig]
 
-savedModelTags: _ListLens[_serving_logging_pb2.LogMetadata, _py.list[_py.str], _py.str, _Lens[_serving_logging_pb2.LogMetadata, _py.str], _Traversal[_serving_logging_pb2.LogMetadata, _py.str]]
+savedModelTags: _ListLens[_serving_logging_pb2.LogMetadata, _py.list[_py.str], _py.str, _MaybeLens[_serving_logging_pb2.LogMetadata, _py.str, _Traversal[_serving_logging_pb2.LogMetadata, _py.str]], _MaybeTraversal[_serving_logging_pb2.LogMetadata, _py.str, _Traversal[_serving_logging_pb2.LogMetadata, _py.str]], _Traversal[_serving_logging_pb2.LogMetadata, _py.str]]
 
 timestampSecs: _Lens[_serving_logging_pb2.LogMetadata, _py.int]
 
-vec_savedModelTags: _ListLens[_serving_logging_pb2.LogMetadata, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_logging_pb2.LogMetadata, _py.str], _Traversal[_serving_logging_pb2.LogMetadata, _py.str]]
+vec_savedModelTags: _ListLens[_serving_logging_pb2.LogMetadata, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_logging_pb2.LogMetadata, _py.str, _Traversal[_serving_logging_pb2.LogMetadata, _py.str]], _MaybeTraversal[_serving_logging_pb2.LogMetadata, _py.str, _Traversal[_serving_logging_pb2.LogMetadata, _py.str]], _Traversal[_serving_logging_pb2.LogMetadata, _py.str]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import any as _any_fields
 from tfconfig_msgs.fields import serving_log_collector_config as _serving_log_collector_config_fields
@@ -44,7 +45,7 @@ class _PerTaskSamplingConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     dc: _Lens[_S, _py.str]
     taskIndex: _Lens[_S, _py.int]
-    maybe_taskIndex: _Lens[_S, _py.int | None]
+    maybe_taskIndex: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     samplingRate: _Lens[_S, _py.float]
 
 class _PerTaskSamplingConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -52,44 +53,51 @@ class _PerTaskSamplingConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     dc: _Traversal[_S, _py.str]
     taskIndex: _Traversal[_S, _py.int]
-    maybe_taskIndex: _Traversal[_S, _py.int | None]
+    maybe_taskIndex: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     samplingRate: _Traversal[_S, _py.float]
 
 class _SamplingConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SamplingConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     samplingRate: _Lens[_S, _py.float]
-    perTaskSamplingConfigs: _ListLens[_S, _py.list[_serving_logging_config_pb2.PerTaskSamplingConfig], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_Lens[_S, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]]
-    vec_perTaskSamplingConfigs: _ListLens[_S, _py.tuple[_serving_logging_config_pb2.PerTaskSamplingConfig, ...], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_Lens[_S, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]]
+    perTaskSamplingConfigs: _ListLens[_S, _py.list[_serving_logging_config_pb2.PerTaskSamplingConfig], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_MaybeLens[_S, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_MaybeTraversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]]
+    vec_perTaskSamplingConfigs: _ListLens[_S, _py.tuple[_serving_logging_config_pb2.PerTaskSamplingConfig, ...], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_MaybeLens[_S, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_MaybeTraversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]]
     attributes: _Lens[_S, _py.int]
 
 class _SamplingConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SamplingConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     samplingRate: _Traversal[_S, _py.float]
-    perTaskSamplingConfigs: _ListTraversal[_S, _py.list[_serving_logging_config_pb2.PerTaskSamplingConfig], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]]
-    vec_perTaskSamplingConfigs: _ListTraversal[_S, _py.tuple[_serving_logging_config_pb2.PerTaskSamplingConfig, ...], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]]
+    perTaskSamplingConfigs: _ListTraversal[_S, _py.list[_serving_logging_config_pb2.PerTaskSamplingConfig], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_MaybeTraversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]]
+    vec_perTaskSamplingConfigs: _ListTraversal[_S, _py.tuple[_serving_logging_config_pb2.PerTaskSamplingConfig, ...], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_MaybeTraversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]]
     attributes: _Traversal[_S, _py.int]
 
 class _LoggingConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _LoggingConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_Lens[_S, _serving_log_collector_config_pb2.LogCollectorConfig]
-    maybe_logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_Lens[_S, _serving_log_collector_config_pb2.LogCollectorConfig | None]
+    maybe_logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_MaybeLens[_S, _serving_log_collector_config_pb2.LogCollectorConfig | None]
     samplingConfig: _SamplingConfig_Lens[_S, _serving_logging_config_pb2.SamplingConfig]
-    maybe_samplingConfig: _SamplingConfig_Lens[_S, _serving_logging_config_pb2.SamplingConfig | None]
+    maybe_samplingConfig: _SamplingConfig_MaybeLens[_S, _serving_logging_config_pb2.SamplingConfig | None]
     customLoggingConfig: _any_fields._Any_Lens[_S, _any_pb2.Any]
-    maybe_customLoggingConfig: _any_fields._Any_Lens[_S, _any_pb2.Any | None]
+    maybe_customLoggingConfig: _any_fields._Any_MaybeLens[_S, _any_pb2.Any | None]
 
 class _LoggingConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _LoggingConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_Traversal[_S, _serving_log_collector_config_pb2.LogCollectorConfig]
-    maybe_logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_Traversal[_S, _serving_log_collector_config_pb2.LogCollectorConfig | None]
+    maybe_logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_MaybeTraversal[_S, _serving_log_collector_config_pb2.LogCollectorConfig | None]
     samplingConfig: _SamplingConfig_Traversal[_S, _serving_logging_config_pb2.SamplingConfig]
-    maybe_samplingConfig: _SamplingConfig_Traversal[_S, _serving_logging_config_pb2.SamplingConfig | None]
+    maybe_samplingConfig: _SamplingConfig_MaybeTraversal[_S, _serving_logging_config_pb2.SamplingConfig | None]
     customLoggingConfig: _any_fields._Any_Traversal[_S, _any_pb2.Any]
-    maybe_customLoggingConfig: _any_fields._Any_Traversal[_S, _any_pb2.Any | None]
+    maybe_customLoggingConfig: _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any | None]
+
+class _PerTaskSamplingConfig_MaybeLens(_PerTaskSamplingConfig_Lens[_S, _A], _CanBeAbsent[_PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]], metaclass=_ABCMeta): ...
+class _PerTaskSamplingConfig_MaybeTraversal(_PerTaskSamplingConfig_Traversal[_S, _A], _CanBeAbsent[_PerTaskSamplingConfig_Traversal[_S, _serving_logging_config_pb2.PerTaskSamplingConfig]], metaclass=_ABCMeta): ...
+class _SamplingConfig_MaybeLens(_SamplingConfig_Lens[_S, _A], _CanBeAbsent[_SamplingConfig_Traversal[_S, _serving_logging_config_pb2.SamplingConfig]], metaclass=_ABCMeta): ...
+class _SamplingConfig_MaybeTraversal(_SamplingConfig_Traversal[_S, _A], _CanBeAbsent[_SamplingConfig_Traversal[_S, _serving_logging_config_pb2.SamplingConfig]], metaclass=_ABCMeta): ...
+class _LoggingConfig_MaybeLens(_LoggingConfig_Lens[_S, _A], _CanBeAbsent[_LoggingConfig_Traversal[_S, _serving_logging_config_pb2.LoggingConfig]], metaclass=_ABCMeta): ...
+class _LoggingConfig_MaybeTraversal(_LoggingConfig_Traversal[_S, _A], _CanBeAbsent[_LoggingConfig_Traversal[_S, _serving_logging_config_pb2.LoggingConfig]], metaclass=_ABCMeta): ...
 
 attributes: _Lens[_serving_logging_config_pb2.SamplingConfig, _py.int]
 
@@ -99,15 +107,15 @@ dc: _Lens[_serving_logging_config_pb2.PerTaskSamplingConfig, _py.str]
 
 logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_Lens[_serving_logging_config_pb2.LoggingConfig, _serving_log_collector_config_pb2.LogCollectorConfig]
 
-maybe_customLoggingConfig: _any_fields._Any_Lens[_serving_logging_config_pb2.LoggingConfig, _any_pb2.Any | None]
+maybe_customLoggingConfig: _any_fields._Any_MaybeLens[_serving_logging_config_pb2.LoggingConfig, _any_pb2.Any | None]
 
-maybe_logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_Lens[_serving_logging_config_pb2.LoggingConfig, _serving_log_collector_config_pb2.LogCollectorConfig | None]
+maybe_logCollectorConfig: _serving_log_collector_config_fields._LogCollectorConfig_MaybeLens[_serving_logging_config_pb2.LoggingConfig, _serving_log_collector_config_pb2.LogCollectorConfig | None]
 
-maybe_samplingConfig: _SamplingConfig_Lens[_serving_logging_config_pb2.LoggingConfig, _serving_logging_config_pb2.SamplingConfig | None]
+maybe_samplingConfig: _SamplingConfig_MaybeLens[_serving_logging_config_pb2.LoggingConfig, _serving_logging_config_pb2.SamplingConfig | None]
 
-maybe_taskIndex: _Lens[_serving_logging_config_pb2.PerTaskSamplingConfig, _py.int | None]
+maybe_taskIndex: _MaybeLens[_serving_logging_config_pb2.PerTaskSamplingConfig, _py.int | None, _Traversal[_serving_logging_config_pb2.PerTaskSamplingConfig, _py.int]]
 
-perTaskSamplingConfigs: _ListLens[_serving_logging_config_pb2.SamplingConfig, _py.list[_serving_logging_config_pb2.PerTaskSamplingConfig], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_Lens[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig]]
+perTaskSamplingConfigs: _ListLens[_serving_logging_config_pb2.SamplingConfig, _py.list[_serving_logging_config_pb2.PerTaskSamplingConfig], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_MaybeLens[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_MaybeTraversal[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig]]
 
 samplingConfig: _SamplingConfig_Lens[_serving_logging_config_pb2.LoggingConfig, _serving_logging_config_pb2.SamplingConfig]
 
@@ -115,4 +123,4 @@ samplingRate: _Lens[_serving_logging_config_pb2.PerTaskSamplingConfig | _serving
 
 taskIndex: _Lens[_serving_logging_config_pb2.PerTaskSamplingConfig, _py.int]
 
-vec_perTaskSamplingConfigs: _ListLens[_serving_logging_config_pb2.SamplingConfig, _py.tuple[_serving_logging_config_pb2.PerTaskSamplingConfig, ...], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_Lens[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig]]
+vec_perTaskSamplingConfigs: _ListLens[_serving_logging_config_pb2.SamplingConfig, _py.tuple[_serving_logging_config_pb2.PerTaskSamplingConfig, ...], _serving_logging_config_pb2.PerTaskSamplingConfig, _PerTaskSamplingConfig_MaybeLens[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_MaybeTraversal[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig], _PerTaskSamplingConfig_Traversal[_serving_logging_config_pb2.SamplingConfig, _serving_logging_config_pb2.PerTaskSamplingConfig]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import wrappers as _wrappers_fields
 from tfconfig_msgs.pb import serving_model_pb2 as _serving_model_pb2
@@ -36,12 +37,12 @@ class _ModelSpec_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     name: _Lens[_S, _py.str]
     """The name under which the server has loaded it."""
     version: _wrappers_fields._Int64Value_Lens[_S, _wrappers_pb2.Int64Value]
-    """A version by its number: `version={\"value\": 2}`."""
-    maybe_version: _wrappers_fields._Int64Value_Lens[_S, _wrappers_pb2.Int64Value | None]
-    """A version by its number: `version={\"value\": 2}`."""
+    """A version by its number: `spec.version.value = 2`."""
+    maybe_version: _wrappers_fields._Int64Value_MaybeLens[_S, _wrappers_pb2.Int64Value | None]
+    """A version by its number: `spec.version.value = 2`."""
     versionLabel: _Lens[_S, _py.str]
     """A version by one of the `version_labels` of the server's config."""
-    maybe_versionLabel: _Lens[_S, _py.str | None]
+    maybe_versionLabel: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     """A version by one of the `version_labels` of the server's config."""
     signatureName: _Lens[_S, _py.str]
     """Empty for `serving_default`."""
@@ -52,20 +53,23 @@ class _ModelSpec_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     name: _Traversal[_S, _py.str]
     """The name under which the server has loaded it."""
     version: _wrappers_fields._Int64Value_Traversal[_S, _wrappers_pb2.Int64Value]
-    """A version by its number: `version={\"value\": 2}`."""
-    maybe_version: _wrappers_fields._Int64Value_Traversal[_S, _wrappers_pb2.Int64Value | None]
-    """A version by its number: `version={\"value\": 2}`."""
+    """A version by its number: `spec.version.value = 2`."""
+    maybe_version: _wrappers_fields._Int64Value_MaybeTraversal[_S, _wrappers_pb2.Int64Value | None]
+    """A version by its number: `spec.version.value = 2`."""
     versionLabel: _Traversal[_S, _py.str]
     """A version by one of the `version_labels` of the server's config."""
-    maybe_versionLabel: _Traversal[_S, _py.str | None]
+    maybe_versionLabel: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     """A version by one of the `version_labels` of the server's config."""
     signatureName: _Traversal[_S, _py.str]
     """Empty for `serving_default`."""
 
-maybe_version: _wrappers_fields._Int64Value_Lens[_serving_model_pb2.ModelSpec, _wrappers_pb2.Int64Value | None]
-"""A version by its number: `version={\"value\": 2}`."""
+class _ModelSpec_MaybeLens(_ModelSpec_Lens[_S, _A], _CanBeAbsent[_ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]], metaclass=_ABCMeta): ...
+class _ModelSpec_MaybeTraversal(_ModelSpec_Traversal[_S, _A], _CanBeAbsent[_ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]], metaclass=_ABCMeta): ...
 
-maybe_versionLabel: _Lens[_serving_model_pb2.ModelSpec, _py.str | None]
+maybe_version: _wrappers_fields._Int64Value_MaybeLens[_serving_model_pb2.ModelSpec, _wrappers_pb2.Int64Value | None]
+"""A version by its number: `spec.version.value = 2`."""
+
+maybe_versionLabel: _MaybeLens[_serving_model_pb2.ModelSpec, _py.str | None, _Traversal[_serving_model_pb2.ModelSpec, _py.str]]
 """A version by one of the `version_labels` of the server's config."""
 
 name: _Lens[_serving_model_pb2.ModelSpec, _py.str]
@@ -75,7 +79,7 @@ signatureName: _Lens[_serving_model_pb2.ModelSpec, _py.str]
 """Empty for `serving_default`."""
 
 version: _wrappers_fields._Int64Value_Lens[_serving_model_pb2.ModelSpec, _wrappers_pb2.Int64Value]
-"""A version by its number: `version={\"value\": 2}`."""
+"""A version by its number: `spec.version.value = 2`."""
 
 versionLabel: _Lens[_serving_model_pb2.ModelSpec, _py.str]
 """A version by one of the `version_labels` of the server's config."""

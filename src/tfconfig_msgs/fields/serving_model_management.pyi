@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import serving_model_server_config as _serving_model_server_config_fields
 from tfconfig_msgs.fields import serving_status as _serving_status_fields
@@ -41,66 +42,69 @@ class _ReloadConfigRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ReloadConfigRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     config: _serving_model_server_config_fields._ModelServerConfig_Lens[_S, _serving_model_server_config_pb2.ModelServerConfig]
-    maybe_config: _serving_model_server_config_fields._ModelServerConfig_Lens[_S, _serving_model_server_config_pb2.ModelServerConfig | None]
-    metricNames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_metricNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    maybe_config: _serving_model_server_config_fields._ModelServerConfig_MaybeLens[_S, _serving_model_server_config_pb2.ModelServerConfig | None]
+    metricNames: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_metricNames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _ReloadConfigRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ReloadConfigRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     config: _serving_model_server_config_fields._ModelServerConfig_Traversal[_S, _serving_model_server_config_pb2.ModelServerConfig]
-    maybe_config: _serving_model_server_config_fields._ModelServerConfig_Traversal[_S, _serving_model_server_config_pb2.ModelServerConfig | None]
-    metricNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_metricNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    maybe_config: _serving_model_server_config_fields._ModelServerConfig_MaybeTraversal[_S, _serving_model_server_config_pb2.ModelServerConfig | None]
+    metricNames: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_metricNames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _ReloadConfigResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ReloadConfigResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     status: _serving_status_fields._StatusProto_Lens[_S, _serving_status_pb2.StatusProto]
-    maybe_status: _serving_status_fields._StatusProto_Lens[_S, _serving_status_pb2.StatusProto | None]
-    metric: _ListLens[_S, _py.list[_serving_model_management_pb2.Metric], _serving_model_management_pb2.Metric, _Metric_Lens[_S, _serving_model_management_pb2.Metric], _Metric_Traversal[_S, _serving_model_management_pb2.Metric]]
-    vec_metric: _ListLens[_S, _py.tuple[_serving_model_management_pb2.Metric, ...], _serving_model_management_pb2.Metric, _Metric_Lens[_S, _serving_model_management_pb2.Metric], _Metric_Traversal[_S, _serving_model_management_pb2.Metric]]
+    maybe_status: _serving_status_fields._StatusProto_MaybeLens[_S, _serving_status_pb2.StatusProto | None]
+    metric: _ListLens[_S, _py.list[_serving_model_management_pb2.Metric], _serving_model_management_pb2.Metric, _Metric_MaybeLens[_S, _serving_model_management_pb2.Metric], _Metric_MaybeTraversal[_S, _serving_model_management_pb2.Metric], _Metric_Traversal[_S, _serving_model_management_pb2.Metric]]
+    vec_metric: _ListLens[_S, _py.tuple[_serving_model_management_pb2.Metric, ...], _serving_model_management_pb2.Metric, _Metric_MaybeLens[_S, _serving_model_management_pb2.Metric], _Metric_MaybeTraversal[_S, _serving_model_management_pb2.Metric], _Metric_Traversal[_S, _serving_model_management_pb2.Metric]]
 
 class _ReloadConfigResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ReloadConfigResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     status: _serving_status_fields._StatusProto_Traversal[_S, _serving_status_pb2.StatusProto]
-    maybe_status: _serving_status_fields._StatusProto_Traversal[_S, _serving_status_pb2.StatusProto | None]
-    metric: _ListTraversal[_S, _py.list[_serving_model_management_pb2.Metric], _serving_model_management_pb2.Metric, _Metric_Traversal[_S, _serving_model_management_pb2.Metric]]
-    vec_metric: _ListTraversal[_S, _py.tuple[_serving_model_management_pb2.Metric, ...], _serving_model_management_pb2.Metric, _Metric_Traversal[_S, _serving_model_management_pb2.Metric]]
+    maybe_status: _serving_status_fields._StatusProto_MaybeTraversal[_S, _serving_status_pb2.StatusProto | None]
+    metric: _ListTraversal[_S, _py.list[_serving_model_management_pb2.Metric], _serving_model_management_pb2.Metric, _Metric_MaybeTraversal[_S, _serving_model_management_pb2.Metric], _Metric_Traversal[_S, _serving_model_management_pb2.Metric]]
+    vec_metric: _ListTraversal[_S, _py.tuple[_serving_model_management_pb2.Metric, ...], _serving_model_management_pb2.Metric, _Metric_MaybeTraversal[_S, _serving_model_management_pb2.Metric], _Metric_Traversal[_S, _serving_model_management_pb2.Metric]]
 
 class _Metric_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Metric_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     int64ValueIncrease: _Lens[_S, _py.int]
-    maybe_int64ValueIncrease: _Lens[_S, _py.int | None]
+    maybe_int64ValueIncrease: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _Metric_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Metric_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     int64ValueIncrease: _Traversal[_S, _py.int]
-    maybe_int64ValueIncrease: _Traversal[_S, _py.int | None]
+    maybe_int64ValueIncrease: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
+
+class _Metric_MaybeLens(_Metric_Lens[_S, _A], _CanBeAbsent[_Metric_Traversal[_S, _serving_model_management_pb2.Metric]], metaclass=_ABCMeta): ...
+class _Metric_MaybeTraversal(_Metric_Traversal[_S, _A], _CanBeAbsent[_Metric_Traversal[_S, _serving_model_management_pb2.Metric]], metaclass=_ABCMeta): ...
 
 config: _serving_model_server_config_fields._ModelServerConfig_Lens[_serving_model_management_pb2.ReloadConfigRequest, _serving_model_server_config_pb2.ModelServerConfig]
 
 int64ValueIncrease: _Lens[_serving_model_management_pb2.Metric, _py.int]
 
-maybe_config: _serving_model_server_config_fields._ModelServerConfig_Lens[_serving_model_management_pb2.ReloadConfigRequest, _serving_model_server_config_pb2.ModelServerConfig | None]
+maybe_config: _serving_model_server_config_fields._ModelServerConfig_MaybeLens[_serving_model_management_pb2.ReloadConfigRequest, _serving_model_server_config_pb2.ModelServerConfig | None]
 
-maybe_int64ValueIncrease: _Lens[_serving_model_management_pb2.Metric, _py.int | None]
+maybe_int64ValueIncrease: _MaybeLens[_serving_model_management_pb2.Metric, _py.int | None, _Traversal[_serving_model_management_pb2.Metric, _py.int]]
 
-maybe_status: _serving_status_fields._StatusProto_Lens[_serving_model_management_pb2.ReloadConfigResponse, _serving_status_pb2.StatusProto | None]
+maybe_status: _serving_status_fields._StatusProto_MaybeLens[_serving_model_management_pb2.ReloadConfigResponse, _serving_status_pb2.StatusProto | None]
 
-metric: _ListLens[_serving_model_management_pb2.ReloadConfigResponse, _py.list[_serving_model_management_pb2.Metric], _serving_model_management_pb2.Metric, _Metric_Lens[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric], _Metric_Traversal[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric]]
+metric: _ListLens[_serving_model_management_pb2.ReloadConfigResponse, _py.list[_serving_model_management_pb2.Metric], _serving_model_management_pb2.Metric, _Metric_MaybeLens[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric], _Metric_MaybeTraversal[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric], _Metric_Traversal[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric]]
 
-metricNames: _ListLens[_serving_model_management_pb2.ReloadConfigRequest, _py.list[_py.str], _py.str, _Lens[_serving_model_management_pb2.ReloadConfigRequest, _py.str], _Traversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str]]
+metricNames: _ListLens[_serving_model_management_pb2.ReloadConfigRequest, _py.list[_py.str], _py.str, _MaybeLens[_serving_model_management_pb2.ReloadConfigRequest, _py.str, _Traversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str]], _MaybeTraversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str, _Traversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str]], _Traversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str]]
 
 name: _Lens[_serving_model_management_pb2.Metric, _py.str]
 
 status: _serving_status_fields._StatusProto_Lens[_serving_model_management_pb2.ReloadConfigResponse, _serving_status_pb2.StatusProto]
 
-vec_metric: _ListLens[_serving_model_management_pb2.ReloadConfigResponse, _py.tuple[_serving_model_management_pb2.Metric, ...], _serving_model_management_pb2.Metric, _Metric_Lens[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric], _Metric_Traversal[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric]]
+vec_metric: _ListLens[_serving_model_management_pb2.ReloadConfigResponse, _py.tuple[_serving_model_management_pb2.Metric, ...], _serving_model_management_pb2.Metric, _Metric_MaybeLens[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric], _Metric_MaybeTraversal[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric], _Metric_Traversal[_serving_model_management_pb2.ReloadConfigResponse, _serving_model_management_pb2.Metric]]
 
-vec_metricNames: _ListLens[_serving_model_management_pb2.ReloadConfigRequest, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_model_management_pb2.ReloadConfigRequest, _py.str], _Traversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str]]
+vec_metricNames: _ListLens[_serving_model_management_pb2.ReloadConfigRequest, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_model_management_pb2.ReloadConfigRequest, _py.str, _Traversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str]], _MaybeTraversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str, _Traversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str]], _Traversal[_serving_model_management_pb2.ReloadConfigRequest, _py.str]]

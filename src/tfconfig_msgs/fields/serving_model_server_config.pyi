@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import any as _any_fields
 from tfconfig_msgs.fields import serving_file_system_storage_path_source as _serving_file_system_storage_path_source_fields
@@ -56,13 +57,13 @@ class _ModelConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """`tensorflow` for a SavedModel."""
     modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy]
     """Which versions to load. By default, the highest."""
-    maybe_modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
+    maybe_modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemStoragePathSourceConfig_ServableVersionPolicy_MaybeLens[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
     """Which versions to load. By default, the highest."""
-    versionLabels: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    versionLabels: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Names for versions, such as `stable`, that requests can use."""
     loggingConfig: _serving_logging_config_fields._LoggingConfig_Lens[_S, _serving_logging_config_pb2.LoggingConfig]
     """Logs a sample of its requests and replies."""
-    maybe_loggingConfig: _serving_logging_config_fields._LoggingConfig_Lens[_S, _serving_logging_config_pb2.LoggingConfig | None]
+    maybe_loggingConfig: _serving_logging_config_fields._LoggingConfig_MaybeLens[_S, _serving_logging_config_pb2.LoggingConfig | None]
     """Logs a sample of its requests and replies."""
 
 class _ModelConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -78,29 +79,29 @@ class _ModelConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """`tensorflow` for a SavedModel."""
     modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy]
     """Which versions to load. By default, the highest."""
-    maybe_modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemStoragePathSourceConfig_ServableVersionPolicy_Traversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
+    maybe_modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemStoragePathSourceConfig_ServableVersionPolicy_MaybeTraversal[_S, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
     """Which versions to load. By default, the highest."""
-    versionLabels: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    versionLabels: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Names for versions, such as `stable`, that requests can use."""
     loggingConfig: _serving_logging_config_fields._LoggingConfig_Traversal[_S, _serving_logging_config_pb2.LoggingConfig]
     """Logs a sample of its requests and replies."""
-    maybe_loggingConfig: _serving_logging_config_fields._LoggingConfig_Traversal[_S, _serving_logging_config_pb2.LoggingConfig | None]
+    maybe_loggingConfig: _serving_logging_config_fields._LoggingConfig_MaybeTraversal[_S, _serving_logging_config_pb2.LoggingConfig | None]
     """Logs a sample of its requests and replies."""
 
 class _ModelConfigList_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelConfigList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    config: _ListLens[_S, _py.list[_serving_model_server_config_pb2.ModelConfig], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_Lens[_S, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]]
+    config: _ListLens[_S, _py.list[_serving_model_server_config_pb2.ModelConfig], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_MaybeLens[_S, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_MaybeTraversal[_S, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]]
     """One for each model."""
-    vec_config: _ListLens[_S, _py.tuple[_serving_model_server_config_pb2.ModelConfig, ...], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_Lens[_S, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]]
+    vec_config: _ListLens[_S, _py.tuple[_serving_model_server_config_pb2.ModelConfig, ...], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_MaybeLens[_S, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_MaybeTraversal[_S, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]]
     """One for each model."""
 
 class _ModelConfigList_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ModelConfigList_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    config: _ListTraversal[_S, _py.list[_serving_model_server_config_pb2.ModelConfig], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]]
+    config: _ListTraversal[_S, _py.list[_serving_model_server_config_pb2.ModelConfig], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_MaybeTraversal[_S, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]]
     """One for each model."""
-    vec_config: _ListTraversal[_S, _py.tuple[_serving_model_server_config_pb2.ModelConfig, ...], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]]
+    vec_config: _ListTraversal[_S, _py.tuple[_serving_model_server_config_pb2.ModelConfig, ...], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_MaybeTraversal[_S, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]]
     """One for each model."""
 
 class _ModelServerConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -108,11 +109,11 @@ class _ModelServerConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     modelConfigList: _ModelConfigList_Lens[_S, _serving_model_server_config_pb2.ModelConfigList]
     """The models to serve."""
-    maybe_modelConfigList: _ModelConfigList_Lens[_S, _serving_model_server_config_pb2.ModelConfigList | None]
+    maybe_modelConfigList: _ModelConfigList_MaybeLens[_S, _serving_model_server_config_pb2.ModelConfigList | None]
     """The models to serve."""
     customModelConfig: _any_fields._Any_Lens[_S, _any_pb2.Any]
     """For a server that was built with a loader of its own."""
-    maybe_customModelConfig: _any_fields._Any_Lens[_S, _any_pb2.Any | None]
+    maybe_customModelConfig: _any_fields._Any_MaybeLens[_S, _any_pb2.Any | None]
     """For a server that was built with a loader of its own."""
 
 class _ModelServerConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -120,17 +121,24 @@ class _ModelServerConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     modelConfigList: _ModelConfigList_Traversal[_S, _serving_model_server_config_pb2.ModelConfigList]
     """The models to serve."""
-    maybe_modelConfigList: _ModelConfigList_Traversal[_S, _serving_model_server_config_pb2.ModelConfigList | None]
+    maybe_modelConfigList: _ModelConfigList_MaybeTraversal[_S, _serving_model_server_config_pb2.ModelConfigList | None]
     """The models to serve."""
     customModelConfig: _any_fields._Any_Traversal[_S, _any_pb2.Any]
     """For a server that was built with a loader of its own."""
-    maybe_customModelConfig: _any_fields._Any_Traversal[_S, _any_pb2.Any | None]
+    maybe_customModelConfig: _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any | None]
     """For a server that was built with a loader of its own."""
+
+class _ModelConfig_MaybeLens(_ModelConfig_Lens[_S, _A], _CanBeAbsent[_ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]], metaclass=_ABCMeta): ...
+class _ModelConfig_MaybeTraversal(_ModelConfig_Traversal[_S, _A], _CanBeAbsent[_ModelConfig_Traversal[_S, _serving_model_server_config_pb2.ModelConfig]], metaclass=_ABCMeta): ...
+class _ModelConfigList_MaybeLens(_ModelConfigList_Lens[_S, _A], _CanBeAbsent[_ModelConfigList_Traversal[_S, _serving_model_server_config_pb2.ModelConfigList]], metaclass=_ABCMeta): ...
+class _ModelConfigList_MaybeTraversal(_ModelConfigList_Traversal[_S, _A], _CanBeAbsent[_ModelConfigList_Traversal[_S, _serving_model_server_config_pb2.ModelConfigList]], metaclass=_ABCMeta): ...
+class _ModelServerConfig_MaybeLens(_ModelServerConfig_Lens[_S, _A], _CanBeAbsent[_ModelServerConfig_Traversal[_S, _serving_model_server_config_pb2.ModelServerConfig]], metaclass=_ABCMeta): ...
+class _ModelServerConfig_MaybeTraversal(_ModelServerConfig_Traversal[_S, _A], _CanBeAbsent[_ModelServerConfig_Traversal[_S, _serving_model_server_config_pb2.ModelServerConfig]], metaclass=_ABCMeta): ...
 
 basePath: _Lens[_serving_model_server_config_pb2.ModelConfig, _py.str]
 """The folder that has a numbered subfolder for each version."""
 
-config: _ListLens[_serving_model_server_config_pb2.ModelConfigList, _py.list[_serving_model_server_config_pb2.ModelConfig], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_Lens[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig]]
+config: _ListLens[_serving_model_server_config_pb2.ModelConfigList, _py.list[_serving_model_server_config_pb2.ModelConfig], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_MaybeLens[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_MaybeTraversal[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig]]
 """One for each model."""
 
 customModelConfig: _any_fields._Any_Lens[_serving_model_server_config_pb2.ModelServerConfig, _any_pb2.Any]
@@ -139,16 +147,16 @@ customModelConfig: _any_fields._Any_Lens[_serving_model_server_config_pb2.ModelS
 loggingConfig: _serving_logging_config_fields._LoggingConfig_Lens[_serving_model_server_config_pb2.ModelConfig, _serving_logging_config_pb2.LoggingConfig]
 """Logs a sample of its requests and replies."""
 
-maybe_customModelConfig: _any_fields._Any_Lens[_serving_model_server_config_pb2.ModelServerConfig, _any_pb2.Any | None]
+maybe_customModelConfig: _any_fields._Any_MaybeLens[_serving_model_server_config_pb2.ModelServerConfig, _any_pb2.Any | None]
 """For a server that was built with a loader of its own."""
 
-maybe_loggingConfig: _serving_logging_config_fields._LoggingConfig_Lens[_serving_model_server_config_pb2.ModelConfig, _serving_logging_config_pb2.LoggingConfig | None]
+maybe_loggingConfig: _serving_logging_config_fields._LoggingConfig_MaybeLens[_serving_model_server_config_pb2.ModelConfig, _serving_logging_config_pb2.LoggingConfig | None]
 """Logs a sample of its requests and replies."""
 
-maybe_modelConfigList: _ModelConfigList_Lens[_serving_model_server_config_pb2.ModelServerConfig, _serving_model_server_config_pb2.ModelConfigList | None]
+maybe_modelConfigList: _ModelConfigList_MaybeLens[_serving_model_server_config_pb2.ModelServerConfig, _serving_model_server_config_pb2.ModelConfigList | None]
 """The models to serve."""
 
-maybe_modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemStoragePathSourceConfig_ServableVersionPolicy_Lens[_serving_model_server_config_pb2.ModelConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
+maybe_modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemStoragePathSourceConfig_ServableVersionPolicy_MaybeLens[_serving_model_server_config_pb2.ModelConfig, _serving_file_system_storage_path_source_pb2.FileSystemStoragePathSourceConfig.ServableVersionPolicy | None]
 """Which versions to load. By default, the highest."""
 
 modelConfigList: _ModelConfigList_Lens[_serving_model_server_config_pb2.ModelServerConfig, _serving_model_server_config_pb2.ModelConfigList]
@@ -166,8 +174,8 @@ modelVersionPolicy: _serving_file_system_storage_path_source_fields._FileSystemS
 name: _Lens[_serving_model_server_config_pb2.ModelConfig, _py.str]
 """What requests call it."""
 
-vec_config: _ListLens[_serving_model_server_config_pb2.ModelConfigList, _py.tuple[_serving_model_server_config_pb2.ModelConfig, ...], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_Lens[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig]]
+vec_config: _ListLens[_serving_model_server_config_pb2.ModelConfigList, _py.tuple[_serving_model_server_config_pb2.ModelConfig, ...], _serving_model_server_config_pb2.ModelConfig, _ModelConfig_MaybeLens[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_MaybeTraversal[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig], _ModelConfig_Traversal[_serving_model_server_config_pb2.ModelConfigList, _serving_model_server_config_pb2.ModelConfig]]
 """One for each model."""
 
-versionLabels: _MapLens[_serving_model_server_config_pb2.ModelConfig, _py.dict[_py.str, _py.int], _py.str, _Lens[_serving_model_server_config_pb2.ModelConfig, _py.int | None], _Traversal[_serving_model_server_config_pb2.ModelConfig, _py.int | None], _Traversal[_serving_model_server_config_pb2.ModelConfig, _py.int]]
+versionLabels: _MapLens[_serving_model_server_config_pb2.ModelConfig, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_serving_model_server_config_pb2.ModelConfig, _py.int | None, _Traversal[_serving_model_server_config_pb2.ModelConfig, _py.int]], _MaybeTraversal[_serving_model_server_config_pb2.ModelConfig, _py.int | None, _Traversal[_serving_model_server_config_pb2.ModelConfig, _py.int]], _Traversal[_serving_model_server_config_pb2.ModelConfig, _py.int]]
 """Names for versions, such as `stable`, that requests can use."""

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 
 __all__ = [

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import any as _any_fields
 from tfconfig_msgs.pb import any_pb2 as _any_pb2
@@ -31,26 +32,29 @@ class _PlatformConfig_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PlatformConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     sourceAdapterConfig: _any_fields._Any_Lens[_S, _any_pb2.Any]
-    maybe_sourceAdapterConfig: _any_fields._Any_Lens[_S, _any_pb2.Any | None]
+    maybe_sourceAdapterConfig: _any_fields._Any_MaybeLens[_S, _any_pb2.Any | None]
 
 class _PlatformConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PlatformConfig_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     sourceAdapterConfig: _any_fields._Any_Traversal[_S, _any_pb2.Any]
-    maybe_sourceAdapterConfig: _any_fields._Any_Traversal[_S, _any_pb2.Any | None]
+    maybe_sourceAdapterConfig: _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any | None]
 
 class _PlatformConfigMap_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PlatformConfigMap_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    platformConfigs: _MapLens[_S, _py.dict[_py.str, _serving_platform_config_pb2.PlatformConfig], _py.str, _PlatformConfig_Lens[_S, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_Traversal[_S, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_Traversal[_S, _serving_platform_config_pb2.PlatformConfig]]
+    platformConfigs: _MapLens[_S, _py.dict[_py.str, _serving_platform_config_pb2.PlatformConfig], _py.str, _PlatformConfig_MaybeLens[_S, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_MaybeTraversal[_S, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_Traversal[_S, _serving_platform_config_pb2.PlatformConfig]]
 
 class _PlatformConfigMap_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PlatformConfigMap_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    platformConfigs: _MapTraversal[_S, _py.dict[_py.str, _serving_platform_config_pb2.PlatformConfig], _py.str, _PlatformConfig_Traversal[_S, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_Traversal[_S, _serving_platform_config_pb2.PlatformConfig]]
+    platformConfigs: _MapTraversal[_S, _py.dict[_py.str, _serving_platform_config_pb2.PlatformConfig], _py.str, _PlatformConfig_MaybeTraversal[_S, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_Traversal[_S, _serving_platform_config_pb2.PlatformConfig]]
 
-maybe_sourceAdapterConfig: _any_fields._Any_Lens[_serving_platform_config_pb2.PlatformConfig, _any_pb2.Any | None]
+class _PlatformConfig_MaybeLens(_PlatformConfig_Lens[_S, _A], _CanBeAbsent[_PlatformConfig_Traversal[_S, _serving_platform_config_pb2.PlatformConfig]], metaclass=_ABCMeta): ...
+class _PlatformConfig_MaybeTraversal(_PlatformConfig_Traversal[_S, _A], _CanBeAbsent[_PlatformConfig_Traversal[_S, _serving_platform_config_pb2.PlatformConfig]], metaclass=_ABCMeta): ...
 
-platformConfigs: _MapLens[_serving_platform_config_pb2.PlatformConfigMap, _py.dict[_py.str, _serving_platform_config_pb2.PlatformConfig], _py.str, _PlatformConfig_Lens[_serving_platform_config_pb2.PlatformConfigMap, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_Traversal[_serving_platform_config_pb2.PlatformConfigMap, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_Traversal[_serving_platform_config_pb2.PlatformConfigMap, _serving_platform_config_pb2.PlatformConfig]]
+maybe_sourceAdapterConfig: _any_fields._Any_MaybeLens[_serving_platform_config_pb2.PlatformConfig, _any_pb2.Any | None]
+
+platformConfigs: _MapLens[_serving_platform_config_pb2.PlatformConfigMap, _py.dict[_py.str, _serving_platform_config_pb2.PlatformConfig], _py.str, _PlatformConfig_MaybeLens[_serving_platform_config_pb2.PlatformConfigMap, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_MaybeTraversal[_serving_platform_config_pb2.PlatformConfigMap, _serving_platform_config_pb2.PlatformConfig | None], _PlatformConfig_Traversal[_serving_platform_config_pb2.PlatformConfigMap, _serving_platform_config_pb2.PlatformConfig]]
 
 sourceAdapterConfig: _any_fields._Any_Lens[_serving_platform_config_pb2.PlatformConfig, _any_pb2.Any]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import serving_model as _serving_model_fields
 from tfconfig_msgs.fields import tensor as _tensor_fields
@@ -59,25 +60,25 @@ class _PredictRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
     """The model, its version and the signature."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     """The model, its version and the signature."""
-    inputs: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    inputs: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """By the signature's keys, not by the tensors' names."""
-    outputFilter: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    outputFilter: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The keys of the outputs to compute. Empty for all."""
-    vec_outputFilter: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_outputFilter: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The keys of the outputs to compute. Empty for all."""
     predictStreamedOptions: _PredictStreamedOptions_Lens[_S, _serving_predict_pb2.PredictStreamedOptions]
     """For a streaming call, which PredictionService does not have."""
-    maybe_predictStreamedOptions: _PredictStreamedOptions_Lens[_S, _serving_predict_pb2.PredictStreamedOptions | None]
+    maybe_predictStreamedOptions: _PredictStreamedOptions_MaybeLens[_S, _serving_predict_pb2.PredictStreamedOptions | None]
     """For a streaming call, which PredictionService does not have."""
     clientId: _Lens[_S, _py.bytes]
     """Tells apart the requests of different callers."""
-    maybe_clientId: _Lens[_S, _py.bytes | None]
+    maybe_clientId: _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """Tells apart the requests of different callers."""
     requestOptions: _PredictRequest_RequestOptions_Lens[_S, _serving_predict_pb2.PredictRequest.RequestOptions]
     """Hints for servers of generative models."""
-    maybe_requestOptions: _PredictRequest_RequestOptions_Lens[_S, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    maybe_requestOptions: _PredictRequest_RequestOptions_MaybeLens[_S, _serving_predict_pb2.PredictRequest.RequestOptions | None]
     """Hints for servers of generative models."""
 
 class _PredictRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -85,62 +86,62 @@ class _PredictRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
     """The model, its version and the signature."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     """The model, its version and the signature."""
-    inputs: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    inputs: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """By the signature's keys, not by the tensors' names."""
-    outputFilter: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    outputFilter: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The keys of the outputs to compute. Empty for all."""
-    vec_outputFilter: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_outputFilter: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The keys of the outputs to compute. Empty for all."""
     predictStreamedOptions: _PredictStreamedOptions_Traversal[_S, _serving_predict_pb2.PredictStreamedOptions]
     """For a streaming call, which PredictionService does not have."""
-    maybe_predictStreamedOptions: _PredictStreamedOptions_Traversal[_S, _serving_predict_pb2.PredictStreamedOptions | None]
+    maybe_predictStreamedOptions: _PredictStreamedOptions_MaybeTraversal[_S, _serving_predict_pb2.PredictStreamedOptions | None]
     """For a streaming call, which PredictionService does not have."""
     clientId: _Traversal[_S, _py.bytes]
     """Tells apart the requests of different callers."""
-    maybe_clientId: _Traversal[_S, _py.bytes | None]
+    maybe_clientId: _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """Tells apart the requests of different callers."""
     requestOptions: _PredictRequest_RequestOptions_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions]
     """Hints for servers of generative models."""
-    maybe_requestOptions: _PredictRequest_RequestOptions_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    maybe_requestOptions: _PredictRequest_RequestOptions_MaybeTraversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions | None]
     """Hints for servers of generative models."""
 
 class _PredictRequest_RequestOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictRequest_RequestOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     clientId: _Lens[_S, _py.bytes]
-    maybe_clientId: _Lens[_S, _py.bytes | None]
+    maybe_clientId: _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     deterministicMode: _Lens[_S, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType]
-    maybe_deterministicMode: _Lens[_S, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType | None]
+    maybe_deterministicMode: _MaybeLens[_S, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType | None, _Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType]]
     returnAdditionalArraysFromPrefill: _Lens[_S, _py.bool]
-    maybe_returnAdditionalArraysFromPrefill: _Lens[_S, _py.bool | None]
-    returnStoptokens: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_returnStoptokens: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    maybe_returnAdditionalArraysFromPrefill: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
+    returnStoptokens: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_returnStoptokens: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     returnAllStoptokens: _Lens[_S, _py.bool]
-    maybe_returnAllStoptokens: _Lens[_S, _py.bool | None]
+    maybe_returnAllStoptokens: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     maxCacheLength: _Lens[_S, _py.int]
-    maybe_maxCacheLength: _Lens[_S, _py.int | None]
+    maybe_maxCacheLength: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     handshake: _PredictRequest_RequestOptions_Handshake_Lens[_S, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake]
-    maybe_handshake: _PredictRequest_RequestOptions_Handshake_Lens[_S, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake | None]
+    maybe_handshake: _PredictRequest_RequestOptions_Handshake_MaybeLens[_S, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake | None]
 
 class _PredictRequest_RequestOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictRequest_RequestOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     clientId: _Traversal[_S, _py.bytes]
-    maybe_clientId: _Traversal[_S, _py.bytes | None]
+    maybe_clientId: _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     deterministicMode: _Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType]
-    maybe_deterministicMode: _Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType | None]
+    maybe_deterministicMode: _MaybeTraversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType | None, _Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType]]
     returnAdditionalArraysFromPrefill: _Traversal[_S, _py.bool]
-    maybe_returnAdditionalArraysFromPrefill: _Traversal[_S, _py.bool | None]
-    returnStoptokens: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_returnStoptokens: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    maybe_returnAdditionalArraysFromPrefill: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
+    returnStoptokens: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_returnStoptokens: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     returnAllStoptokens: _Traversal[_S, _py.bool]
-    maybe_returnAllStoptokens: _Traversal[_S, _py.bool | None]
+    maybe_returnAllStoptokens: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     maxCacheLength: _Traversal[_S, _py.int]
-    maybe_maxCacheLength: _Traversal[_S, _py.int | None]
+    maybe_maxCacheLength: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     handshake: _PredictRequest_RequestOptions_Handshake_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake]
-    maybe_handshake: _PredictRequest_RequestOptions_Handshake_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake | None]
+    maybe_handshake: _PredictRequest_RequestOptions_Handshake_MaybeTraversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake | None]
 
 class _PredictRequest_RequestOptions_Handshake_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictRequest_RequestOptions_Handshake_Traversal[_S, _A]:
@@ -156,14 +157,14 @@ class _PredictStreamedOptions_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictStreamedOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     requestState: _Lens[_S, _serving_predict_pb2.PredictStreamedOptions.RequestState.ValueType]
-    splitDimensions: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    splitDimensions: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     returnSingleResponse: _Lens[_S, _py.bool]
 
 class _PredictStreamedOptions_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictStreamedOptions_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     requestState: _Traversal[_S, _serving_predict_pb2.PredictStreamedOptions.RequestState.ValueType]
-    splitDimensions: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    splitDimensions: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     returnSingleResponse: _Traversal[_S, _py.bool]
 
 class _PredictResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -171,9 +172,9 @@ class _PredictResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
     """The model, the version and the signature that answered."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     """The model, the version and the signature that answered."""
-    outputs: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    outputs: _MapLens[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """By the signature's keys."""
 
 class _PredictResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -181,10 +182,21 @@ class _PredictResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
     """The model, the version and the signature that answered."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     """The model, the version and the signature that answered."""
-    outputs: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    outputs: _MapTraversal[_S, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """By the signature's keys."""
+
+class _PredictRequest_MaybeLens(_PredictRequest_Lens[_S, _A], _CanBeAbsent[_PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]], metaclass=_ABCMeta): ...
+class _PredictRequest_MaybeTraversal(_PredictRequest_Traversal[_S, _A], _CanBeAbsent[_PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]], metaclass=_ABCMeta): ...
+class _PredictRequest_RequestOptions_MaybeLens(_PredictRequest_RequestOptions_Lens[_S, _A], _CanBeAbsent[_PredictRequest_RequestOptions_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions]], metaclass=_ABCMeta): ...
+class _PredictRequest_RequestOptions_MaybeTraversal(_PredictRequest_RequestOptions_Traversal[_S, _A], _CanBeAbsent[_PredictRequest_RequestOptions_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions]], metaclass=_ABCMeta): ...
+class _PredictRequest_RequestOptions_Handshake_MaybeLens(_PredictRequest_RequestOptions_Handshake_Lens[_S, _A], _CanBeAbsent[_PredictRequest_RequestOptions_Handshake_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake]], metaclass=_ABCMeta): ...
+class _PredictRequest_RequestOptions_Handshake_MaybeTraversal(_PredictRequest_RequestOptions_Handshake_Traversal[_S, _A], _CanBeAbsent[_PredictRequest_RequestOptions_Handshake_Traversal[_S, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake]], metaclass=_ABCMeta): ...
+class _PredictStreamedOptions_MaybeLens(_PredictStreamedOptions_Lens[_S, _A], _CanBeAbsent[_PredictStreamedOptions_Traversal[_S, _serving_predict_pb2.PredictStreamedOptions]], metaclass=_ABCMeta): ...
+class _PredictStreamedOptions_MaybeTraversal(_PredictStreamedOptions_Traversal[_S, _A], _CanBeAbsent[_PredictStreamedOptions_Traversal[_S, _serving_predict_pb2.PredictStreamedOptions]], metaclass=_ABCMeta): ...
+class _PredictResponse_MaybeLens(_PredictResponse_Lens[_S, _A], _CanBeAbsent[_PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]], metaclass=_ABCMeta): ...
+class _PredictResponse_MaybeTraversal(_PredictResponse_Traversal[_S, _A], _CanBeAbsent[_PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]], metaclass=_ABCMeta): ...
 
 clientId: _Lens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictRequest.RequestOptions, _py.bytes]
 """Tells apart the requests of different callers."""
@@ -195,44 +207,44 @@ estimatedPayloadBytes: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions.
 
 handshake: _PredictRequest_RequestOptions_Handshake_Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake]
 
-inputs: _MapLens[_serving_predict_pb2.PredictRequest, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto]]
+inputs: _MapLens[_serving_predict_pb2.PredictRequest, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictRequest, _tensor_pb2.TensorProto]]
 """By the signature's keys, not by the tensors' names."""
 
 maxCacheLength: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]
 
-maybe_clientId: _Lens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictRequest.RequestOptions, _py.bytes | None]
+maybe_clientId: _MaybeLens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictRequest.RequestOptions, _py.bytes | None, _Traversal[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictRequest.RequestOptions, _py.bytes]]
 """Tells apart the requests of different callers."""
 
-maybe_deterministicMode: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType | None]
+maybe_deterministicMode: _MaybeLens[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType | None, _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.DeterministicMode.ValueType]]
 
-maybe_handshake: _PredictRequest_RequestOptions_Handshake_Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake | None]
+maybe_handshake: _PredictRequest_RequestOptions_Handshake_MaybeLens[_serving_predict_pb2.PredictRequest.RequestOptions, _serving_predict_pb2.PredictRequest.RequestOptions.Handshake | None]
 
-maybe_maxCacheLength: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int | None]
+maybe_maxCacheLength: _MaybeLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int | None, _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]]
 
-maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictResponse, _serving_model_pb2.ModelSpec | None]
+maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictResponse, _serving_model_pb2.ModelSpec | None]
 """PredictRequest: The model, its version and the signature.
 
 PredictResponse: The model, the version and the signature that answered."""
 
-maybe_predictStreamedOptions: _PredictStreamedOptions_Lens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictStreamedOptions | None]
+maybe_predictStreamedOptions: _PredictStreamedOptions_MaybeLens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictStreamedOptions | None]
 """For a streaming call, which PredictionService does not have."""
 
-maybe_requestOptions: _PredictRequest_RequestOptions_Lens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+maybe_requestOptions: _PredictRequest_RequestOptions_MaybeLens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictRequest.RequestOptions | None]
 """Hints for servers of generative models."""
 
-maybe_returnAdditionalArraysFromPrefill: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.bool | None]
+maybe_returnAdditionalArraysFromPrefill: _MaybeLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.bool | None, _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.bool]]
 
-maybe_returnAllStoptokens: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.bool | None]
+maybe_returnAllStoptokens: _MaybeLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.bool | None, _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.bool]]
 
 modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_predict_pb2.PredictRequest | _serving_predict_pb2.PredictResponse, _serving_model_pb2.ModelSpec]
 """PredictRequest: The model, its version and the signature.
 
 PredictResponse: The model, the version and the signature that answered."""
 
-outputFilter: _ListLens[_serving_predict_pb2.PredictRequest, _py.list[_py.str], _py.str, _Lens[_serving_predict_pb2.PredictRequest, _py.str], _Traversal[_serving_predict_pb2.PredictRequest, _py.str]]
+outputFilter: _ListLens[_serving_predict_pb2.PredictRequest, _py.list[_py.str], _py.str, _MaybeLens[_serving_predict_pb2.PredictRequest, _py.str, _Traversal[_serving_predict_pb2.PredictRequest, _py.str]], _MaybeTraversal[_serving_predict_pb2.PredictRequest, _py.str, _Traversal[_serving_predict_pb2.PredictRequest, _py.str]], _Traversal[_serving_predict_pb2.PredictRequest, _py.str]]
 """The keys of the outputs to compute. Empty for all."""
 
-outputs: _MapLens[_serving_predict_pb2.PredictResponse, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto]]
+outputs: _MapLens[_serving_predict_pb2.PredictResponse, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_predict_pb2.PredictResponse, _tensor_pb2.TensorProto]]
 """By the signature's keys."""
 
 predictStreamedOptions: _PredictStreamedOptions_Lens[_serving_predict_pb2.PredictRequest, _serving_predict_pb2.PredictStreamedOptions]
@@ -249,11 +261,11 @@ returnAllStoptokens: _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _
 
 returnSingleResponse: _Lens[_serving_predict_pb2.PredictStreamedOptions, _py.bool]
 
-returnStoptokens: _ListLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.list[_py.int], _py.int, _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int], _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]]
+returnStoptokens: _ListLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.list[_py.int], _py.int, _MaybeLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int, _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]], _MaybeTraversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int, _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]], _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]]
 
-splitDimensions: _MapLens[_serving_predict_pb2.PredictStreamedOptions, _py.dict[_py.str, _py.int], _py.str, _Lens[_serving_predict_pb2.PredictStreamedOptions, _py.int | None], _Traversal[_serving_predict_pb2.PredictStreamedOptions, _py.int | None], _Traversal[_serving_predict_pb2.PredictStreamedOptions, _py.int]]
+splitDimensions: _MapLens[_serving_predict_pb2.PredictStreamedOptions, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_serving_predict_pb2.PredictStreamedOptions, _py.int | None, _Traversal[_serving_predict_pb2.PredictStreamedOptions, _py.int]], _MaybeTraversal[_serving_predict_pb2.PredictStreamedOptions, _py.int | None, _Traversal[_serving_predict_pb2.PredictStreamedOptions, _py.int]], _Traversal[_serving_predict_pb2.PredictStreamedOptions, _py.int]]
 
-vec_outputFilter: _ListLens[_serving_predict_pb2.PredictRequest, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_predict_pb2.PredictRequest, _py.str], _Traversal[_serving_predict_pb2.PredictRequest, _py.str]]
+vec_outputFilter: _ListLens[_serving_predict_pb2.PredictRequest, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_predict_pb2.PredictRequest, _py.str, _Traversal[_serving_predict_pb2.PredictRequest, _py.str]], _MaybeTraversal[_serving_predict_pb2.PredictRequest, _py.str, _Traversal[_serving_predict_pb2.PredictRequest, _py.str]], _Traversal[_serving_predict_pb2.PredictRequest, _py.str]]
 """The keys of the outputs to compute. Empty for all."""
 
-vec_returnStoptokens: _ListLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.tuple[_py.int, ...], _py.int, _Lens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int], _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]]
+vec_returnStoptokens: _ListLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int, _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]], _MaybeTraversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int, _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]], _Traversal[_serving_predict_pb2.PredictRequest.RequestOptions, _py.int]]

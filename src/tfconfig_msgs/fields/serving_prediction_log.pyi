@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import config as _config_fields
 from tfconfig_msgs.fields import named_tensor as _named_tensor_fields
@@ -68,133 +69,233 @@ class _ClassifyLog_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClassifyLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_classification_fields._ClassificationRequest_Lens[_S, _serving_classification_pb2.ClassificationRequest]
-    maybe_request: _serving_classification_fields._ClassificationRequest_Lens[_S, _serving_classification_pb2.ClassificationRequest | None]
+    maybe_request: _serving_classification_fields._ClassificationRequest_MaybeLens[_S, _serving_classification_pb2.ClassificationRequest | None]
     response: _serving_classification_fields._ClassificationResponse_Lens[_S, _serving_classification_pb2.ClassificationResponse]
-    maybe_response: _serving_classification_fields._ClassificationResponse_Lens[_S, _serving_classification_pb2.ClassificationResponse | None]
+    maybe_response: _serving_classification_fields._ClassificationResponse_MaybeLens[_S, _serving_classification_pb2.ClassificationResponse | None]
 
 class _ClassifyLog_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ClassifyLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_classification_fields._ClassificationRequest_Traversal[_S, _serving_classification_pb2.ClassificationRequest]
-    maybe_request: _serving_classification_fields._ClassificationRequest_Traversal[_S, _serving_classification_pb2.ClassificationRequest | None]
+    maybe_request: _serving_classification_fields._ClassificationRequest_MaybeTraversal[_S, _serving_classification_pb2.ClassificationRequest | None]
     response: _serving_classification_fields._ClassificationResponse_Traversal[_S, _serving_classification_pb2.ClassificationResponse]
-    maybe_response: _serving_classification_fields._ClassificationResponse_Traversal[_S, _serving_classification_pb2.ClassificationResponse | None]
+    maybe_response: _serving_classification_fields._ClassificationResponse_MaybeTraversal[_S, _serving_classification_pb2.ClassificationResponse | None]
 
 class _RegressLog_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RegressLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_regression_fields._RegressionRequest_Lens[_S, _serving_regression_pb2.RegressionRequest]
-    maybe_request: _serving_regression_fields._RegressionRequest_Lens[_S, _serving_regression_pb2.RegressionRequest | None]
+    maybe_request: _serving_regression_fields._RegressionRequest_MaybeLens[_S, _serving_regression_pb2.RegressionRequest | None]
     response: _serving_regression_fields._RegressionResponse_Lens[_S, _serving_regression_pb2.RegressionResponse]
-    maybe_response: _serving_regression_fields._RegressionResponse_Lens[_S, _serving_regression_pb2.RegressionResponse | None]
+    maybe_response: _serving_regression_fields._RegressionResponse_MaybeLens[_S, _serving_regression_pb2.RegressionResponse | None]
 
 class _RegressLog_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RegressLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_regression_fields._RegressionRequest_Traversal[_S, _serving_regression_pb2.RegressionRequest]
-    maybe_request: _serving_regression_fields._RegressionRequest_Traversal[_S, _serving_regression_pb2.RegressionRequest | None]
+    maybe_request: _serving_regression_fields._RegressionRequest_MaybeTraversal[_S, _serving_regression_pb2.RegressionRequest | None]
     response: _serving_regression_fields._RegressionResponse_Traversal[_S, _serving_regression_pb2.RegressionResponse]
-    maybe_response: _serving_regression_fields._RegressionResponse_Traversal[_S, _serving_regression_pb2.RegressionResponse | None]
+    maybe_response: _serving_regression_fields._RegressionResponse_MaybeTraversal[_S, _serving_regression_pb2.RegressionResponse | None]
 
 class _PredictLog_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_predict_fields._PredictRequest_Lens[_S, _serving_predict_pb2.PredictRequest]
-    maybe_request: _serving_predict_fields._PredictRequest_Lens[_S, _serving_predict_pb2.PredictRequest | None]
+    maybe_request: _serving_predict_fields._PredictRequest_MaybeLens[_S, _serving_predict_pb2.PredictRequest | None]
     response: _serving_predict_fields._PredictResponse_Lens[_S, _serving_predict_pb2.PredictResponse]
-    maybe_response: _serving_predict_fields._PredictResponse_Lens[_S, _serving_predict_pb2.PredictResponse | None]
+    maybe_response: _serving_predict_fields._PredictResponse_MaybeLens[_S, _serving_predict_pb2.PredictResponse | None]
 
 class _PredictLog_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]
-    maybe_request: _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest | None]
+    maybe_request: _serving_predict_fields._PredictRequest_MaybeTraversal[_S, _serving_predict_pb2.PredictRequest | None]
     response: _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]
-    maybe_response: _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse | None]
+    maybe_response: _serving_predict_fields._PredictResponse_MaybeTraversal[_S, _serving_predict_pb2.PredictResponse | None]
 
 class _PredictStreamedLog_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictStreamedLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    request: _ListLens[_S, _py.list[_serving_predict_pb2.PredictRequest], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_Lens[_S, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]]
-    vec_request: _ListLens[_S, _py.tuple[_serving_predict_pb2.PredictRequest, ...], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_Lens[_S, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]]
-    response: _ListLens[_S, _py.list[_serving_predict_pb2.PredictResponse], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_Lens[_S, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]]
-    vec_response: _ListLens[_S, _py.tuple[_serving_predict_pb2.PredictResponse, ...], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_Lens[_S, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]]
+    request: _ListLens[_S, _py.list[_serving_predict_pb2.PredictRequest], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_MaybeLens[_S, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_MaybeTraversal[_S, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]]
+    vec_request: _ListLens[_S, _py.tuple[_serving_predict_pb2.PredictRequest, ...], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_MaybeLens[_S, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_MaybeTraversal[_S, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]]
+    response: _ListLens[_S, _py.list[_serving_predict_pb2.PredictResponse], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_MaybeLens[_S, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_MaybeTraversal[_S, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]]
+    vec_response: _ListLens[_S, _py.tuple[_serving_predict_pb2.PredictResponse, ...], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_MaybeLens[_S, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_MaybeTraversal[_S, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]]
 
 class _PredictStreamedLog_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictStreamedLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    request: _ListTraversal[_S, _py.list[_serving_predict_pb2.PredictRequest], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]]
-    vec_request: _ListTraversal[_S, _py.tuple[_serving_predict_pb2.PredictRequest, ...], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]]
-    response: _ListTraversal[_S, _py.list[_serving_predict_pb2.PredictResponse], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]]
-    vec_response: _ListTraversal[_S, _py.tuple[_serving_predict_pb2.PredictResponse, ...], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]]
+    request: _ListTraversal[_S, _py.list[_serving_predict_pb2.PredictRequest], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_MaybeTraversal[_S, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]]
+    vec_request: _ListTraversal[_S, _py.tuple[_serving_predict_pb2.PredictRequest, ...], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_MaybeTraversal[_S, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_S, _serving_predict_pb2.PredictRequest]]
+    response: _ListTraversal[_S, _py.list[_serving_predict_pb2.PredictResponse], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_MaybeTraversal[_S, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]]
+    vec_response: _ListTraversal[_S, _py.tuple[_serving_predict_pb2.PredictResponse, ...], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_MaybeTraversal[_S, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_S, _serving_predict_pb2.PredictResponse]]
 
 class _MultiInferenceLog_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MultiInferenceLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_inference_fields._MultiInferenceRequest_Lens[_S, _serving_inference_pb2.MultiInferenceRequest]
-    maybe_request: _serving_inference_fields._MultiInferenceRequest_Lens[_S, _serving_inference_pb2.MultiInferenceRequest | None]
+    maybe_request: _serving_inference_fields._MultiInferenceRequest_MaybeLens[_S, _serving_inference_pb2.MultiInferenceRequest | None]
     response: _serving_inference_fields._MultiInferenceResponse_Lens[_S, _serving_inference_pb2.MultiInferenceResponse]
-    maybe_response: _serving_inference_fields._MultiInferenceResponse_Lens[_S, _serving_inference_pb2.MultiInferenceResponse | None]
+    maybe_response: _serving_inference_fields._MultiInferenceResponse_MaybeLens[_S, _serving_inference_pb2.MultiInferenceResponse | None]
 
 class _MultiInferenceLog_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MultiInferenceLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_inference_fields._MultiInferenceRequest_Traversal[_S, _serving_inference_pb2.MultiInferenceRequest]
-    maybe_request: _serving_inference_fields._MultiInferenceRequest_Traversal[_S, _serving_inference_pb2.MultiInferenceRequest | None]
+    maybe_request: _serving_inference_fields._MultiInferenceRequest_MaybeTraversal[_S, _serving_inference_pb2.MultiInferenceRequest | None]
     response: _serving_inference_fields._MultiInferenceResponse_Traversal[_S, _serving_inference_pb2.MultiInferenceResponse]
-    maybe_response: _serving_inference_fields._MultiInferenceResponse_Traversal[_S, _serving_inference_pb2.MultiInferenceResponse | None]
+    maybe_response: _serving_inference_fields._MultiInferenceResponse_MaybeTraversal[_S, _serving_inference_pb2.MultiInferenceResponse | None]
 
 class _SessionRunLog_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SessionRunLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_session_service_fields._SessionRunRequest_Lens[_S, _serving_session_service_pb2.SessionRunRequest]
-    maybe_request: _serving_session_service_fields._SessionRunRequest_Lens[_S, _serving_session_service_pb2.SessionRunRequest | None]
+    maybe_request: _serving_session_service_fields._SessionRunRequest_MaybeLens[_S, _serving_session_service_pb2.SessionRunRequest | None]
     response: _serving_session_service_fields._SessionRunResponse_Lens[_S, _serving_session_service_pb2.SessionRunResponse]
-    maybe_response: _serving_session_service_fields._SessionRunResponse_Lens[_S, _serving_session_service_pb2.SessionRunResponse | None]
+    maybe_response: _serving_session_service_fields._SessionRunResponse_MaybeLens[_S, _serving_session_service_pb2.SessionRunResponse | None]
 
 class _SessionRunLog_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SessionRunLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     request: _serving_session_service_fields._SessionRunRequest_Traversal[_S, _serving_session_service_pb2.SessionRunRequest]
-    maybe_request: _serving_session_service_fields._SessionRunRequest_Traversal[_S, _serving_session_service_pb2.SessionRunRequest | None]
+    maybe_request: _serving_session_service_fields._SessionRunRequest_MaybeTraversal[_S, _serving_session_service_pb2.SessionRunRequest | None]
     response: _serving_session_service_fields._SessionRunResponse_Traversal[_S, _serving_session_service_pb2.SessionRunResponse]
-    maybe_response: _serving_session_service_fields._SessionRunResponse_Traversal[_S, _serving_session_service_pb2.SessionRunResponse | None]
+    maybe_response: _serving_session_service_fields._SessionRunResponse_MaybeTraversal[_S, _serving_session_service_pb2.SessionRunResponse | None]
 
 class _PredictionLog_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictionLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     logMetadata: _serving_logging_fields._LogMetadata_Lens[_S, _serving_logging_pb2.LogMetadata]
-    maybe_logMetadata: _serving_logging_fields._LogMetadata_Lens[_S, _serving_logging_pb2.LogMetadata | None]
+    maybe_logMetadata: _serving_logging_fields._LogMetadata_MaybeLens[_S, _serving_logging_pb2.LogMetadata | None]
     classifyLog: _ClassifyLog_Lens[_S, _serving_prediction_log_pb2.ClassifyLog]
-    maybe_classifyLog: _ClassifyLog_Lens[_S, _serving_prediction_log_pb2.ClassifyLog | None]
+    maybe_classifyLog: _ClassifyLog_MaybeLens[_S, _serving_prediction_log_pb2.ClassifyLog | None]
     regressLog: _RegressLog_Lens[_S, _serving_prediction_log_pb2.RegressLog]
-    maybe_regressLog: _RegressLog_Lens[_S, _serving_prediction_log_pb2.RegressLog | None]
+    maybe_regressLog: _RegressLog_MaybeLens[_S, _serving_prediction_log_pb2.RegressLog | None]
     predictLog: _PredictLog_Lens[_S, _serving_prediction_log_pb2.PredictLog]
-    maybe_predictLog: _PredictLog_Lens[_S, _serving_prediction_log_pb2.PredictLog | None]
+    maybe_predictLog: _PredictLog_MaybeLens[_S, _serving_prediction_log_pb2.PredictLog | None]
     predictStreamedLog: _PredictStreamedLog_Lens[_S, _serving_prediction_log_pb2.PredictStreamedLog]
-    maybe_predictStreamedLog: _PredictStreamedLog_Lens[_S, _serving_prediction_log_pb2.PredictStreamedLog | None]
+    maybe_predictStreamedLog: _PredictStreamedLog_MaybeLens[_S, _serving_prediction_log_pb2.PredictStreamedLog | None]
     multiInferenceLog: _MultiInferenceLog_Lens[_S, _serving_prediction_log_pb2.MultiInferenceLog]
-    maybe_multiInferenceLog: _MultiInferenceLog_Lens[_S, _serving_prediction_log_pb2.MultiInferenceLog | None]
+    maybe_multiInferenceLog: _MultiInferenceLog_MaybeLens[_S, _serving_prediction_log_pb2.MultiInferenceLog | None]
     sessionRunLog: _SessionRunLog_Lens[_S, _serving_prediction_log_pb2.SessionRunLog]
-    maybe_sessionRunLog: _SessionRunLog_Lens[_S, _serving_prediction_log_pb2.SessionRunLog | None]
+    maybe_sessionRunLog: _SessionRunLog_MaybeLens[_S, _serving_prediction_log_pb2.SessionRunLog | None]
 
 class _PredictionLog_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PredictionLog_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     logMetadata: _serving_logging_fields._LogMetadata_Traversal[_S, _serving_logging_pb2.LogMetadata]
-    maybe_logMetadata: _serving_logging_fields._LogMetadata_Traversal[_S, _serving_logging_pb2.LogMetadata | None]
+    maybe_logMetadata: _serving_logging_fields._LogMetadata_MaybeTraversal[_S, _serving_logging_pb2.LogMetadata | None]
     classifyLog: _ClassifyLog_Traversal[_S, _serving_prediction_log_pb2.ClassifyLog]
-    maybe_classifyLog: _ClassifyLog_Traversal[_S, _serving_prediction_log_pb2.ClassifyLog | None]
+    maybe_classifyLog: _ClassifyLog_MaybeTraversal[_S, _serving_prediction_log_pb2.ClassifyLog | None]
     regressLog: _RegressLog_Traversal[_S, _serving_prediction_log_pb2.RegressLog]
-    maybe_regressLog: _RegressLog_Traversal[_S, _serving_prediction_log_pb2.RegressLog | None]
+    maybe_regressLog: _RegressLog_MaybeTraversal[_S, _serving_prediction_log_pb2.RegressLog | None]
     predictLog: _PredictLog_Traversal[_S, _serving_prediction_log_pb2.PredictLog]
-    maybe_predictLog: _PredictLog_Traversal[_S, _serving_prediction_log_pb2.PredictLog | None]
+    maybe_predictLog: _PredictLog_MaybeTraversal[_S, _serving_prediction_log_pb2.PredictLog | None]
     predictStreamedLog: _PredictStreamedLog_Traversal[_S, _serving_prediction_log_pb2.PredictStreamedLog]
-    maybe_predictStreamedLog: _PredictStreamedLog_Traversal[_S, _serving_prediction_log_pb2.PredictStreamedLog | None]
+    maybe_predictStreamedLog: _PredictStreamedLog_MaybeTraversal[_S, _serving_prediction_log_pb2.PredictStreamedLog | None]
     multiInferenceLog: _MultiInferenceLog_Traversal[_S, _serving_prediction_log_pb2.MultiInferenceLog]
-    maybe_multiInferenceLog: _MultiInferenceLog_Traversal[_S, _serving_prediction_log_pb2.MultiInferenceLog | None]
+    maybe_multiInferenceLog: _MultiInferenceLog_MaybeTraversal[_S, _serving_prediction_log_pb2.MultiInferenceLog | None]
     sessionRunLog: _SessionRunLog_Traversal[_S, _serving_prediction_log_pb2.SessionRunLog]
-    maybe_sessionRunLog: _SessionRunLog_Traversal[_S, _serving_prediction_log_pb2.SessionRunLog | None]
+    maybe_sessionRunLog: _SessionRunLog_MaybeTraversal[_S, _serving_prediction_log_pb2.SessionRunLog | None]
+
+class _ClassifyLog_MaybeLens(_ClassifyLog_Lens[_S, _A], _CanBeAbsent[_ClassifyLog_Traversal[_S, _serving_prediction_log_pb2.ClassifyLog]], metaclass=_ABCMeta): ...
+class _ClassifyLog_MaybeTraversal(_ClassifyLog_Traversal[_S, _A], _CanBeAbsent[_ClassifyLog_Traversal[_S, _serving_prediction_log_pb2.ClassifyLog]], metaclass=_ABCMeta): ...
+class _RegressLog_MaybeLens(_RegressLog_Lens[_S, _A], _CanBeAbsent[_RegressLog_Traversal[_S, _serving_prediction_log_pb2.RegressLog]], metaclass=_ABCMeta): ...
+class _RegressLog_MaybeTraversal(_RegressLog_Traversal[_S, _A], _CanBeAbsent[_RegressLog_Traversal[_S, _serving_prediction_log_pb2.RegressLog]], metaclass=_ABCMeta): ...
+class _PredictLog_MaybeLens(_PredictLog_Lens[_S, _A], _CanBeAbsent[_PredictLog_Traversal[_S, _serving_prediction_log_pb2.PredictLog]], metaclass=_ABCMeta): ...
+class _PredictLog_MaybeTraversal(_PredictLog_Traversal[_S, _A], _CanBeAbsent[_PredictLog_Traversal[_S, _serving_prediction_log_pb2.PredictLog]], metaclass=_ABCMeta): ...
+class _PredictStreamedLog_MaybeLens(_PredictStreamedLog_Lens[_S, _A], _CanBeAbsent[_PredictStreamedLog_Traversal[_S, _serving_prediction_log_pb2.PredictStreamedLog]], metaclass=_ABCMeta): ...
+class _PredictStreamedLog_MaybeTraversal(_PredictStreamedLog_Traversal[_S, _A], _CanBeAbsent[_PredictStreamedLog_Traversal[_S, _serving_prediction_log_pb2.PredictStreamedLog]], metaclass=_ABCMeta): ...
+class _MultiInferenceLog_MaybeLens(_MultiInferenceLog_Lens[_S, _A], _CanBeAbsent[_MultiInferenceLog_Traversal[_S, _serving_prediction_log_pb2.MultiInferenceLog]], metaclass=_ABCMeta): ...
+class _MultiInferenceLog_MaybeTraversal(_MultiInferenceLog_Traversal[_S, _A], _CanBeAbsent[_MultiInferenceLog_Traversal[_S, _serving_prediction_log_pb2.MultiInferenceLog]], metaclass=_ABCMeta): ...
+class _SessionRunLog_MaybeLens(_SessionRunLog_Lens[_S, _A], _CanBeAbsent[_SessionRunLog_Traversal[_S, _serving_prediction_log_pb2.SessionRunLog]], metaclass=_ABCMeta): ...
+class _SessionRunLog_MaybeTraversal(_SessionRunLog_Traversal[_S, _A], _CanBeAbsent[_SessionRunLog_Traversal[_S, _serving_prediction_log_pb2.SessionRunLog]], metaclass=_ABCMeta): ...
+
+class _By_Owner1:
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _py.list[_serving_classification_pb2.ClassificationRequest]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.RegressLog, /) -> _py.list[_serving_regression_pb2.RegressionRequest]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.PredictLog, /) -> _py.list[_serving_predict_pb2.PredictRequest]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.MultiInferenceLog, /) -> _py.list[_serving_inference_pb2.MultiInferenceRequest]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.SessionRunLog, /) -> _py.list[_serving_session_service_pb2.SessionRunRequest]: ...
+    @_t.overload
+    def set(self, value: _serving_classification_pb2.ClassificationRequest, /) -> _Update[_serving_prediction_log_pb2.ClassifyLog]: ...
+    @_t.overload
+    def set(self, value: _serving_regression_pb2.RegressionRequest, /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def set(self, value: _serving_predict_pb2.PredictRequest, /) -> _Update[_serving_prediction_log_pb2.PredictLog]: ...
+    @_t.overload
+    def set(self, value: _serving_inference_pb2.MultiInferenceRequest, /) -> _Update[_serving_prediction_log_pb2.MultiInferenceLog]: ...
+    @_t.overload
+    def set(self, value: _serving_session_service_pb2.SessionRunRequest, /) -> _Update[_serving_prediction_log_pb2.SessionRunLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_classification_pb2.ClassificationRequest], _serving_classification_pb2.ClassificationRequest], /) -> _Update[_serving_prediction_log_pb2.ClassifyLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_regression_pb2.RegressionRequest], _serving_regression_pb2.RegressionRequest], /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_predict_pb2.PredictRequest], _serving_predict_pb2.PredictRequest], /) -> _Update[_serving_prediction_log_pb2.PredictLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_inference_pb2.MultiInferenceRequest], _serving_inference_pb2.MultiInferenceRequest], /) -> _Update[_serving_prediction_log_pb2.MultiInferenceLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_session_service_pb2.SessionRunRequest], _serving_session_service_pb2.SessionRunRequest], /) -> _Update[_serving_prediction_log_pb2.SessionRunLog]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationRequest], _py.object], /) -> _serving_classification_fields._ClassificationRequest_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationRequest]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionRequest], _py.object], /) -> _serving_regression_fields._RegressionRequest_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionRequest]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_predict_pb2.PredictRequest], _py.object], /) -> _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_inference_pb2.MultiInferenceRequest], _py.object], /) -> _serving_inference_fields._MultiInferenceRequest_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.MultiInferenceRequest]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_session_service_pb2.SessionRunRequest], _py.object], /) -> _serving_session_service_fields._SessionRunRequest_Traversal[_serving_prediction_log_pb2.SessionRunLog, _serving_session_service_pb2.SessionRunRequest]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_classification_pb2.ClassificationRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_regression_pb2.RegressionRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.RegressLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_predict_pb2.PredictRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.PredictLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_inference_pb2.MultiInferenceRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_session_service_pb2.SessionRunRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.SessionRunLog, _B]: ...
+    modelSpec: _serving_model_fields._ModelSpec_Traversal[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
+    """The model, its version and the signature."""
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    """The model, its version and the signature."""
+    input: _serving_input_fields._Input_Traversal[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input]
+    maybe_input: _serving_input_fields._Input_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input | None]
+    inputs: _MapTraversal[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    """By the signature's keys, not by the tensors' names."""
+    outputFilter: _ListTraversal[_serving_prediction_log_pb2.PredictLog, _py.list[_py.str], _py.str, _MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
+    vec_outputFilter: _ListTraversal[_serving_prediction_log_pb2.PredictLog, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    """The keys of the outputs to compute. Empty for all."""
+    predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Traversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions]
+    """For a streaming call, which PredictionService does not have."""
+    maybe_predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions | None]
+    """For a streaming call, which PredictionService does not have."""
+    clientId: _Traversal[_serving_prediction_log_pb2.PredictLog, _py.bytes]
+    """Tells apart the requests of different callers."""
+    maybe_clientId: _MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _py.bytes | None, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.bytes]]
+    """Tells apart the requests of different callers."""
+    requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Traversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions]
+    """Hints for servers of generative models."""
+    maybe_requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    """Hints for servers of generative models."""
+    tasks: _ListTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
+    vec_tasks: _ListTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
+    feed: _ListTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    vec_feed: _ListTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    fetch: _ListTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    vec_fetch: _ListTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    target: _ListTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    vec_target: _ListTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    tensorNameIsAlias: _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.bool]
+    options: _config_fields._RunOptions_Traversal[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunOptions]
+    maybe_options: _config_fields._RunOptions_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunOptions | None]
 
 class _By_Owner0:
     @_t.overload
@@ -240,15 +341,15 @@ class _By_Owner0:
     @_t.overload
     def modify(self, function: _abc.Callable[[_serving_session_service_pb2.SessionRunRequest | None], _serving_session_service_pb2.SessionRunRequest | None], /) -> _Update[_serving_prediction_log_pb2.SessionRunLog]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationRequest | None], _py.object], /) -> _serving_classification_fields._ClassificationRequest_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationRequest | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationRequest | None], _py.object], /) -> _serving_classification_fields._ClassificationRequest_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationRequest | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionRequest | None], _py.object], /) -> _serving_regression_fields._RegressionRequest_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionRequest | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionRequest | None], _py.object], /) -> _serving_regression_fields._RegressionRequest_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionRequest | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_predict_pb2.PredictRequest | None], _py.object], /) -> _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_predict_pb2.PredictRequest | None], _py.object], /) -> _serving_predict_fields._PredictRequest_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_inference_pb2.MultiInferenceRequest | None], _py.object], /) -> _serving_inference_fields._MultiInferenceRequest_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.MultiInferenceRequest | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_inference_pb2.MultiInferenceRequest | None], _py.object], /) -> _serving_inference_fields._MultiInferenceRequest_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.MultiInferenceRequest | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_session_service_pb2.SessionRunRequest | None], _py.object], /) -> _serving_session_service_fields._SessionRunRequest_Traversal[_serving_prediction_log_pb2.SessionRunLog, _serving_session_service_pb2.SessionRunRequest | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_session_service_pb2.SessionRunRequest | None], _py.object], /) -> _serving_session_service_fields._SessionRunRequest_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _serving_session_service_pb2.SessionRunRequest | None]: ...
     @_t.overload
     def then(self, other: _Gets[_serving_classification_pb2.ClassificationRequest, _B], /) -> _Lens[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
     @_t.overload
@@ -269,43 +370,165 @@ class _By_Owner0:
     def then(self, other: _Collects[_serving_inference_pb2.MultiInferenceRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_serving_session_service_pb2.SessionRunRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.SessionRunLog, _B]: ...
+    present: _By_Owner1
     modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
     """The model, its version and the signature."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
     """The model, its version and the signature."""
     input: _serving_input_fields._Input_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input]
-    maybe_input: _serving_input_fields._Input_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input | None]
-    inputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    maybe_input: _serving_input_fields._Input_MaybeLens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input | None]
+    inputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
     """By the signature's keys, not by the tensors' names."""
-    outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.list[_py.str], _py.str, _Lens[_serving_prediction_log_pb2.PredictLog, _py.str], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.list[_py.str], _py.str, _MaybeLens[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
     """The keys of the outputs to compute. Empty for all."""
-    vec_outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_prediction_log_pb2.PredictLog, _py.str], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    vec_outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
     """The keys of the outputs to compute. Empty for all."""
     predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions]
     """For a streaming call, which PredictionService does not have."""
-    maybe_predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions | None]
+    maybe_predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_MaybeLens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions | None]
     """For a streaming call, which PredictionService does not have."""
     clientId: _Lens[_serving_prediction_log_pb2.PredictLog, _py.bytes]
     """Tells apart the requests of different callers."""
-    maybe_clientId: _Lens[_serving_prediction_log_pb2.PredictLog, _py.bytes | None]
+    maybe_clientId: _MaybeLens[_serving_prediction_log_pb2.PredictLog, _py.bytes | None, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.bytes]]
     """Tells apart the requests of different callers."""
     requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions]
     """Hints for servers of generative models."""
-    maybe_requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    maybe_requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_MaybeLens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions | None]
     """Hints for servers of generative models."""
-    tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
-    vec_tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
-    feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
-    vec_feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
-    fetch: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.str], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
-    vec_fetch: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.str], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
-    target: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.str], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
-    vec_target: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.str], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_MaybeLens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
+    vec_tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_MaybeLens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
+    feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    vec_feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    fetch: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    vec_fetch: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    target: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    vec_target: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
     tensorNameIsAlias: _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.bool]
     options: _config_fields._RunOptions_Lens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunOptions]
-    maybe_options: _config_fields._RunOptions_Lens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunOptions | None]
+    maybe_options: _config_fields._RunOptions_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunOptions | None]
 
-class _By_Owner2:
+class _By_Owner4:
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _py.list[_serving_classification_pb2.ClassificationResult]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.RegressLog, /) -> _py.list[_serving_regression_pb2.RegressionResult]: ...
+    @_t.overload
+    def set(self, value: _serving_classification_pb2.ClassificationResult, /) -> _Update[_serving_prediction_log_pb2.ClassifyLog]: ...
+    @_t.overload
+    def set(self, value: _serving_regression_pb2.RegressionResult, /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_classification_pb2.ClassificationResult], _serving_classification_pb2.ClassificationResult], /) -> _Update[_serving_prediction_log_pb2.ClassifyLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_regression_pb2.RegressionResult], _serving_regression_pb2.RegressionResult], /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationResult], _py.object], /) -> _serving_classification_fields._ClassificationResult_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationResult]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionResult], _py.object], /) -> _serving_regression_fields._RegressionResult_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionResult]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_classification_pb2.ClassificationResult, _B], /) -> _Traversal[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_regression_pb2.RegressionResult, _B], /) -> _Traversal[_serving_prediction_log_pb2.RegressLog, _B]: ...
+    classifications: _ListTraversal[_serving_prediction_log_pb2.ClassifyLog, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
+    vec_classifications: _ListTraversal[_serving_prediction_log_pb2.ClassifyLog, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
+    regressions: _ListTraversal[_serving_prediction_log_pb2.RegressLog, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
+    vec_regressions: _ListTraversal[_serving_prediction_log_pb2.RegressLog, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
+
+class _By_Owner5:
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _py.list[_serving_classification_pb2.ClassificationResult | None]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.RegressLog, /) -> _py.list[_serving_regression_pb2.RegressionResult | None]: ...
+    @_t.overload
+    def set(self, value: None, /) -> _Update[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def set(self, value: _serving_classification_pb2.ClassificationResult | None, /) -> _Update[_serving_prediction_log_pb2.ClassifyLog]: ...
+    @_t.overload
+    def set(self, value: _serving_regression_pb2.RegressionResult | None, /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_classification_pb2.ClassificationResult | None], _serving_classification_pb2.ClassificationResult | None], /) -> _Update[_serving_prediction_log_pb2.ClassifyLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_regression_pb2.RegressionResult | None], _serving_regression_pb2.RegressionResult | None], /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationResult | None], _py.object], /) -> _serving_classification_fields._ClassificationResult_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationResult | None]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionResult | None], _py.object], /) -> _serving_regression_fields._RegressionResult_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionResult | None]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_classification_pb2.ClassificationResult, _B], /) -> _Traversal[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_regression_pb2.RegressionResult, _B], /) -> _Traversal[_serving_prediction_log_pb2.RegressLog, _B]: ...
+    present: _By_Owner4
+    classifications: _ListTraversal[_serving_prediction_log_pb2.ClassifyLog, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
+    vec_classifications: _ListTraversal[_serving_prediction_log_pb2.ClassifyLog, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
+    regressions: _ListTraversal[_serving_prediction_log_pb2.RegressLog, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
+    vec_regressions: _ListTraversal[_serving_prediction_log_pb2.RegressLog, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
+
+class _By_Owner3:
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _py.list[_serving_classification_pb2.ClassificationResponse]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.RegressLog, /) -> _py.list[_serving_regression_pb2.RegressionResponse]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.PredictLog, /) -> _py.list[_serving_predict_pb2.PredictResponse]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.MultiInferenceLog, /) -> _py.list[_serving_inference_pb2.MultiInferenceResponse]: ...
+    @_t.overload
+    def collect(self, message: _serving_prediction_log_pb2.SessionRunLog, /) -> _py.list[_serving_session_service_pb2.SessionRunResponse]: ...
+    @_t.overload
+    def set(self, value: _serving_classification_pb2.ClassificationResponse, /) -> _Update[_serving_prediction_log_pb2.ClassifyLog]: ...
+    @_t.overload
+    def set(self, value: _serving_regression_pb2.RegressionResponse, /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def set(self, value: _serving_predict_pb2.PredictResponse, /) -> _Update[_serving_prediction_log_pb2.PredictLog]: ...
+    @_t.overload
+    def set(self, value: _serving_inference_pb2.MultiInferenceResponse, /) -> _Update[_serving_prediction_log_pb2.MultiInferenceLog]: ...
+    @_t.overload
+    def set(self, value: _serving_session_service_pb2.SessionRunResponse, /) -> _Update[_serving_prediction_log_pb2.SessionRunLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_classification_pb2.ClassificationResponse], _serving_classification_pb2.ClassificationResponse], /) -> _Update[_serving_prediction_log_pb2.ClassifyLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_regression_pb2.RegressionResponse], _serving_regression_pb2.RegressionResponse], /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_predict_pb2.PredictResponse], _serving_predict_pb2.PredictResponse], /) -> _Update[_serving_prediction_log_pb2.PredictLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_inference_pb2.MultiInferenceResponse], _serving_inference_pb2.MultiInferenceResponse], /) -> _Update[_serving_prediction_log_pb2.MultiInferenceLog]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_serving_session_service_pb2.SessionRunResponse], _serving_session_service_pb2.SessionRunResponse], /) -> _Update[_serving_prediction_log_pb2.SessionRunLog]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationResponse], _py.object], /) -> _serving_classification_fields._ClassificationResponse_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationResponse]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionResponse], _py.object], /) -> _serving_regression_fields._RegressionResponse_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionResponse]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_predict_pb2.PredictResponse], _py.object], /) -> _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictResponse]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_inference_pb2.MultiInferenceResponse], _py.object], /) -> _serving_inference_fields._MultiInferenceResponse_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.MultiInferenceResponse]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_serving_session_service_pb2.SessionRunResponse], _py.object], /) -> _serving_session_service_fields._SessionRunResponse_Traversal[_serving_prediction_log_pb2.SessionRunLog, _serving_session_service_pb2.SessionRunResponse]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_classification_pb2.ClassificationResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_regression_pb2.RegressionResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.RegressLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_predict_pb2.PredictResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.PredictLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_inference_pb2.MultiInferenceResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_serving_session_service_pb2.SessionRunResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.SessionRunLog, _B]: ...
+    modelSpec: _serving_model_fields._ModelSpec_Traversal[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
+    """The model, the version and the signature that answered."""
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    """The model, the version and the signature that answered."""
+    result: _By_Owner4
+    maybe_result: _By_Owner5
+    outputs: _MapTraversal[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    """By the signature's keys."""
+    results: _ListTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
+    vec_results: _ListTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
+    tensor: _ListTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    vec_tensor: _ListTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    metadata: _config_fields._RunMetadata_Traversal[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunMetadata]
+    maybe_metadata: _config_fields._RunMetadata_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunMetadata | None]
+
+class _By_Owner6:
     @_t.overload
     def get(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _serving_classification_pb2.ClassificationResult: ...
     @_t.overload
@@ -334,12 +557,12 @@ class _By_Owner2:
     def then(self, other: _Collects[_serving_classification_pb2.ClassificationResult, _B], /) -> _Traversal[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_serving_regression_pb2.RegressionResult, _B], /) -> _Traversal[_serving_prediction_log_pb2.RegressLog, _B]: ...
-    classifications: _ListLens[_serving_prediction_log_pb2.ClassifyLog, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_Lens[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
-    vec_classifications: _ListLens[_serving_prediction_log_pb2.ClassifyLog, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_Lens[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
-    regressions: _ListLens[_serving_prediction_log_pb2.RegressLog, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_Lens[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
-    vec_regressions: _ListLens[_serving_prediction_log_pb2.RegressLog, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_Lens[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
+    classifications: _ListLens[_serving_prediction_log_pb2.ClassifyLog, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_MaybeLens[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
+    vec_classifications: _ListLens[_serving_prediction_log_pb2.ClassifyLog, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_MaybeLens[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
+    regressions: _ListLens[_serving_prediction_log_pb2.RegressLog, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_MaybeLens[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
+    vec_regressions: _ListLens[_serving_prediction_log_pb2.RegressLog, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_MaybeLens[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
 
-class _By_Owner3:
+class _By_Owner7:
     @_t.overload
     def get(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _serving_classification_pb2.ClassificationResult | None: ...
     @_t.overload
@@ -359,9 +582,9 @@ class _By_Owner3:
     @_t.overload
     def modify(self, function: _abc.Callable[[_serving_regression_pb2.RegressionResult | None], _serving_regression_pb2.RegressionResult | None], /) -> _Update[_serving_prediction_log_pb2.RegressLog]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationResult | None], _py.object], /) -> _serving_classification_fields._ClassificationResult_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationResult | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationResult | None], _py.object], /) -> _serving_classification_fields._ClassificationResult_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationResult | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionResult | None], _py.object], /) -> _serving_regression_fields._RegressionResult_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionResult | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionResult | None], _py.object], /) -> _serving_regression_fields._RegressionResult_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionResult | None]: ...
     @_t.overload
     def then(self, other: _Gets[_serving_classification_pb2.ClassificationResult, _B], /) -> _Lens[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
     @_t.overload
@@ -370,12 +593,13 @@ class _By_Owner3:
     def then(self, other: _Collects[_serving_classification_pb2.ClassificationResult, _B], /) -> _Traversal[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_serving_regression_pb2.RegressionResult, _B], /) -> _Traversal[_serving_prediction_log_pb2.RegressLog, _B]: ...
-    classifications: _ListLens[_serving_prediction_log_pb2.ClassifyLog, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_Lens[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
-    vec_classifications: _ListLens[_serving_prediction_log_pb2.ClassifyLog, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_Lens[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
-    regressions: _ListLens[_serving_prediction_log_pb2.RegressLog, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_Lens[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
-    vec_regressions: _ListLens[_serving_prediction_log_pb2.RegressLog, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_Lens[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
+    present: _By_Owner4
+    classifications: _ListLens[_serving_prediction_log_pb2.ClassifyLog, _py.list[_serving_classification_pb2.Classifications], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_MaybeLens[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
+    vec_classifications: _ListLens[_serving_prediction_log_pb2.ClassifyLog, _py.tuple[_serving_classification_pb2.Classifications, ...], _serving_classification_pb2.Classifications, _serving_classification_fields._Classifications_MaybeLens[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications], _serving_classification_fields._Classifications_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.Classifications]]
+    regressions: _ListLens[_serving_prediction_log_pb2.RegressLog, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_MaybeLens[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
+    vec_regressions: _ListLens[_serving_prediction_log_pb2.RegressLog, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _serving_regression_fields._Regression_MaybeLens[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression], _serving_regression_fields._Regression_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.Regression]]
 
-class _By_Owner1:
+class _By_Owner2:
     @_t.overload
     def get(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _serving_classification_pb2.ClassificationResponse | None: ...
     @_t.overload
@@ -419,15 +643,15 @@ class _By_Owner1:
     @_t.overload
     def modify(self, function: _abc.Callable[[_serving_session_service_pb2.SessionRunResponse | None], _serving_session_service_pb2.SessionRunResponse | None], /) -> _Update[_serving_prediction_log_pb2.SessionRunLog]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationResponse | None], _py.object], /) -> _serving_classification_fields._ClassificationResponse_Traversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationResponse | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_classification_pb2.ClassificationResponse | None], _py.object], /) -> _serving_classification_fields._ClassificationResponse_MaybeTraversal[_serving_prediction_log_pb2.ClassifyLog, _serving_classification_pb2.ClassificationResponse | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionResponse | None], _py.object], /) -> _serving_regression_fields._RegressionResponse_Traversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionResponse | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_regression_pb2.RegressionResponse | None], _py.object], /) -> _serving_regression_fields._RegressionResponse_MaybeTraversal[_serving_prediction_log_pb2.RegressLog, _serving_regression_pb2.RegressionResponse | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_predict_pb2.PredictResponse | None], _py.object], /) -> _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictResponse | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_predict_pb2.PredictResponse | None], _py.object], /) -> _serving_predict_fields._PredictResponse_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictResponse | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_inference_pb2.MultiInferenceResponse | None], _py.object], /) -> _serving_inference_fields._MultiInferenceResponse_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.MultiInferenceResponse | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_inference_pb2.MultiInferenceResponse | None], _py.object], /) -> _serving_inference_fields._MultiInferenceResponse_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.MultiInferenceResponse | None]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_serving_session_service_pb2.SessionRunResponse | None], _py.object], /) -> _serving_session_service_fields._SessionRunResponse_Traversal[_serving_prediction_log_pb2.SessionRunLog, _serving_session_service_pb2.SessionRunResponse | None]: ...
+    def where(self, predicate: _abc.Callable[[_serving_session_service_pb2.SessionRunResponse | None], _py.object], /) -> _serving_session_service_fields._SessionRunResponse_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _serving_session_service_pb2.SessionRunResponse | None]: ...
     @_t.overload
     def then(self, other: _Gets[_serving_classification_pb2.ClassificationResponse, _B], /) -> _Lens[_serving_prediction_log_pb2.ClassifyLog, _B]: ...
     @_t.overload
@@ -448,22 +672,23 @@ class _By_Owner1:
     def then(self, other: _Collects[_serving_inference_pb2.MultiInferenceResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_serving_session_service_pb2.SessionRunResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.SessionRunLog, _B]: ...
+    present: _By_Owner3
     modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
     """The model, the version and the signature that answered."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
     """The model, the version and the signature that answered."""
-    result: _By_Owner2
-    maybe_result: _By_Owner3
-    outputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    result: _By_Owner6
+    maybe_result: _By_Owner7
+    outputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
     """By the signature's keys."""
-    results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
-    vec_results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
-    tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
-    vec_tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_MaybeLens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
+    vec_results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_MaybeLens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
+    tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    vec_tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
     metadata: _config_fields._RunMetadata_Lens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunMetadata]
-    maybe_metadata: _config_fields._RunMetadata_Lens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunMetadata | None]
+    maybe_metadata: _config_fields._RunMetadata_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunMetadata | None]
 
-class _By_Owner4:
+class _By_Owner8:
     @_t.overload
     def get(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _serving_classification_pb2.ClassificationRequest: ...
     @_t.overload
@@ -519,7 +744,7 @@ class _By_Owner4:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_serving_predict_pb2.PredictRequest], _py.object], /) -> _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_serving_predict_pb2.PredictRequest]], _py.object], /) -> _ListTraversal[_serving_prediction_log_pb2.PredictStreamedLog, _py.list[_serving_predict_pb2.PredictRequest], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_serving_predict_pb2.PredictRequest]], _py.object], /) -> _ListTraversal[_serving_prediction_log_pb2.PredictStreamedLog, _py.list[_serving_predict_pb2.PredictRequest], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_MaybeTraversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]]: ...
     @_t.overload
     def where(self, predicate: _abc.Callable[[_serving_inference_pb2.MultiInferenceRequest], _py.object], /) -> _serving_inference_fields._MultiInferenceRequest_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.MultiInferenceRequest]: ...
     @_t.overload
@@ -549,45 +774,45 @@ class _By_Owner4:
     def then(self, other: _Collects[_serving_inference_pb2.MultiInferenceRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_serving_session_service_pb2.SessionRunRequest, _B], /) -> _Traversal[_serving_prediction_log_pb2.SessionRunLog, _B]: ...
-    def at(self, key: _py.int, /) -> _serving_predict_fields._PredictRequest_Lens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]: ...
+    def at(self, key: _py.int, /) -> _serving_predict_fields._PredictRequest_MaybeLens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]: ...
     each: _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]
     modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
     """The model, its version and the signature."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
     """The model, its version and the signature."""
     input: _serving_input_fields._Input_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input]
-    maybe_input: _serving_input_fields._Input_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input | None]
-    inputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    maybe_input: _serving_input_fields._Input_MaybeLens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.MultiInferenceLog, _serving_input_pb2.Input | None]
+    inputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
     """By the signature's keys, not by the tensors' names."""
-    outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.list[_py.str], _py.str, _Lens[_serving_prediction_log_pb2.PredictLog, _py.str], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.list[_py.str], _py.str, _MaybeLens[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
     """The keys of the outputs to compute. Empty for all."""
-    vec_outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_prediction_log_pb2.PredictLog, _py.str], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
+    vec_outputFilter: _ListLens[_serving_prediction_log_pb2.PredictLog, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _py.str, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]], _Traversal[_serving_prediction_log_pb2.PredictLog, _py.str]]
     """The keys of the outputs to compute. Empty for all."""
     predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions]
     """For a streaming call, which PredictionService does not have."""
-    maybe_predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions | None]
+    maybe_predictStreamedOptions: _serving_predict_fields._PredictStreamedOptions_MaybeLens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictStreamedOptions | None]
     """For a streaming call, which PredictionService does not have."""
     clientId: _Lens[_serving_prediction_log_pb2.PredictLog, _py.bytes]
     """Tells apart the requests of different callers."""
-    maybe_clientId: _Lens[_serving_prediction_log_pb2.PredictLog, _py.bytes | None]
+    maybe_clientId: _MaybeLens[_serving_prediction_log_pb2.PredictLog, _py.bytes | None, _Traversal[_serving_prediction_log_pb2.PredictLog, _py.bytes]]
     """Tells apart the requests of different callers."""
     requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions]
     """Hints for servers of generative models."""
-    maybe_requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_Lens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions | None]
+    maybe_requestOptions: _serving_predict_fields._PredictRequest_RequestOptions_MaybeLens[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictRequest.RequestOptions | None]
     """Hints for servers of generative models."""
-    tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
-    vec_tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
-    feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
-    vec_feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
-    fetch: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.str], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
-    vec_fetch: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.str], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
-    target: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.str], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
-    vec_target: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.str], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceTask], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_MaybeLens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
+    vec_tasks: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceTask, ...], _serving_inference_pb2.InferenceTask, _serving_inference_fields._InferenceTask_MaybeLens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask], _serving_inference_fields._InferenceTask_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceTask]]
+    feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    vec_feed: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    fetch: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    vec_fetch: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    target: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_py.str], _py.str, _MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
+    vec_target: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _py.str, _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]], _Traversal[_serving_prediction_log_pb2.SessionRunLog, _py.str]]
     tensorNameIsAlias: _Lens[_serving_prediction_log_pb2.SessionRunLog, _py.bool]
     options: _config_fields._RunOptions_Lens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunOptions]
-    maybe_options: _config_fields._RunOptions_Lens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunOptions | None]
+    maybe_options: _config_fields._RunOptions_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunOptions | None]
 
-class _By_Owner5:
+class _By_Owner9:
     @_t.overload
     def get(self, message: _serving_prediction_log_pb2.ClassifyLog, /) -> _serving_classification_pb2.ClassificationResponse: ...
     @_t.overload
@@ -643,7 +868,7 @@ class _By_Owner5:
     @_t.overload
     def where(self, predicate: _abc.Callable[[_serving_predict_pb2.PredictResponse], _py.object], /) -> _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictLog, _serving_predict_pb2.PredictResponse]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_serving_predict_pb2.PredictResponse]], _py.object], /) -> _ListTraversal[_serving_prediction_log_pb2.PredictStreamedLog, _py.list[_serving_predict_pb2.PredictResponse], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_serving_predict_pb2.PredictResponse]], _py.object], /) -> _ListTraversal[_serving_prediction_log_pb2.PredictStreamedLog, _py.list[_serving_predict_pb2.PredictResponse], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_MaybeTraversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]]: ...
     @_t.overload
     def where(self, predicate: _abc.Callable[[_serving_inference_pb2.MultiInferenceResponse], _py.object], /) -> _serving_inference_fields._MultiInferenceResponse_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.MultiInferenceResponse]: ...
     @_t.overload
@@ -673,44 +898,44 @@ class _By_Owner5:
     def then(self, other: _Collects[_serving_inference_pb2.MultiInferenceResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _B]: ...
     @_t.overload
     def then(self, other: _Collects[_serving_session_service_pb2.SessionRunResponse, _B], /) -> _Traversal[_serving_prediction_log_pb2.SessionRunLog, _B]: ...
-    def at(self, key: _py.int, /) -> _serving_predict_fields._PredictResponse_Lens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]: ...
+    def at(self, key: _py.int, /) -> _serving_predict_fields._PredictResponse_MaybeLens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]: ...
     each: _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]
     modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec]
     """The model, the version and the signature that answered."""
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_prediction_log_pb2.ClassifyLog | _serving_prediction_log_pb2.RegressLog | _serving_prediction_log_pb2.PredictLog | _serving_prediction_log_pb2.SessionRunLog, _serving_model_pb2.ModelSpec | None]
     """The model, the version and the signature that answered."""
-    result: _By_Owner2
-    maybe_result: _By_Owner3
-    outputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_Lens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
+    result: _By_Owner6
+    maybe_result: _By_Owner7
+    outputs: _MapLens[_serving_prediction_log_pb2.PredictLog, _py.dict[_py.str, _tensor_pb2.TensorProto], _py.str, _tensor_fields._TensorProto_MaybeLens[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_MaybeTraversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto | None], _tensor_fields._TensorProto_Traversal[_serving_prediction_log_pb2.PredictLog, _tensor_pb2.TensorProto]]
     """By the signature's keys."""
-    results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
-    vec_results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_Lens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
-    tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
-    vec_tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.list[_serving_inference_pb2.InferenceResult], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_MaybeLens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
+    vec_results: _ListLens[_serving_prediction_log_pb2.MultiInferenceLog, _py.tuple[_serving_inference_pb2.InferenceResult, ...], _serving_inference_pb2.InferenceResult, _serving_inference_fields._InferenceResult_MaybeLens[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_MaybeTraversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult], _serving_inference_fields._InferenceResult_Traversal[_serving_prediction_log_pb2.MultiInferenceLog, _serving_inference_pb2.InferenceResult]]
+    tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
+    vec_tensor: _ListLens[_serving_prediction_log_pb2.SessionRunLog, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_prediction_log_pb2.SessionRunLog, _named_tensor_pb2.NamedTensorProto]]
     metadata: _config_fields._RunMetadata_Lens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunMetadata]
-    maybe_metadata: _config_fields._RunMetadata_Lens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunMetadata | None]
+    maybe_metadata: _config_fields._RunMetadata_MaybeLens[_serving_prediction_log_pb2.SessionRunLog, _config_pb2.RunMetadata | None]
 
 classifyLog: _ClassifyLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.ClassifyLog]
 
 logMetadata: _serving_logging_fields._LogMetadata_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_logging_pb2.LogMetadata]
 
-maybe_classifyLog: _ClassifyLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.ClassifyLog | None]
+maybe_classifyLog: _ClassifyLog_MaybeLens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.ClassifyLog | None]
 
-maybe_logMetadata: _serving_logging_fields._LogMetadata_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_logging_pb2.LogMetadata | None]
+maybe_logMetadata: _serving_logging_fields._LogMetadata_MaybeLens[_serving_prediction_log_pb2.PredictionLog, _serving_logging_pb2.LogMetadata | None]
 
-maybe_multiInferenceLog: _MultiInferenceLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.MultiInferenceLog | None]
+maybe_multiInferenceLog: _MultiInferenceLog_MaybeLens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.MultiInferenceLog | None]
 
-maybe_predictLog: _PredictLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.PredictLog | None]
+maybe_predictLog: _PredictLog_MaybeLens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.PredictLog | None]
 
-maybe_predictStreamedLog: _PredictStreamedLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.PredictStreamedLog | None]
+maybe_predictStreamedLog: _PredictStreamedLog_MaybeLens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.PredictStreamedLog | None]
 
-maybe_regressLog: _RegressLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.RegressLog | None]
+maybe_regressLog: _RegressLog_MaybeLens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.RegressLog | None]
 
 maybe_request: _By_Owner0
 
-maybe_response: _By_Owner1
+maybe_response: _By_Owner2
 
-maybe_sessionRunLog: _SessionRunLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.SessionRunLog | None]
+maybe_sessionRunLog: _SessionRunLog_MaybeLens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.SessionRunLog | None]
 
 multiInferenceLog: _MultiInferenceLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.MultiInferenceLog]
 
@@ -720,12 +945,12 @@ predictStreamedLog: _PredictStreamedLog_Lens[_serving_prediction_log_pb2.Predict
 
 regressLog: _RegressLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.RegressLog]
 
-request: _By_Owner4
+request: _By_Owner8
 
-response: _By_Owner5
+response: _By_Owner9
 
 sessionRunLog: _SessionRunLog_Lens[_serving_prediction_log_pb2.PredictionLog, _serving_prediction_log_pb2.SessionRunLog]
 
-vec_request: _ListLens[_serving_prediction_log_pb2.PredictStreamedLog, _py.tuple[_serving_predict_pb2.PredictRequest, ...], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_Lens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]]
+vec_request: _ListLens[_serving_prediction_log_pb2.PredictStreamedLog, _py.tuple[_serving_predict_pb2.PredictRequest, ...], _serving_predict_pb2.PredictRequest, _serving_predict_fields._PredictRequest_MaybeLens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_MaybeTraversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest], _serving_predict_fields._PredictRequest_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictRequest]]
 
-vec_response: _ListLens[_serving_prediction_log_pb2.PredictStreamedLog, _py.tuple[_serving_predict_pb2.PredictResponse, ...], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_Lens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]]
+vec_response: _ListLens[_serving_prediction_log_pb2.PredictStreamedLog, _py.tuple[_serving_predict_pb2.PredictResponse, ...], _serving_predict_pb2.PredictResponse, _serving_predict_fields._PredictResponse_MaybeLens[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_MaybeTraversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse], _serving_predict_fields._PredictResponse_Traversal[_serving_prediction_log_pb2.PredictStreamedLog, _serving_predict_pb2.PredictResponse]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import serving_input as _serving_input_fields
 from tfconfig_msgs.fields import serving_model as _serving_model_fields
@@ -48,61 +49,70 @@ class _Regression_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _RegressionResult_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RegressionResult_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    regressions: _ListLens[_S, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _Regression_Lens[_S, _serving_regression_pb2.Regression], _Regression_Traversal[_S, _serving_regression_pb2.Regression]]
-    vec_regressions: _ListLens[_S, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _Regression_Lens[_S, _serving_regression_pb2.Regression], _Regression_Traversal[_S, _serving_regression_pb2.Regression]]
+    regressions: _ListLens[_S, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _Regression_MaybeLens[_S, _serving_regression_pb2.Regression], _Regression_MaybeTraversal[_S, _serving_regression_pb2.Regression], _Regression_Traversal[_S, _serving_regression_pb2.Regression]]
+    vec_regressions: _ListLens[_S, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _Regression_MaybeLens[_S, _serving_regression_pb2.Regression], _Regression_MaybeTraversal[_S, _serving_regression_pb2.Regression], _Regression_Traversal[_S, _serving_regression_pb2.Regression]]
 
 class _RegressionResult_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RegressionResult_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    regressions: _ListTraversal[_S, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _Regression_Traversal[_S, _serving_regression_pb2.Regression]]
-    vec_regressions: _ListTraversal[_S, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _Regression_Traversal[_S, _serving_regression_pb2.Regression]]
+    regressions: _ListTraversal[_S, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _Regression_MaybeTraversal[_S, _serving_regression_pb2.Regression], _Regression_Traversal[_S, _serving_regression_pb2.Regression]]
+    vec_regressions: _ListTraversal[_S, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _Regression_MaybeTraversal[_S, _serving_regression_pb2.Regression], _Regression_Traversal[_S, _serving_regression_pb2.Regression]]
 
 class _RegressionRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RegressionRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     input: _serving_input_fields._Input_Lens[_S, _serving_input_pb2.Input]
-    maybe_input: _serving_input_fields._Input_Lens[_S, _serving_input_pb2.Input | None]
+    maybe_input: _serving_input_fields._Input_MaybeLens[_S, _serving_input_pb2.Input | None]
 
 class _RegressionRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RegressionRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     input: _serving_input_fields._Input_Traversal[_S, _serving_input_pb2.Input]
-    maybe_input: _serving_input_fields._Input_Traversal[_S, _serving_input_pb2.Input | None]
+    maybe_input: _serving_input_fields._Input_MaybeTraversal[_S, _serving_input_pb2.Input | None]
 
 class _RegressionResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RegressionResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
     result: _RegressionResult_Lens[_S, _serving_regression_pb2.RegressionResult]
-    maybe_result: _RegressionResult_Lens[_S, _serving_regression_pb2.RegressionResult | None]
+    maybe_result: _RegressionResult_MaybeLens[_S, _serving_regression_pb2.RegressionResult | None]
 
 class _RegressionResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RegressionResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
     result: _RegressionResult_Traversal[_S, _serving_regression_pb2.RegressionResult]
-    maybe_result: _RegressionResult_Traversal[_S, _serving_regression_pb2.RegressionResult | None]
+    maybe_result: _RegressionResult_MaybeTraversal[_S, _serving_regression_pb2.RegressionResult | None]
+
+class _Regression_MaybeLens(_Regression_Lens[_S, _A], _CanBeAbsent[_Regression_Traversal[_S, _serving_regression_pb2.Regression]], metaclass=_ABCMeta): ...
+class _Regression_MaybeTraversal(_Regression_Traversal[_S, _A], _CanBeAbsent[_Regression_Traversal[_S, _serving_regression_pb2.Regression]], metaclass=_ABCMeta): ...
+class _RegressionResult_MaybeLens(_RegressionResult_Lens[_S, _A], _CanBeAbsent[_RegressionResult_Traversal[_S, _serving_regression_pb2.RegressionResult]], metaclass=_ABCMeta): ...
+class _RegressionResult_MaybeTraversal(_RegressionResult_Traversal[_S, _A], _CanBeAbsent[_RegressionResult_Traversal[_S, _serving_regression_pb2.RegressionResult]], metaclass=_ABCMeta): ...
+class _RegressionRequest_MaybeLens(_RegressionRequest_Lens[_S, _A], _CanBeAbsent[_RegressionRequest_Traversal[_S, _serving_regression_pb2.RegressionRequest]], metaclass=_ABCMeta): ...
+class _RegressionRequest_MaybeTraversal(_RegressionRequest_Traversal[_S, _A], _CanBeAbsent[_RegressionRequest_Traversal[_S, _serving_regression_pb2.RegressionRequest]], metaclass=_ABCMeta): ...
+class _RegressionResponse_MaybeLens(_RegressionResponse_Lens[_S, _A], _CanBeAbsent[_RegressionResponse_Traversal[_S, _serving_regression_pb2.RegressionResponse]], metaclass=_ABCMeta): ...
+class _RegressionResponse_MaybeTraversal(_RegressionResponse_Traversal[_S, _A], _CanBeAbsent[_RegressionResponse_Traversal[_S, _serving_regression_pb2.RegressionResponse]], metaclass=_ABCMeta): ...
 
 input: _serving_input_fields._Input_Lens[_serving_regression_pb2.RegressionRequest, _serving_input_pb2.Input]
 
-maybe_input: _serving_input_fields._Input_Lens[_serving_regression_pb2.RegressionRequest, _serving_input_pb2.Input | None]
+maybe_input: _serving_input_fields._Input_MaybeLens[_serving_regression_pb2.RegressionRequest, _serving_input_pb2.Input | None]
 
-maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_regression_pb2.RegressionRequest | _serving_regression_pb2.RegressionResponse, _serving_model_pb2.ModelSpec | None]
+maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_regression_pb2.RegressionRequest | _serving_regression_pb2.RegressionResponse, _serving_model_pb2.ModelSpec | None]
 
-maybe_result: _RegressionResult_Lens[_serving_regression_pb2.RegressionResponse, _serving_regression_pb2.RegressionResult | None]
+maybe_result: _RegressionResult_MaybeLens[_serving_regression_pb2.RegressionResponse, _serving_regression_pb2.RegressionResult | None]
 
 modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_regression_pb2.RegressionRequest | _serving_regression_pb2.RegressionResponse, _serving_model_pb2.ModelSpec]
 
-regressions: _ListLens[_serving_regression_pb2.RegressionResult, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _Regression_Lens[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression], _Regression_Traversal[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression]]
+regressions: _ListLens[_serving_regression_pb2.RegressionResult, _py.list[_serving_regression_pb2.Regression], _serving_regression_pb2.Regression, _Regression_MaybeLens[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression], _Regression_MaybeTraversal[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression], _Regression_Traversal[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression]]
 
 result: _RegressionResult_Lens[_serving_regression_pb2.RegressionResponse, _serving_regression_pb2.RegressionResult]
 
 value: _Lens[_serving_regression_pb2.Regression, _py.float]
 
-vec_regressions: _ListLens[_serving_regression_pb2.RegressionResult, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _Regression_Lens[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression], _Regression_Traversal[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression]]
+vec_regressions: _ListLens[_serving_regression_pb2.RegressionResult, _py.tuple[_serving_regression_pb2.Regression, ...], _serving_regression_pb2.Regression, _Regression_MaybeLens[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression], _Regression_MaybeTraversal[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression], _Regression_Traversal[_serving_regression_pb2.RegressionResult, _serving_regression_pb2.Regression]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import config as _config_fields
 from tfconfig_msgs.fields import named_tensor as _named_tensor_fields
@@ -47,61 +48,66 @@ class _SessionRunRequest_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SessionRunRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
-    feed: _ListLens[_S, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
-    vec_feed: _ListLens[_S, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
-    fetch: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_fetch: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    target: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_target: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
+    feed: _ListLens[_S, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
+    vec_feed: _ListLens[_S, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
+    fetch: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_fetch: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    target: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_target: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     tensorNameIsAlias: _Lens[_S, _py.bool]
     options: _config_fields._RunOptions_Lens[_S, _config_pb2.RunOptions]
-    maybe_options: _config_fields._RunOptions_Lens[_S, _config_pb2.RunOptions | None]
+    maybe_options: _config_fields._RunOptions_MaybeLens[_S, _config_pb2.RunOptions | None]
 
 class _SessionRunRequest_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SessionRunRequest_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
-    feed: _ListTraversal[_S, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
-    vec_feed: _ListTraversal[_S, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
-    fetch: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_fetch: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    target: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_target: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
+    feed: _ListTraversal[_S, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeTraversal[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
+    vec_feed: _ListTraversal[_S, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeTraversal[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
+    fetch: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_fetch: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    target: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_target: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     tensorNameIsAlias: _Traversal[_S, _py.bool]
     options: _config_fields._RunOptions_Traversal[_S, _config_pb2.RunOptions]
-    maybe_options: _config_fields._RunOptions_Traversal[_S, _config_pb2.RunOptions | None]
+    maybe_options: _config_fields._RunOptions_MaybeTraversal[_S, _config_pb2.RunOptions | None]
 
 class _SessionRunResponse_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SessionRunResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_S, _serving_model_pb2.ModelSpec | None]
-    tensor: _ListLens[_S, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
-    vec_tensor: _ListLens[_S, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_S, _serving_model_pb2.ModelSpec | None]
+    tensor: _ListLens[_S, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
+    vec_tensor: _ListLens[_S, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
     metadata: _config_fields._RunMetadata_Lens[_S, _config_pb2.RunMetadata]
-    maybe_metadata: _config_fields._RunMetadata_Lens[_S, _config_pb2.RunMetadata | None]
+    maybe_metadata: _config_fields._RunMetadata_MaybeLens[_S, _config_pb2.RunMetadata | None]
 
 class _SessionRunResponse_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SessionRunResponse_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec]
-    maybe_modelSpec: _serving_model_fields._ModelSpec_Traversal[_S, _serving_model_pb2.ModelSpec | None]
-    tensor: _ListTraversal[_S, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
-    vec_tensor: _ListTraversal[_S, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
+    maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeTraversal[_S, _serving_model_pb2.ModelSpec | None]
+    tensor: _ListTraversal[_S, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeTraversal[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
+    vec_tensor: _ListTraversal[_S, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeTraversal[_S, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_S, _named_tensor_pb2.NamedTensorProto]]
     metadata: _config_fields._RunMetadata_Traversal[_S, _config_pb2.RunMetadata]
-    maybe_metadata: _config_fields._RunMetadata_Traversal[_S, _config_pb2.RunMetadata | None]
+    maybe_metadata: _config_fields._RunMetadata_MaybeTraversal[_S, _config_pb2.RunMetadata | None]
 
-feed: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto]]
+class _SessionRunRequest_MaybeLens(_SessionRunRequest_Lens[_S, _A], _CanBeAbsent[_SessionRunRequest_Traversal[_S, _serving_session_service_pb2.SessionRunRequest]], metaclass=_ABCMeta): ...
+class _SessionRunRequest_MaybeTraversal(_SessionRunRequest_Traversal[_S, _A], _CanBeAbsent[_SessionRunRequest_Traversal[_S, _serving_session_service_pb2.SessionRunRequest]], metaclass=_ABCMeta): ...
+class _SessionRunResponse_MaybeLens(_SessionRunResponse_Lens[_S, _A], _CanBeAbsent[_SessionRunResponse_Traversal[_S, _serving_session_service_pb2.SessionRunResponse]], metaclass=_ABCMeta): ...
+class _SessionRunResponse_MaybeTraversal(_SessionRunResponse_Traversal[_S, _A], _CanBeAbsent[_SessionRunResponse_Traversal[_S, _serving_session_service_pb2.SessionRunResponse]], metaclass=_ABCMeta): ...
 
-fetch: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.list[_py.str], _py.str, _Lens[_serving_session_service_pb2.SessionRunRequest, _py.str], _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]]
+feed: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto]]
 
-maybe_metadata: _config_fields._RunMetadata_Lens[_serving_session_service_pb2.SessionRunResponse, _config_pb2.RunMetadata | None]
+fetch: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.list[_py.str], _py.str, _MaybeLens[_serving_session_service_pb2.SessionRunRequest, _py.str, _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]], _MaybeTraversal[_serving_session_service_pb2.SessionRunRequest, _py.str, _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]], _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]]
 
-maybe_modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_session_service_pb2.SessionRunRequest | _serving_session_service_pb2.SessionRunResponse, _serving_model_pb2.ModelSpec | None]
+maybe_metadata: _config_fields._RunMetadata_MaybeLens[_serving_session_service_pb2.SessionRunResponse, _config_pb2.RunMetadata | None]
 
-maybe_options: _config_fields._RunOptions_Lens[_serving_session_service_pb2.SessionRunRequest, _config_pb2.RunOptions | None]
+maybe_modelSpec: _serving_model_fields._ModelSpec_MaybeLens[_serving_session_service_pb2.SessionRunRequest | _serving_session_service_pb2.SessionRunResponse, _serving_model_pb2.ModelSpec | None]
+
+maybe_options: _config_fields._RunOptions_MaybeLens[_serving_session_service_pb2.SessionRunRequest, _config_pb2.RunOptions | None]
 
 metadata: _config_fields._RunMetadata_Lens[_serving_session_service_pb2.SessionRunResponse, _config_pb2.RunMetadata]
 
@@ -109,16 +115,16 @@ modelSpec: _serving_model_fields._ModelSpec_Lens[_serving_session_service_pb2.Se
 
 options: _config_fields._RunOptions_Lens[_serving_session_service_pb2.SessionRunRequest, _config_pb2.RunOptions]
 
-target: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.list[_py.str], _py.str, _Lens[_serving_session_service_pb2.SessionRunRequest, _py.str], _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]]
+target: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.list[_py.str], _py.str, _MaybeLens[_serving_session_service_pb2.SessionRunRequest, _py.str, _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]], _MaybeTraversal[_serving_session_service_pb2.SessionRunRequest, _py.str, _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]], _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]]
 
-tensor: _ListLens[_serving_session_service_pb2.SessionRunResponse, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto]]
+tensor: _ListLens[_serving_session_service_pb2.SessionRunResponse, _py.list[_named_tensor_pb2.NamedTensorProto], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto]]
 
 tensorNameIsAlias: _Lens[_serving_session_service_pb2.SessionRunRequest, _py.bool]
 
-vec_feed: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto]]
+vec_feed: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_session_service_pb2.SessionRunRequest, _named_tensor_pb2.NamedTensorProto]]
 
-vec_fetch: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_session_service_pb2.SessionRunRequest, _py.str], _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]]
+vec_fetch: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_session_service_pb2.SessionRunRequest, _py.str, _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]], _MaybeTraversal[_serving_session_service_pb2.SessionRunRequest, _py.str, _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]], _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]]
 
-vec_target: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.tuple[_py.str, ...], _py.str, _Lens[_serving_session_service_pb2.SessionRunRequest, _py.str], _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]]
+vec_target: _ListLens[_serving_session_service_pb2.SessionRunRequest, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_serving_session_service_pb2.SessionRunRequest, _py.str, _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]], _MaybeTraversal[_serving_session_service_pb2.SessionRunRequest, _py.str, _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]], _Traversal[_serving_session_service_pb2.SessionRunRequest, _py.str]]
 
-vec_tensor: _ListLens[_serving_session_service_pb2.SessionRunResponse, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_Lens[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto]]
+vec_tensor: _ListLens[_serving_session_service_pb2.SessionRunResponse, _py.tuple[_named_tensor_pb2.NamedTensorProto, ...], _named_tensor_pb2.NamedTensorProto, _named_tensor_fields._NamedTensorProto_MaybeLens[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_MaybeTraversal[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto], _named_tensor_fields._NamedTensorProto_Traversal[_serving_session_service_pb2.SessionRunResponse, _named_tensor_pb2.NamedTensorProto]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import error_codes_pb2 as _error_codes_pb2
 from tfconfig_msgs.pb import serving_status_pb2 as _serving_status_pb2
@@ -36,6 +37,9 @@ class _StatusProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     errorCode: _Traversal[_S, _error_codes_pb2.Code.ValueType]
     errorMessage: _Traversal[_S, _py.str]
+
+class _StatusProto_MaybeLens(_StatusProto_Lens[_S, _A], _CanBeAbsent[_StatusProto_Traversal[_S, _serving_status_pb2.StatusProto]], metaclass=_ABCMeta): ...
+class _StatusProto_MaybeTraversal(_StatusProto_Traversal[_S, _A], _CanBeAbsent[_StatusProto_Traversal[_S, _serving_status_pb2.StatusProto]], metaclass=_ABCMeta): ...
 
 errorCode: _Lens[_serving_status_pb2.StatusProto, _error_codes_pb2.Code.ValueType]
 

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor as _tensor_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
@@ -47,14 +48,14 @@ _B = _t.TypeVar("_B")
 class _SnapshotRecord_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SnapshotRecord_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tensor: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_tensor: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensor: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensor: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
 
 class _SnapshotRecord_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SnapshotRecord_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tensor: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
-    vec_tensor: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensor: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensor: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
 
 class _SnapshotMetadataRecord_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SnapshotMetadataRecord_Traversal[_S, _A]:
@@ -63,8 +64,8 @@ class _SnapshotMetadataRecord_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     runId: _Lens[_S, _py.str]
     creationTimestamp: _Lens[_S, _py.int]
     version: _Lens[_S, _py.int]
-    dtype: _ListLens[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
-    vec_dtype: _ListLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_S, _types_pb2.DataType.ValueType], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    dtype: _ListLens[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeLens[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    vec_dtype: _ListLens[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeLens[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
     numElements: _Lens[_S, _py.int]
     finalized: _Lens[_S, _py.bool]
 
@@ -75,8 +76,8 @@ class _SnapshotMetadataRecord_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     runId: _Traversal[_S, _py.str]
     creationTimestamp: _Traversal[_S, _py.int]
     version: _Traversal[_S, _py.int]
-    dtype: _ListTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
-    vec_dtype: _ListTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]]
+    dtype: _ListTraversal[_S, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
+    vec_dtype: _ListTraversal[_S, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeTraversal[_S, _types_pb2.DataType.ValueType, _Traversal[_S, _types_pb2.DataType.ValueType]], _Traversal[_S, _types_pb2.DataType.ValueType]]
     numElements: _Traversal[_S, _py.int]
     finalized: _Traversal[_S, _py.bool]
 
@@ -84,27 +85,27 @@ class _TensorMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     tensorSizeBytes: _Lens[_S, _py.int]
 
 class _TensorMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     tensorSizeBytes: _Traversal[_S, _py.int]
 
 class _SnapshotTensorMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SnapshotTensorMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tensorMetadata: _ListLens[_S, _py.list[_snapshot_pb2.TensorMetadata], _snapshot_pb2.TensorMetadata, _TensorMetadata_Lens[_S, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]]
-    vec_tensorMetadata: _ListLens[_S, _py.tuple[_snapshot_pb2.TensorMetadata, ...], _snapshot_pb2.TensorMetadata, _TensorMetadata_Lens[_S, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]]
+    tensorMetadata: _ListLens[_S, _py.list[_snapshot_pb2.TensorMetadata], _snapshot_pb2.TensorMetadata, _TensorMetadata_MaybeLens[_S, _snapshot_pb2.TensorMetadata], _TensorMetadata_MaybeTraversal[_S, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]]
+    vec_tensorMetadata: _ListLens[_S, _py.tuple[_snapshot_pb2.TensorMetadata, ...], _snapshot_pb2.TensorMetadata, _TensorMetadata_MaybeLens[_S, _snapshot_pb2.TensorMetadata], _TensorMetadata_MaybeTraversal[_S, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]]
 
 class _SnapshotTensorMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SnapshotTensorMetadata_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tensorMetadata: _ListTraversal[_S, _py.list[_snapshot_pb2.TensorMetadata], _snapshot_pb2.TensorMetadata, _TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]]
-    vec_tensorMetadata: _ListTraversal[_S, _py.tuple[_snapshot_pb2.TensorMetadata, ...], _snapshot_pb2.TensorMetadata, _TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]]
+    tensorMetadata: _ListTraversal[_S, _py.list[_snapshot_pb2.TensorMetadata], _snapshot_pb2.TensorMetadata, _TensorMetadata_MaybeTraversal[_S, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]]
+    vec_tensorMetadata: _ListTraversal[_S, _py.tuple[_snapshot_pb2.TensorMetadata, ...], _snapshot_pb2.TensorMetadata, _TensorMetadata_MaybeTraversal[_S, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]]
 
 class _DistributedSnapshotMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DistributedSnapshotMetadata_Traversal[_S, _A]:
@@ -118,11 +119,14 @@ class _DistributedSnapshotMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCM
     elementSpec: _Traversal[_S, _py.bytes]
     compression: _Traversal[_S, _py.str]
 
+class _TensorMetadata_MaybeLens(_TensorMetadata_Lens[_S, _A], _CanBeAbsent[_TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]], metaclass=_ABCMeta): ...
+class _TensorMetadata_MaybeTraversal(_TensorMetadata_Traversal[_S, _A], _CanBeAbsent[_TensorMetadata_Traversal[_S, _snapshot_pb2.TensorMetadata]], metaclass=_ABCMeta): ...
+
 compression: _Lens[_snapshot_pb2.DistributedSnapshotMetadata, _py.str]
 
 creationTimestamp: _Lens[_snapshot_pb2.SnapshotMetadataRecord, _py.int]
 
-dtype: _ListLens[_snapshot_pb2.SnapshotMetadataRecord, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _Lens[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType], _Traversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType]]
+dtype: _ListLens[_snapshot_pb2.SnapshotMetadataRecord, _py.list[_types_pb2.DataType.ValueType], _types_pb2.DataType.ValueType, _MaybeLens[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType, _Traversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType]], _MaybeTraversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType, _Traversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType]], _Traversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType]]
 
 elementSpec: _Lens[_snapshot_pb2.DistributedSnapshotMetadata, _py.bytes]
 
@@ -130,24 +134,24 @@ finalized: _Lens[_snapshot_pb2.SnapshotMetadataRecord, _py.bool]
 
 graphHash: _Lens[_snapshot_pb2.SnapshotMetadataRecord, _py.str]
 
-maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_snapshot_pb2.TensorMetadata, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_snapshot_pb2.TensorMetadata, _tensor_shape_pb2.TensorShapeProto | None]
 
 numElements: _Lens[_snapshot_pb2.SnapshotMetadataRecord, _py.int]
 
 runId: _Lens[_snapshot_pb2.SnapshotMetadataRecord, _py.str]
 
-tensor: _ListLens[_snapshot_pb2.SnapshotRecord, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto]]
+tensor: _ListLens[_snapshot_pb2.SnapshotRecord, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto]]
 
-tensorMetadata: _ListLens[_snapshot_pb2.SnapshotTensorMetadata, _py.list[_snapshot_pb2.TensorMetadata], _snapshot_pb2.TensorMetadata, _TensorMetadata_Lens[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata]]
+tensorMetadata: _ListLens[_snapshot_pb2.SnapshotTensorMetadata, _py.list[_snapshot_pb2.TensorMetadata], _snapshot_pb2.TensorMetadata, _TensorMetadata_MaybeLens[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata], _TensorMetadata_MaybeTraversal[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata]]
 
 tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_snapshot_pb2.TensorMetadata, _tensor_shape_pb2.TensorShapeProto]
 
 tensorSizeBytes: _Lens[_snapshot_pb2.TensorMetadata, _py.int]
 
-vec_dtype: _ListLens[_snapshot_pb2.SnapshotMetadataRecord, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _Lens[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType], _Traversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType]]
+vec_dtype: _ListLens[_snapshot_pb2.SnapshotMetadataRecord, _py.tuple[_types_pb2.DataType.ValueType, ...], _types_pb2.DataType.ValueType, _MaybeLens[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType, _Traversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType]], _MaybeTraversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType, _Traversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType]], _Traversal[_snapshot_pb2.SnapshotMetadataRecord, _types_pb2.DataType.ValueType]]
 
-vec_tensor: _ListLens[_snapshot_pb2.SnapshotRecord, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_Lens[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto]]
+vec_tensor: _ListLens[_snapshot_pb2.SnapshotRecord, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _tensor_fields._TensorProto_MaybeLens[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_MaybeTraversal[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto], _tensor_fields._TensorProto_Traversal[_snapshot_pb2.SnapshotRecord, _tensor_pb2.TensorProto]]
 
-vec_tensorMetadata: _ListLens[_snapshot_pb2.SnapshotTensorMetadata, _py.tuple[_snapshot_pb2.TensorMetadata, ...], _snapshot_pb2.TensorMetadata, _TensorMetadata_Lens[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata]]
+vec_tensorMetadata: _ListLens[_snapshot_pb2.SnapshotTensorMetadata, _py.tuple[_snapshot_pb2.TensorMetadata, ...], _snapshot_pb2.TensorMetadata, _TensorMetadata_MaybeLens[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata], _TensorMetadata_MaybeTraversal[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata], _TensorMetadata_Traversal[_snapshot_pb2.SnapshotTensorMetadata, _snapshot_pb2.TensorMetadata]]
 
 version: _Lens[_snapshot_pb2.SnapshotMetadataRecord, _py.int]

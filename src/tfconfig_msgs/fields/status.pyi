@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import error_codes_pb2 as _error_codes_pb2
 from tfconfig_msgs.pb import status_pb2 as _status_pb2
@@ -31,17 +32,17 @@ class _StatusProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     code: _Lens[_S, _error_codes_pb2.Code.ValueType]
     message: _Lens[_S, _py.str]
-    payload: _MapLens[_S, _py.dict[_py.str, _py.bytes], _py.str, _Lens[_S, _py.bytes | None], _Traversal[_S, _py.bytes | None], _Traversal[_S, _py.bytes]]
+    payload: _MapLens[_S, _py.dict[_py.str, _py.bytes], _py.str, _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
 
 class _StatusProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StatusProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     code: _Traversal[_S, _error_codes_pb2.Code.ValueType]
     message: _Traversal[_S, _py.str]
-    payload: _MapTraversal[_S, _py.dict[_py.str, _py.bytes], _py.str, _Traversal[_S, _py.bytes | None], _Traversal[_S, _py.bytes]]
+    payload: _MapTraversal[_S, _py.dict[_py.str, _py.bytes], _py.str, _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
 
 code: _Lens[_status_pb2.StatusProto, _error_codes_pb2.Code.ValueType]
 
 message: _Lens[_status_pb2.StatusProto, _py.str]
 
-payload: _MapLens[_status_pb2.StatusProto, _py.dict[_py.str, _py.bytes], _py.str, _Lens[_status_pb2.StatusProto, _py.bytes | None], _Traversal[_status_pb2.StatusProto, _py.bytes | None], _Traversal[_status_pb2.StatusProto, _py.bytes]]
+payload: _MapLens[_status_pb2.StatusProto, _py.dict[_py.str, _py.bytes], _py.str, _MaybeLens[_status_pb2.StatusProto, _py.bytes | None, _Traversal[_status_pb2.StatusProto, _py.bytes]], _MaybeTraversal[_status_pb2.StatusProto, _py.bytes | None, _Traversal[_status_pb2.StatusProto, _py.bytes]], _Traversal[_status_pb2.StatusProto, _py.bytes]]

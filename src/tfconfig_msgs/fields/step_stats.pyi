@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import allocation_description as _allocation_description_fields
 from tfconfig_msgs.fields import tensor_description as _tensor_description_fields
@@ -102,9 +103,9 @@ class _AllocatorMemoryUsed_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Most bytes this node held at once; not the peak of the step."""
     liveBytes: _Lens[_S, _py.int]
     """Bytes the node had not released when it finished, such as its outputs."""
-    allocationRecords: _ListLens[_S, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_Lens[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
+    allocationRecords: _ListLens[_S, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_MaybeLens[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_MaybeTraversal[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
     """The node's allocations and their releases, even those later in the step."""
-    vec_allocationRecords: _ListLens[_S, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_Lens[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
+    vec_allocationRecords: _ListLens[_S, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_MaybeLens[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_MaybeTraversal[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
     """The node's allocations and their releases, even those later in the step."""
     allocatorBytesInUse: _Lens[_S, _py.int]
     """Bytes used in the whole allocator as the node ended; 0 with the default CPU allocator."""
@@ -120,9 +121,9 @@ class _AllocatorMemoryUsed_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Most bytes this node held at once; not the peak of the step."""
     liveBytes: _Traversal[_S, _py.int]
     """Bytes the node had not released when it finished, such as its outputs."""
-    allocationRecords: _ListTraversal[_S, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
+    allocationRecords: _ListTraversal[_S, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_MaybeTraversal[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
     """The node's allocations and their releases, even those later in the step."""
-    vec_allocationRecords: _ListTraversal[_S, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
+    vec_allocationRecords: _ListTraversal[_S, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_MaybeTraversal[_S, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]]
     """The node's allocations and their releases, even those later in the step."""
     allocatorBytesInUse: _Traversal[_S, _py.int]
     """Bytes used in the whole allocator as the node ended; 0 with the default CPU allocator."""
@@ -134,7 +135,7 @@ class _NodeOutput_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Output number, the N of \"node:N\". It can differ from the position in the list."""
     tensorDescription: _tensor_description_fields._TensorDescription_Lens[_S, _tensor_description_pb2.TensorDescription]
     """Element type, shape and buffer of the output."""
-    maybe_tensorDescription: _tensor_description_fields._TensorDescription_Lens[_S, _tensor_description_pb2.TensorDescription | None]
+    maybe_tensorDescription: _tensor_description_fields._TensorDescription_MaybeLens[_S, _tensor_description_pb2.TensorDescription | None]
     """Element type, shape and buffer of the output."""
 
 class _NodeOutput_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -144,7 +145,7 @@ class _NodeOutput_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Output number, the N of \"node:N\". It can differ from the position in the list."""
     tensorDescription: _tensor_description_fields._TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription]
     """Element type, shape and buffer of the output."""
-    maybe_tensorDescription: _tensor_description_fields._TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription | None]
+    maybe_tensorDescription: _tensor_description_fields._TensorDescription_MaybeTraversal[_S, _tensor_description_pb2.TensorDescription | None]
     """Element type, shape and buffer of the output."""
 
 class _MemoryStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -154,17 +155,17 @@ class _MemoryStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Bytes of scratch space that the kernel used while running."""
     persistentMemorySize: _Lens[_S, _py.int]
     """Bytes the kernel keeps between runs. A Const reports them again on each run."""
-    persistentTensorAllocIds: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    persistentTensorAllocIds: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Allocation ids of the buffers that the kernel keeps between runs."""
-    vec_persistentTensorAllocIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_persistentTensorAllocIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Allocation ids of the buffers that the kernel keeps between runs."""
     deviceTempMemorySize: _Lens[_S, _py.int]
     """Deprecated; see temp_memory_size."""
     devicePersistentMemorySize: _Lens[_S, _py.int]
     """Deprecated; see persistent_memory_size."""
-    devicePersistentTensorAllocIds: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    devicePersistentTensorAllocIds: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Deprecated; see persistent_tensor_alloc_ids."""
-    vec_devicePersistentTensorAllocIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_devicePersistentTensorAllocIds: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Deprecated; see persistent_tensor_alloc_ids."""
 
 class _MemoryStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -174,17 +175,17 @@ class _MemoryStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Bytes of scratch space that the kernel used while running."""
     persistentMemorySize: _Traversal[_S, _py.int]
     """Bytes the kernel keeps between runs. A Const reports them again on each run."""
-    persistentTensorAllocIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    persistentTensorAllocIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Allocation ids of the buffers that the kernel keeps between runs."""
-    vec_persistentTensorAllocIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_persistentTensorAllocIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Allocation ids of the buffers that the kernel keeps between runs."""
     deviceTempMemorySize: _Traversal[_S, _py.int]
     """Deprecated; see temp_memory_size."""
     devicePersistentMemorySize: _Traversal[_S, _py.int]
     """Deprecated; see persistent_memory_size."""
-    devicePersistentTensorAllocIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    devicePersistentTensorAllocIds: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Deprecated; see persistent_tensor_alloc_ids."""
-    vec_devicePersistentTensorAllocIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_devicePersistentTensorAllocIds: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """Deprecated; see persistent_tensor_alloc_ids."""
 
 class _NodeExecStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -200,13 +201,13 @@ class _NodeExecStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Microseconds from all_start_micros (not the kernel's start) until the kernel ended."""
     allEndRelMicros: _Lens[_S, _py.int]
     """The node's whole duration in microseconds; 0 is normal for a cheap node."""
-    memory: _ListLens[_S, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Lens[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
+    memory: _ListLens[_S, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_MaybeLens[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_MaybeTraversal[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
     """One entry for each allocator the node drew on; most nodes have none."""
-    vec_memory: _ListLens[_S, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Lens[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
+    vec_memory: _ListLens[_S, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_MaybeLens[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_MaybeTraversal[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
     """One entry for each allocator the node drew on; most nodes have none."""
-    output: _ListLens[_S, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_Lens[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
+    output: _ListLens[_S, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_MaybeLens[_S, _step_stats_pb2.NodeOutput], _NodeOutput_MaybeTraversal[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
     """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
-    vec_output: _ListLens[_S, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_Lens[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
+    vec_output: _ListLens[_S, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_MaybeLens[_S, _step_stats_pb2.NodeOutput], _NodeOutput_MaybeTraversal[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
     """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
     timelineLabel: _Lens[_S, _py.str]
     """Display text, usually \"name = Op(inputs)\". The op type has no field of its own."""
@@ -214,13 +215,13 @@ class _NodeExecStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """When the node became ready, in Unix microseconds. Garbage in 2.12; relative on GPU."""
     threadId: _Lens[_S, _py.int]
     """Key into DeviceStepStats.thread_names. Always 0 in the executor's own entries."""
-    referencedTensor: _ListLens[_S, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
+    referencedTensor: _ListLens[_S, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_MaybeLens[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_MaybeTraversal[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
     """Buffers that the kernel accessed, where the device tracked them; normally empty."""
-    vec_referencedTensor: _ListLens[_S, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
+    vec_referencedTensor: _ListLens[_S, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_MaybeLens[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_MaybeTraversal[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
     """Buffers that the kernel accessed, where the device tracked them; normally empty."""
     memoryStats: _MemoryStats_Lens[_S, _step_stats_pb2.MemoryStats]
     """Scratch and long-lived memory that the kernel reported."""
-    maybe_memoryStats: _MemoryStats_Lens[_S, _step_stats_pb2.MemoryStats | None]
+    maybe_memoryStats: _MemoryStats_MaybeLens[_S, _step_stats_pb2.MemoryStats | None]
     """Scratch and long-lived memory that the kernel reported."""
     allStartNanos: _Lens[_S, _py.int]
     """When work on the node began, in Unix nanoseconds; 0 in GPU and host tracer entries."""
@@ -246,13 +247,13 @@ class _NodeExecStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Microseconds from all_start_micros (not the kernel's start) until the kernel ended."""
     allEndRelMicros: _Traversal[_S, _py.int]
     """The node's whole duration in microseconds; 0 is normal for a cheap node."""
-    memory: _ListTraversal[_S, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
+    memory: _ListTraversal[_S, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_MaybeTraversal[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
     """One entry for each allocator the node drew on; most nodes have none."""
-    vec_memory: _ListTraversal[_S, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
+    vec_memory: _ListTraversal[_S, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_MaybeTraversal[_S, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]]
     """One entry for each allocator the node drew on; most nodes have none."""
-    output: _ListTraversal[_S, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
+    output: _ListTraversal[_S, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_MaybeTraversal[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
     """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
-    vec_output: _ListTraversal[_S, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
+    vec_output: _ListTraversal[_S, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_MaybeTraversal[_S, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]]
     """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
     timelineLabel: _Traversal[_S, _py.str]
     """Display text, usually \"name = Op(inputs)\". The op type has no field of its own."""
@@ -260,13 +261,13 @@ class _NodeExecStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """When the node became ready, in Unix microseconds. Garbage in 2.12; relative on GPU."""
     threadId: _Traversal[_S, _py.int]
     """Key into DeviceStepStats.thread_names. Always 0 in the executor's own entries."""
-    referencedTensor: _ListTraversal[_S, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
+    referencedTensor: _ListTraversal[_S, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_MaybeTraversal[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
     """Buffers that the kernel accessed, where the device tracked them; normally empty."""
-    vec_referencedTensor: _ListTraversal[_S, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
+    vec_referencedTensor: _ListTraversal[_S, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_MaybeTraversal[_S, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]]
     """Buffers that the kernel accessed, where the device tracked them; normally empty."""
     memoryStats: _MemoryStats_Traversal[_S, _step_stats_pb2.MemoryStats]
     """Scratch and long-lived memory that the kernel reported."""
-    maybe_memoryStats: _MemoryStats_Traversal[_S, _step_stats_pb2.MemoryStats | None]
+    maybe_memoryStats: _MemoryStats_MaybeTraversal[_S, _step_stats_pb2.MemoryStats | None]
     """Scratch and long-lived memory that the kernel reported."""
     allStartNanos: _Traversal[_S, _py.int]
     """When work on the node began, in Unix nanoseconds; 0 in GPU and host tracer entries."""
@@ -284,11 +285,11 @@ class _DeviceStepStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     device: _Lens[_S, _py.str]
     """Device name, or a tracer's track such as \"/device:GPU:0/stream:all\"."""
-    nodeStats: _ListLens[_S, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_Lens[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
+    nodeStats: _ListLens[_S, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_MaybeLens[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_MaybeTraversal[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
     """One entry per node execution, not always in order of start time."""
-    vec_nodeStats: _ListLens[_S, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_Lens[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
+    vec_nodeStats: _ListLens[_S, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_MaybeLens[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_MaybeTraversal[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
     """One entry per node execution, not always in order of start time."""
-    threadNames: _MapLens[_S, _py.dict[_py.int, _py.str], _py.int, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    threadNames: _MapLens[_S, _py.dict[_py.int, _py.str], _py.int, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Readable name for each thread_id. Empty for the executor's own devices."""
 
 class _DeviceStepStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -296,28 +297,43 @@ class _DeviceStepStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     device: _Traversal[_S, _py.str]
     """Device name, or a tracer's track such as \"/device:GPU:0/stream:all\"."""
-    nodeStats: _ListTraversal[_S, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
+    nodeStats: _ListTraversal[_S, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_MaybeTraversal[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
     """One entry per node execution, not always in order of start time."""
-    vec_nodeStats: _ListTraversal[_S, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
+    vec_nodeStats: _ListTraversal[_S, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_MaybeTraversal[_S, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]]
     """One entry per node execution, not always in order of start time."""
-    threadNames: _MapTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    threadNames: _MapTraversal[_S, _py.dict[_py.int, _py.str], _py.int, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """Readable name for each thread_id. Empty for the executor's own devices."""
 
 class _StepStats_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StepStats_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    devStats: _ListLens[_S, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Lens[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
+    devStats: _ListLens[_S, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_MaybeLens[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_MaybeTraversal[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
     """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
-    vec_devStats: _ListLens[_S, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Lens[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
+    vec_devStats: _ListLens[_S, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_MaybeLens[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_MaybeTraversal[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
     """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
 
 class _StepStats_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StepStats_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    devStats: _ListTraversal[_S, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
+    devStats: _ListTraversal[_S, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_MaybeTraversal[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
     """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
-    vec_devStats: _ListTraversal[_S, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
+    vec_devStats: _ListTraversal[_S, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_MaybeTraversal[_S, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]]
     """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
+
+class _AllocationRecord_MaybeLens(_AllocationRecord_Lens[_S, _A], _CanBeAbsent[_AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]], metaclass=_ABCMeta): ...
+class _AllocationRecord_MaybeTraversal(_AllocationRecord_Traversal[_S, _A], _CanBeAbsent[_AllocationRecord_Traversal[_S, _step_stats_pb2.AllocationRecord]], metaclass=_ABCMeta): ...
+class _AllocatorMemoryUsed_MaybeLens(_AllocatorMemoryUsed_Lens[_S, _A], _CanBeAbsent[_AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]], metaclass=_ABCMeta): ...
+class _AllocatorMemoryUsed_MaybeTraversal(_AllocatorMemoryUsed_Traversal[_S, _A], _CanBeAbsent[_AllocatorMemoryUsed_Traversal[_S, _step_stats_pb2.AllocatorMemoryUsed]], metaclass=_ABCMeta): ...
+class _NodeOutput_MaybeLens(_NodeOutput_Lens[_S, _A], _CanBeAbsent[_NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]], metaclass=_ABCMeta): ...
+class _NodeOutput_MaybeTraversal(_NodeOutput_Traversal[_S, _A], _CanBeAbsent[_NodeOutput_Traversal[_S, _step_stats_pb2.NodeOutput]], metaclass=_ABCMeta): ...
+class _MemoryStats_MaybeLens(_MemoryStats_Lens[_S, _A], _CanBeAbsent[_MemoryStats_Traversal[_S, _step_stats_pb2.MemoryStats]], metaclass=_ABCMeta): ...
+class _MemoryStats_MaybeTraversal(_MemoryStats_Traversal[_S, _A], _CanBeAbsent[_MemoryStats_Traversal[_S, _step_stats_pb2.MemoryStats]], metaclass=_ABCMeta): ...
+class _NodeExecStats_MaybeLens(_NodeExecStats_Lens[_S, _A], _CanBeAbsent[_NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]], metaclass=_ABCMeta): ...
+class _NodeExecStats_MaybeTraversal(_NodeExecStats_Traversal[_S, _A], _CanBeAbsent[_NodeExecStats_Traversal[_S, _step_stats_pb2.NodeExecStats]], metaclass=_ABCMeta): ...
+class _DeviceStepStats_MaybeLens(_DeviceStepStats_Lens[_S, _A], _CanBeAbsent[_DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]], metaclass=_ABCMeta): ...
+class _DeviceStepStats_MaybeTraversal(_DeviceStepStats_Traversal[_S, _A], _CanBeAbsent[_DeviceStepStats_Traversal[_S, _step_stats_pb2.DeviceStepStats]], metaclass=_ABCMeta): ...
+class _StepStats_MaybeLens(_StepStats_Lens[_S, _A], _CanBeAbsent[_StepStats_Traversal[_S, _step_stats_pb2.StepStats]], metaclass=_ABCMeta): ...
+class _StepStats_MaybeTraversal(_StepStats_Traversal[_S, _A], _CanBeAbsent[_StepStats_Traversal[_S, _step_stats_pb2.StepStats]], metaclass=_ABCMeta): ...
 
 allEndRelMicros: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
 """The node's whole duration in microseconds; 0 is normal for a cheap node."""
@@ -337,7 +353,7 @@ allocBytes: _Lens[_step_stats_pb2.AllocationRecord, _py.int]
 allocMicros: _Lens[_step_stats_pb2.AllocationRecord, _py.int]
 """When it happened, in microseconds of Unix time."""
 
-allocationRecords: _ListLens[_step_stats_pb2.AllocatorMemoryUsed, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_Lens[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord]]
+allocationRecords: _ListLens[_step_stats_pb2.AllocatorMemoryUsed, _py.list[_step_stats_pb2.AllocationRecord], _step_stats_pb2.AllocationRecord, _AllocationRecord_MaybeLens[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_MaybeTraversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord]]
 """The node's allocations and their releases, even those later in the step."""
 
 allocatorBytesInUse: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
@@ -346,7 +362,7 @@ allocatorBytesInUse: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
 allocatorName: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.str]
 """Which allocator, such as \"cpu\", \"mklcpu\" or \"GPU_0_bfc\"."""
 
-devStats: _ListLens[_step_stats_pb2.StepStats, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Lens[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats]]
+devStats: _ListLens[_step_stats_pb2.StepStats, _py.list[_step_stats_pb2.DeviceStepStats], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_MaybeLens[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_MaybeTraversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats]]
 """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
 
 device: _Lens[_step_stats_pb2.DeviceStepStats, _py.str]
@@ -355,7 +371,7 @@ device: _Lens[_step_stats_pb2.DeviceStepStats, _py.str]
 devicePersistentMemorySize: _Lens[_step_stats_pb2.MemoryStats, _py.int]
 """Deprecated; see persistent_memory_size."""
 
-devicePersistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.list[_py.int], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
+devicePersistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.list[_py.int], _py.int, _MaybeLens[_step_stats_pb2.MemoryStats, _py.int, _Traversal[_step_stats_pb2.MemoryStats, _py.int]], _MaybeTraversal[_step_stats_pb2.MemoryStats, _py.int, _Traversal[_step_stats_pb2.MemoryStats, _py.int]], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
 """Deprecated; see persistent_tensor_alloc_ids."""
 
 deviceTempMemorySize: _Lens[_step_stats_pb2.MemoryStats, _py.int]
@@ -366,13 +382,13 @@ key: _Lens[_step_stats_pb2.DeviceStepStats.ThreadNamesEntry, _py.int]
 liveBytes: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
 """Bytes the node had not released when it finished, such as its outputs."""
 
-maybe_memoryStats: _MemoryStats_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.MemoryStats | None]
+maybe_memoryStats: _MemoryStats_MaybeLens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.MemoryStats | None]
 """Scratch and long-lived memory that the kernel reported."""
 
-maybe_tensorDescription: _tensor_description_fields._TensorDescription_Lens[_step_stats_pb2.NodeOutput, _tensor_description_pb2.TensorDescription | None]
+maybe_tensorDescription: _tensor_description_fields._TensorDescription_MaybeLens[_step_stats_pb2.NodeOutput, _tensor_description_pb2.TensorDescription | None]
 """Element type, shape and buffer of the output."""
 
-memory: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed]]
+memory: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_step_stats_pb2.AllocatorMemoryUsed], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_MaybeLens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_MaybeTraversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed]]
 """One entry for each allocator the node drew on; most nodes have none."""
 
 memoryStats: _MemoryStats_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.MemoryStats]
@@ -381,7 +397,7 @@ memoryStats: _MemoryStats_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.Me
 nodeName: _Lens[_step_stats_pb2.NodeExecStats, _py.str]
 """The node's name after optimization. GPU kernel entries use \"node:Op\" or a kernel name."""
 
-nodeStats: _ListLens[_step_stats_pb2.DeviceStepStats, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_Lens[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats]]
+nodeStats: _ListLens[_step_stats_pb2.DeviceStepStats, _py.list[_step_stats_pb2.NodeExecStats], _step_stats_pb2.NodeExecStats, _NodeExecStats_MaybeLens[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_MaybeTraversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats]]
 """One entry per node execution, not always in order of start time."""
 
 opEndRelMicros: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
@@ -396,7 +412,7 @@ opStartRelMicros: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
 opStartRelNanos: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
 """Nanoseconds from all_start_nanos until the kernel started."""
 
-output: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput]]
+output: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_step_stats_pb2.NodeOutput], _step_stats_pb2.NodeOutput, _NodeOutput_MaybeLens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_MaybeTraversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput]]
 """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
 
 peakBytes: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
@@ -405,10 +421,10 @@ peakBytes: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
 persistentMemorySize: _Lens[_step_stats_pb2.MemoryStats, _py.int]
 """Bytes the kernel keeps between runs. A Const reports them again on each run."""
 
-persistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.list[_py.int], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
+persistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.list[_py.int], _py.int, _MaybeLens[_step_stats_pb2.MemoryStats, _py.int, _Traversal[_step_stats_pb2.MemoryStats, _py.int]], _MaybeTraversal[_step_stats_pb2.MemoryStats, _py.int, _Traversal[_step_stats_pb2.MemoryStats, _py.int]], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
 """Allocation ids of the buffers that the kernel keeps between runs."""
 
-referencedTensor: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Lens[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription]]
+referencedTensor: _ListLens[_step_stats_pb2.NodeExecStats, _py.list[_allocation_description_pb2.AllocationDescription], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_MaybeLens[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_MaybeTraversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription]]
 """Buffers that the kernel accessed, where the device tracked them; normally empty."""
 
 scheduledMicros: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
@@ -429,7 +445,7 @@ tensorDescription: _tensor_description_fields._TensorDescription_Lens[_step_stat
 threadId: _Lens[_step_stats_pb2.NodeExecStats, _py.int]
 """Key into DeviceStepStats.thread_names. Always 0 in the executor's own entries."""
 
-threadNames: _MapLens[_step_stats_pb2.DeviceStepStats, _py.dict[_py.int, _py.str], _py.int, _Lens[_step_stats_pb2.DeviceStepStats, _py.str | None], _Traversal[_step_stats_pb2.DeviceStepStats, _py.str | None], _Traversal[_step_stats_pb2.DeviceStepStats, _py.str]]
+threadNames: _MapLens[_step_stats_pb2.DeviceStepStats, _py.dict[_py.int, _py.str], _py.int, _MaybeLens[_step_stats_pb2.DeviceStepStats, _py.str | None, _Traversal[_step_stats_pb2.DeviceStepStats, _py.str]], _MaybeTraversal[_step_stats_pb2.DeviceStepStats, _py.str | None, _Traversal[_step_stats_pb2.DeviceStepStats, _py.str]], _Traversal[_step_stats_pb2.DeviceStepStats, _py.str]]
 """Readable name for each thread_id. Empty for the executor's own devices."""
 
 timelineLabel: _Lens[_step_stats_pb2.NodeExecStats, _py.str]
@@ -440,26 +456,26 @@ totalBytes: _Lens[_step_stats_pb2.AllocatorMemoryUsed, _py.int]
 
 value: _Lens[_step_stats_pb2.DeviceStepStats.ThreadNamesEntry, _py.str]
 
-vec_allocationRecords: _ListLens[_step_stats_pb2.AllocatorMemoryUsed, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_Lens[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord]]
+vec_allocationRecords: _ListLens[_step_stats_pb2.AllocatorMemoryUsed, _py.tuple[_step_stats_pb2.AllocationRecord, ...], _step_stats_pb2.AllocationRecord, _AllocationRecord_MaybeLens[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_MaybeTraversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord], _AllocationRecord_Traversal[_step_stats_pb2.AllocatorMemoryUsed, _step_stats_pb2.AllocationRecord]]
 """The node's allocations and their releases, even those later in the step."""
 
-vec_devStats: _ListLens[_step_stats_pb2.StepStats, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_Lens[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats]]
+vec_devStats: _ListLens[_step_stats_pb2.StepStats, _py.tuple[_step_stats_pb2.DeviceStepStats, ...], _step_stats_pb2.DeviceStepStats, _DeviceStepStats_MaybeLens[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_MaybeTraversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats], _DeviceStepStats_Traversal[_step_stats_pb2.StepStats, _step_stats_pb2.DeviceStepStats]]
 """One entry per device or track. On GPUs, /stream:all and /memcpy repeat other tracks."""
 
-vec_devicePersistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.tuple[_py.int, ...], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
+vec_devicePersistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_step_stats_pb2.MemoryStats, _py.int, _Traversal[_step_stats_pb2.MemoryStats, _py.int]], _MaybeTraversal[_step_stats_pb2.MemoryStats, _py.int, _Traversal[_step_stats_pb2.MemoryStats, _py.int]], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
 """Deprecated; see persistent_tensor_alloc_ids."""
 
-vec_memory: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed]]
+vec_memory: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_step_stats_pb2.AllocatorMemoryUsed, ...], _step_stats_pb2.AllocatorMemoryUsed, _AllocatorMemoryUsed_MaybeLens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_MaybeTraversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed], _AllocatorMemoryUsed_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.AllocatorMemoryUsed]]
 """One entry for each allocator the node drew on; most nodes have none."""
 
-vec_nodeStats: _ListLens[_step_stats_pb2.DeviceStepStats, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_Lens[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats]]
+vec_nodeStats: _ListLens[_step_stats_pb2.DeviceStepStats, _py.tuple[_step_stats_pb2.NodeExecStats, ...], _step_stats_pb2.NodeExecStats, _NodeExecStats_MaybeLens[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_MaybeTraversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats], _NodeExecStats_Traversal[_step_stats_pb2.DeviceStepStats, _step_stats_pb2.NodeExecStats]]
 """One entry per node execution, not always in order of start time."""
 
-vec_output: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_Lens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput]]
+vec_output: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_step_stats_pb2.NodeOutput, ...], _step_stats_pb2.NodeOutput, _NodeOutput_MaybeLens[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_MaybeTraversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput], _NodeOutput_Traversal[_step_stats_pb2.NodeExecStats, _step_stats_pb2.NodeOutput]]
 """The tensors produced. Dead outputs, such as a Switch's untaken side, are left out."""
 
-vec_persistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.tuple[_py.int, ...], _py.int, _Lens[_step_stats_pb2.MemoryStats, _py.int], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
+vec_persistentTensorAllocIds: _ListLens[_step_stats_pb2.MemoryStats, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_step_stats_pb2.MemoryStats, _py.int, _Traversal[_step_stats_pb2.MemoryStats, _py.int]], _MaybeTraversal[_step_stats_pb2.MemoryStats, _py.int, _Traversal[_step_stats_pb2.MemoryStats, _py.int]], _Traversal[_step_stats_pb2.MemoryStats, _py.int]]
 """Allocation ids of the buffers that the kernel keeps between runs."""
 
-vec_referencedTensor: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_Lens[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription]]
+vec_referencedTensor: _ListLens[_step_stats_pb2.NodeExecStats, _py.tuple[_allocation_description_pb2.AllocationDescription, ...], _allocation_description_pb2.AllocationDescription, _allocation_description_fields._AllocationDescription_MaybeLens[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_MaybeTraversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription], _allocation_description_fields._AllocationDescription_Traversal[_step_stats_pb2.NodeExecStats, _allocation_description_pb2.AllocationDescription]]
 """Buffers that the kernel accessed, where the device tracked them; normally empty."""

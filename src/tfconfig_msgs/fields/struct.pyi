@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor as _tensor_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
@@ -82,73 +83,73 @@ class _StructuredValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StructuredValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     noneValue: _NoneValue_Lens[_S, _struct_pb2.NoneValue]
-    maybe_noneValue: _NoneValue_Lens[_S, _struct_pb2.NoneValue | None]
+    maybe_noneValue: _NoneValue_MaybeLens[_S, _struct_pb2.NoneValue | None]
     float64Value: _Lens[_S, _py.float]
-    maybe_float64Value: _Lens[_S, _py.float | None]
+    maybe_float64Value: _MaybeLens[_S, _py.float | None, _Traversal[_S, _py.float]]
     int64Value: _Lens[_S, _py.int]
-    maybe_int64Value: _Lens[_S, _py.int | None]
+    maybe_int64Value: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     stringValue: _Lens[_S, _py.str]
-    maybe_stringValue: _Lens[_S, _py.str | None]
+    maybe_stringValue: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     boolValue: _Lens[_S, _py.bool]
-    maybe_boolValue: _Lens[_S, _py.bool | None]
+    maybe_boolValue: _MaybeLens[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     tensorDtypeValue: _Lens[_S, _types_pb2.DataType.ValueType]
-    maybe_tensorDtypeValue: _Lens[_S, _types_pb2.DataType.ValueType | None]
+    maybe_tensorDtypeValue: _MaybeLens[_S, _types_pb2.DataType.ValueType | None, _Traversal[_S, _types_pb2.DataType.ValueType]]
     tensorSpecValue: _TensorSpecProto_Lens[_S, _struct_pb2.TensorSpecProto]
-    maybe_tensorSpecValue: _TensorSpecProto_Lens[_S, _struct_pb2.TensorSpecProto | None]
+    maybe_tensorSpecValue: _TensorSpecProto_MaybeLens[_S, _struct_pb2.TensorSpecProto | None]
     typeSpecValue: _TypeSpecProto_Lens[_S, _struct_pb2.TypeSpecProto]
-    maybe_typeSpecValue: _TypeSpecProto_Lens[_S, _struct_pb2.TypeSpecProto | None]
+    maybe_typeSpecValue: _TypeSpecProto_MaybeLens[_S, _struct_pb2.TypeSpecProto | None]
     boundedTensorSpecValue: _BoundedTensorSpecProto_Lens[_S, _struct_pb2.BoundedTensorSpecProto]
-    maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_Lens[_S, _struct_pb2.BoundedTensorSpecProto | None]
+    maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_MaybeLens[_S, _struct_pb2.BoundedTensorSpecProto | None]
     listValue: _ListValue_Lens[_S, _struct_pb2.ListValue]
-    maybe_listValue: _ListValue_Lens[_S, _struct_pb2.ListValue | None]
+    maybe_listValue: _ListValue_MaybeLens[_S, _struct_pb2.ListValue | None]
     tupleValue: _TupleValue_Lens[_S, _struct_pb2.TupleValue]
-    maybe_tupleValue: _TupleValue_Lens[_S, _struct_pb2.TupleValue | None]
+    maybe_tupleValue: _TupleValue_MaybeLens[_S, _struct_pb2.TupleValue | None]
     dictValue: _DictValue_Lens[_S, _struct_pb2.DictValue]
-    maybe_dictValue: _DictValue_Lens[_S, _struct_pb2.DictValue | None]
+    maybe_dictValue: _DictValue_MaybeLens[_S, _struct_pb2.DictValue | None]
     namedTupleValue: _NamedTupleValue_Lens[_S, _struct_pb2.NamedTupleValue]
-    maybe_namedTupleValue: _NamedTupleValue_Lens[_S, _struct_pb2.NamedTupleValue | None]
+    maybe_namedTupleValue: _NamedTupleValue_MaybeLens[_S, _struct_pb2.NamedTupleValue | None]
     tensorValue: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
-    maybe_tensorValue: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensorValue: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
     numpyValue: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
-    maybe_numpyValue: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_numpyValue: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
 
 class _StructuredValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _StructuredValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     noneValue: _NoneValue_Traversal[_S, _struct_pb2.NoneValue]
-    maybe_noneValue: _NoneValue_Traversal[_S, _struct_pb2.NoneValue | None]
+    maybe_noneValue: _NoneValue_MaybeTraversal[_S, _struct_pb2.NoneValue | None]
     float64Value: _Traversal[_S, _py.float]
-    maybe_float64Value: _Traversal[_S, _py.float | None]
+    maybe_float64Value: _MaybeTraversal[_S, _py.float | None, _Traversal[_S, _py.float]]
     int64Value: _Traversal[_S, _py.int]
-    maybe_int64Value: _Traversal[_S, _py.int | None]
+    maybe_int64Value: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     stringValue: _Traversal[_S, _py.str]
-    maybe_stringValue: _Traversal[_S, _py.str | None]
+    maybe_stringValue: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     boolValue: _Traversal[_S, _py.bool]
-    maybe_boolValue: _Traversal[_S, _py.bool | None]
+    maybe_boolValue: _MaybeTraversal[_S, _py.bool | None, _Traversal[_S, _py.bool]]
     tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     tensorDtypeValue: _Traversal[_S, _types_pb2.DataType.ValueType]
-    maybe_tensorDtypeValue: _Traversal[_S, _types_pb2.DataType.ValueType | None]
+    maybe_tensorDtypeValue: _MaybeTraversal[_S, _types_pb2.DataType.ValueType | None, _Traversal[_S, _types_pb2.DataType.ValueType]]
     tensorSpecValue: _TensorSpecProto_Traversal[_S, _struct_pb2.TensorSpecProto]
-    maybe_tensorSpecValue: _TensorSpecProto_Traversal[_S, _struct_pb2.TensorSpecProto | None]
+    maybe_tensorSpecValue: _TensorSpecProto_MaybeTraversal[_S, _struct_pb2.TensorSpecProto | None]
     typeSpecValue: _TypeSpecProto_Traversal[_S, _struct_pb2.TypeSpecProto]
-    maybe_typeSpecValue: _TypeSpecProto_Traversal[_S, _struct_pb2.TypeSpecProto | None]
+    maybe_typeSpecValue: _TypeSpecProto_MaybeTraversal[_S, _struct_pb2.TypeSpecProto | None]
     boundedTensorSpecValue: _BoundedTensorSpecProto_Traversal[_S, _struct_pb2.BoundedTensorSpecProto]
-    maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_Traversal[_S, _struct_pb2.BoundedTensorSpecProto | None]
+    maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_MaybeTraversal[_S, _struct_pb2.BoundedTensorSpecProto | None]
     listValue: _ListValue_Traversal[_S, _struct_pb2.ListValue]
-    maybe_listValue: _ListValue_Traversal[_S, _struct_pb2.ListValue | None]
+    maybe_listValue: _ListValue_MaybeTraversal[_S, _struct_pb2.ListValue | None]
     tupleValue: _TupleValue_Traversal[_S, _struct_pb2.TupleValue]
-    maybe_tupleValue: _TupleValue_Traversal[_S, _struct_pb2.TupleValue | None]
+    maybe_tupleValue: _TupleValue_MaybeTraversal[_S, _struct_pb2.TupleValue | None]
     dictValue: _DictValue_Traversal[_S, _struct_pb2.DictValue]
-    maybe_dictValue: _DictValue_Traversal[_S, _struct_pb2.DictValue | None]
+    maybe_dictValue: _DictValue_MaybeTraversal[_S, _struct_pb2.DictValue | None]
     namedTupleValue: _NamedTupleValue_Traversal[_S, _struct_pb2.NamedTupleValue]
-    maybe_namedTupleValue: _NamedTupleValue_Traversal[_S, _struct_pb2.NamedTupleValue | None]
+    maybe_namedTupleValue: _NamedTupleValue_MaybeTraversal[_S, _struct_pb2.NamedTupleValue | None]
     tensorValue: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
-    maybe_tensorValue: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensorValue: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
     numpyValue: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
-    maybe_numpyValue: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_numpyValue: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
 
 class _NoneValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NoneValue_Traversal[_S, _A]:
@@ -161,71 +162,71 @@ class _NoneValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
 class _ListValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ListValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    values: _ListLens[_S, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_Lens[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
-    vec_values: _ListLens[_S, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_Lens[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    values: _ListLens[_S, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue], _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    vec_values: _ListLens[_S, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue], _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
 
 class _ListValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _ListValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    values: _ListTraversal[_S, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
-    vec_values: _ListTraversal[_S, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    values: _ListTraversal[_S, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    vec_values: _ListTraversal[_S, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
 
 class _TupleValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TupleValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    values: _ListLens[_S, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_Lens[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
-    vec_values: _ListLens[_S, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_Lens[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    values: _ListLens[_S, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue], _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    vec_values: _ListLens[_S, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue], _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
 
 class _TupleValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TupleValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    values: _ListTraversal[_S, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
-    vec_values: _ListTraversal[_S, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    values: _ListTraversal[_S, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    vec_values: _ListTraversal[_S, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
 
 class _DictValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DictValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    fields: _MapLens[_S, _py.dict[_py.str, _struct_pb2.StructuredValue], _py.str, _StructuredValue_Lens[_S, _struct_pb2.StructuredValue | None], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue | None], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    fields: _MapLens[_S, _py.dict[_py.str, _struct_pb2.StructuredValue], _py.str, _StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue | None], _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue | None], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
 
 class _DictValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _DictValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    fields: _MapTraversal[_S, _py.dict[_py.str, _struct_pb2.StructuredValue], _py.str, _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue | None], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
+    fields: _MapTraversal[_S, _py.dict[_py.str, _struct_pb2.StructuredValue], _py.str, _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue | None], _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]]
 
 class _PairValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PairValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     key: _Lens[_S, _py.str]
     value: _StructuredValue_Lens[_S, _struct_pb2.StructuredValue]
-    maybe_value: _StructuredValue_Lens[_S, _struct_pb2.StructuredValue | None]
+    maybe_value: _StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue | None]
 
 class _PairValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _PairValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     key: _Traversal[_S, _py.str]
     value: _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]
-    maybe_value: _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue | None]
+    maybe_value: _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue | None]
 
 class _NamedTupleValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NamedTupleValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
-    values: _ListLens[_S, _py.list[_struct_pb2.PairValue], _struct_pb2.PairValue, _PairValue_Lens[_S, _struct_pb2.PairValue], _PairValue_Traversal[_S, _struct_pb2.PairValue]]
-    vec_values: _ListLens[_S, _py.tuple[_struct_pb2.PairValue, ...], _struct_pb2.PairValue, _PairValue_Lens[_S, _struct_pb2.PairValue], _PairValue_Traversal[_S, _struct_pb2.PairValue]]
+    values: _ListLens[_S, _py.list[_struct_pb2.PairValue], _struct_pb2.PairValue, _PairValue_MaybeLens[_S, _struct_pb2.PairValue], _PairValue_MaybeTraversal[_S, _struct_pb2.PairValue], _PairValue_Traversal[_S, _struct_pb2.PairValue]]
+    vec_values: _ListLens[_S, _py.tuple[_struct_pb2.PairValue, ...], _struct_pb2.PairValue, _PairValue_MaybeLens[_S, _struct_pb2.PairValue], _PairValue_MaybeTraversal[_S, _struct_pb2.PairValue], _PairValue_Traversal[_S, _struct_pb2.PairValue]]
 
 class _NamedTupleValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _NamedTupleValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
-    values: _ListTraversal[_S, _py.list[_struct_pb2.PairValue], _struct_pb2.PairValue, _PairValue_Traversal[_S, _struct_pb2.PairValue]]
-    vec_values: _ListTraversal[_S, _py.tuple[_struct_pb2.PairValue, ...], _struct_pb2.PairValue, _PairValue_Traversal[_S, _struct_pb2.PairValue]]
+    values: _ListTraversal[_S, _py.list[_struct_pb2.PairValue], _struct_pb2.PairValue, _PairValue_MaybeTraversal[_S, _struct_pb2.PairValue], _PairValue_Traversal[_S, _struct_pb2.PairValue]]
+    vec_values: _ListTraversal[_S, _py.tuple[_struct_pb2.PairValue, ...], _struct_pb2.PairValue, _PairValue_MaybeTraversal[_S, _struct_pb2.PairValue], _PairValue_Traversal[_S, _struct_pb2.PairValue]]
 
 class _TensorSpecProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorSpecProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
 
 class _TensorSpecProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -233,7 +234,7 @@ class _TensorSpecProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
 
 class _BoundedTensorSpecProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -241,31 +242,31 @@ class _BoundedTensorSpecProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     name: _Lens[_S, _py.str]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     minimum: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
-    maybe_minimum: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_minimum: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
     maximum: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
-    maybe_maximum: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_maximum: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
 
 class _BoundedTensorSpecProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BoundedTensorSpecProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     name: _Traversal[_S, _py.str]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     minimum: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
-    maybe_minimum: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_minimum: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
     maximum: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
-    maybe_maximum: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_maximum: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
 
 class _TypeSpecProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TypeSpecProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     typeSpecClass: _Lens[_S, _struct_pb2.TypeSpecProto.TypeSpecClass.ValueType]
     typeState: _StructuredValue_Lens[_S, _struct_pb2.StructuredValue]
-    maybe_typeState: _StructuredValue_Lens[_S, _struct_pb2.StructuredValue | None]
+    maybe_typeState: _StructuredValue_MaybeLens[_S, _struct_pb2.StructuredValue | None]
     typeSpecClassName: _Lens[_S, _py.str]
     numFlatComponents: _Lens[_S, _py.int]
 
@@ -274,74 +275,30 @@ class _TypeSpecProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     typeSpecClass: _Traversal[_S, _struct_pb2.TypeSpecProto.TypeSpecClass.ValueType]
     typeState: _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]
-    maybe_typeState: _StructuredValue_Traversal[_S, _struct_pb2.StructuredValue | None]
+    maybe_typeState: _StructuredValue_MaybeTraversal[_S, _struct_pb2.StructuredValue | None]
     typeSpecClassName: _Traversal[_S, _py.str]
     numFlatComponents: _Traversal[_S, _py.int]
 
-class _By_Owner1:
-    @_t.overload
-    def get(self, message: _struct_pb2.ListValue | _struct_pb2.TupleValue, /) -> _struct_pb2.StructuredValue: ...
-    @_t.overload
-    def get(self, message: _struct_pb2.NamedTupleValue, /) -> _struct_pb2.PairValue: ...
-    @_t.overload
-    def collect(self, message: _struct_pb2.ListValue | _struct_pb2.TupleValue, /) -> _py.list[_struct_pb2.StructuredValue]: ...
-    @_t.overload
-    def collect(self, message: _struct_pb2.NamedTupleValue, /) -> _py.list[_struct_pb2.PairValue]: ...
-    @_t.overload
-    def set(self, value: _struct_pb2.StructuredValue, /) -> _Update[_struct_pb2.ListValue | _struct_pb2.TupleValue]: ...
-    @_t.overload
-    def set(self, value: _struct_pb2.PairValue, /) -> _Update[_struct_pb2.NamedTupleValue]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue], /) -> _Update[_struct_pb2.ListValue | _struct_pb2.TupleValue]: ...
-    @_t.overload
-    def modify(self, function: _abc.Callable[[_struct_pb2.PairValue], _struct_pb2.PairValue], /) -> _Update[_struct_pb2.NamedTupleValue]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_struct_pb2.StructuredValue], _py.object], /) -> _StructuredValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.StructuredValue]: ...
-    @_t.overload
-    def where(self, predicate: _abc.Callable[[_struct_pb2.PairValue], _py.object], /) -> _PairValue_Traversal[_struct_pb2.NamedTupleValue, _struct_pb2.PairValue]: ...
-    @_t.overload
-    def then(self, other: _Gets[_struct_pb2.StructuredValue, _B], /) -> _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _B]: ...
-    @_t.overload
-    def then(self, other: _Gets[_struct_pb2.PairValue, _B], /) -> _Lens[_struct_pb2.NamedTupleValue, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_struct_pb2.StructuredValue, _B], /) -> _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _B]: ...
-    @_t.overload
-    def then(self, other: _Collects[_struct_pb2.PairValue, _B], /) -> _Traversal[_struct_pb2.NamedTupleValue, _B]: ...
-    noneValue: _NoneValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NoneValue]
-    maybe_noneValue: _NoneValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NoneValue | None]
-    float64Value: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float]
-    maybe_float64Value: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float | None]
-    int64Value: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int]
-    maybe_int64Value: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int | None]
-    stringValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str]
-    maybe_stringValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str | None]
-    boolValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool]
-    maybe_boolValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool | None]
-    tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_shape_pb2.TensorShapeProto]
-    maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_shape_pb2.TensorShapeProto | None]
-    tensorDtypeValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType]
-    maybe_tensorDtypeValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType | None]
-    tensorSpecValue: _TensorSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TensorSpecProto]
-    maybe_tensorSpecValue: _TensorSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TensorSpecProto | None]
-    typeSpecValue: _TypeSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TypeSpecProto]
-    maybe_typeSpecValue: _TypeSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TypeSpecProto | None]
-    boundedTensorSpecValue: _BoundedTensorSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.BoundedTensorSpecProto]
-    maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.BoundedTensorSpecProto | None]
-    listValue: _ListValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.ListValue]
-    maybe_listValue: _ListValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.ListValue | None]
-    tupleValue: _TupleValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TupleValue]
-    maybe_tupleValue: _TupleValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TupleValue | None]
-    dictValue: _DictValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.DictValue]
-    maybe_dictValue: _DictValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.DictValue | None]
-    namedTupleValue: _NamedTupleValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NamedTupleValue]
-    maybe_namedTupleValue: _NamedTupleValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NamedTupleValue | None]
-    tensorValue: _tensor_fields._TensorProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto]
-    maybe_tensorValue: _tensor_fields._TensorProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto | None]
-    numpyValue: _tensor_fields._TensorProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto]
-    maybe_numpyValue: _tensor_fields._TensorProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto | None]
-    key: _Lens[_struct_pb2.NamedTupleValue, _py.str]
-    value: _StructuredValue_Lens[_struct_pb2.NamedTupleValue, _struct_pb2.StructuredValue]
-    maybe_value: _StructuredValue_Lens[_struct_pb2.NamedTupleValue, _struct_pb2.StructuredValue | None]
+class _StructuredValue_MaybeLens(_StructuredValue_Lens[_S, _A], _CanBeAbsent[_StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]], metaclass=_ABCMeta): ...
+class _StructuredValue_MaybeTraversal(_StructuredValue_Traversal[_S, _A], _CanBeAbsent[_StructuredValue_Traversal[_S, _struct_pb2.StructuredValue]], metaclass=_ABCMeta): ...
+class _NoneValue_MaybeLens(_NoneValue_Lens[_S, _A], _CanBeAbsent[_NoneValue_Traversal[_S, _struct_pb2.NoneValue]], metaclass=_ABCMeta): ...
+class _NoneValue_MaybeTraversal(_NoneValue_Traversal[_S, _A], _CanBeAbsent[_NoneValue_Traversal[_S, _struct_pb2.NoneValue]], metaclass=_ABCMeta): ...
+class _ListValue_MaybeLens(_ListValue_Lens[_S, _A], _CanBeAbsent[_ListValue_Traversal[_S, _struct_pb2.ListValue]], metaclass=_ABCMeta): ...
+class _ListValue_MaybeTraversal(_ListValue_Traversal[_S, _A], _CanBeAbsent[_ListValue_Traversal[_S, _struct_pb2.ListValue]], metaclass=_ABCMeta): ...
+class _TupleValue_MaybeLens(_TupleValue_Lens[_S, _A], _CanBeAbsent[_TupleValue_Traversal[_S, _struct_pb2.TupleValue]], metaclass=_ABCMeta): ...
+class _TupleValue_MaybeTraversal(_TupleValue_Traversal[_S, _A], _CanBeAbsent[_TupleValue_Traversal[_S, _struct_pb2.TupleValue]], metaclass=_ABCMeta): ...
+class _DictValue_MaybeLens(_DictValue_Lens[_S, _A], _CanBeAbsent[_DictValue_Traversal[_S, _struct_pb2.DictValue]], metaclass=_ABCMeta): ...
+class _DictValue_MaybeTraversal(_DictValue_Traversal[_S, _A], _CanBeAbsent[_DictValue_Traversal[_S, _struct_pb2.DictValue]], metaclass=_ABCMeta): ...
+class _PairValue_MaybeLens(_PairValue_Lens[_S, _A], _CanBeAbsent[_PairValue_Traversal[_S, _struct_pb2.PairValue]], metaclass=_ABCMeta): ...
+class _PairValue_MaybeTraversal(_PairValue_Traversal[_S, _A], _CanBeAbsent[_PairValue_Traversal[_S, _struct_pb2.PairValue]], metaclass=_ABCMeta): ...
+class _NamedTupleValue_MaybeLens(_NamedTupleValue_Lens[_S, _A], _CanBeAbsent[_NamedTupleValue_Traversal[_S, _struct_pb2.NamedTupleValue]], metaclass=_ABCMeta): ...
+class _NamedTupleValue_MaybeTraversal(_NamedTupleValue_Traversal[_S, _A], _CanBeAbsent[_NamedTupleValue_Traversal[_S, _struct_pb2.NamedTupleValue]], metaclass=_ABCMeta): ...
+class _TensorSpecProto_MaybeLens(_TensorSpecProto_Lens[_S, _A], _CanBeAbsent[_TensorSpecProto_Traversal[_S, _struct_pb2.TensorSpecProto]], metaclass=_ABCMeta): ...
+class _TensorSpecProto_MaybeTraversal(_TensorSpecProto_Traversal[_S, _A], _CanBeAbsent[_TensorSpecProto_Traversal[_S, _struct_pb2.TensorSpecProto]], metaclass=_ABCMeta): ...
+class _BoundedTensorSpecProto_MaybeLens(_BoundedTensorSpecProto_Lens[_S, _A], _CanBeAbsent[_BoundedTensorSpecProto_Traversal[_S, _struct_pb2.BoundedTensorSpecProto]], metaclass=_ABCMeta): ...
+class _BoundedTensorSpecProto_MaybeTraversal(_BoundedTensorSpecProto_Traversal[_S, _A], _CanBeAbsent[_BoundedTensorSpecProto_Traversal[_S, _struct_pb2.BoundedTensorSpecProto]], metaclass=_ABCMeta): ...
+class _TypeSpecProto_MaybeLens(_TypeSpecProto_Lens[_S, _A], _CanBeAbsent[_TypeSpecProto_Traversal[_S, _struct_pb2.TypeSpecProto]], metaclass=_ABCMeta): ...
+class _TypeSpecProto_MaybeTraversal(_TypeSpecProto_Traversal[_S, _A], _CanBeAbsent[_TypeSpecProto_Traversal[_S, _struct_pb2.TypeSpecProto]], metaclass=_ABCMeta): ...
 
 class _By_Owner2:
     @_t.overload
@@ -365,40 +322,106 @@ class _By_Owner2:
     @_t.overload
     def then(self, other: _Collects[_struct_pb2.PairValue, _B], /) -> _Traversal[_struct_pb2.NamedTupleValue, _B]: ...
     noneValue: _NoneValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NoneValue]
-    maybe_noneValue: _NoneValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NoneValue | None]
+    maybe_noneValue: _NoneValue_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NoneValue | None]
     float64Value: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float]
-    maybe_float64Value: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float | None]
+    maybe_float64Value: _MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float]]
     int64Value: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int]
-    maybe_int64Value: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int | None]
+    maybe_int64Value: _MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int]]
     stringValue: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str]
-    maybe_stringValue: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str | None]
+    maybe_stringValue: _MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str]]
     boolValue: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool]
-    maybe_boolValue: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool | None]
+    maybe_boolValue: _MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool]]
     tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_shape_pb2.TensorShapeProto]
-    maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_shape_pb2.TensorShapeProto | None]
     tensorDtypeValue: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType]
-    maybe_tensorDtypeValue: _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType | None]
+    maybe_tensorDtypeValue: _MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType]]
     tensorSpecValue: _TensorSpecProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TensorSpecProto]
-    maybe_tensorSpecValue: _TensorSpecProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TensorSpecProto | None]
+    maybe_tensorSpecValue: _TensorSpecProto_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TensorSpecProto | None]
     typeSpecValue: _TypeSpecProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TypeSpecProto]
-    maybe_typeSpecValue: _TypeSpecProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TypeSpecProto | None]
+    maybe_typeSpecValue: _TypeSpecProto_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TypeSpecProto | None]
     boundedTensorSpecValue: _BoundedTensorSpecProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.BoundedTensorSpecProto]
-    maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.BoundedTensorSpecProto | None]
+    maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.BoundedTensorSpecProto | None]
     listValue: _ListValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.ListValue]
-    maybe_listValue: _ListValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.ListValue | None]
+    maybe_listValue: _ListValue_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.ListValue | None]
     tupleValue: _TupleValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TupleValue]
-    maybe_tupleValue: _TupleValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TupleValue | None]
+    maybe_tupleValue: _TupleValue_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TupleValue | None]
     dictValue: _DictValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.DictValue]
-    maybe_dictValue: _DictValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.DictValue | None]
+    maybe_dictValue: _DictValue_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.DictValue | None]
     namedTupleValue: _NamedTupleValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NamedTupleValue]
-    maybe_namedTupleValue: _NamedTupleValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NamedTupleValue | None]
+    maybe_namedTupleValue: _NamedTupleValue_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NamedTupleValue | None]
     tensorValue: _tensor_fields._TensorProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto]
-    maybe_tensorValue: _tensor_fields._TensorProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto | None]
+    maybe_tensorValue: _tensor_fields._TensorProto_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto | None]
     numpyValue: _tensor_fields._TensorProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto]
-    maybe_numpyValue: _tensor_fields._TensorProto_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto | None]
+    maybe_numpyValue: _tensor_fields._TensorProto_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto | None]
     key: _Traversal[_struct_pb2.NamedTupleValue, _py.str]
     value: _StructuredValue_Traversal[_struct_pb2.NamedTupleValue, _struct_pb2.StructuredValue]
-    maybe_value: _StructuredValue_Traversal[_struct_pb2.NamedTupleValue, _struct_pb2.StructuredValue | None]
+    maybe_value: _StructuredValue_MaybeTraversal[_struct_pb2.NamedTupleValue, _struct_pb2.StructuredValue | None]
+
+class _By_Owner1:
+    @_t.overload
+    def get(self, message: _struct_pb2.ListValue | _struct_pb2.TupleValue, /) -> _struct_pb2.StructuredValue: ...
+    @_t.overload
+    def get(self, message: _struct_pb2.NamedTupleValue, /) -> _struct_pb2.PairValue: ...
+    @_t.overload
+    def collect(self, message: _struct_pb2.ListValue | _struct_pb2.TupleValue, /) -> _py.list[_struct_pb2.StructuredValue]: ...
+    @_t.overload
+    def collect(self, message: _struct_pb2.NamedTupleValue, /) -> _py.list[_struct_pb2.PairValue]: ...
+    @_t.overload
+    def set(self, value: _struct_pb2.StructuredValue, /) -> _Update[_struct_pb2.ListValue | _struct_pb2.TupleValue]: ...
+    @_t.overload
+    def set(self, value: _struct_pb2.PairValue, /) -> _Update[_struct_pb2.NamedTupleValue]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue], /) -> _Update[_struct_pb2.ListValue | _struct_pb2.TupleValue]: ...
+    @_t.overload
+    def modify(self, function: _abc.Callable[[_struct_pb2.PairValue], _struct_pb2.PairValue], /) -> _Update[_struct_pb2.NamedTupleValue]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_struct_pb2.StructuredValue], _py.object], /) -> _StructuredValue_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.StructuredValue]: ...
+    @_t.overload
+    def where(self, predicate: _abc.Callable[[_struct_pb2.PairValue], _py.object], /) -> _PairValue_MaybeTraversal[_struct_pb2.NamedTupleValue, _struct_pb2.PairValue]: ...
+    @_t.overload
+    def then(self, other: _Gets[_struct_pb2.StructuredValue, _B], /) -> _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _B]: ...
+    @_t.overload
+    def then(self, other: _Gets[_struct_pb2.PairValue, _B], /) -> _Lens[_struct_pb2.NamedTupleValue, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_struct_pb2.StructuredValue, _B], /) -> _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _B]: ...
+    @_t.overload
+    def then(self, other: _Collects[_struct_pb2.PairValue, _B], /) -> _Traversal[_struct_pb2.NamedTupleValue, _B]: ...
+    present: _By_Owner2
+    noneValue: _NoneValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NoneValue]
+    maybe_noneValue: _NoneValue_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NoneValue | None]
+    float64Value: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float]
+    maybe_float64Value: _MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.float]]
+    int64Value: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int]
+    maybe_int64Value: _MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.int]]
+    stringValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str]
+    maybe_stringValue: _MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.str]]
+    boolValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool]
+    maybe_boolValue: _MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.bool]]
+    tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_shape_pb2.TensorShapeProto]
+    maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_shape_pb2.TensorShapeProto | None]
+    tensorDtypeValue: _Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType]
+    maybe_tensorDtypeValue: _MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType | None, _Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _types_pb2.DataType.ValueType]]
+    tensorSpecValue: _TensorSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TensorSpecProto]
+    maybe_tensorSpecValue: _TensorSpecProto_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TensorSpecProto | None]
+    typeSpecValue: _TypeSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TypeSpecProto]
+    maybe_typeSpecValue: _TypeSpecProto_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TypeSpecProto | None]
+    boundedTensorSpecValue: _BoundedTensorSpecProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.BoundedTensorSpecProto]
+    maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.BoundedTensorSpecProto | None]
+    listValue: _ListValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.ListValue]
+    maybe_listValue: _ListValue_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.ListValue | None]
+    tupleValue: _TupleValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TupleValue]
+    maybe_tupleValue: _TupleValue_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.TupleValue | None]
+    dictValue: _DictValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.DictValue]
+    maybe_dictValue: _DictValue_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.DictValue | None]
+    namedTupleValue: _NamedTupleValue_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NamedTupleValue]
+    maybe_namedTupleValue: _NamedTupleValue_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.NamedTupleValue | None]
+    tensorValue: _tensor_fields._TensorProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto]
+    maybe_tensorValue: _tensor_fields._TensorProto_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto | None]
+    numpyValue: _tensor_fields._TensorProto_Lens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto]
+    maybe_numpyValue: _tensor_fields._TensorProto_MaybeLens[_struct_pb2.ListValue | _struct_pb2.TupleValue, _tensor_pb2.TensorProto | None]
+    key: _Lens[_struct_pb2.NamedTupleValue, _py.str]
+    value: _StructuredValue_Lens[_struct_pb2.NamedTupleValue, _struct_pb2.StructuredValue]
+    maybe_value: _StructuredValue_MaybeLens[_struct_pb2.NamedTupleValue, _struct_pb2.StructuredValue | None]
 
 class _By_Owner0:
     @_t.overload
@@ -420,9 +443,9 @@ class _By_Owner0:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.list[_struct_pb2.PairValue]], _py.list[_struct_pb2.PairValue]], /) -> _Update[_struct_pb2.NamedTupleValue]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_struct_pb2.StructuredValue]], _py.object], /) -> _ListTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.StructuredValue]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_struct_pb2.StructuredValue]], _py.object], /) -> _ListTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.list[_struct_pb2.StructuredValue], _struct_pb2.StructuredValue, _StructuredValue_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.StructuredValue]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.list[_struct_pb2.PairValue]], _py.object], /) -> _ListTraversal[_struct_pb2.NamedTupleValue, _py.list[_struct_pb2.PairValue], _struct_pb2.PairValue, _PairValue_Traversal[_struct_pb2.NamedTupleValue, _struct_pb2.PairValue]]: ...
+    def where(self, predicate: _abc.Callable[[_py.list[_struct_pb2.PairValue]], _py.object], /) -> _ListTraversal[_struct_pb2.NamedTupleValue, _py.list[_struct_pb2.PairValue], _struct_pb2.PairValue, _PairValue_MaybeTraversal[_struct_pb2.NamedTupleValue, _struct_pb2.PairValue], _PairValue_Traversal[_struct_pb2.NamedTupleValue, _struct_pb2.PairValue]]: ...
     @_t.overload
     def append(self, *values: _struct_pb2.StructuredValue) -> _Update[_struct_pb2.ListValue | _struct_pb2.TupleValue]: ...
     @_t.overload
@@ -456,9 +479,9 @@ class _By_Owner3:
     @_t.overload
     def modify(self, function: _abc.Callable[[_py.tuple[_struct_pb2.PairValue, ...]], _py.tuple[_struct_pb2.PairValue, ...]], /) -> _Update[_struct_pb2.NamedTupleValue]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_struct_pb2.StructuredValue, ...]], _py.object], /) -> _ListTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.StructuredValue]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_struct_pb2.StructuredValue, ...]], _py.object], /) -> _ListTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _py.tuple[_struct_pb2.StructuredValue, ...], _struct_pb2.StructuredValue, _StructuredValue_MaybeTraversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.StructuredValue], _StructuredValue_Traversal[_struct_pb2.ListValue | _struct_pb2.TupleValue, _struct_pb2.StructuredValue]]: ...
     @_t.overload
-    def where(self, predicate: _abc.Callable[[_py.tuple[_struct_pb2.PairValue, ...]], _py.object], /) -> _ListTraversal[_struct_pb2.NamedTupleValue, _py.tuple[_struct_pb2.PairValue, ...], _struct_pb2.PairValue, _PairValue_Traversal[_struct_pb2.NamedTupleValue, _struct_pb2.PairValue]]: ...
+    def where(self, predicate: _abc.Callable[[_py.tuple[_struct_pb2.PairValue, ...]], _py.object], /) -> _ListTraversal[_struct_pb2.NamedTupleValue, _py.tuple[_struct_pb2.PairValue, ...], _struct_pb2.PairValue, _PairValue_MaybeTraversal[_struct_pb2.NamedTupleValue, _struct_pb2.PairValue], _PairValue_Traversal[_struct_pb2.NamedTupleValue, _struct_pb2.PairValue]]: ...
     @_t.overload
     def append(self, *values: _struct_pb2.StructuredValue) -> _Update[_struct_pb2.ListValue | _struct_pb2.TupleValue]: ...
     @_t.overload
@@ -482,7 +505,7 @@ dictValue: _DictValue_Lens[_struct_pb2.StructuredValue, _struct_pb2.DictValue]
 
 dtype: _Lens[_struct_pb2.TensorSpecProto | _struct_pb2.BoundedTensorSpecProto, _types_pb2.DataType.ValueType]
 
-fields: _MapLens[_struct_pb2.DictValue, _py.dict[_py.str, _struct_pb2.StructuredValue], _py.str, _StructuredValue_Lens[_struct_pb2.DictValue, _struct_pb2.StructuredValue | None], _StructuredValue_Traversal[_struct_pb2.DictValue, _struct_pb2.StructuredValue | None], _StructuredValue_Traversal[_struct_pb2.DictValue, _struct_pb2.StructuredValue]]
+fields: _MapLens[_struct_pb2.DictValue, _py.dict[_py.str, _struct_pb2.StructuredValue], _py.str, _StructuredValue_MaybeLens[_struct_pb2.DictValue, _struct_pb2.StructuredValue | None], _StructuredValue_MaybeTraversal[_struct_pb2.DictValue, _struct_pb2.StructuredValue | None], _StructuredValue_Traversal[_struct_pb2.DictValue, _struct_pb2.StructuredValue]]
 
 float64Value: _Lens[_struct_pb2.StructuredValue, _py.float]
 
@@ -494,47 +517,47 @@ listValue: _ListValue_Lens[_struct_pb2.StructuredValue, _struct_pb2.ListValue]
 
 maximum: _tensor_fields._TensorProto_Lens[_struct_pb2.BoundedTensorSpecProto, _tensor_pb2.TensorProto]
 
-maybe_boolValue: _Lens[_struct_pb2.StructuredValue, _py.bool | None]
+maybe_boolValue: _MaybeLens[_struct_pb2.StructuredValue, _py.bool | None, _Traversal[_struct_pb2.StructuredValue, _py.bool]]
 
-maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_Lens[_struct_pb2.StructuredValue, _struct_pb2.BoundedTensorSpecProto | None]
+maybe_boundedTensorSpecValue: _BoundedTensorSpecProto_MaybeLens[_struct_pb2.StructuredValue, _struct_pb2.BoundedTensorSpecProto | None]
 
-maybe_dictValue: _DictValue_Lens[_struct_pb2.StructuredValue, _struct_pb2.DictValue | None]
+maybe_dictValue: _DictValue_MaybeLens[_struct_pb2.StructuredValue, _struct_pb2.DictValue | None]
 
-maybe_float64Value: _Lens[_struct_pb2.StructuredValue, _py.float | None]
+maybe_float64Value: _MaybeLens[_struct_pb2.StructuredValue, _py.float | None, _Traversal[_struct_pb2.StructuredValue, _py.float]]
 
-maybe_int64Value: _Lens[_struct_pb2.StructuredValue, _py.int | None]
+maybe_int64Value: _MaybeLens[_struct_pb2.StructuredValue, _py.int | None, _Traversal[_struct_pb2.StructuredValue, _py.int]]
 
-maybe_listValue: _ListValue_Lens[_struct_pb2.StructuredValue, _struct_pb2.ListValue | None]
+maybe_listValue: _ListValue_MaybeLens[_struct_pb2.StructuredValue, _struct_pb2.ListValue | None]
 
-maybe_maximum: _tensor_fields._TensorProto_Lens[_struct_pb2.BoundedTensorSpecProto, _tensor_pb2.TensorProto | None]
+maybe_maximum: _tensor_fields._TensorProto_MaybeLens[_struct_pb2.BoundedTensorSpecProto, _tensor_pb2.TensorProto | None]
 
-maybe_minimum: _tensor_fields._TensorProto_Lens[_struct_pb2.BoundedTensorSpecProto, _tensor_pb2.TensorProto | None]
+maybe_minimum: _tensor_fields._TensorProto_MaybeLens[_struct_pb2.BoundedTensorSpecProto, _tensor_pb2.TensorProto | None]
 
-maybe_namedTupleValue: _NamedTupleValue_Lens[_struct_pb2.StructuredValue, _struct_pb2.NamedTupleValue | None]
+maybe_namedTupleValue: _NamedTupleValue_MaybeLens[_struct_pb2.StructuredValue, _struct_pb2.NamedTupleValue | None]
 
-maybe_noneValue: _NoneValue_Lens[_struct_pb2.StructuredValue, _struct_pb2.NoneValue | None]
+maybe_noneValue: _NoneValue_MaybeLens[_struct_pb2.StructuredValue, _struct_pb2.NoneValue | None]
 
-maybe_numpyValue: _tensor_fields._TensorProto_Lens[_struct_pb2.StructuredValue, _tensor_pb2.TensorProto | None]
+maybe_numpyValue: _tensor_fields._TensorProto_MaybeLens[_struct_pb2.StructuredValue, _tensor_pb2.TensorProto | None]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_struct_pb2.TensorSpecProto | _struct_pb2.BoundedTensorSpecProto, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_struct_pb2.TensorSpecProto | _struct_pb2.BoundedTensorSpecProto, _tensor_shape_pb2.TensorShapeProto | None]
 
-maybe_stringValue: _Lens[_struct_pb2.StructuredValue, _py.str | None]
+maybe_stringValue: _MaybeLens[_struct_pb2.StructuredValue, _py.str | None, _Traversal[_struct_pb2.StructuredValue, _py.str]]
 
-maybe_tensorDtypeValue: _Lens[_struct_pb2.StructuredValue, _types_pb2.DataType.ValueType | None]
+maybe_tensorDtypeValue: _MaybeLens[_struct_pb2.StructuredValue, _types_pb2.DataType.ValueType | None, _Traversal[_struct_pb2.StructuredValue, _types_pb2.DataType.ValueType]]
 
-maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_Lens[_struct_pb2.StructuredValue, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_tensorShapeValue: _tensor_shape_fields._TensorShapeProto_MaybeLens[_struct_pb2.StructuredValue, _tensor_shape_pb2.TensorShapeProto | None]
 
-maybe_tensorSpecValue: _TensorSpecProto_Lens[_struct_pb2.StructuredValue, _struct_pb2.TensorSpecProto | None]
+maybe_tensorSpecValue: _TensorSpecProto_MaybeLens[_struct_pb2.StructuredValue, _struct_pb2.TensorSpecProto | None]
 
-maybe_tensorValue: _tensor_fields._TensorProto_Lens[_struct_pb2.StructuredValue, _tensor_pb2.TensorProto | None]
+maybe_tensorValue: _tensor_fields._TensorProto_MaybeLens[_struct_pb2.StructuredValue, _tensor_pb2.TensorProto | None]
 
-maybe_tupleValue: _TupleValue_Lens[_struct_pb2.StructuredValue, _struct_pb2.TupleValue | None]
+maybe_tupleValue: _TupleValue_MaybeLens[_struct_pb2.StructuredValue, _struct_pb2.TupleValue | None]
 
-maybe_typeSpecValue: _TypeSpecProto_Lens[_struct_pb2.StructuredValue, _struct_pb2.TypeSpecProto | None]
+maybe_typeSpecValue: _TypeSpecProto_MaybeLens[_struct_pb2.StructuredValue, _struct_pb2.TypeSpecProto | None]
 
-maybe_typeState: _StructuredValue_Lens[_struct_pb2.TypeSpecProto, _struct_pb2.StructuredValue | None]
+maybe_typeState: _StructuredValue_MaybeLens[_struct_pb2.TypeSpecProto, _struct_pb2.StructuredValue | None]
 
-maybe_value: _StructuredValue_Lens[_struct_pb2.PairValue, _struct_pb2.StructuredValue | None]
+maybe_value: _StructuredValue_MaybeLens[_struct_pb2.PairValue, _struct_pb2.StructuredValue | None]
 
 minimum: _tensor_fields._TensorProto_Lens[_struct_pb2.BoundedTensorSpecProto, _tensor_pb2.TensorProto]
 

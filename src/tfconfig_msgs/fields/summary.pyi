@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import histogram as _histogram_fields
 from tfconfig_msgs.fields import tensor as _tensor_fields
@@ -76,7 +77,7 @@ class _SummaryMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     pluginData: _SummaryMetadata_PluginData_Lens[_S, _summary_pb2.SummaryMetadata.PluginData]
     """The plugin that shows it."""
-    maybe_pluginData: _SummaryMetadata_PluginData_Lens[_S, _summary_pb2.SummaryMetadata.PluginData | None]
+    maybe_pluginData: _SummaryMetadata_PluginData_MaybeLens[_S, _summary_pb2.SummaryMetadata.PluginData | None]
     """The plugin that shows it."""
     displayName: _Lens[_S, _py.str]
     """A title in place of the tag."""
@@ -90,7 +91,7 @@ class _SummaryMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     pluginData: _SummaryMetadata_PluginData_Traversal[_S, _summary_pb2.SummaryMetadata.PluginData]
     """The plugin that shows it."""
-    maybe_pluginData: _SummaryMetadata_PluginData_Traversal[_S, _summary_pb2.SummaryMetadata.PluginData | None]
+    maybe_pluginData: _SummaryMetadata_PluginData_MaybeTraversal[_S, _summary_pb2.SummaryMetadata.PluginData | None]
     """The plugin that shows it."""
     displayName: _Traversal[_S, _py.str]
     """A title in place of the tag."""
@@ -118,17 +119,17 @@ class _SummaryMetadata_PluginData_Traversal(_Traversal[_S, _A], metaclass=_ABCMe
 class _Summary_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Summary_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListLens[_S, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_Lens[_S, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
+    value: _ListLens[_S, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_MaybeLens[_S, _summary_pb2.Summary.Value], _Summary_Value_MaybeTraversal[_S, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
     """One for each tag."""
-    vec_value: _ListLens[_S, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_Lens[_S, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
+    vec_value: _ListLens[_S, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_MaybeLens[_S, _summary_pb2.Summary.Value], _Summary_Value_MaybeTraversal[_S, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
     """One for each tag."""
 
 class _Summary_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _Summary_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    value: _ListTraversal[_S, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
+    value: _ListTraversal[_S, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_MaybeTraversal[_S, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
     """One for each tag."""
-    vec_value: _ListTraversal[_S, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
+    vec_value: _ListTraversal[_S, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_MaybeTraversal[_S, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]]
     """One for each tag."""
 
 class _Summary_Image_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -174,31 +175,31 @@ class _Summary_Value_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The name of the series, such as `loss`."""
     metadata: _SummaryMetadata_Lens[_S, _summary_pb2.SummaryMetadata]
     """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
-    maybe_metadata: _SummaryMetadata_Lens[_S, _summary_pb2.SummaryMetadata | None]
+    maybe_metadata: _SummaryMetadata_MaybeLens[_S, _summary_pb2.SummaryMetadata | None]
     """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
     simpleValue: _Lens[_S, _py.float]
     """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
-    maybe_simpleValue: _Lens[_S, _py.float | None]
+    maybe_simpleValue: _MaybeLens[_S, _py.float | None, _Traversal[_S, _py.float]]
     """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
     obsoleteOldStyleHistogram: _Lens[_S, _py.bytes]
     """No longer written."""
-    maybe_obsoleteOldStyleHistogram: _Lens[_S, _py.bytes | None]
+    maybe_obsoleteOldStyleHistogram: _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """No longer written."""
     image: _Summary_Image_Lens[_S, _summary_pb2.Summary.Image]
     """An image of TensorFlow 1."""
-    maybe_image: _Summary_Image_Lens[_S, _summary_pb2.Summary.Image | None]
+    maybe_image: _Summary_Image_MaybeLens[_S, _summary_pb2.Summary.Image | None]
     """An image of TensorFlow 1."""
     histo: _histogram_fields._HistogramProto_Lens[_S, _histogram_pb2.HistogramProto]
     """A histogram of TensorFlow 1."""
-    maybe_histo: _histogram_fields._HistogramProto_Lens[_S, _histogram_pb2.HistogramProto | None]
+    maybe_histo: _histogram_fields._HistogramProto_MaybeLens[_S, _histogram_pb2.HistogramProto | None]
     """A histogram of TensorFlow 1."""
     audio: _Summary_Audio_Lens[_S, _summary_pb2.Summary.Audio]
     """A sound of TensorFlow 1."""
-    maybe_audio: _Summary_Audio_Lens[_S, _summary_pb2.Summary.Audio | None]
+    maybe_audio: _Summary_Audio_MaybeLens[_S, _summary_pb2.Summary.Audio | None]
     """A sound of TensorFlow 1."""
     tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto]
     """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
-    maybe_tensor: _tensor_fields._TensorProto_Lens[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensor: _tensor_fields._TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto | None]
     """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
 
 class _Summary_Value_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -210,32 +211,45 @@ class _Summary_Value_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """The name of the series, such as `loss`."""
     metadata: _SummaryMetadata_Traversal[_S, _summary_pb2.SummaryMetadata]
     """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
-    maybe_metadata: _SummaryMetadata_Traversal[_S, _summary_pb2.SummaryMetadata | None]
+    maybe_metadata: _SummaryMetadata_MaybeTraversal[_S, _summary_pb2.SummaryMetadata | None]
     """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
     simpleValue: _Traversal[_S, _py.float]
     """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
-    maybe_simpleValue: _Traversal[_S, _py.float | None]
+    maybe_simpleValue: _MaybeTraversal[_S, _py.float | None, _Traversal[_S, _py.float]]
     """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
     obsoleteOldStyleHistogram: _Traversal[_S, _py.bytes]
     """No longer written."""
-    maybe_obsoleteOldStyleHistogram: _Traversal[_S, _py.bytes | None]
+    maybe_obsoleteOldStyleHistogram: _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """No longer written."""
     image: _Summary_Image_Traversal[_S, _summary_pb2.Summary.Image]
     """An image of TensorFlow 1."""
-    maybe_image: _Summary_Image_Traversal[_S, _summary_pb2.Summary.Image | None]
+    maybe_image: _Summary_Image_MaybeTraversal[_S, _summary_pb2.Summary.Image | None]
     """An image of TensorFlow 1."""
     histo: _histogram_fields._HistogramProto_Traversal[_S, _histogram_pb2.HistogramProto]
     """A histogram of TensorFlow 1."""
-    maybe_histo: _histogram_fields._HistogramProto_Traversal[_S, _histogram_pb2.HistogramProto | None]
+    maybe_histo: _histogram_fields._HistogramProto_MaybeTraversal[_S, _histogram_pb2.HistogramProto | None]
     """A histogram of TensorFlow 1."""
     audio: _Summary_Audio_Traversal[_S, _summary_pb2.Summary.Audio]
     """A sound of TensorFlow 1."""
-    maybe_audio: _Summary_Audio_Traversal[_S, _summary_pb2.Summary.Audio | None]
+    maybe_audio: _Summary_Audio_MaybeTraversal[_S, _summary_pb2.Summary.Audio | None]
     """A sound of TensorFlow 1."""
     tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto]
     """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
-    maybe_tensor: _tensor_fields._TensorProto_Traversal[_S, _tensor_pb2.TensorProto | None]
+    maybe_tensor: _tensor_fields._TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto | None]
     """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
+
+class _SummaryMetadata_MaybeLens(_SummaryMetadata_Lens[_S, _A], _CanBeAbsent[_SummaryMetadata_Traversal[_S, _summary_pb2.SummaryMetadata]], metaclass=_ABCMeta): ...
+class _SummaryMetadata_MaybeTraversal(_SummaryMetadata_Traversal[_S, _A], _CanBeAbsent[_SummaryMetadata_Traversal[_S, _summary_pb2.SummaryMetadata]], metaclass=_ABCMeta): ...
+class _SummaryMetadata_PluginData_MaybeLens(_SummaryMetadata_PluginData_Lens[_S, _A], _CanBeAbsent[_SummaryMetadata_PluginData_Traversal[_S, _summary_pb2.SummaryMetadata.PluginData]], metaclass=_ABCMeta): ...
+class _SummaryMetadata_PluginData_MaybeTraversal(_SummaryMetadata_PluginData_Traversal[_S, _A], _CanBeAbsent[_SummaryMetadata_PluginData_Traversal[_S, _summary_pb2.SummaryMetadata.PluginData]], metaclass=_ABCMeta): ...
+class _Summary_MaybeLens(_Summary_Lens[_S, _A], _CanBeAbsent[_Summary_Traversal[_S, _summary_pb2.Summary]], metaclass=_ABCMeta): ...
+class _Summary_MaybeTraversal(_Summary_Traversal[_S, _A], _CanBeAbsent[_Summary_Traversal[_S, _summary_pb2.Summary]], metaclass=_ABCMeta): ...
+class _Summary_Image_MaybeLens(_Summary_Image_Lens[_S, _A], _CanBeAbsent[_Summary_Image_Traversal[_S, _summary_pb2.Summary.Image]], metaclass=_ABCMeta): ...
+class _Summary_Image_MaybeTraversal(_Summary_Image_Traversal[_S, _A], _CanBeAbsent[_Summary_Image_Traversal[_S, _summary_pb2.Summary.Image]], metaclass=_ABCMeta): ...
+class _Summary_Audio_MaybeLens(_Summary_Audio_Lens[_S, _A], _CanBeAbsent[_Summary_Audio_Traversal[_S, _summary_pb2.Summary.Audio]], metaclass=_ABCMeta): ...
+class _Summary_Audio_MaybeTraversal(_Summary_Audio_Traversal[_S, _A], _CanBeAbsent[_Summary_Audio_Traversal[_S, _summary_pb2.Summary.Audio]], metaclass=_ABCMeta): ...
+class _Summary_Value_MaybeLens(_Summary_Value_Lens[_S, _A], _CanBeAbsent[_Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]], metaclass=_ABCMeta): ...
+class _Summary_Value_MaybeTraversal(_Summary_Value_Traversal[_S, _A], _CanBeAbsent[_Summary_Value_Traversal[_S, _summary_pb2.Summary.Value]], metaclass=_ABCMeta): ...
 
 audio: _Summary_Audio_Lens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Audio]
 """A sound of TensorFlow 1."""
@@ -267,28 +281,28 @@ image: _Summary_Image_Lens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Imag
 
 lengthFrames: _Lens[_summary_pb2.Summary.Audio, _py.int]
 
-maybe_audio: _Summary_Audio_Lens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Audio | None]
+maybe_audio: _Summary_Audio_MaybeLens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Audio | None]
 """A sound of TensorFlow 1."""
 
-maybe_histo: _histogram_fields._HistogramProto_Lens[_summary_pb2.Summary.Value, _histogram_pb2.HistogramProto | None]
+maybe_histo: _histogram_fields._HistogramProto_MaybeLens[_summary_pb2.Summary.Value, _histogram_pb2.HistogramProto | None]
 """A histogram of TensorFlow 1."""
 
-maybe_image: _Summary_Image_Lens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Image | None]
+maybe_image: _Summary_Image_MaybeLens[_summary_pb2.Summary.Value, _summary_pb2.Summary.Image | None]
 """An image of TensorFlow 1."""
 
-maybe_metadata: _SummaryMetadata_Lens[_summary_pb2.Summary.Value, _summary_pb2.SummaryMetadata | None]
+maybe_metadata: _SummaryMetadata_MaybeLens[_summary_pb2.Summary.Value, _summary_pb2.SummaryMetadata | None]
 """Which plugin shows it. TensorFlow 1's writer gives it only with a tag's first value."""
 
-maybe_obsoleteOldStyleHistogram: _Lens[_summary_pb2.Summary.Value, _py.bytes | None]
+maybe_obsoleteOldStyleHistogram: _MaybeLens[_summary_pb2.Summary.Value, _py.bytes | None, _Traversal[_summary_pb2.Summary.Value, _py.bytes]]
 """No longer written."""
 
-maybe_pluginData: _SummaryMetadata_PluginData_Lens[_summary_pb2.SummaryMetadata, _summary_pb2.SummaryMetadata.PluginData | None]
+maybe_pluginData: _SummaryMetadata_PluginData_MaybeLens[_summary_pb2.SummaryMetadata, _summary_pb2.SummaryMetadata.PluginData | None]
 """The plugin that shows it."""
 
-maybe_simpleValue: _Lens[_summary_pb2.Summary.Value, _py.float | None]
+maybe_simpleValue: _MaybeLens[_summary_pb2.Summary.Value, _py.float | None, _Traversal[_summary_pb2.Summary.Value, _py.float]]
 """A scalar of TensorFlow 1. Test for its presence, as 0 is a value."""
 
-maybe_tensor: _tensor_fields._TensorProto_Lens[_summary_pb2.Summary.Value, _tensor_pb2.TensorProto | None]
+maybe_tensor: _tensor_fields._TensorProto_MaybeLens[_summary_pb2.Summary.Value, _tensor_pb2.TensorProto | None]
 """Any value of TensorFlow 2. A scalar has rank 0, and the plugin `scalars`."""
 
 metadata: _SummaryMetadata_Lens[_summary_pb2.Summary.Value, _summary_pb2.SummaryMetadata]
@@ -324,10 +338,10 @@ tensor: _tensor_fields._TensorProto_Lens[_summary_pb2.Summary.Value, _tensor_pb2
 
 typeHint: _Lens[_summary_pb2.SummaryDescription, _py.str]
 
-value: _ListLens[_summary_pb2.Summary, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_Lens[_summary_pb2.Summary, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_summary_pb2.Summary, _summary_pb2.Summary.Value]]
+value: _ListLens[_summary_pb2.Summary, _py.list[_summary_pb2.Summary.Value], _summary_pb2.Summary.Value, _Summary_Value_MaybeLens[_summary_pb2.Summary, _summary_pb2.Summary.Value], _Summary_Value_MaybeTraversal[_summary_pb2.Summary, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_summary_pb2.Summary, _summary_pb2.Summary.Value]]
 """One for each tag."""
 
-vec_value: _ListLens[_summary_pb2.Summary, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_Lens[_summary_pb2.Summary, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_summary_pb2.Summary, _summary_pb2.Summary.Value]]
+vec_value: _ListLens[_summary_pb2.Summary, _py.tuple[_summary_pb2.Summary.Value, ...], _summary_pb2.Summary.Value, _Summary_Value_MaybeLens[_summary_pb2.Summary, _summary_pb2.Summary.Value], _Summary_Value_MaybeTraversal[_summary_pb2.Summary, _summary_pb2.Summary.Value], _Summary_Value_Traversal[_summary_pb2.Summary, _summary_pb2.Summary.Value]]
 """One for each tag."""
 
 width: _Lens[_summary_pb2.Summary.Image, _py.int]

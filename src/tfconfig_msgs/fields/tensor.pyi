@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import resource_handle as _resource_handle_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
@@ -70,63 +71,63 @@ class _TensorProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The type of the elements, which also chooses the typed field."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
     """Absent, or without dimensions, for a scalar."""
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     """Absent, or without dimensions, for a scalar."""
     versionNumber: _Lens[_S, _py.int]
     """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensorContent: _Lens[_S, _py.bytes]
     """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
-    halfVal: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    halfVal: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    vec_halfVal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_halfVal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    floatVal: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    floatVal: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_FLOAT."""
-    vec_floatVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_floatVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_FLOAT."""
-    doubleVal: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    doubleVal: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_DOUBLE."""
-    vec_doubleVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_doubleVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_DOUBLE."""
-    intVal: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    intVal: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    vec_intVal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_intVal: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    stringVal: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    stringVal: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """For DT_STRING."""
-    vec_stringVal: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    vec_stringVal: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """For DT_STRING."""
-    scomplexVal: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    scomplexVal: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    vec_scomplexVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_scomplexVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    int64Val: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    int64Val: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_INT64."""
-    vec_int64Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_int64Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_INT64."""
-    boolVal: _ListLens[_S, _py.list[_py.bool], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    boolVal: _ListLens[_S, _py.list[_py.bool], _py.bool, _MaybeLens[_S, _py.bool, _Traversal[_S, _py.bool]], _MaybeTraversal[_S, _py.bool, _Traversal[_S, _py.bool]], _Traversal[_S, _py.bool]]
     """For DT_BOOL."""
-    vec_boolVal: _ListLens[_S, _py.tuple[_py.bool, ...], _py.bool, _Lens[_S, _py.bool], _Traversal[_S, _py.bool]]
+    vec_boolVal: _ListLens[_S, _py.tuple[_py.bool, ...], _py.bool, _MaybeLens[_S, _py.bool, _Traversal[_S, _py.bool]], _MaybeTraversal[_S, _py.bool, _Traversal[_S, _py.bool]], _Traversal[_S, _py.bool]]
     """For DT_BOOL."""
-    dcomplexVal: _ListLens[_S, _py.list[_py.float], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    dcomplexVal: _ListLens[_S, _py.list[_py.float], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    vec_dcomplexVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _Lens[_S, _py.float], _Traversal[_S, _py.float]]
+    vec_dcomplexVal: _ListLens[_S, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_S, _py.float, _Traversal[_S, _py.float]], _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    resourceHandleVal: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
+    resourceHandleVal: _ListLens[_S, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    vec_resourceHandleVal: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
+    vec_resourceHandleVal: _ListLens[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    variantVal: _ListLens[_S, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Lens[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
+    variantVal: _ListLens[_S, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_MaybeLens[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_MaybeTraversal[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    vec_variantVal: _ListLens[_S, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Lens[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
+    vec_variantVal: _ListLens[_S, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_MaybeLens[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_MaybeTraversal[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    uint32Val: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    uint32Val: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_UINT32."""
-    vec_uint32Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_uint32Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_UINT32."""
-    uint64Val: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    uint64Val: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_UINT64."""
-    vec_uint64Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_uint64Val: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_UINT64."""
     float8Val: _Lens[_S, _py.bytes]
     """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
@@ -138,63 +139,63 @@ class _TensorProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """The type of the elements, which also chooses the typed field."""
     tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
     """Absent, or without dimensions, for a scalar."""
-    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     """Absent, or without dimensions, for a scalar."""
     versionNumber: _Traversal[_S, _py.int]
     """Always 0, under which a typed field's last value repeats to fill the shape."""
     tensorContent: _Traversal[_S, _py.bytes]
     """All elements as raw bytes, in C order. If it is not empty, the typed fields are ignored."""
-    halfVal: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    halfVal: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    vec_halfVal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_halfVal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
-    floatVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    floatVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_FLOAT."""
-    vec_floatVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    vec_floatVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_FLOAT."""
-    doubleVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    doubleVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_DOUBLE."""
-    vec_doubleVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    vec_doubleVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_DOUBLE."""
-    intVal: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    intVal: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    vec_intVal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_intVal: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_INT32, all narrower integers, and the quantized types."""
-    stringVal: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
+    stringVal: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """For DT_STRING."""
-    vec_stringVal: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    vec_stringVal: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
     """For DT_STRING."""
-    scomplexVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    scomplexVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    vec_scomplexVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    vec_scomplexVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_COMPLEX64: real and imaginary parts in turn."""
-    int64Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    int64Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_INT64."""
-    vec_int64Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_int64Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_INT64."""
-    boolVal: _ListTraversal[_S, _py.list[_py.bool], _py.bool, _Traversal[_S, _py.bool]]
+    boolVal: _ListTraversal[_S, _py.list[_py.bool], _py.bool, _MaybeTraversal[_S, _py.bool, _Traversal[_S, _py.bool]], _Traversal[_S, _py.bool]]
     """For DT_BOOL."""
-    vec_boolVal: _ListTraversal[_S, _py.tuple[_py.bool, ...], _py.bool, _Traversal[_S, _py.bool]]
+    vec_boolVal: _ListTraversal[_S, _py.tuple[_py.bool, ...], _py.bool, _MaybeTraversal[_S, _py.bool, _Traversal[_S, _py.bool]], _Traversal[_S, _py.bool]]
     """For DT_BOOL."""
-    dcomplexVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _Traversal[_S, _py.float]]
+    dcomplexVal: _ListTraversal[_S, _py.list[_py.float], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    vec_dcomplexVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _Traversal[_S, _py.float]]
+    vec_dcomplexVal: _ListTraversal[_S, _py.tuple[_py.float, ...], _py.float, _MaybeTraversal[_S, _py.float, _Traversal[_S, _py.float]], _Traversal[_S, _py.float]]
     """For DT_COMPLEX128: real and imaginary parts in turn."""
-    resourceHandleVal: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
+    resourceHandleVal: _ListTraversal[_S, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    vec_resourceHandleVal: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
+    vec_resourceHandleVal: _ListTraversal[_S, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_S, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_S, _resource_handle_pb2.ResourceHandleProto]]
     """For DT_RESOURCE, which has no array form."""
-    variantVal: _ListTraversal[_S, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
+    variantVal: _ListTraversal[_S, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_MaybeTraversal[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    vec_variantVal: _ListTraversal[_S, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
+    vec_variantVal: _ListTraversal[_S, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_MaybeTraversal[_S, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]]
     """For DT_VARIANT, which has no array form."""
-    uint32Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    uint32Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_UINT32."""
-    vec_uint32Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_uint32Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_UINT32."""
-    uint64Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    uint64Val: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_UINT64."""
-    vec_uint64Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_uint64Val: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """For DT_UINT64."""
     float8Val: _Traversal[_S, _py.bytes]
     """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
@@ -206,9 +207,9 @@ class _VariantTensorDataProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The name under which its decoder is registered."""
     metadata: _Lens[_S, _py.bytes]
     """Its state other than tensors, in a format of its own."""
-    tensors: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_Lens[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensors: _ListLens[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """The tensors that it holds."""
-    vec_tensors: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_Lens[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensors: _ListLens[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_MaybeLens[_S, _tensor_pb2.TensorProto], _TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """The tensors that it holds."""
 
 class _VariantTensorDataProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -218,18 +219,23 @@ class _VariantTensorDataProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """The name under which its decoder is registered."""
     metadata: _Traversal[_S, _py.bytes]
     """Its state other than tensors, in a format of its own."""
-    tensors: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    tensors: _ListTraversal[_S, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """The tensors that it holds."""
-    vec_tensors: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
+    vec_tensors: _ListTraversal[_S, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_MaybeTraversal[_S, _tensor_pb2.TensorProto], _TensorProto_Traversal[_S, _tensor_pb2.TensorProto]]
     """The tensors that it holds."""
 
-boolVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.bool], _py.bool, _Lens[_tensor_pb2.TensorProto, _py.bool], _Traversal[_tensor_pb2.TensorProto, _py.bool]]
+class _TensorProto_MaybeLens(_TensorProto_Lens[_S, _A], _CanBeAbsent[_TensorProto_Traversal[_S, _tensor_pb2.TensorProto]], metaclass=_ABCMeta): ...
+class _TensorProto_MaybeTraversal(_TensorProto_Traversal[_S, _A], _CanBeAbsent[_TensorProto_Traversal[_S, _tensor_pb2.TensorProto]], metaclass=_ABCMeta): ...
+class _VariantTensorDataProto_MaybeLens(_VariantTensorDataProto_Lens[_S, _A], _CanBeAbsent[_VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]], metaclass=_ABCMeta): ...
+class _VariantTensorDataProto_MaybeTraversal(_VariantTensorDataProto_Traversal[_S, _A], _CanBeAbsent[_VariantTensorDataProto_Traversal[_S, _tensor_pb2.VariantTensorDataProto]], metaclass=_ABCMeta): ...
+
+boolVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.bool], _py.bool, _MaybeLens[_tensor_pb2.TensorProto, _py.bool, _Traversal[_tensor_pb2.TensorProto, _py.bool]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.bool, _Traversal[_tensor_pb2.TensorProto, _py.bool]], _Traversal[_tensor_pb2.TensorProto, _py.bool]]
 """For DT_BOOL."""
 
-dcomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+dcomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _MaybeLens[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 """For DT_COMPLEX128: real and imaginary parts in turn."""
 
-doubleVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+doubleVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _MaybeLens[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 """For DT_DOUBLE."""
 
 dtype: _Lens[_tensor_pb2.TensorProto, _types_pb2.DataType.ValueType]
@@ -238,31 +244,31 @@ dtype: _Lens[_tensor_pb2.TensorProto, _types_pb2.DataType.ValueType]
 float8Val: _Lens[_tensor_pb2.TensorProto, _py.bytes]
 """For the floats of 8 and 4 bits: each element's bits in a byte. Since TensorFlow 2.12."""
 
-floatVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+floatVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _MaybeLens[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 """For DT_FLOAT."""
 
-halfVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+halfVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
 
-int64Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+int64Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_INT64."""
 
-intVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+intVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_INT32, all narrower integers, and the quantized types."""
 
-maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_pb2.TensorProto, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_tensorShape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_tensor_pb2.TensorProto, _tensor_shape_pb2.TensorShapeProto | None]
 """Absent, or without dimensions, for a scalar."""
 
 metadata: _Lens[_tensor_pb2.VariantTensorDataProto, _py.bytes]
 """Its state other than tensors, in a format of its own."""
 
-resourceHandleVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto]]
+resourceHandleVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_resource_handle_pb2.ResourceHandleProto], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto]]
 """For DT_RESOURCE, which has no array form."""
 
-scomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+scomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.float], _py.float, _MaybeLens[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 """For DT_COMPLEX64: real and imaginary parts in turn."""
 
-stringVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.bytes], _py.bytes, _Lens[_tensor_pb2.TensorProto, _py.bytes], _Traversal[_tensor_pb2.TensorProto, _py.bytes]]
+stringVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.bytes], _py.bytes, _MaybeLens[_tensor_pb2.TensorProto, _py.bytes, _Traversal[_tensor_pb2.TensorProto, _py.bytes]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.bytes, _Traversal[_tensor_pb2.TensorProto, _py.bytes]], _Traversal[_tensor_pb2.TensorProto, _py.bytes]]
 """For DT_STRING."""
 
 tensorContent: _Lens[_tensor_pb2.TensorProto, _py.bytes]
@@ -271,61 +277,61 @@ tensorContent: _Lens[_tensor_pb2.TensorProto, _py.bytes]
 tensorShape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_pb2.TensorProto, _tensor_shape_pb2.TensorShapeProto]
 """Absent, or without dimensions, for a scalar."""
 
-tensors: _ListLens[_tensor_pb2.VariantTensorDataProto, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_Lens[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_Traversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto]]
+tensors: _ListLens[_tensor_pb2.VariantTensorDataProto, _py.list[_tensor_pb2.TensorProto], _tensor_pb2.TensorProto, _TensorProto_MaybeLens[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_MaybeTraversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_Traversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto]]
 """The tensors that it holds."""
 
 typeName: _Lens[_tensor_pb2.VariantTensorDataProto, _py.str]
 """The name under which its decoder is registered."""
 
-uint32Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+uint32Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_UINT32."""
 
-uint64Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+uint64Val: _ListLens[_tensor_pb2.TensorProto, _py.list[_py.int], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_UINT64."""
 
-variantVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Lens[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto]]
+variantVal: _ListLens[_tensor_pb2.TensorProto, _py.list[_tensor_pb2.VariantTensorDataProto], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_MaybeLens[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_MaybeTraversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto]]
 """For DT_VARIANT, which has no array form."""
 
-vec_boolVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.bool, ...], _py.bool, _Lens[_tensor_pb2.TensorProto, _py.bool], _Traversal[_tensor_pb2.TensorProto, _py.bool]]
+vec_boolVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.bool, ...], _py.bool, _MaybeLens[_tensor_pb2.TensorProto, _py.bool, _Traversal[_tensor_pb2.TensorProto, _py.bool]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.bool, _Traversal[_tensor_pb2.TensorProto, _py.bool]], _Traversal[_tensor_pb2.TensorProto, _py.bool]]
 """For DT_BOOL."""
 
-vec_dcomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+vec_dcomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 """For DT_COMPLEX128: real and imaginary parts in turn."""
 
-vec_doubleVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+vec_doubleVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 """For DT_DOUBLE."""
 
-vec_floatVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+vec_floatVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 """For DT_FLOAT."""
 
-vec_halfVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_halfVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_HALF and DT_BFLOAT16: each element's 16 bits, not its value."""
 
-vec_int64Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_int64Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_INT64."""
 
-vec_intVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_intVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_INT32, all narrower integers, and the quantized types."""
 
-vec_resourceHandleVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_Lens[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto]]
+vec_resourceHandleVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_resource_handle_pb2.ResourceHandleProto, ...], _resource_handle_pb2.ResourceHandleProto, _resource_handle_fields._ResourceHandleProto_MaybeLens[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_MaybeTraversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto], _resource_handle_fields._ResourceHandleProto_Traversal[_tensor_pb2.TensorProto, _resource_handle_pb2.ResourceHandleProto]]
 """For DT_RESOURCE, which has no array form."""
 
-vec_scomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _Lens[_tensor_pb2.TensorProto, _py.float], _Traversal[_tensor_pb2.TensorProto, _py.float]]
+vec_scomplexVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.float, ...], _py.float, _MaybeLens[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.float, _Traversal[_tensor_pb2.TensorProto, _py.float]], _Traversal[_tensor_pb2.TensorProto, _py.float]]
 """For DT_COMPLEX64: real and imaginary parts in turn."""
 
-vec_stringVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_tensor_pb2.TensorProto, _py.bytes], _Traversal[_tensor_pb2.TensorProto, _py.bytes]]
+vec_stringVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_tensor_pb2.TensorProto, _py.bytes, _Traversal[_tensor_pb2.TensorProto, _py.bytes]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.bytes, _Traversal[_tensor_pb2.TensorProto, _py.bytes]], _Traversal[_tensor_pb2.TensorProto, _py.bytes]]
 """For DT_STRING."""
 
-vec_tensors: _ListLens[_tensor_pb2.VariantTensorDataProto, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_Lens[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_Traversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto]]
+vec_tensors: _ListLens[_tensor_pb2.VariantTensorDataProto, _py.tuple[_tensor_pb2.TensorProto, ...], _tensor_pb2.TensorProto, _TensorProto_MaybeLens[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_MaybeTraversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto], _TensorProto_Traversal[_tensor_pb2.VariantTensorDataProto, _tensor_pb2.TensorProto]]
 """The tensors that it holds."""
 
-vec_uint32Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_uint32Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_UINT32."""
 
-vec_uint64Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _Lens[_tensor_pb2.TensorProto, _py.int], _Traversal[_tensor_pb2.TensorProto, _py.int]]
+vec_uint64Val: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _MaybeTraversal[_tensor_pb2.TensorProto, _py.int, _Traversal[_tensor_pb2.TensorProto, _py.int]], _Traversal[_tensor_pb2.TensorProto, _py.int]]
 """For DT_UINT64."""
 
-vec_variantVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_Lens[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto]]
+vec_variantVal: _ListLens[_tensor_pb2.TensorProto, _py.tuple[_tensor_pb2.VariantTensorDataProto, ...], _tensor_pb2.VariantTensorDataProto, _VariantTensorDataProto_MaybeLens[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_MaybeTraversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto], _VariantTensorDataProto_Traversal[_tensor_pb2.TensorProto, _tensor_pb2.VariantTensorDataProto]]
 """For DT_VARIANT, which has no array form."""
 
 versionNumber: _Lens[_tensor_pb2.TensorProto, _py.int]

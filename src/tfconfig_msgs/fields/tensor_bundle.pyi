@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
 from tfconfig_msgs.fields import tensor_slice as _tensor_slice_fields
@@ -48,7 +49,7 @@ class _BundleHeaderProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     numShards: _Lens[_S, _py.int]
     endianness: _Lens[_S, _tensor_bundle_pb2.BundleHeaderProto.Endianness.ValueType]
     version: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef]
-    maybe_version: _versions_fields._VersionDef_Lens[_S, _versions_pb2.VersionDef | None]
+    maybe_version: _versions_fields._VersionDef_MaybeLens[_S, _versions_pb2.VersionDef | None]
 
 class _BundleHeaderProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BundleHeaderProto_Traversal[_S, _A]:
@@ -56,33 +57,33 @@ class _BundleHeaderProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     numShards: _Traversal[_S, _py.int]
     endianness: _Traversal[_S, _tensor_bundle_pb2.BundleHeaderProto.Endianness.ValueType]
     version: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef]
-    maybe_version: _versions_fields._VersionDef_Traversal[_S, _versions_pb2.VersionDef | None]
+    maybe_version: _versions_fields._VersionDef_MaybeTraversal[_S, _versions_pb2.VersionDef | None]
 
 class _BundleEntryProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BundleEntryProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Lens[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     shardId: _Lens[_S, _py.int]
     offset: _Lens[_S, _py.int]
     size: _Lens[_S, _py.int]
     crc32c: _Lens[_S, _py.int]
-    slices: _ListLens[_S, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Lens[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
-    vec_slices: _ListLens[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Lens[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
+    slices: _ListLens[_S, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeLens[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
+    vec_slices: _ListLens[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeLens[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
 
 class _BundleEntryProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BundleEntryProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     dtype: _Traversal[_S, _types_pb2.DataType.ValueType]
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     shardId: _Traversal[_S, _py.int]
     offset: _Traversal[_S, _py.int]
     size: _Traversal[_S, _py.int]
     crc32c: _Traversal[_S, _py.int]
-    slices: _ListTraversal[_S, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
-    vec_slices: _ListTraversal[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
+    slices: _ListTraversal[_S, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
+    vec_slices: _ListTraversal[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]]
 
 crc32c: _Lens[_tensor_bundle_pb2.BundleEntryProto, _py.int]
 
@@ -90,9 +91,9 @@ dtype: _Lens[_tensor_bundle_pb2.BundleEntryProto, _types_pb2.DataType.ValueType]
 
 endianness: _Lens[_tensor_bundle_pb2.BundleHeaderProto, _tensor_bundle_pb2.BundleHeaderProto.Endianness.ValueType]
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_bundle_pb2.BundleEntryProto, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_tensor_bundle_pb2.BundleEntryProto, _tensor_shape_pb2.TensorShapeProto | None]
 
-maybe_version: _versions_fields._VersionDef_Lens[_tensor_bundle_pb2.BundleHeaderProto, _versions_pb2.VersionDef | None]
+maybe_version: _versions_fields._VersionDef_MaybeLens[_tensor_bundle_pb2.BundleHeaderProto, _versions_pb2.VersionDef | None]
 
 numShards: _Lens[_tensor_bundle_pb2.BundleHeaderProto, _py.int]
 
@@ -104,8 +105,8 @@ shardId: _Lens[_tensor_bundle_pb2.BundleEntryProto, _py.int]
 
 size: _Lens[_tensor_bundle_pb2.BundleEntryProto, _py.int]
 
-slices: _ListLens[_tensor_bundle_pb2.BundleEntryProto, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Lens[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto]]
+slices: _ListLens[_tensor_bundle_pb2.BundleEntryProto, _py.list[_tensor_slice_pb2.TensorSliceProto], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeLens[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto]]
 
-vec_slices: _ListLens[_tensor_bundle_pb2.BundleEntryProto, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_Lens[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto]]
+vec_slices: _ListLens[_tensor_bundle_pb2.BundleEntryProto, _py.tuple[_tensor_slice_pb2.TensorSliceProto, ...], _tensor_slice_pb2.TensorSliceProto, _tensor_slice_fields._TensorSliceProto_MaybeLens[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_MaybeTraversal[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto], _tensor_slice_fields._TensorSliceProto_Traversal[_tensor_bundle_pb2.BundleEntryProto, _tensor_slice_pb2.TensorSliceProto]]
 
 version: _versions_fields._VersionDef_Lens[_tensor_bundle_pb2.BundleHeaderProto, _versions_pb2.VersionDef]

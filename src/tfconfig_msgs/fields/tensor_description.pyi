@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import allocation_description as _allocation_description_fields
 from tfconfig_msgs.fields import tensor_shape as _tensor_shape_fields
@@ -39,11 +40,11 @@ class _TensorDescription_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Type of the elements, such as DT_FLOAT for float32."""
     shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto]
     """Length of each axis; a scalar has none."""
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto | None]
     """Length of each axis; a scalar has none."""
     allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription]
     """Size and origin of the buffer. Unset for a tensor that has no buffer."""
-    maybe_allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_S, _allocation_description_pb2.AllocationDescription | None]
+    maybe_allocationDescription: _allocation_description_fields._AllocationDescription_MaybeLens[_S, _allocation_description_pb2.AllocationDescription | None]
     """Size and origin of the buffer. Unset for a tensor that has no buffer."""
 
 class _TensorDescription_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -53,12 +54,15 @@ class _TensorDescription_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Type of the elements, such as DT_FLOAT for float32."""
     shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]
     """Length of each axis; a scalar has none."""
-    maybe_shape: _tensor_shape_fields._TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
+    maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto | None]
     """Length of each axis; a scalar has none."""
     allocationDescription: _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription]
     """Size and origin of the buffer. Unset for a tensor that has no buffer."""
-    maybe_allocationDescription: _allocation_description_fields._AllocationDescription_Traversal[_S, _allocation_description_pb2.AllocationDescription | None]
+    maybe_allocationDescription: _allocation_description_fields._AllocationDescription_MaybeTraversal[_S, _allocation_description_pb2.AllocationDescription | None]
     """Size and origin of the buffer. Unset for a tensor that has no buffer."""
+
+class _TensorDescription_MaybeLens(_TensorDescription_Lens[_S, _A], _CanBeAbsent[_TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription]], metaclass=_ABCMeta): ...
+class _TensorDescription_MaybeTraversal(_TensorDescription_Traversal[_S, _A], _CanBeAbsent[_TensorDescription_Traversal[_S, _tensor_description_pb2.TensorDescription]], metaclass=_ABCMeta): ...
 
 allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_tensor_description_pb2.TensorDescription, _allocation_description_pb2.AllocationDescription]
 """Size and origin of the buffer. Unset for a tensor that has no buffer."""
@@ -66,10 +70,10 @@ allocationDescription: _allocation_description_fields._AllocationDescription_Len
 dtype: _Lens[_tensor_description_pb2.TensorDescription, _types_pb2.DataType.ValueType]
 """Type of the elements, such as DT_FLOAT for float32."""
 
-maybe_allocationDescription: _allocation_description_fields._AllocationDescription_Lens[_tensor_description_pb2.TensorDescription, _allocation_description_pb2.AllocationDescription | None]
+maybe_allocationDescription: _allocation_description_fields._AllocationDescription_MaybeLens[_tensor_description_pb2.TensorDescription, _allocation_description_pb2.AllocationDescription | None]
 """Size and origin of the buffer. Unset for a tensor that has no buffer."""
 
-maybe_shape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_description_pb2.TensorDescription, _tensor_shape_pb2.TensorShapeProto | None]
+maybe_shape: _tensor_shape_fields._TensorShapeProto_MaybeLens[_tensor_description_pb2.TensorDescription, _tensor_shape_pb2.TensorShapeProto | None]
 """Length of each axis; a scalar has none."""
 
 shape: _tensor_shape_fields._TensorShapeProto_Lens[_tensor_description_pb2.TensorDescription, _tensor_shape_pb2.TensorShapeProto]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import tensor_shape_pb2 as _tensor_shape_pb2
 
@@ -30,9 +31,9 @@ _B = _t.TypeVar("_B")
 class _TensorShapeProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    dim: _ListLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    dim: _ListLens[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
     """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
-    vec_dim: _ListLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    vec_dim: _ListLens[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_MaybeLens[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
     """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     unknownRank: _Lens[_S, _py.bool]
     """Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
@@ -40,9 +41,9 @@ class _TensorShapeProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
 class _TensorShapeProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorShapeProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    dim: _ListTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    dim: _ListTraversal[_S, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
     """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
-    vec_dim: _ListTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
+    vec_dim: _ListTraversal[_S, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_MaybeTraversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]]
     """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
     unknownRank: _Traversal[_S, _py.bool]
     """Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
@@ -63,7 +64,12 @@ class _TensorShapeProto_Dim_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     name: _Traversal[_S, _py.str]
     """A label for the axis; normally empty."""
 
-dim: _ListLens[_tensor_shape_pb2.TensorShapeProto, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
+class _TensorShapeProto_MaybeLens(_TensorShapeProto_Lens[_S, _A], _CanBeAbsent[_TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]], metaclass=_ABCMeta): ...
+class _TensorShapeProto_MaybeTraversal(_TensorShapeProto_Traversal[_S, _A], _CanBeAbsent[_TensorShapeProto_Traversal[_S, _tensor_shape_pb2.TensorShapeProto]], metaclass=_ABCMeta): ...
+class _TensorShapeProto_Dim_MaybeLens(_TensorShapeProto_Dim_Lens[_S, _A], _CanBeAbsent[_TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]], metaclass=_ABCMeta): ...
+class _TensorShapeProto_Dim_MaybeTraversal(_TensorShapeProto_Dim_Traversal[_S, _A], _CanBeAbsent[_TensorShapeProto_Dim_Traversal[_S, _tensor_shape_pb2.TensorShapeProto.Dim]], metaclass=_ABCMeta): ...
+
+dim: _ListLens[_tensor_shape_pb2.TensorShapeProto, _py.list[_tensor_shape_pb2.TensorShapeProto.Dim], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_MaybeLens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_MaybeTraversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
 """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""
 
 name: _Lens[_tensor_shape_pb2.TensorShapeProto.Dim, _py.str]
@@ -75,5 +81,5 @@ size: _Lens[_tensor_shape_pb2.TensorShapeProto.Dim, _py.int]
 unknownRank: _Lens[_tensor_shape_pb2.TensorShapeProto, _py.bool]
 """Not even the number of axes is known, as with tf.TensorShape(None). Leave dim empty."""
 
-vec_dim: _ListLens[_tensor_shape_pb2.TensorShapeProto, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_Lens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
+vec_dim: _ListLens[_tensor_shape_pb2.TensorShapeProto, _py.tuple[_tensor_shape_pb2.TensorShapeProto.Dim, ...], _tensor_shape_pb2.TensorShapeProto.Dim, _TensorShapeProto_Dim_MaybeLens[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_MaybeTraversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim], _TensorShapeProto_Dim_Traversal[_tensor_shape_pb2.TensorShapeProto, _tensor_shape_pb2.TensorShapeProto.Dim]]
 """The axes, in the order of tensor.shape. Empty for a scalar, and with unknown_rank."""

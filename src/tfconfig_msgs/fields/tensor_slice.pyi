@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import tensor_slice_pb2 as _tensor_slice_pb2
 
@@ -30,35 +31,40 @@ _B = _t.TypeVar("_B")
 class _TensorSliceProto_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorSliceProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    extent: _ListLens[_S, _py.list[_tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_Lens[_S, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]]
-    vec_extent: _ListLens[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto.Extent, ...], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_Lens[_S, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]]
+    extent: _ListLens[_S, _py.list[_tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_MaybeLens[_S, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]]
+    vec_extent: _ListLens[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto.Extent, ...], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_MaybeLens[_S, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]]
 
 class _TensorSliceProto_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorSliceProto_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    extent: _ListTraversal[_S, _py.list[_tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]]
-    vec_extent: _ListTraversal[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto.Extent, ...], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]]
+    extent: _ListTraversal[_S, _py.list[_tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]]
+    vec_extent: _ListTraversal[_S, _py.tuple[_tensor_slice_pb2.TensorSliceProto.Extent, ...], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_MaybeTraversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]]
 
 class _TensorSliceProto_Extent_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorSliceProto_Extent_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     start: _Lens[_S, _py.int]
     length: _Lens[_S, _py.int]
-    maybe_length: _Lens[_S, _py.int | None]
+    maybe_length: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
 
 class _TensorSliceProto_Extent_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TensorSliceProto_Extent_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     start: _Traversal[_S, _py.int]
     length: _Traversal[_S, _py.int]
-    maybe_length: _Traversal[_S, _py.int | None]
+    maybe_length: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
 
-extent: _ListLens[_tensor_slice_pb2.TensorSliceProto, _py.list[_tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_Lens[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent]]
+class _TensorSliceProto_MaybeLens(_TensorSliceProto_Lens[_S, _A], _CanBeAbsent[_TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]], metaclass=_ABCMeta): ...
+class _TensorSliceProto_MaybeTraversal(_TensorSliceProto_Traversal[_S, _A], _CanBeAbsent[_TensorSliceProto_Traversal[_S, _tensor_slice_pb2.TensorSliceProto]], metaclass=_ABCMeta): ...
+class _TensorSliceProto_Extent_MaybeLens(_TensorSliceProto_Extent_Lens[_S, _A], _CanBeAbsent[_TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]], metaclass=_ABCMeta): ...
+class _TensorSliceProto_Extent_MaybeTraversal(_TensorSliceProto_Extent_Traversal[_S, _A], _CanBeAbsent[_TensorSliceProto_Extent_Traversal[_S, _tensor_slice_pb2.TensorSliceProto.Extent]], metaclass=_ABCMeta): ...
+
+extent: _ListLens[_tensor_slice_pb2.TensorSliceProto, _py.list[_tensor_slice_pb2.TensorSliceProto.Extent], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_MaybeLens[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_MaybeTraversal[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent]]
 
 length: _Lens[_tensor_slice_pb2.TensorSliceProto.Extent, _py.int]
 
-maybe_length: _Lens[_tensor_slice_pb2.TensorSliceProto.Extent, _py.int | None]
+maybe_length: _MaybeLens[_tensor_slice_pb2.TensorSliceProto.Extent, _py.int | None, _Traversal[_tensor_slice_pb2.TensorSliceProto.Extent, _py.int]]
 
 start: _Lens[_tensor_slice_pb2.TensorSliceProto.Extent, _py.int]
 
-vec_extent: _ListLens[_tensor_slice_pb2.TensorSliceProto, _py.tuple[_tensor_slice_pb2.TensorSliceProto.Extent, ...], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_Lens[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent]]
+vec_extent: _ListLens[_tensor_slice_pb2.TensorSliceProto, _py.tuple[_tensor_slice_pb2.TensorSliceProto.Extent, ...], _tensor_slice_pb2.TensorSliceProto.Extent, _TensorSliceProto_Extent_MaybeLens[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_MaybeTraversal[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent], _TensorSliceProto_Extent_Traversal[_tensor_slice_pb2.TensorSliceProto, _tensor_slice_pb2.TensorSliceProto.Extent]]

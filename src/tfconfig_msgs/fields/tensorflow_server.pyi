@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import cluster as _cluster_fields
 from tfconfig_msgs.fields import config as _config_fields
@@ -44,7 +45,7 @@ class _ServerDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     cluster: _cluster_fields._ClusterDef_Lens[_S, _cluster_pb2.ClusterDef]
     """The addresses of all tasks, this one's among them."""
-    maybe_cluster: _cluster_fields._ClusterDef_Lens[_S, _cluster_pb2.ClusterDef | None]
+    maybe_cluster: _cluster_fields._ClusterDef_MaybeLens[_S, _cluster_pb2.ClusterDef | None]
     """The addresses of all tasks, this one's among them."""
     jobName: _Lens[_S, _py.str]
     """This process's job, which `cluster` must have."""
@@ -54,7 +55,7 @@ class _ServerDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """This process's task within its job."""
     defaultSessionConfig: _config_fields._ConfigProto_Lens[_S, _config_pb2.ConfigProto]
     """The config of the sessions that run here."""
-    maybe_defaultSessionConfig: _config_fields._ConfigProto_Lens[_S, _config_pb2.ConfigProto | None]
+    maybe_defaultSessionConfig: _config_fields._ConfigProto_MaybeLens[_S, _config_pb2.ConfigProto | None]
     """The config of the sessions that run here."""
     protocol: _Lens[_S, _py.str]
     """How the tasks talk, usually `grpc`."""
@@ -62,7 +63,7 @@ class _ServerDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The port to listen on. With 0, that of this task's address in `cluster`."""
     clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Lens[_S, _device_filters_pb2.ClusterDeviceFilters]
     """Which devices of other tasks each task can see. By default, all."""
-    maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Lens[_S, _device_filters_pb2.ClusterDeviceFilters | None]
+    maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_MaybeLens[_S, _device_filters_pb2.ClusterDeviceFilters | None]
     """Which devices of other tasks each task can see. By default, all."""
 
 class _ServerDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -70,7 +71,7 @@ class _ServerDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     cluster: _cluster_fields._ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef]
     """The addresses of all tasks, this one's among them."""
-    maybe_cluster: _cluster_fields._ClusterDef_Traversal[_S, _cluster_pb2.ClusterDef | None]
+    maybe_cluster: _cluster_fields._ClusterDef_MaybeTraversal[_S, _cluster_pb2.ClusterDef | None]
     """The addresses of all tasks, this one's among them."""
     jobName: _Traversal[_S, _py.str]
     """This process's job, which `cluster` must have."""
@@ -80,7 +81,7 @@ class _ServerDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """This process's task within its job."""
     defaultSessionConfig: _config_fields._ConfigProto_Traversal[_S, _config_pb2.ConfigProto]
     """The config of the sessions that run here."""
-    maybe_defaultSessionConfig: _config_fields._ConfigProto_Traversal[_S, _config_pb2.ConfigProto | None]
+    maybe_defaultSessionConfig: _config_fields._ConfigProto_MaybeTraversal[_S, _config_pb2.ConfigProto | None]
     """The config of the sessions that run here."""
     protocol: _Traversal[_S, _py.str]
     """How the tasks talk, usually `grpc`."""
@@ -88,7 +89,7 @@ class _ServerDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """The port to listen on. With 0, that of this task's address in `cluster`."""
     clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Traversal[_S, _device_filters_pb2.ClusterDeviceFilters]
     """Which devices of other tasks each task can see. By default, all."""
-    maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Traversal[_S, _device_filters_pb2.ClusterDeviceFilters | None]
+    maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_MaybeTraversal[_S, _device_filters_pb2.ClusterDeviceFilters | None]
     """Which devices of other tasks each task can see. By default, all."""
 
 cluster: _cluster_fields._ClusterDef_Lens[_tensorflow_server_pb2.ServerDef, _cluster_pb2.ClusterDef]
@@ -103,13 +104,13 @@ defaultSessionConfig: _config_fields._ConfigProto_Lens[_tensorflow_server_pb2.Se
 jobName: _Lens[_tensorflow_server_pb2.ServerDef, _py.str]
 """This process's job, which `cluster` must have."""
 
-maybe_cluster: _cluster_fields._ClusterDef_Lens[_tensorflow_server_pb2.ServerDef, _cluster_pb2.ClusterDef | None]
+maybe_cluster: _cluster_fields._ClusterDef_MaybeLens[_tensorflow_server_pb2.ServerDef, _cluster_pb2.ClusterDef | None]
 """The addresses of all tasks, this one's among them."""
 
-maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_Lens[_tensorflow_server_pb2.ServerDef, _device_filters_pb2.ClusterDeviceFilters | None]
+maybe_clusterDeviceFilters: _device_filters_fields._ClusterDeviceFilters_MaybeLens[_tensorflow_server_pb2.ServerDef, _device_filters_pb2.ClusterDeviceFilters | None]
 """Which devices of other tasks each task can see. By default, all."""
 
-maybe_defaultSessionConfig: _config_fields._ConfigProto_Lens[_tensorflow_server_pb2.ServerDef, _config_pb2.ConfigProto | None]
+maybe_defaultSessionConfig: _config_fields._ConfigProto_MaybeLens[_tensorflow_server_pb2.ServerDef, _config_pb2.ConfigProto | None]
 """The config of the sessions that run here."""
 
 port: _Lens[_tensorflow_server_pb2.ServerDef, _py.int]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.fields import any as _any_fields
 from tfconfig_msgs.fields import wrappers as _wrappers_fields
@@ -110,17 +111,17 @@ class _EntryValue_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _EntryValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     doubleValue: _Lens[_S, _py.float]
-    maybe_doubleValue: _Lens[_S, _py.float | None]
+    maybe_doubleValue: _MaybeLens[_S, _py.float | None, _Traversal[_S, _py.float]]
     stringValue: _Lens[_S, _py.str]
-    maybe_stringValue: _Lens[_S, _py.str | None]
+    maybe_stringValue: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
 
 class _EntryValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _EntryValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     doubleValue: _Traversal[_S, _py.float]
-    maybe_doubleValue: _Traversal[_S, _py.float | None]
+    maybe_doubleValue: _MaybeTraversal[_S, _py.float | None, _Traversal[_S, _py.float]]
     stringValue: _Traversal[_S, _py.str]
-    maybe_stringValue: _Traversal[_S, _py.str | None]
+    maybe_stringValue: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
 
 class _MetricEntry_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MetricEntry_Traversal[_S, _A]:
@@ -128,9 +129,9 @@ class _MetricEntry_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     name: _Lens[_S, _py.str]
     value: _Lens[_S, _py.float]
     minValue: _wrappers_fields._DoubleValue_Lens[_S, _wrappers_pb2.DoubleValue]
-    maybe_minValue: _wrappers_fields._DoubleValue_Lens[_S, _wrappers_pb2.DoubleValue | None]
+    maybe_minValue: _wrappers_fields._DoubleValue_MaybeLens[_S, _wrappers_pb2.DoubleValue | None]
     maxValue: _wrappers_fields._DoubleValue_Lens[_S, _wrappers_pb2.DoubleValue]
-    maybe_maxValue: _wrappers_fields._DoubleValue_Lens[_S, _wrappers_pb2.DoubleValue | None]
+    maybe_maxValue: _wrappers_fields._DoubleValue_MaybeLens[_S, _wrappers_pb2.DoubleValue | None]
 
 class _MetricEntry_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MetricEntry_Traversal[_S, _A]:
@@ -138,9 +139,9 @@ class _MetricEntry_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     name: _Traversal[_S, _py.str]
     value: _Traversal[_S, _py.float]
     minValue: _wrappers_fields._DoubleValue_Traversal[_S, _wrappers_pb2.DoubleValue]
-    maybe_minValue: _wrappers_fields._DoubleValue_Traversal[_S, _wrappers_pb2.DoubleValue | None]
+    maybe_minValue: _wrappers_fields._DoubleValue_MaybeTraversal[_S, _wrappers_pb2.DoubleValue | None]
     maxValue: _wrappers_fields._DoubleValue_Traversal[_S, _wrappers_pb2.DoubleValue]
-    maybe_maxValue: _wrappers_fields._DoubleValue_Traversal[_S, _wrappers_pb2.DoubleValue | None]
+    maybe_maxValue: _wrappers_fields._DoubleValue_MaybeTraversal[_S, _wrappers_pb2.DoubleValue | None]
 
 class _BenchmarkEntry_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BenchmarkEntry_Traversal[_S, _A]:
@@ -150,9 +151,9 @@ class _BenchmarkEntry_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     cpuTime: _Lens[_S, _py.float]
     wallTime: _Lens[_S, _py.float]
     throughput: _Lens[_S, _py.float]
-    extras: _MapLens[_S, _py.dict[_py.str, _test_log_pb2.EntryValue], _py.str, _EntryValue_Lens[_S, _test_log_pb2.EntryValue | None], _EntryValue_Traversal[_S, _test_log_pb2.EntryValue | None], _EntryValue_Traversal[_S, _test_log_pb2.EntryValue]]
-    metrics: _ListLens[_S, _py.list[_test_log_pb2.MetricEntry], _test_log_pb2.MetricEntry, _MetricEntry_Lens[_S, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]]
-    vec_metrics: _ListLens[_S, _py.tuple[_test_log_pb2.MetricEntry, ...], _test_log_pb2.MetricEntry, _MetricEntry_Lens[_S, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]]
+    extras: _MapLens[_S, _py.dict[_py.str, _test_log_pb2.EntryValue], _py.str, _EntryValue_MaybeLens[_S, _test_log_pb2.EntryValue | None], _EntryValue_MaybeTraversal[_S, _test_log_pb2.EntryValue | None], _EntryValue_Traversal[_S, _test_log_pb2.EntryValue]]
+    metrics: _ListLens[_S, _py.list[_test_log_pb2.MetricEntry], _test_log_pb2.MetricEntry, _MetricEntry_MaybeLens[_S, _test_log_pb2.MetricEntry], _MetricEntry_MaybeTraversal[_S, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]]
+    vec_metrics: _ListLens[_S, _py.tuple[_test_log_pb2.MetricEntry, ...], _test_log_pb2.MetricEntry, _MetricEntry_MaybeLens[_S, _test_log_pb2.MetricEntry], _MetricEntry_MaybeTraversal[_S, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]]
 
 class _BenchmarkEntry_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BenchmarkEntry_Traversal[_S, _A]:
@@ -162,47 +163,47 @@ class _BenchmarkEntry_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     cpuTime: _Traversal[_S, _py.float]
     wallTime: _Traversal[_S, _py.float]
     throughput: _Traversal[_S, _py.float]
-    extras: _MapTraversal[_S, _py.dict[_py.str, _test_log_pb2.EntryValue], _py.str, _EntryValue_Traversal[_S, _test_log_pb2.EntryValue | None], _EntryValue_Traversal[_S, _test_log_pb2.EntryValue]]
-    metrics: _ListTraversal[_S, _py.list[_test_log_pb2.MetricEntry], _test_log_pb2.MetricEntry, _MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]]
-    vec_metrics: _ListTraversal[_S, _py.tuple[_test_log_pb2.MetricEntry, ...], _test_log_pb2.MetricEntry, _MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]]
+    extras: _MapTraversal[_S, _py.dict[_py.str, _test_log_pb2.EntryValue], _py.str, _EntryValue_MaybeTraversal[_S, _test_log_pb2.EntryValue | None], _EntryValue_Traversal[_S, _test_log_pb2.EntryValue]]
+    metrics: _ListTraversal[_S, _py.list[_test_log_pb2.MetricEntry], _test_log_pb2.MetricEntry, _MetricEntry_MaybeTraversal[_S, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]]
+    vec_metrics: _ListTraversal[_S, _py.tuple[_test_log_pb2.MetricEntry, ...], _test_log_pb2.MetricEntry, _MetricEntry_MaybeTraversal[_S, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]]
 
 class _BenchmarkEntries_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BenchmarkEntries_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    entry: _ListLens[_S, _py.list[_test_log_pb2.BenchmarkEntry], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_Lens[_S, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]]
-    vec_entry: _ListLens[_S, _py.tuple[_test_log_pb2.BenchmarkEntry, ...], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_Lens[_S, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]]
+    entry: _ListLens[_S, _py.list[_test_log_pb2.BenchmarkEntry], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_MaybeLens[_S, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_MaybeTraversal[_S, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]]
+    vec_entry: _ListLens[_S, _py.tuple[_test_log_pb2.BenchmarkEntry, ...], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_MaybeLens[_S, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_MaybeTraversal[_S, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]]
 
 class _BenchmarkEntries_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BenchmarkEntries_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    entry: _ListTraversal[_S, _py.list[_test_log_pb2.BenchmarkEntry], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]]
-    vec_entry: _ListTraversal[_S, _py.tuple[_test_log_pb2.BenchmarkEntry, ...], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]]
+    entry: _ListTraversal[_S, _py.list[_test_log_pb2.BenchmarkEntry], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_MaybeTraversal[_S, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]]
+    vec_entry: _ListTraversal[_S, _py.tuple[_test_log_pb2.BenchmarkEntry, ...], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_MaybeTraversal[_S, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]]
 
 class _BuildConfiguration_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BuildConfiguration_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     mode: _Lens[_S, _py.str]
-    ccFlags: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_ccFlags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    opts: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_opts: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    ccFlags: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_ccFlags: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    opts: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_opts: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _BuildConfiguration_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BuildConfiguration_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     mode: _Traversal[_S, _py.str]
-    ccFlags: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_ccFlags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    opts: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_opts: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    ccFlags: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_ccFlags: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    opts: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_opts: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _CommitId_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CommitId_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     changelist: _Lens[_S, _py.int]
-    maybe_changelist: _Lens[_S, _py.int | None]
+    maybe_changelist: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     hash: _Lens[_S, _py.str]
-    maybe_hash: _Lens[_S, _py.str | None]
+    maybe_hash: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     snapshot: _Lens[_S, _py.str]
     pendingChangelist: _Lens[_S, _py.int]
 
@@ -210,9 +211,9 @@ class _CommitId_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CommitId_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     changelist: _Traversal[_S, _py.int]
-    maybe_changelist: _Traversal[_S, _py.int | None]
+    maybe_changelist: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     hash: _Traversal[_S, _py.str]
-    maybe_hash: _Traversal[_S, _py.str | None]
+    maybe_hash: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     snapshot: _Traversal[_S, _py.str]
     pendingChangelist: _Traversal[_S, _py.int]
 
@@ -224,7 +225,7 @@ class _CPUInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     mhzPerCpu: _Lens[_S, _py.float]
     cpuInfo: _Lens[_S, _py.str]
     cpuGovernor: _Lens[_S, _py.str]
-    cacheSize: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _Lens[_S, _py.int | None], _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    cacheSize: _MapLens[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _CPUInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _CPUInfo_Traversal[_S, _A]:
@@ -234,7 +235,7 @@ class _CPUInfo_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     mhzPerCpu: _Traversal[_S, _py.float]
     cpuInfo: _Traversal[_S, _py.str]
     cpuGovernor: _Traversal[_S, _py.str]
-    cacheSize: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _Traversal[_S, _py.int | None], _Traversal[_S, _py.int]]
+    cacheSize: _MapTraversal[_S, _py.dict[_py.str, _py.int], _py.str, _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _MemoryInfo_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MemoryInfo_Traversal[_S, _A]:
@@ -304,15 +305,15 @@ class _MachineConfiguration_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     hostname: _Lens[_S, _py.str]
     serialIdentifier: _Lens[_S, _py.str]
     platformInfo: _PlatformInfo_Lens[_S, _test_log_pb2.PlatformInfo]
-    maybe_platformInfo: _PlatformInfo_Lens[_S, _test_log_pb2.PlatformInfo | None]
+    maybe_platformInfo: _PlatformInfo_MaybeLens[_S, _test_log_pb2.PlatformInfo | None]
     cpuInfo: _CPUInfo_Lens[_S, _test_log_pb2.CPUInfo]
-    maybe_cpuInfo: _CPUInfo_Lens[_S, _test_log_pb2.CPUInfo | None]
-    deviceInfo: _ListLens[_S, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_Lens[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
-    vec_deviceInfo: _ListLens[_S, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_Lens[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
-    availableDeviceInfo: _ListLens[_S, _py.list[_test_log_pb2.AvailableDeviceInfo], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_Lens[_S, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]]
-    vec_availableDeviceInfo: _ListLens[_S, _py.tuple[_test_log_pb2.AvailableDeviceInfo, ...], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_Lens[_S, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]]
+    maybe_cpuInfo: _CPUInfo_MaybeLens[_S, _test_log_pb2.CPUInfo | None]
+    deviceInfo: _ListLens[_S, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_MaybeLens[_S, _any_pb2.Any], _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    vec_deviceInfo: _ListLens[_S, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_MaybeLens[_S, _any_pb2.Any], _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    availableDeviceInfo: _ListLens[_S, _py.list[_test_log_pb2.AvailableDeviceInfo], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_MaybeLens[_S, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_MaybeTraversal[_S, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]]
+    vec_availableDeviceInfo: _ListLens[_S, _py.tuple[_test_log_pb2.AvailableDeviceInfo, ...], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_MaybeLens[_S, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_MaybeTraversal[_S, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]]
     memoryInfo: _MemoryInfo_Lens[_S, _test_log_pb2.MemoryInfo]
-    maybe_memoryInfo: _MemoryInfo_Lens[_S, _test_log_pb2.MemoryInfo | None]
+    maybe_memoryInfo: _MemoryInfo_MaybeLens[_S, _test_log_pb2.MemoryInfo | None]
 
 class _MachineConfiguration_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _MachineConfiguration_Traversal[_S, _A]:
@@ -320,46 +321,46 @@ class _MachineConfiguration_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     hostname: _Traversal[_S, _py.str]
     serialIdentifier: _Traversal[_S, _py.str]
     platformInfo: _PlatformInfo_Traversal[_S, _test_log_pb2.PlatformInfo]
-    maybe_platformInfo: _PlatformInfo_Traversal[_S, _test_log_pb2.PlatformInfo | None]
+    maybe_platformInfo: _PlatformInfo_MaybeTraversal[_S, _test_log_pb2.PlatformInfo | None]
     cpuInfo: _CPUInfo_Traversal[_S, _test_log_pb2.CPUInfo]
-    maybe_cpuInfo: _CPUInfo_Traversal[_S, _test_log_pb2.CPUInfo | None]
-    deviceInfo: _ListTraversal[_S, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_Traversal[_S, _any_pb2.Any]]
-    vec_deviceInfo: _ListTraversal[_S, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_Traversal[_S, _any_pb2.Any]]
-    availableDeviceInfo: _ListTraversal[_S, _py.list[_test_log_pb2.AvailableDeviceInfo], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]]
-    vec_availableDeviceInfo: _ListTraversal[_S, _py.tuple[_test_log_pb2.AvailableDeviceInfo, ...], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]]
+    maybe_cpuInfo: _CPUInfo_MaybeTraversal[_S, _test_log_pb2.CPUInfo | None]
+    deviceInfo: _ListTraversal[_S, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    vec_deviceInfo: _ListTraversal[_S, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_MaybeTraversal[_S, _any_pb2.Any], _any_fields._Any_Traversal[_S, _any_pb2.Any]]
+    availableDeviceInfo: _ListTraversal[_S, _py.list[_test_log_pb2.AvailableDeviceInfo], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_MaybeTraversal[_S, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]]
+    vec_availableDeviceInfo: _ListTraversal[_S, _py.tuple[_test_log_pb2.AvailableDeviceInfo, ...], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_MaybeTraversal[_S, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]]
     memoryInfo: _MemoryInfo_Traversal[_S, _test_log_pb2.MemoryInfo]
-    maybe_memoryInfo: _MemoryInfo_Traversal[_S, _test_log_pb2.MemoryInfo | None]
+    maybe_memoryInfo: _MemoryInfo_MaybeTraversal[_S, _test_log_pb2.MemoryInfo | None]
 
 class _RunConfiguration_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunConfiguration_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    argument: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    vec_argument: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
-    envVars: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _Lens[_S, _py.str | None], _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    argument: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_argument: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    envVars: _MapLens[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _RunConfiguration_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RunConfiguration_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    argument: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
-    vec_argument: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
-    envVars: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _Traversal[_S, _py.str | None], _Traversal[_S, _py.str]]
+    argument: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    vec_argument: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
+    envVars: _MapTraversal[_S, _py.dict[_py.str, _py.str], _py.str, _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
 
 class _TestResults_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _TestResults_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     target: _Lens[_S, _py.str]
     entries: _BenchmarkEntries_Lens[_S, _test_log_pb2.BenchmarkEntries]
-    maybe_entries: _BenchmarkEntries_Lens[_S, _test_log_pb2.BenchmarkEntries | None]
+    maybe_entries: _BenchmarkEntries_MaybeLens[_S, _test_log_pb2.BenchmarkEntries | None]
     buildConfiguration: _BuildConfiguration_Lens[_S, _test_log_pb2.BuildConfiguration]
-    maybe_buildConfiguration: _BuildConfiguration_Lens[_S, _test_log_pb2.BuildConfiguration | None]
+    maybe_buildConfiguration: _BuildConfiguration_MaybeLens[_S, _test_log_pb2.BuildConfiguration | None]
     commitId: _CommitId_Lens[_S, _test_log_pb2.CommitId]
-    maybe_commitId: _CommitId_Lens[_S, _test_log_pb2.CommitId | None]
+    maybe_commitId: _CommitId_MaybeLens[_S, _test_log_pb2.CommitId | None]
     startTime: _Lens[_S, _py.int]
     runTime: _Lens[_S, _py.float]
     machineConfiguration: _MachineConfiguration_Lens[_S, _test_log_pb2.MachineConfiguration]
-    maybe_machineConfiguration: _MachineConfiguration_Lens[_S, _test_log_pb2.MachineConfiguration | None]
+    maybe_machineConfiguration: _MachineConfiguration_MaybeLens[_S, _test_log_pb2.MachineConfiguration | None]
     runConfiguration: _RunConfiguration_Lens[_S, _test_log_pb2.RunConfiguration]
-    maybe_runConfiguration: _RunConfiguration_Lens[_S, _test_log_pb2.RunConfiguration | None]
+    maybe_runConfiguration: _RunConfiguration_MaybeLens[_S, _test_log_pb2.RunConfiguration | None]
     name: _Lens[_S, _py.str]
     benchmarkType: _Lens[_S, _test_log_pb2.TestResults.BenchmarkType.ValueType]
     runMode: _Lens[_S, _py.str]
@@ -370,21 +371,46 @@ class _TestResults_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     target: _Traversal[_S, _py.str]
     entries: _BenchmarkEntries_Traversal[_S, _test_log_pb2.BenchmarkEntries]
-    maybe_entries: _BenchmarkEntries_Traversal[_S, _test_log_pb2.BenchmarkEntries | None]
+    maybe_entries: _BenchmarkEntries_MaybeTraversal[_S, _test_log_pb2.BenchmarkEntries | None]
     buildConfiguration: _BuildConfiguration_Traversal[_S, _test_log_pb2.BuildConfiguration]
-    maybe_buildConfiguration: _BuildConfiguration_Traversal[_S, _test_log_pb2.BuildConfiguration | None]
+    maybe_buildConfiguration: _BuildConfiguration_MaybeTraversal[_S, _test_log_pb2.BuildConfiguration | None]
     commitId: _CommitId_Traversal[_S, _test_log_pb2.CommitId]
-    maybe_commitId: _CommitId_Traversal[_S, _test_log_pb2.CommitId | None]
+    maybe_commitId: _CommitId_MaybeTraversal[_S, _test_log_pb2.CommitId | None]
     startTime: _Traversal[_S, _py.int]
     runTime: _Traversal[_S, _py.float]
     machineConfiguration: _MachineConfiguration_Traversal[_S, _test_log_pb2.MachineConfiguration]
-    maybe_machineConfiguration: _MachineConfiguration_Traversal[_S, _test_log_pb2.MachineConfiguration | None]
+    maybe_machineConfiguration: _MachineConfiguration_MaybeTraversal[_S, _test_log_pb2.MachineConfiguration | None]
     runConfiguration: _RunConfiguration_Traversal[_S, _test_log_pb2.RunConfiguration]
-    maybe_runConfiguration: _RunConfiguration_Traversal[_S, _test_log_pb2.RunConfiguration | None]
+    maybe_runConfiguration: _RunConfiguration_MaybeTraversal[_S, _test_log_pb2.RunConfiguration | None]
     name: _Traversal[_S, _py.str]
     benchmarkType: _Traversal[_S, _test_log_pb2.TestResults.BenchmarkType.ValueType]
     runMode: _Traversal[_S, _py.str]
     tfVersion: _Traversal[_S, _py.str]
+
+class _EntryValue_MaybeLens(_EntryValue_Lens[_S, _A], _CanBeAbsent[_EntryValue_Traversal[_S, _test_log_pb2.EntryValue]], metaclass=_ABCMeta): ...
+class _EntryValue_MaybeTraversal(_EntryValue_Traversal[_S, _A], _CanBeAbsent[_EntryValue_Traversal[_S, _test_log_pb2.EntryValue]], metaclass=_ABCMeta): ...
+class _MetricEntry_MaybeLens(_MetricEntry_Lens[_S, _A], _CanBeAbsent[_MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]], metaclass=_ABCMeta): ...
+class _MetricEntry_MaybeTraversal(_MetricEntry_Traversal[_S, _A], _CanBeAbsent[_MetricEntry_Traversal[_S, _test_log_pb2.MetricEntry]], metaclass=_ABCMeta): ...
+class _BenchmarkEntry_MaybeLens(_BenchmarkEntry_Lens[_S, _A], _CanBeAbsent[_BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]], metaclass=_ABCMeta): ...
+class _BenchmarkEntry_MaybeTraversal(_BenchmarkEntry_Traversal[_S, _A], _CanBeAbsent[_BenchmarkEntry_Traversal[_S, _test_log_pb2.BenchmarkEntry]], metaclass=_ABCMeta): ...
+class _BenchmarkEntries_MaybeLens(_BenchmarkEntries_Lens[_S, _A], _CanBeAbsent[_BenchmarkEntries_Traversal[_S, _test_log_pb2.BenchmarkEntries]], metaclass=_ABCMeta): ...
+class _BenchmarkEntries_MaybeTraversal(_BenchmarkEntries_Traversal[_S, _A], _CanBeAbsent[_BenchmarkEntries_Traversal[_S, _test_log_pb2.BenchmarkEntries]], metaclass=_ABCMeta): ...
+class _BuildConfiguration_MaybeLens(_BuildConfiguration_Lens[_S, _A], _CanBeAbsent[_BuildConfiguration_Traversal[_S, _test_log_pb2.BuildConfiguration]], metaclass=_ABCMeta): ...
+class _BuildConfiguration_MaybeTraversal(_BuildConfiguration_Traversal[_S, _A], _CanBeAbsent[_BuildConfiguration_Traversal[_S, _test_log_pb2.BuildConfiguration]], metaclass=_ABCMeta): ...
+class _CommitId_MaybeLens(_CommitId_Lens[_S, _A], _CanBeAbsent[_CommitId_Traversal[_S, _test_log_pb2.CommitId]], metaclass=_ABCMeta): ...
+class _CommitId_MaybeTraversal(_CommitId_Traversal[_S, _A], _CanBeAbsent[_CommitId_Traversal[_S, _test_log_pb2.CommitId]], metaclass=_ABCMeta): ...
+class _CPUInfo_MaybeLens(_CPUInfo_Lens[_S, _A], _CanBeAbsent[_CPUInfo_Traversal[_S, _test_log_pb2.CPUInfo]], metaclass=_ABCMeta): ...
+class _CPUInfo_MaybeTraversal(_CPUInfo_Traversal[_S, _A], _CanBeAbsent[_CPUInfo_Traversal[_S, _test_log_pb2.CPUInfo]], metaclass=_ABCMeta): ...
+class _MemoryInfo_MaybeLens(_MemoryInfo_Lens[_S, _A], _CanBeAbsent[_MemoryInfo_Traversal[_S, _test_log_pb2.MemoryInfo]], metaclass=_ABCMeta): ...
+class _MemoryInfo_MaybeTraversal(_MemoryInfo_Traversal[_S, _A], _CanBeAbsent[_MemoryInfo_Traversal[_S, _test_log_pb2.MemoryInfo]], metaclass=_ABCMeta): ...
+class _PlatformInfo_MaybeLens(_PlatformInfo_Lens[_S, _A], _CanBeAbsent[_PlatformInfo_Traversal[_S, _test_log_pb2.PlatformInfo]], metaclass=_ABCMeta): ...
+class _PlatformInfo_MaybeTraversal(_PlatformInfo_Traversal[_S, _A], _CanBeAbsent[_PlatformInfo_Traversal[_S, _test_log_pb2.PlatformInfo]], metaclass=_ABCMeta): ...
+class _AvailableDeviceInfo_MaybeLens(_AvailableDeviceInfo_Lens[_S, _A], _CanBeAbsent[_AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]], metaclass=_ABCMeta): ...
+class _AvailableDeviceInfo_MaybeTraversal(_AvailableDeviceInfo_Traversal[_S, _A], _CanBeAbsent[_AvailableDeviceInfo_Traversal[_S, _test_log_pb2.AvailableDeviceInfo]], metaclass=_ABCMeta): ...
+class _MachineConfiguration_MaybeLens(_MachineConfiguration_Lens[_S, _A], _CanBeAbsent[_MachineConfiguration_Traversal[_S, _test_log_pb2.MachineConfiguration]], metaclass=_ABCMeta): ...
+class _MachineConfiguration_MaybeTraversal(_MachineConfiguration_Traversal[_S, _A], _CanBeAbsent[_MachineConfiguration_Traversal[_S, _test_log_pb2.MachineConfiguration]], metaclass=_ABCMeta): ...
+class _RunConfiguration_MaybeLens(_RunConfiguration_Lens[_S, _A], _CanBeAbsent[_RunConfiguration_Traversal[_S, _test_log_pb2.RunConfiguration]], metaclass=_ABCMeta): ...
+class _RunConfiguration_MaybeTraversal(_RunConfiguration_Traversal[_S, _A], _CanBeAbsent[_RunConfiguration_Traversal[_S, _test_log_pb2.RunConfiguration]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload
@@ -420,13 +446,13 @@ class _By_Owner0:
     mhzPerCpu: _Lens[_test_log_pb2.MachineConfiguration, _py.float]
     cpuInfo: _Lens[_test_log_pb2.MachineConfiguration, _py.str]
     cpuGovernor: _Lens[_test_log_pb2.MachineConfiguration, _py.str]
-    cacheSize: _MapLens[_test_log_pb2.MachineConfiguration, _py.dict[_py.str, _py.int], _py.str, _Lens[_test_log_pb2.MachineConfiguration, _py.int | None], _Traversal[_test_log_pb2.MachineConfiguration, _py.int | None], _Traversal[_test_log_pb2.MachineConfiguration, _py.int]]
+    cacheSize: _MapLens[_test_log_pb2.MachineConfiguration, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_test_log_pb2.MachineConfiguration, _py.int | None, _Traversal[_test_log_pb2.MachineConfiguration, _py.int]], _MaybeTraversal[_test_log_pb2.MachineConfiguration, _py.int | None, _Traversal[_test_log_pb2.MachineConfiguration, _py.int]], _Traversal[_test_log_pb2.MachineConfiguration, _py.int]]
 
-argument: _ListLens[_test_log_pb2.RunConfiguration, _py.list[_py.str], _py.str, _Lens[_test_log_pb2.RunConfiguration, _py.str], _Traversal[_test_log_pb2.RunConfiguration, _py.str]]
+argument: _ListLens[_test_log_pb2.RunConfiguration, _py.list[_py.str], _py.str, _MaybeLens[_test_log_pb2.RunConfiguration, _py.str, _Traversal[_test_log_pb2.RunConfiguration, _py.str]], _MaybeTraversal[_test_log_pb2.RunConfiguration, _py.str, _Traversal[_test_log_pb2.RunConfiguration, _py.str]], _Traversal[_test_log_pb2.RunConfiguration, _py.str]]
 
 available: _Lens[_test_log_pb2.MemoryInfo, _py.int]
 
-availableDeviceInfo: _ListLens[_test_log_pb2.MachineConfiguration, _py.list[_test_log_pb2.AvailableDeviceInfo], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_Lens[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo]]
+availableDeviceInfo: _ListLens[_test_log_pb2.MachineConfiguration, _py.list[_test_log_pb2.AvailableDeviceInfo], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_MaybeLens[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_MaybeTraversal[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo]]
 
 benchmarkType: _Lens[_test_log_pb2.TestResults, _test_log_pb2.TestResults.BenchmarkType.ValueType]
 
@@ -436,9 +462,9 @@ buildConfiguration: _BuildConfiguration_Lens[_test_log_pb2.TestResults, _test_lo
 
 busId: _Lens[_test_log_pb2.GPUInfo, _py.str]
 
-cacheSize: _MapLens[_test_log_pb2.CPUInfo, _py.dict[_py.str, _py.int], _py.str, _Lens[_test_log_pb2.CPUInfo, _py.int | None], _Traversal[_test_log_pb2.CPUInfo, _py.int | None], _Traversal[_test_log_pb2.CPUInfo, _py.int]]
+cacheSize: _MapLens[_test_log_pb2.CPUInfo, _py.dict[_py.str, _py.int], _py.str, _MaybeLens[_test_log_pb2.CPUInfo, _py.int | None, _Traversal[_test_log_pb2.CPUInfo, _py.int]], _MaybeTraversal[_test_log_pb2.CPUInfo, _py.int | None, _Traversal[_test_log_pb2.CPUInfo, _py.int]], _Traversal[_test_log_pb2.CPUInfo, _py.int]]
 
-ccFlags: _ListLens[_test_log_pb2.BuildConfiguration, _py.list[_py.str], _py.str, _Lens[_test_log_pb2.BuildConfiguration, _py.str], _Traversal[_test_log_pb2.BuildConfiguration, _py.str]]
+ccFlags: _ListLens[_test_log_pb2.BuildConfiguration, _py.list[_py.str], _py.str, _MaybeLens[_test_log_pb2.BuildConfiguration, _py.str, _Traversal[_test_log_pb2.BuildConfiguration, _py.str]], _MaybeTraversal[_test_log_pb2.BuildConfiguration, _py.str, _Traversal[_test_log_pb2.BuildConfiguration, _py.str]], _Traversal[_test_log_pb2.BuildConfiguration, _py.str]]
 
 changelist: _Lens[_test_log_pb2.CommitId, _py.int]
 
@@ -450,17 +476,17 @@ cpuInfo: _By_Owner0
 
 cpuTime: _Lens[_test_log_pb2.BenchmarkEntry, _py.float]
 
-deviceInfo: _ListLens[_test_log_pb2.MachineConfiguration, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_Lens[_test_log_pb2.MachineConfiguration, _any_pb2.Any], _any_fields._Any_Traversal[_test_log_pb2.MachineConfiguration, _any_pb2.Any]]
+deviceInfo: _ListLens[_test_log_pb2.MachineConfiguration, _py.list[_any_pb2.Any], _any_pb2.Any, _any_fields._Any_MaybeLens[_test_log_pb2.MachineConfiguration, _any_pb2.Any], _any_fields._Any_MaybeTraversal[_test_log_pb2.MachineConfiguration, _any_pb2.Any], _any_fields._Any_Traversal[_test_log_pb2.MachineConfiguration, _any_pb2.Any]]
 
 doubleValue: _Lens[_test_log_pb2.EntryValue, _py.float]
 
 entries: _BenchmarkEntries_Lens[_test_log_pb2.TestResults, _test_log_pb2.BenchmarkEntries]
 
-entry: _ListLens[_test_log_pb2.BenchmarkEntries, _py.list[_test_log_pb2.BenchmarkEntry], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_Lens[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry]]
+entry: _ListLens[_test_log_pb2.BenchmarkEntries, _py.list[_test_log_pb2.BenchmarkEntry], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_MaybeLens[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_MaybeTraversal[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry]]
 
-envVars: _MapLens[_test_log_pb2.RunConfiguration, _py.dict[_py.str, _py.str], _py.str, _Lens[_test_log_pb2.RunConfiguration, _py.str | None], _Traversal[_test_log_pb2.RunConfiguration, _py.str | None], _Traversal[_test_log_pb2.RunConfiguration, _py.str]]
+envVars: _MapLens[_test_log_pb2.RunConfiguration, _py.dict[_py.str, _py.str], _py.str, _MaybeLens[_test_log_pb2.RunConfiguration, _py.str | None, _Traversal[_test_log_pb2.RunConfiguration, _py.str]], _MaybeTraversal[_test_log_pb2.RunConfiguration, _py.str | None, _Traversal[_test_log_pb2.RunConfiguration, _py.str]], _Traversal[_test_log_pb2.RunConfiguration, _py.str]]
 
-extras: _MapLens[_test_log_pb2.BenchmarkEntry, _py.dict[_py.str, _test_log_pb2.EntryValue], _py.str, _EntryValue_Lens[_test_log_pb2.BenchmarkEntry, _test_log_pb2.EntryValue | None], _EntryValue_Traversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.EntryValue | None], _EntryValue_Traversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.EntryValue]]
+extras: _MapLens[_test_log_pb2.BenchmarkEntry, _py.dict[_py.str, _test_log_pb2.EntryValue], _py.str, _EntryValue_MaybeLens[_test_log_pb2.BenchmarkEntry, _test_log_pb2.EntryValue | None], _EntryValue_MaybeTraversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.EntryValue | None], _EntryValue_Traversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.EntryValue]]
 
 hash: _Lens[_test_log_pb2.CommitId, _py.str]
 
@@ -476,39 +502,39 @@ machineConfiguration: _MachineConfiguration_Lens[_test_log_pb2.TestResults, _tes
 
 maxValue: _wrappers_fields._DoubleValue_Lens[_test_log_pb2.MetricEntry, _wrappers_pb2.DoubleValue]
 
-maybe_buildConfiguration: _BuildConfiguration_Lens[_test_log_pb2.TestResults, _test_log_pb2.BuildConfiguration | None]
+maybe_buildConfiguration: _BuildConfiguration_MaybeLens[_test_log_pb2.TestResults, _test_log_pb2.BuildConfiguration | None]
 
-maybe_changelist: _Lens[_test_log_pb2.CommitId, _py.int | None]
+maybe_changelist: _MaybeLens[_test_log_pb2.CommitId, _py.int | None, _Traversal[_test_log_pb2.CommitId, _py.int]]
 
-maybe_commitId: _CommitId_Lens[_test_log_pb2.TestResults, _test_log_pb2.CommitId | None]
+maybe_commitId: _CommitId_MaybeLens[_test_log_pb2.TestResults, _test_log_pb2.CommitId | None]
 
-maybe_cpuInfo: _CPUInfo_Lens[_test_log_pb2.MachineConfiguration, _test_log_pb2.CPUInfo | None]
+maybe_cpuInfo: _CPUInfo_MaybeLens[_test_log_pb2.MachineConfiguration, _test_log_pb2.CPUInfo | None]
 
-maybe_doubleValue: _Lens[_test_log_pb2.EntryValue, _py.float | None]
+maybe_doubleValue: _MaybeLens[_test_log_pb2.EntryValue, _py.float | None, _Traversal[_test_log_pb2.EntryValue, _py.float]]
 
-maybe_entries: _BenchmarkEntries_Lens[_test_log_pb2.TestResults, _test_log_pb2.BenchmarkEntries | None]
+maybe_entries: _BenchmarkEntries_MaybeLens[_test_log_pb2.TestResults, _test_log_pb2.BenchmarkEntries | None]
 
-maybe_hash: _Lens[_test_log_pb2.CommitId, _py.str | None]
+maybe_hash: _MaybeLens[_test_log_pb2.CommitId, _py.str | None, _Traversal[_test_log_pb2.CommitId, _py.str]]
 
-maybe_machineConfiguration: _MachineConfiguration_Lens[_test_log_pb2.TestResults, _test_log_pb2.MachineConfiguration | None]
+maybe_machineConfiguration: _MachineConfiguration_MaybeLens[_test_log_pb2.TestResults, _test_log_pb2.MachineConfiguration | None]
 
-maybe_maxValue: _wrappers_fields._DoubleValue_Lens[_test_log_pb2.MetricEntry, _wrappers_pb2.DoubleValue | None]
+maybe_maxValue: _wrappers_fields._DoubleValue_MaybeLens[_test_log_pb2.MetricEntry, _wrappers_pb2.DoubleValue | None]
 
-maybe_memoryInfo: _MemoryInfo_Lens[_test_log_pb2.MachineConfiguration, _test_log_pb2.MemoryInfo | None]
+maybe_memoryInfo: _MemoryInfo_MaybeLens[_test_log_pb2.MachineConfiguration, _test_log_pb2.MemoryInfo | None]
 
-maybe_minValue: _wrappers_fields._DoubleValue_Lens[_test_log_pb2.MetricEntry, _wrappers_pb2.DoubleValue | None]
+maybe_minValue: _wrappers_fields._DoubleValue_MaybeLens[_test_log_pb2.MetricEntry, _wrappers_pb2.DoubleValue | None]
 
-maybe_platformInfo: _PlatformInfo_Lens[_test_log_pb2.MachineConfiguration, _test_log_pb2.PlatformInfo | None]
+maybe_platformInfo: _PlatformInfo_MaybeLens[_test_log_pb2.MachineConfiguration, _test_log_pb2.PlatformInfo | None]
 
-maybe_runConfiguration: _RunConfiguration_Lens[_test_log_pb2.TestResults, _test_log_pb2.RunConfiguration | None]
+maybe_runConfiguration: _RunConfiguration_MaybeLens[_test_log_pb2.TestResults, _test_log_pb2.RunConfiguration | None]
 
-maybe_stringValue: _Lens[_test_log_pb2.EntryValue, _py.str | None]
+maybe_stringValue: _MaybeLens[_test_log_pb2.EntryValue, _py.str | None, _Traversal[_test_log_pb2.EntryValue, _py.str]]
 
 memoryInfo: _MemoryInfo_Lens[_test_log_pb2.MachineConfiguration, _test_log_pb2.MemoryInfo]
 
 memoryLimit: _Lens[_test_log_pb2.AvailableDeviceInfo, _py.int]
 
-metrics: _ListLens[_test_log_pb2.BenchmarkEntry, _py.list[_test_log_pb2.MetricEntry], _test_log_pb2.MetricEntry, _MetricEntry_Lens[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry]]
+metrics: _ListLens[_test_log_pb2.BenchmarkEntry, _py.list[_test_log_pb2.MetricEntry], _test_log_pb2.MetricEntry, _MetricEntry_MaybeLens[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry], _MetricEntry_MaybeTraversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry]]
 
 mhzPerCpu: _Lens[_test_log_pb2.CPUInfo, _py.float]
 
@@ -524,7 +550,7 @@ numCores: _Lens[_test_log_pb2.CPUInfo, _py.int]
 
 numCoresAllowed: _Lens[_test_log_pb2.CPUInfo, _py.int]
 
-opts: _ListLens[_test_log_pb2.BuildConfiguration, _py.list[_py.str], _py.str, _Lens[_test_log_pb2.BuildConfiguration, _py.str], _Traversal[_test_log_pb2.BuildConfiguration, _py.str]]
+opts: _ListLens[_test_log_pb2.BuildConfiguration, _py.list[_py.str], _py.str, _MaybeLens[_test_log_pb2.BuildConfiguration, _py.str, _Traversal[_test_log_pb2.BuildConfiguration, _py.str]], _MaybeTraversal[_test_log_pb2.BuildConfiguration, _py.str, _Traversal[_test_log_pb2.BuildConfiguration, _py.str]], _Traversal[_test_log_pb2.BuildConfiguration, _py.str]]
 
 pendingChangelist: _Lens[_test_log_pb2.CommitId, _py.int]
 
@@ -564,19 +590,19 @@ uuid: _Lens[_test_log_pb2.GPUInfo, _py.str]
 
 value: _Lens[_test_log_pb2.MetricEntry, _py.float]
 
-vec_argument: _ListLens[_test_log_pb2.RunConfiguration, _py.tuple[_py.str, ...], _py.str, _Lens[_test_log_pb2.RunConfiguration, _py.str], _Traversal[_test_log_pb2.RunConfiguration, _py.str]]
+vec_argument: _ListLens[_test_log_pb2.RunConfiguration, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_test_log_pb2.RunConfiguration, _py.str, _Traversal[_test_log_pb2.RunConfiguration, _py.str]], _MaybeTraversal[_test_log_pb2.RunConfiguration, _py.str, _Traversal[_test_log_pb2.RunConfiguration, _py.str]], _Traversal[_test_log_pb2.RunConfiguration, _py.str]]
 
-vec_availableDeviceInfo: _ListLens[_test_log_pb2.MachineConfiguration, _py.tuple[_test_log_pb2.AvailableDeviceInfo, ...], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_Lens[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo]]
+vec_availableDeviceInfo: _ListLens[_test_log_pb2.MachineConfiguration, _py.tuple[_test_log_pb2.AvailableDeviceInfo, ...], _test_log_pb2.AvailableDeviceInfo, _AvailableDeviceInfo_MaybeLens[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_MaybeTraversal[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo], _AvailableDeviceInfo_Traversal[_test_log_pb2.MachineConfiguration, _test_log_pb2.AvailableDeviceInfo]]
 
-vec_ccFlags: _ListLens[_test_log_pb2.BuildConfiguration, _py.tuple[_py.str, ...], _py.str, _Lens[_test_log_pb2.BuildConfiguration, _py.str], _Traversal[_test_log_pb2.BuildConfiguration, _py.str]]
+vec_ccFlags: _ListLens[_test_log_pb2.BuildConfiguration, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_test_log_pb2.BuildConfiguration, _py.str, _Traversal[_test_log_pb2.BuildConfiguration, _py.str]], _MaybeTraversal[_test_log_pb2.BuildConfiguration, _py.str, _Traversal[_test_log_pb2.BuildConfiguration, _py.str]], _Traversal[_test_log_pb2.BuildConfiguration, _py.str]]
 
-vec_deviceInfo: _ListLens[_test_log_pb2.MachineConfiguration, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_Lens[_test_log_pb2.MachineConfiguration, _any_pb2.Any], _any_fields._Any_Traversal[_test_log_pb2.MachineConfiguration, _any_pb2.Any]]
+vec_deviceInfo: _ListLens[_test_log_pb2.MachineConfiguration, _py.tuple[_any_pb2.Any, ...], _any_pb2.Any, _any_fields._Any_MaybeLens[_test_log_pb2.MachineConfiguration, _any_pb2.Any], _any_fields._Any_MaybeTraversal[_test_log_pb2.MachineConfiguration, _any_pb2.Any], _any_fields._Any_Traversal[_test_log_pb2.MachineConfiguration, _any_pb2.Any]]
 
-vec_entry: _ListLens[_test_log_pb2.BenchmarkEntries, _py.tuple[_test_log_pb2.BenchmarkEntry, ...], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_Lens[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry]]
+vec_entry: _ListLens[_test_log_pb2.BenchmarkEntries, _py.tuple[_test_log_pb2.BenchmarkEntry, ...], _test_log_pb2.BenchmarkEntry, _BenchmarkEntry_MaybeLens[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_MaybeTraversal[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry], _BenchmarkEntry_Traversal[_test_log_pb2.BenchmarkEntries, _test_log_pb2.BenchmarkEntry]]
 
-vec_metrics: _ListLens[_test_log_pb2.BenchmarkEntry, _py.tuple[_test_log_pb2.MetricEntry, ...], _test_log_pb2.MetricEntry, _MetricEntry_Lens[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry]]
+vec_metrics: _ListLens[_test_log_pb2.BenchmarkEntry, _py.tuple[_test_log_pb2.MetricEntry, ...], _test_log_pb2.MetricEntry, _MetricEntry_MaybeLens[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry], _MetricEntry_MaybeTraversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry], _MetricEntry_Traversal[_test_log_pb2.BenchmarkEntry, _test_log_pb2.MetricEntry]]
 
-vec_opts: _ListLens[_test_log_pb2.BuildConfiguration, _py.tuple[_py.str, ...], _py.str, _Lens[_test_log_pb2.BuildConfiguration, _py.str], _Traversal[_test_log_pb2.BuildConfiguration, _py.str]]
+vec_opts: _ListLens[_test_log_pb2.BuildConfiguration, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_test_log_pb2.BuildConfiguration, _py.str, _Traversal[_test_log_pb2.BuildConfiguration, _py.str]], _MaybeTraversal[_test_log_pb2.BuildConfiguration, _py.str, _Traversal[_test_log_pb2.BuildConfiguration, _py.str]], _Traversal[_test_log_pb2.BuildConfiguration, _py.str]]
 
 version: _Lens[_test_log_pb2.PlatformInfo, _py.str]
 

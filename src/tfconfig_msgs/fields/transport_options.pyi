@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import transport_options_pb2 as _transport_options_pb2
 
@@ -27,15 +28,15 @@ _B = _t.TypeVar("_B")
 class _RecvBufRespExtra_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RecvBufRespExtra_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tensorContent: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
-    vec_tensorContent: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_S, _py.bytes], _Traversal[_S, _py.bytes]]
+    tensorContent: _ListLens[_S, _py.list[_py.bytes], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
+    vec_tensorContent: _ListLens[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_S, _py.bytes, _Traversal[_S, _py.bytes]], _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
 
 class _RecvBufRespExtra_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _RecvBufRespExtra_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    tensorContent: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _Traversal[_S, _py.bytes]]
-    vec_tensorContent: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _Traversal[_S, _py.bytes]]
+    tensorContent: _ListTraversal[_S, _py.list[_py.bytes], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
+    vec_tensorContent: _ListTraversal[_S, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeTraversal[_S, _py.bytes, _Traversal[_S, _py.bytes]], _Traversal[_S, _py.bytes]]
 
-tensorContent: _ListLens[_transport_options_pb2.RecvBufRespExtra, _py.list[_py.bytes], _py.bytes, _Lens[_transport_options_pb2.RecvBufRespExtra, _py.bytes], _Traversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes]]
+tensorContent: _ListLens[_transport_options_pb2.RecvBufRespExtra, _py.list[_py.bytes], _py.bytes, _MaybeLens[_transport_options_pb2.RecvBufRespExtra, _py.bytes, _Traversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes]], _MaybeTraversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes, _Traversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes]], _Traversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes]]
 
-vec_tensorContent: _ListLens[_transport_options_pb2.RecvBufRespExtra, _py.tuple[_py.bytes, ...], _py.bytes, _Lens[_transport_options_pb2.RecvBufRespExtra, _py.bytes], _Traversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes]]
+vec_tensorContent: _ListLens[_transport_options_pb2.RecvBufRespExtra, _py.tuple[_py.bytes, ...], _py.bytes, _MaybeLens[_transport_options_pb2.RecvBufRespExtra, _py.bytes, _Traversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes]], _MaybeTraversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes, _Traversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes]], _Traversal[_transport_options_pb2.RecvBufRespExtra, _py.bytes]]

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import variable_pb2 as _variable_pb2
 
@@ -47,7 +48,7 @@ class _VariableDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     initializerName: _Lens[_S, _py.str]
     snapshotName: _Lens[_S, _py.str]
     saveSliceInfoDef: _SaveSliceInfoDef_Lens[_S, _variable_pb2.SaveSliceInfoDef]
-    maybe_saveSliceInfoDef: _SaveSliceInfoDef_Lens[_S, _variable_pb2.SaveSliceInfoDef | None]
+    maybe_saveSliceInfoDef: _SaveSliceInfoDef_MaybeLens[_S, _variable_pb2.SaveSliceInfoDef | None]
     isResource: _Lens[_S, _py.bool]
     trainable: _Lens[_S, _py.bool]
     synchronization: _Lens[_S, _variable_pb2.VariableSynchronization.ValueType]
@@ -61,7 +62,7 @@ class _VariableDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     initializerName: _Traversal[_S, _py.str]
     snapshotName: _Traversal[_S, _py.str]
     saveSliceInfoDef: _SaveSliceInfoDef_Traversal[_S, _variable_pb2.SaveSliceInfoDef]
-    maybe_saveSliceInfoDef: _SaveSliceInfoDef_Traversal[_S, _variable_pb2.SaveSliceInfoDef | None]
+    maybe_saveSliceInfoDef: _SaveSliceInfoDef_MaybeTraversal[_S, _variable_pb2.SaveSliceInfoDef | None]
     isResource: _Traversal[_S, _py.bool]
     trainable: _Traversal[_S, _py.bool]
     synchronization: _Traversal[_S, _variable_pb2.VariableSynchronization.ValueType]
@@ -71,29 +72,32 @@ class _SaveSliceInfoDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SaveSliceInfoDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     fullName: _Lens[_S, _py.str]
-    fullShape: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_fullShape: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    varOffset: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_varOffset: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    varShape: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_varShape: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    fullShape: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_fullShape: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    varOffset: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_varOffset: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    varShape: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_varShape: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _SaveSliceInfoDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _SaveSliceInfoDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     fullName: _Traversal[_S, _py.str]
-    fullShape: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_fullShape: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
-    varOffset: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_varOffset: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
-    varShape: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_varShape: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    fullShape: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_fullShape: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    varOffset: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_varOffset: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    varShape: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_varShape: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+
+class _SaveSliceInfoDef_MaybeLens(_SaveSliceInfoDef_Lens[_S, _A], _CanBeAbsent[_SaveSliceInfoDef_Traversal[_S, _variable_pb2.SaveSliceInfoDef]], metaclass=_ABCMeta): ...
+class _SaveSliceInfoDef_MaybeTraversal(_SaveSliceInfoDef_Traversal[_S, _A], _CanBeAbsent[_SaveSliceInfoDef_Traversal[_S, _variable_pb2.SaveSliceInfoDef]], metaclass=_ABCMeta): ...
 
 aggregation: _Lens[_variable_pb2.VariableDef, _variable_pb2.VariableAggregation.ValueType]
 
 fullName: _Lens[_variable_pb2.SaveSliceInfoDef, _py.str]
 
-fullShape: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.list[_py.int], _py.int, _Lens[_variable_pb2.SaveSliceInfoDef, _py.int], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
+fullShape: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.list[_py.int], _py.int, _MaybeLens[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _MaybeTraversal[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
 
 initialValueName: _Lens[_variable_pb2.VariableDef, _py.str]
 
@@ -101,7 +105,7 @@ initializerName: _Lens[_variable_pb2.VariableDef, _py.str]
 
 isResource: _Lens[_variable_pb2.VariableDef, _py.bool]
 
-maybe_saveSliceInfoDef: _SaveSliceInfoDef_Lens[_variable_pb2.VariableDef, _variable_pb2.SaveSliceInfoDef | None]
+maybe_saveSliceInfoDef: _SaveSliceInfoDef_MaybeLens[_variable_pb2.VariableDef, _variable_pb2.SaveSliceInfoDef | None]
 
 saveSliceInfoDef: _SaveSliceInfoDef_Lens[_variable_pb2.VariableDef, _variable_pb2.SaveSliceInfoDef]
 
@@ -111,14 +115,14 @@ synchronization: _Lens[_variable_pb2.VariableDef, _variable_pb2.VariableSynchron
 
 trainable: _Lens[_variable_pb2.VariableDef, _py.bool]
 
-varOffset: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.list[_py.int], _py.int, _Lens[_variable_pb2.SaveSliceInfoDef, _py.int], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
+varOffset: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.list[_py.int], _py.int, _MaybeLens[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _MaybeTraversal[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
 
-varShape: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.list[_py.int], _py.int, _Lens[_variable_pb2.SaveSliceInfoDef, _py.int], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
+varShape: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.list[_py.int], _py.int, _MaybeLens[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _MaybeTraversal[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
 
 variableName: _Lens[_variable_pb2.VariableDef, _py.str]
 
-vec_fullShape: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.tuple[_py.int, ...], _py.int, _Lens[_variable_pb2.SaveSliceInfoDef, _py.int], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
+vec_fullShape: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _MaybeTraversal[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
 
-vec_varOffset: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.tuple[_py.int, ...], _py.int, _Lens[_variable_pb2.SaveSliceInfoDef, _py.int], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
+vec_varOffset: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _MaybeTraversal[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
 
-vec_varShape: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.tuple[_py.int, ...], _py.int, _Lens[_variable_pb2.SaveSliceInfoDef, _py.int], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]
+vec_varShape: _ListLens[_variable_pb2.SaveSliceInfoDef, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _MaybeTraversal[_variable_pb2.SaveSliceInfoDef, _py.int, _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]], _Traversal[_variable_pb2.SaveSliceInfoDef, _py.int]]

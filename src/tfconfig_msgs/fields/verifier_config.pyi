@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import verifier_config_pb2 as _verifier_config_pb2
 
@@ -39,6 +40,9 @@ class _VerifierConfig_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Meant as a time limit on the checks, in milliseconds, but Grappler does not enforce it."""
     structureVerifier: _Traversal[_S, _verifier_config_pb2.VerifierConfig.Toggle.ValueType]
     """Look for invalid ops, repeated node names and cycles. DEFAULT is off."""
+
+class _VerifierConfig_MaybeLens(_VerifierConfig_Lens[_S, _A], _CanBeAbsent[_VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig]], metaclass=_ABCMeta): ...
+class _VerifierConfig_MaybeTraversal(_VerifierConfig_Traversal[_S, _A], _CanBeAbsent[_VerifierConfig_Traversal[_S, _verifier_config_pb2.VerifierConfig]], metaclass=_ABCMeta): ...
 
 structureVerifier: _Lens[_verifier_config_pb2.VerifierConfig, _verifier_config_pb2.VerifierConfig.Toggle.ValueType]
 """Look for invalid ops, repeated node names and cycles. DEFAULT is off."""

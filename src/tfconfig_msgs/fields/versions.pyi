@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import versions_pb2 as _versions_pb2
 
@@ -31,21 +32,24 @@ class _VersionDef_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
         """The traversal of those messages for which `predicate` is true."""
     producer: _Lens[_S, _py.int]
     minConsumer: _Lens[_S, _py.int]
-    badConsumers: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
-    vec_badConsumers: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    badConsumers: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_badConsumers: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
 class _VersionDef_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _VersionDef_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     producer: _Traversal[_S, _py.int]
     minConsumer: _Traversal[_S, _py.int]
-    badConsumers: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
-    vec_badConsumers: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    badConsumers: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
+    vec_badConsumers: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
 
-badConsumers: _ListLens[_versions_pb2.VersionDef, _py.list[_py.int], _py.int, _Lens[_versions_pb2.VersionDef, _py.int], _Traversal[_versions_pb2.VersionDef, _py.int]]
+class _VersionDef_MaybeLens(_VersionDef_Lens[_S, _A], _CanBeAbsent[_VersionDef_Traversal[_S, _versions_pb2.VersionDef]], metaclass=_ABCMeta): ...
+class _VersionDef_MaybeTraversal(_VersionDef_Traversal[_S, _A], _CanBeAbsent[_VersionDef_Traversal[_S, _versions_pb2.VersionDef]], metaclass=_ABCMeta): ...
+
+badConsumers: _ListLens[_versions_pb2.VersionDef, _py.list[_py.int], _py.int, _MaybeLens[_versions_pb2.VersionDef, _py.int, _Traversal[_versions_pb2.VersionDef, _py.int]], _MaybeTraversal[_versions_pb2.VersionDef, _py.int, _Traversal[_versions_pb2.VersionDef, _py.int]], _Traversal[_versions_pb2.VersionDef, _py.int]]
 
 minConsumer: _Lens[_versions_pb2.VersionDef, _py.int]
 
 producer: _Lens[_versions_pb2.VersionDef, _py.int]
 
-vec_badConsumers: _ListLens[_versions_pb2.VersionDef, _py.tuple[_py.int, ...], _py.int, _Lens[_versions_pb2.VersionDef, _py.int], _Traversal[_versions_pb2.VersionDef, _py.int]]
+vec_badConsumers: _ListLens[_versions_pb2.VersionDef, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_versions_pb2.VersionDef, _py.int, _Traversal[_versions_pb2.VersionDef, _py.int]], _MaybeTraversal[_versions_pb2.VersionDef, _py.int, _Traversal[_versions_pb2.VersionDef, _py.int]], _Traversal[_versions_pb2.VersionDef, _py.int]]

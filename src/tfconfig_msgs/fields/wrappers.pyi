@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import wrappers_pb2 as _wrappers_pb2
 
@@ -112,6 +113,13 @@ class _BytesValue_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _BytesValue_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
     value: _Traversal[_S, _py.bytes]
+
+class _DoubleValue_MaybeLens(_DoubleValue_Lens[_S, _A], _CanBeAbsent[_DoubleValue_Traversal[_S, _wrappers_pb2.DoubleValue]], metaclass=_ABCMeta): ...
+class _DoubleValue_MaybeTraversal(_DoubleValue_Traversal[_S, _A], _CanBeAbsent[_DoubleValue_Traversal[_S, _wrappers_pb2.DoubleValue]], metaclass=_ABCMeta): ...
+class _Int64Value_MaybeLens(_Int64Value_Lens[_S, _A], _CanBeAbsent[_Int64Value_Traversal[_S, _wrappers_pb2.Int64Value]], metaclass=_ABCMeta): ...
+class _Int64Value_MaybeTraversal(_Int64Value_Traversal[_S, _A], _CanBeAbsent[_Int64Value_Traversal[_S, _wrappers_pb2.Int64Value]], metaclass=_ABCMeta): ...
+class _BoolValue_MaybeLens(_BoolValue_Lens[_S, _A], _CanBeAbsent[_BoolValue_Traversal[_S, _wrappers_pb2.BoolValue]], metaclass=_ABCMeta): ...
+class _BoolValue_MaybeTraversal(_BoolValue_Traversal[_S, _A], _CanBeAbsent[_BoolValue_Traversal[_S, _wrappers_pb2.BoolValue]], metaclass=_ABCMeta): ...
 
 class _By_Owner0:
     @_t.overload

@@ -12,6 +12,7 @@ from tfconfig_msgs.lens import Lens as _Lens
 from tfconfig_msgs.lens import Traversal as _Traversal
 from tfconfig_msgs.lens import Update as _Update
 from tfconfig_msgs.lens import _Collects, _Gets
+from tfconfig_msgs.lens import _CanBeAbsent, _MaybeLens, _MaybeTraversal
 from tfconfig_msgs.lens import _ListLens, _ListTraversal, _MapLens, _MapTraversal
 from tfconfig_msgs.pb import xplane_pb2 as _xplane_pb2
 
@@ -68,41 +69,41 @@ _B = _t.TypeVar("_B")
 class _XSpace_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _XSpace_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    planes: _ListLens[_S, _py.list[_xplane_pb2.XPlane], _xplane_pb2.XPlane, _XPlane_Lens[_S, _xplane_pb2.XPlane], _XPlane_Traversal[_S, _xplane_pb2.XPlane]]
+    planes: _ListLens[_S, _py.list[_xplane_pb2.XPlane], _xplane_pb2.XPlane, _XPlane_MaybeLens[_S, _xplane_pb2.XPlane], _XPlane_MaybeTraversal[_S, _xplane_pb2.XPlane], _XPlane_Traversal[_S, _xplane_pb2.XPlane]]
     """One for the host's threads, one for each device, and some that hold only metadata."""
-    vec_planes: _ListLens[_S, _py.tuple[_xplane_pb2.XPlane, ...], _xplane_pb2.XPlane, _XPlane_Lens[_S, _xplane_pb2.XPlane], _XPlane_Traversal[_S, _xplane_pb2.XPlane]]
+    vec_planes: _ListLens[_S, _py.tuple[_xplane_pb2.XPlane, ...], _xplane_pb2.XPlane, _XPlane_MaybeLens[_S, _xplane_pb2.XPlane], _XPlane_MaybeTraversal[_S, _xplane_pb2.XPlane], _XPlane_Traversal[_S, _xplane_pb2.XPlane]]
     """One for the host's threads, one for each device, and some that hold only metadata."""
-    errors: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    errors: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """What went wrong while the profile was collected."""
-    vec_errors: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_errors: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """What went wrong while the profile was collected."""
-    warnings: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    warnings: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """What the collectors found suspect, such as events that they had to drop."""
-    vec_warnings: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_warnings: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """What the collectors found suspect, such as events that they had to drop."""
-    hostnames: _ListLens[_S, _py.list[_py.str], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    hostnames: _ListLens[_S, _py.list[_py.str], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The machine that the profile was taken on."""
-    vec_hostnames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _Lens[_S, _py.str], _Traversal[_S, _py.str]]
+    vec_hostnames: _ListLens[_S, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_S, _py.str, _Traversal[_S, _py.str]], _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The machine that the profile was taken on."""
 
 class _XSpace_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     def where(self, predicate: _abc.Callable[[_A], _py.object], /) -> _XSpace_Traversal[_S, _A]:
         """The traversal of those messages for which `predicate` is true."""
-    planes: _ListTraversal[_S, _py.list[_xplane_pb2.XPlane], _xplane_pb2.XPlane, _XPlane_Traversal[_S, _xplane_pb2.XPlane]]
+    planes: _ListTraversal[_S, _py.list[_xplane_pb2.XPlane], _xplane_pb2.XPlane, _XPlane_MaybeTraversal[_S, _xplane_pb2.XPlane], _XPlane_Traversal[_S, _xplane_pb2.XPlane]]
     """One for the host's threads, one for each device, and some that hold only metadata."""
-    vec_planes: _ListTraversal[_S, _py.tuple[_xplane_pb2.XPlane, ...], _xplane_pb2.XPlane, _XPlane_Traversal[_S, _xplane_pb2.XPlane]]
+    vec_planes: _ListTraversal[_S, _py.tuple[_xplane_pb2.XPlane, ...], _xplane_pb2.XPlane, _XPlane_MaybeTraversal[_S, _xplane_pb2.XPlane], _XPlane_Traversal[_S, _xplane_pb2.XPlane]]
     """One for the host's threads, one for each device, and some that hold only metadata."""
-    errors: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    errors: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """What went wrong while the profile was collected."""
-    vec_errors: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_errors: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """What went wrong while the profile was collected."""
-    warnings: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    warnings: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """What the collectors found suspect, such as events that they had to drop."""
-    vec_warnings: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_warnings: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """What the collectors found suspect, such as events that they had to drop."""
-    hostnames: _ListTraversal[_S, _py.list[_py.str], _py.str, _Traversal[_S, _py.str]]
+    hostnames: _ListTraversal[_S, _py.list[_py.str], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The machine that the profile was taken on."""
-    vec_hostnames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _Traversal[_S, _py.str]]
+    vec_hostnames: _ListTraversal[_S, _py.tuple[_py.str, ...], _py.str, _MaybeTraversal[_S, _py.str, _Traversal[_S, _py.str]], _Traversal[_S, _py.str]]
     """The machine that the profile was taken on."""
 
 class _XPlane_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -112,17 +113,17 @@ class _XPlane_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Can repeat within a file, so go by the name."""
     name: _Lens[_S, _py.str]
     """Such as \"/host:CPU\", \"/device:GPU:0\" or \"/device:TPU:0\"."""
-    lines: _ListLens[_S, _py.list[_xplane_pb2.XLine], _xplane_pb2.XLine, _XLine_Lens[_S, _xplane_pb2.XLine], _XLine_Traversal[_S, _xplane_pb2.XLine]]
+    lines: _ListLens[_S, _py.list[_xplane_pb2.XLine], _xplane_pb2.XLine, _XLine_MaybeLens[_S, _xplane_pb2.XLine], _XLine_MaybeTraversal[_S, _xplane_pb2.XLine], _XLine_Traversal[_S, _xplane_pb2.XLine]]
     """Threads or streams. On a device, some lines show the time of others again."""
-    vec_lines: _ListLens[_S, _py.tuple[_xplane_pb2.XLine, ...], _xplane_pb2.XLine, _XLine_Lens[_S, _xplane_pb2.XLine], _XLine_Traversal[_S, _xplane_pb2.XLine]]
+    vec_lines: _ListLens[_S, _py.tuple[_xplane_pb2.XLine, ...], _xplane_pb2.XLine, _XLine_MaybeLens[_S, _xplane_pb2.XLine], _XLine_MaybeTraversal[_S, _xplane_pb2.XLine], _XLine_Traversal[_S, _xplane_pb2.XLine]]
     """Threads or streams. On a device, some lines show the time of others again."""
-    eventMetadata: _MapLens[_S, _py.dict[_py.int, _xplane_pb2.XEventMetadata], _py.int, _XEventMetadata_Lens[_S, _xplane_pb2.XEventMetadata | None], _XEventMetadata_Traversal[_S, _xplane_pb2.XEventMetadata | None], _XEventMetadata_Traversal[_S, _xplane_pb2.XEventMetadata]]
+    eventMetadata: _MapLens[_S, _py.dict[_py.int, _xplane_pb2.XEventMetadata], _py.int, _XEventMetadata_MaybeLens[_S, _xplane_pb2.XEventMetadata | None], _XEventMetadata_MaybeTraversal[_S, _xplane_pb2.XEventMetadata | None], _XEventMetadata_Traversal[_S, _xplane_pb2.XEventMetadata]]
     """By XEvent.metadata_id. An id means nothing in another plane."""
-    statMetadata: _MapLens[_S, _py.dict[_py.int, _xplane_pb2.XStatMetadata], _py.int, _XStatMetadata_Lens[_S, _xplane_pb2.XStatMetadata | None], _XStatMetadata_Traversal[_S, _xplane_pb2.XStatMetadata | None], _XStatMetadata_Traversal[_S, _xplane_pb2.XStatMetadata]]
+    statMetadata: _MapLens[_S, _py.dict[_py.int, _xplane_pb2.XStatMetadata], _py.int, _XStatMetadata_MaybeLens[_S, _xplane_pb2.XStatMetadata | None], _XStatMetadata_MaybeTraversal[_S, _xplane_pb2.XStatMetadata | None], _XStatMetadata_Traversal[_S, _xplane_pb2.XStatMetadata]]
     """By XStat.metadata_id, and by XStat.ref_value."""
-    stats: _ListLens[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_Lens[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    stats: _ListLens[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_MaybeLens[_S, _xplane_pb2.XStat], _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts about the whole plane, such as profile_start_time."""
-    vec_stats: _ListLens[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_Lens[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    vec_stats: _ListLens[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_MaybeLens[_S, _xplane_pb2.XStat], _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts about the whole plane, such as profile_start_time."""
 
 class _XPlane_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -132,17 +133,17 @@ class _XPlane_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Can repeat within a file, so go by the name."""
     name: _Traversal[_S, _py.str]
     """Such as \"/host:CPU\", \"/device:GPU:0\" or \"/device:TPU:0\"."""
-    lines: _ListTraversal[_S, _py.list[_xplane_pb2.XLine], _xplane_pb2.XLine, _XLine_Traversal[_S, _xplane_pb2.XLine]]
+    lines: _ListTraversal[_S, _py.list[_xplane_pb2.XLine], _xplane_pb2.XLine, _XLine_MaybeTraversal[_S, _xplane_pb2.XLine], _XLine_Traversal[_S, _xplane_pb2.XLine]]
     """Threads or streams. On a device, some lines show the time of others again."""
-    vec_lines: _ListTraversal[_S, _py.tuple[_xplane_pb2.XLine, ...], _xplane_pb2.XLine, _XLine_Traversal[_S, _xplane_pb2.XLine]]
+    vec_lines: _ListTraversal[_S, _py.tuple[_xplane_pb2.XLine, ...], _xplane_pb2.XLine, _XLine_MaybeTraversal[_S, _xplane_pb2.XLine], _XLine_Traversal[_S, _xplane_pb2.XLine]]
     """Threads or streams. On a device, some lines show the time of others again."""
-    eventMetadata: _MapTraversal[_S, _py.dict[_py.int, _xplane_pb2.XEventMetadata], _py.int, _XEventMetadata_Traversal[_S, _xplane_pb2.XEventMetadata | None], _XEventMetadata_Traversal[_S, _xplane_pb2.XEventMetadata]]
+    eventMetadata: _MapTraversal[_S, _py.dict[_py.int, _xplane_pb2.XEventMetadata], _py.int, _XEventMetadata_MaybeTraversal[_S, _xplane_pb2.XEventMetadata | None], _XEventMetadata_Traversal[_S, _xplane_pb2.XEventMetadata]]
     """By XEvent.metadata_id. An id means nothing in another plane."""
-    statMetadata: _MapTraversal[_S, _py.dict[_py.int, _xplane_pb2.XStatMetadata], _py.int, _XStatMetadata_Traversal[_S, _xplane_pb2.XStatMetadata | None], _XStatMetadata_Traversal[_S, _xplane_pb2.XStatMetadata]]
+    statMetadata: _MapTraversal[_S, _py.dict[_py.int, _xplane_pb2.XStatMetadata], _py.int, _XStatMetadata_MaybeTraversal[_S, _xplane_pb2.XStatMetadata | None], _XStatMetadata_Traversal[_S, _xplane_pb2.XStatMetadata]]
     """By XStat.metadata_id, and by XStat.ref_value."""
-    stats: _ListTraversal[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    stats: _ListTraversal[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts about the whole plane, such as profile_start_time."""
-    vec_stats: _ListTraversal[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    vec_stats: _ListTraversal[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts about the whole plane, such as profile_start_time."""
 
 class _XLine_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -160,9 +161,9 @@ class _XLine_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """Where the offsets of this line count from; in practice, since the profile's start."""
     durationPs: _Lens[_S, _py.int]
     """The length of the line, in picoseconds."""
-    events: _ListLens[_S, _py.list[_xplane_pb2.XEvent], _xplane_pb2.XEvent, _XEvent_Lens[_S, _xplane_pb2.XEvent], _XEvent_Traversal[_S, _xplane_pb2.XEvent]]
+    events: _ListLens[_S, _py.list[_xplane_pb2.XEvent], _xplane_pb2.XEvent, _XEvent_MaybeLens[_S, _xplane_pb2.XEvent], _XEvent_MaybeTraversal[_S, _xplane_pb2.XEvent], _XEvent_Traversal[_S, _xplane_pb2.XEvent]]
     """In order of their start. They nest by time alone, and a few cross."""
-    vec_events: _ListLens[_S, _py.tuple[_xplane_pb2.XEvent, ...], _xplane_pb2.XEvent, _XEvent_Lens[_S, _xplane_pb2.XEvent], _XEvent_Traversal[_S, _xplane_pb2.XEvent]]
+    vec_events: _ListLens[_S, _py.tuple[_xplane_pb2.XEvent, ...], _xplane_pb2.XEvent, _XEvent_MaybeLens[_S, _xplane_pb2.XEvent], _XEvent_MaybeTraversal[_S, _xplane_pb2.XEvent], _XEvent_Traversal[_S, _xplane_pb2.XEvent]]
     """In order of their start. They nest by time alone, and a few cross."""
 
 class _XLine_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -180,9 +181,9 @@ class _XLine_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """Where the offsets of this line count from; in practice, since the profile's start."""
     durationPs: _Traversal[_S, _py.int]
     """The length of the line, in picoseconds."""
-    events: _ListTraversal[_S, _py.list[_xplane_pb2.XEvent], _xplane_pb2.XEvent, _XEvent_Traversal[_S, _xplane_pb2.XEvent]]
+    events: _ListTraversal[_S, _py.list[_xplane_pb2.XEvent], _xplane_pb2.XEvent, _XEvent_MaybeTraversal[_S, _xplane_pb2.XEvent], _XEvent_Traversal[_S, _xplane_pb2.XEvent]]
     """In order of their start. They nest by time alone, and a few cross."""
-    vec_events: _ListTraversal[_S, _py.tuple[_xplane_pb2.XEvent, ...], _xplane_pb2.XEvent, _XEvent_Traversal[_S, _xplane_pb2.XEvent]]
+    vec_events: _ListTraversal[_S, _py.tuple[_xplane_pb2.XEvent, ...], _xplane_pb2.XEvent, _XEvent_MaybeTraversal[_S, _xplane_pb2.XEvent], _XEvent_Traversal[_S, _xplane_pb2.XEvent]]
     """In order of their start. They nest by time alone, and a few cross."""
 
 class _XEvent_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -192,17 +193,17 @@ class _XEvent_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The key of its name in the plane's event_metadata."""
     offsetPs: _Lens[_S, _py.int]
     """Its start, in picoseconds after the line's timestamp_ns."""
-    maybe_offsetPs: _Lens[_S, _py.int | None]
+    maybe_offsetPs: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     """Its start, in picoseconds after the line's timestamp_ns."""
     numOccurrences: _Lens[_S, _py.int]
     """For an event that sums up several runs, and has no start: their number."""
-    maybe_numOccurrences: _Lens[_S, _py.int | None]
+    maybe_numOccurrences: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     """For an event that sums up several runs, and has no start: their number."""
     durationPs: _Lens[_S, _py.int]
     """In picoseconds; 0 for an instant."""
-    stats: _ListLens[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_Lens[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    stats: _ListLens[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_MaybeLens[_S, _xplane_pb2.XStat], _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts about this run. Those common to all runs may be on the metadata."""
-    vec_stats: _ListLens[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_Lens[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    vec_stats: _ListLens[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_MaybeLens[_S, _xplane_pb2.XStat], _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts about this run. Those common to all runs may be on the metadata."""
 
 class _XEvent_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -212,17 +213,17 @@ class _XEvent_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """The key of its name in the plane's event_metadata."""
     offsetPs: _Traversal[_S, _py.int]
     """Its start, in picoseconds after the line's timestamp_ns."""
-    maybe_offsetPs: _Traversal[_S, _py.int | None]
+    maybe_offsetPs: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     """Its start, in picoseconds after the line's timestamp_ns."""
     numOccurrences: _Traversal[_S, _py.int]
     """For an event that sums up several runs, and has no start: their number."""
-    maybe_numOccurrences: _Traversal[_S, _py.int | None]
+    maybe_numOccurrences: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     """For an event that sums up several runs, and has no start: their number."""
     durationPs: _Traversal[_S, _py.int]
     """In picoseconds; 0 for an instant."""
-    stats: _ListTraversal[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    stats: _ListTraversal[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts about this run. Those common to all runs may be on the metadata."""
-    vec_stats: _ListTraversal[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    vec_stats: _ListTraversal[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts about this run. Those common to all runs may be on the metadata."""
 
 class _XStat_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -232,27 +233,27 @@ class _XStat_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """The key of its name in the plane's stat_metadata."""
     doubleValue: _Lens[_S, _py.float]
     """A fraction."""
-    maybe_doubleValue: _Lens[_S, _py.float | None]
+    maybe_doubleValue: _MaybeLens[_S, _py.float | None, _Traversal[_S, _py.float]]
     """A fraction."""
     uint64Value: _Lens[_S, _py.int]
     """An integer. One name can come as this and as int64_value."""
-    maybe_uint64Value: _Lens[_S, _py.int | None]
+    maybe_uint64Value: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     """An integer. One name can come as this and as int64_value."""
     int64Value: _Lens[_S, _py.int]
     """An integer. One name can come as this and as uint64_value."""
-    maybe_int64Value: _Lens[_S, _py.int | None]
+    maybe_int64Value: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     """An integer. One name can come as this and as uint64_value."""
     strValue: _Lens[_S, _py.str]
     """A string."""
-    maybe_strValue: _Lens[_S, _py.str | None]
+    maybe_strValue: _MaybeLens[_S, _py.str | None, _Traversal[_S, _py.str]]
     """A string."""
     bytesValue: _Lens[_S, _py.bytes]
     """Bytes, such as a serialized HloProto."""
-    maybe_bytesValue: _Lens[_S, _py.bytes | None]
+    maybe_bytesValue: _MaybeLens[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """Bytes, such as a serialized HloProto."""
     refValue: _Lens[_S, _py.int]
     """A string, kept as the name of the stat_metadata with this key."""
-    maybe_refValue: _Lens[_S, _py.int | None]
+    maybe_refValue: _MaybeLens[_S, _py.int | None, _Traversal[_S, _py.int]]
     """A string, kept as the name of the stat_metadata with this key."""
 
 class _XStat_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -262,27 +263,27 @@ class _XStat_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """The key of its name in the plane's stat_metadata."""
     doubleValue: _Traversal[_S, _py.float]
     """A fraction."""
-    maybe_doubleValue: _Traversal[_S, _py.float | None]
+    maybe_doubleValue: _MaybeTraversal[_S, _py.float | None, _Traversal[_S, _py.float]]
     """A fraction."""
     uint64Value: _Traversal[_S, _py.int]
     """An integer. One name can come as this and as int64_value."""
-    maybe_uint64Value: _Traversal[_S, _py.int | None]
+    maybe_uint64Value: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     """An integer. One name can come as this and as int64_value."""
     int64Value: _Traversal[_S, _py.int]
     """An integer. One name can come as this and as uint64_value."""
-    maybe_int64Value: _Traversal[_S, _py.int | None]
+    maybe_int64Value: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     """An integer. One name can come as this and as uint64_value."""
     strValue: _Traversal[_S, _py.str]
     """A string."""
-    maybe_strValue: _Traversal[_S, _py.str | None]
+    maybe_strValue: _MaybeTraversal[_S, _py.str | None, _Traversal[_S, _py.str]]
     """A string."""
     bytesValue: _Traversal[_S, _py.bytes]
     """Bytes, such as a serialized HloProto."""
-    maybe_bytesValue: _Traversal[_S, _py.bytes | None]
+    maybe_bytesValue: _MaybeTraversal[_S, _py.bytes | None, _Traversal[_S, _py.bytes]]
     """Bytes, such as a serialized HloProto."""
     refValue: _Traversal[_S, _py.int]
     """A string, kept as the name of the stat_metadata with this key."""
-    maybe_refValue: _Traversal[_S, _py.int | None]
+    maybe_refValue: _MaybeTraversal[_S, _py.int | None, _Traversal[_S, _py.int]]
     """A string, kept as the name of the stat_metadata with this key."""
 
 class _XEventMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -296,13 +297,13 @@ class _XEventMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
     """A shorter name, where there is one."""
     metadata: _Lens[_S, _py.bytes]
     """Bytes whose meaning depends on the collector."""
-    stats: _ListLens[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_Lens[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    stats: _ListLens[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_MaybeLens[_S, _xplane_pb2.XStat], _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts that hold for every run. On a TPU most are here."""
-    vec_stats: _ListLens[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_Lens[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    vec_stats: _ListLens[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_MaybeLens[_S, _xplane_pb2.XStat], _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts that hold for every run. On a TPU most are here."""
-    childId: _ListLens[_S, _py.list[_py.int], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    childId: _ListLens[_S, _py.list[_py.int], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """The keys of the events that this one is made of."""
-    vec_childId: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _Lens[_S, _py.int], _Traversal[_S, _py.int]]
+    vec_childId: _ListLens[_S, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_S, _py.int, _Traversal[_S, _py.int]], _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """The keys of the events that this one is made of."""
 
 class _XEventMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
@@ -316,13 +317,13 @@ class _XEventMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     """A shorter name, where there is one."""
     metadata: _Traversal[_S, _py.bytes]
     """Bytes whose meaning depends on the collector."""
-    stats: _ListTraversal[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    stats: _ListTraversal[_S, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts that hold for every run. On a TPU most are here."""
-    vec_stats: _ListTraversal[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_Traversal[_S, _xplane_pb2.XStat]]
+    vec_stats: _ListTraversal[_S, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_MaybeTraversal[_S, _xplane_pb2.XStat], _XStat_Traversal[_S, _xplane_pb2.XStat]]
     """Facts that hold for every run. On a TPU most are here."""
-    childId: _ListTraversal[_S, _py.list[_py.int], _py.int, _Traversal[_S, _py.int]]
+    childId: _ListTraversal[_S, _py.list[_py.int], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """The keys of the events that this one is made of."""
-    vec_childId: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _Traversal[_S, _py.int]]
+    vec_childId: _ListTraversal[_S, _py.tuple[_py.int, ...], _py.int, _MaybeTraversal[_S, _py.int, _Traversal[_S, _py.int]], _Traversal[_S, _py.int]]
     """The keys of the events that this one is made of."""
 
 class _XStatMetadata_Lens(_Lens[_S, _A], metaclass=_ABCMeta):
@@ -345,10 +346,23 @@ class _XStatMetadata_Traversal(_Traversal[_S, _A], metaclass=_ABCMeta):
     description: _Traversal[_S, _py.str]
     """A longer text about it, usually empty."""
 
+class _XPlane_MaybeLens(_XPlane_Lens[_S, _A], _CanBeAbsent[_XPlane_Traversal[_S, _xplane_pb2.XPlane]], metaclass=_ABCMeta): ...
+class _XPlane_MaybeTraversal(_XPlane_Traversal[_S, _A], _CanBeAbsent[_XPlane_Traversal[_S, _xplane_pb2.XPlane]], metaclass=_ABCMeta): ...
+class _XLine_MaybeLens(_XLine_Lens[_S, _A], _CanBeAbsent[_XLine_Traversal[_S, _xplane_pb2.XLine]], metaclass=_ABCMeta): ...
+class _XLine_MaybeTraversal(_XLine_Traversal[_S, _A], _CanBeAbsent[_XLine_Traversal[_S, _xplane_pb2.XLine]], metaclass=_ABCMeta): ...
+class _XEvent_MaybeLens(_XEvent_Lens[_S, _A], _CanBeAbsent[_XEvent_Traversal[_S, _xplane_pb2.XEvent]], metaclass=_ABCMeta): ...
+class _XEvent_MaybeTraversal(_XEvent_Traversal[_S, _A], _CanBeAbsent[_XEvent_Traversal[_S, _xplane_pb2.XEvent]], metaclass=_ABCMeta): ...
+class _XStat_MaybeLens(_XStat_Lens[_S, _A], _CanBeAbsent[_XStat_Traversal[_S, _xplane_pb2.XStat]], metaclass=_ABCMeta): ...
+class _XStat_MaybeTraversal(_XStat_Traversal[_S, _A], _CanBeAbsent[_XStat_Traversal[_S, _xplane_pb2.XStat]], metaclass=_ABCMeta): ...
+class _XEventMetadata_MaybeLens(_XEventMetadata_Lens[_S, _A], _CanBeAbsent[_XEventMetadata_Traversal[_S, _xplane_pb2.XEventMetadata]], metaclass=_ABCMeta): ...
+class _XEventMetadata_MaybeTraversal(_XEventMetadata_Traversal[_S, _A], _CanBeAbsent[_XEventMetadata_Traversal[_S, _xplane_pb2.XEventMetadata]], metaclass=_ABCMeta): ...
+class _XStatMetadata_MaybeLens(_XStatMetadata_Lens[_S, _A], _CanBeAbsent[_XStatMetadata_Traversal[_S, _xplane_pb2.XStatMetadata]], metaclass=_ABCMeta): ...
+class _XStatMetadata_MaybeTraversal(_XStatMetadata_Traversal[_S, _A], _CanBeAbsent[_XStatMetadata_Traversal[_S, _xplane_pb2.XStatMetadata]], metaclass=_ABCMeta): ...
+
 bytesValue: _Lens[_xplane_pb2.XStat, _py.bytes]
 """Bytes, such as a serialized HloProto."""
 
-childId: _ListLens[_xplane_pb2.XEventMetadata, _py.list[_py.int], _py.int, _Lens[_xplane_pb2.XEventMetadata, _py.int], _Traversal[_xplane_pb2.XEventMetadata, _py.int]]
+childId: _ListLens[_xplane_pb2.XEventMetadata, _py.list[_py.int], _py.int, _MaybeLens[_xplane_pb2.XEventMetadata, _py.int, _Traversal[_xplane_pb2.XEventMetadata, _py.int]], _MaybeTraversal[_xplane_pb2.XEventMetadata, _py.int, _Traversal[_xplane_pb2.XEventMetadata, _py.int]], _Traversal[_xplane_pb2.XEventMetadata, _py.int]]
 """The keys of the events that this one is made of."""
 
 description: _Lens[_xplane_pb2.XStatMetadata, _py.str]
@@ -370,16 +384,16 @@ durationPs: _Lens[_xplane_pb2.XLine | _xplane_pb2.XEvent, _py.int]
 
 XEvent: In picoseconds; 0 for an instant."""
 
-errors: _ListLens[_xplane_pb2.XSpace, _py.list[_py.str], _py.str, _Lens[_xplane_pb2.XSpace, _py.str], _Traversal[_xplane_pb2.XSpace, _py.str]]
+errors: _ListLens[_xplane_pb2.XSpace, _py.list[_py.str], _py.str, _MaybeLens[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _MaybeTraversal[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _Traversal[_xplane_pb2.XSpace, _py.str]]
 """What went wrong while the profile was collected."""
 
-eventMetadata: _MapLens[_xplane_pb2.XPlane, _py.dict[_py.int, _xplane_pb2.XEventMetadata], _py.int, _XEventMetadata_Lens[_xplane_pb2.XPlane, _xplane_pb2.XEventMetadata | None], _XEventMetadata_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XEventMetadata | None], _XEventMetadata_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XEventMetadata]]
+eventMetadata: _MapLens[_xplane_pb2.XPlane, _py.dict[_py.int, _xplane_pb2.XEventMetadata], _py.int, _XEventMetadata_MaybeLens[_xplane_pb2.XPlane, _xplane_pb2.XEventMetadata | None], _XEventMetadata_MaybeTraversal[_xplane_pb2.XPlane, _xplane_pb2.XEventMetadata | None], _XEventMetadata_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XEventMetadata]]
 """By XEvent.metadata_id. An id means nothing in another plane."""
 
-events: _ListLens[_xplane_pb2.XLine, _py.list[_xplane_pb2.XEvent], _xplane_pb2.XEvent, _XEvent_Lens[_xplane_pb2.XLine, _xplane_pb2.XEvent], _XEvent_Traversal[_xplane_pb2.XLine, _xplane_pb2.XEvent]]
+events: _ListLens[_xplane_pb2.XLine, _py.list[_xplane_pb2.XEvent], _xplane_pb2.XEvent, _XEvent_MaybeLens[_xplane_pb2.XLine, _xplane_pb2.XEvent], _XEvent_MaybeTraversal[_xplane_pb2.XLine, _xplane_pb2.XEvent], _XEvent_Traversal[_xplane_pb2.XLine, _xplane_pb2.XEvent]]
 """In order of their start. They nest by time alone, and a few cross."""
 
-hostnames: _ListLens[_xplane_pb2.XSpace, _py.list[_py.str], _py.str, _Lens[_xplane_pb2.XSpace, _py.str], _Traversal[_xplane_pb2.XSpace, _py.str]]
+hostnames: _ListLens[_xplane_pb2.XSpace, _py.list[_py.str], _py.str, _MaybeLens[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _MaybeTraversal[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _Traversal[_xplane_pb2.XSpace, _py.str]]
 """The machine that the profile was taken on."""
 
 id: _Lens[_xplane_pb2.XPlane | _xplane_pb2.XLine | _xplane_pb2.XEventMetadata | _xplane_pb2.XStatMetadata, _py.int]
@@ -394,31 +408,31 @@ XStatMetadata: Its key in stat_metadata."""
 int64Value: _Lens[_xplane_pb2.XStat, _py.int]
 """An integer. One name can come as this and as uint64_value."""
 
-lines: _ListLens[_xplane_pb2.XPlane, _py.list[_xplane_pb2.XLine], _xplane_pb2.XLine, _XLine_Lens[_xplane_pb2.XPlane, _xplane_pb2.XLine], _XLine_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XLine]]
+lines: _ListLens[_xplane_pb2.XPlane, _py.list[_xplane_pb2.XLine], _xplane_pb2.XLine, _XLine_MaybeLens[_xplane_pb2.XPlane, _xplane_pb2.XLine], _XLine_MaybeTraversal[_xplane_pb2.XPlane, _xplane_pb2.XLine], _XLine_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XLine]]
 """Threads or streams. On a device, some lines show the time of others again."""
 
-maybe_bytesValue: _Lens[_xplane_pb2.XStat, _py.bytes | None]
+maybe_bytesValue: _MaybeLens[_xplane_pb2.XStat, _py.bytes | None, _Traversal[_xplane_pb2.XStat, _py.bytes]]
 """Bytes, such as a serialized HloProto."""
 
-maybe_doubleValue: _Lens[_xplane_pb2.XStat, _py.float | None]
+maybe_doubleValue: _MaybeLens[_xplane_pb2.XStat, _py.float | None, _Traversal[_xplane_pb2.XStat, _py.float]]
 """A fraction."""
 
-maybe_int64Value: _Lens[_xplane_pb2.XStat, _py.int | None]
+maybe_int64Value: _MaybeLens[_xplane_pb2.XStat, _py.int | None, _Traversal[_xplane_pb2.XStat, _py.int]]
 """An integer. One name can come as this and as uint64_value."""
 
-maybe_numOccurrences: _Lens[_xplane_pb2.XEvent, _py.int | None]
+maybe_numOccurrences: _MaybeLens[_xplane_pb2.XEvent, _py.int | None, _Traversal[_xplane_pb2.XEvent, _py.int]]
 """For an event that sums up several runs, and has no start: their number."""
 
-maybe_offsetPs: _Lens[_xplane_pb2.XEvent, _py.int | None]
+maybe_offsetPs: _MaybeLens[_xplane_pb2.XEvent, _py.int | None, _Traversal[_xplane_pb2.XEvent, _py.int]]
 """Its start, in picoseconds after the line's timestamp_ns."""
 
-maybe_refValue: _Lens[_xplane_pb2.XStat, _py.int | None]
+maybe_refValue: _MaybeLens[_xplane_pb2.XStat, _py.int | None, _Traversal[_xplane_pb2.XStat, _py.int]]
 """A string, kept as the name of the stat_metadata with this key."""
 
-maybe_strValue: _Lens[_xplane_pb2.XStat, _py.str | None]
+maybe_strValue: _MaybeLens[_xplane_pb2.XStat, _py.str | None, _Traversal[_xplane_pb2.XStat, _py.str]]
 """A string."""
 
-maybe_uint64Value: _Lens[_xplane_pb2.XStat, _py.int | None]
+maybe_uint64Value: _MaybeLens[_xplane_pb2.XStat, _py.int | None, _Traversal[_xplane_pb2.XStat, _py.int]]
 """An integer. One name can come as this and as int64_value."""
 
 metadata: _Lens[_xplane_pb2.XEventMetadata, _py.bytes]
@@ -444,16 +458,16 @@ numOccurrences: _Lens[_xplane_pb2.XEvent, _py.int]
 offsetPs: _Lens[_xplane_pb2.XEvent, _py.int]
 """Its start, in picoseconds after the line's timestamp_ns."""
 
-planes: _ListLens[_xplane_pb2.XSpace, _py.list[_xplane_pb2.XPlane], _xplane_pb2.XPlane, _XPlane_Lens[_xplane_pb2.XSpace, _xplane_pb2.XPlane], _XPlane_Traversal[_xplane_pb2.XSpace, _xplane_pb2.XPlane]]
+planes: _ListLens[_xplane_pb2.XSpace, _py.list[_xplane_pb2.XPlane], _xplane_pb2.XPlane, _XPlane_MaybeLens[_xplane_pb2.XSpace, _xplane_pb2.XPlane], _XPlane_MaybeTraversal[_xplane_pb2.XSpace, _xplane_pb2.XPlane], _XPlane_Traversal[_xplane_pb2.XSpace, _xplane_pb2.XPlane]]
 """One for the host's threads, one for each device, and some that hold only metadata."""
 
 refValue: _Lens[_xplane_pb2.XStat, _py.int]
 """A string, kept as the name of the stat_metadata with this key."""
 
-statMetadata: _MapLens[_xplane_pb2.XPlane, _py.dict[_py.int, _xplane_pb2.XStatMetadata], _py.int, _XStatMetadata_Lens[_xplane_pb2.XPlane, _xplane_pb2.XStatMetadata | None], _XStatMetadata_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XStatMetadata | None], _XStatMetadata_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XStatMetadata]]
+statMetadata: _MapLens[_xplane_pb2.XPlane, _py.dict[_py.int, _xplane_pb2.XStatMetadata], _py.int, _XStatMetadata_MaybeLens[_xplane_pb2.XPlane, _xplane_pb2.XStatMetadata | None], _XStatMetadata_MaybeTraversal[_xplane_pb2.XPlane, _xplane_pb2.XStatMetadata | None], _XStatMetadata_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XStatMetadata]]
 """By XStat.metadata_id, and by XStat.ref_value."""
 
-stats: _ListLens[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_Lens[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat], _XStat_Traversal[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat]]
+stats: _ListLens[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _py.list[_xplane_pb2.XStat], _xplane_pb2.XStat, _XStat_MaybeLens[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat], _XStat_MaybeTraversal[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat], _XStat_Traversal[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat]]
 """XPlane: Facts about the whole plane, such as profile_start_time.
 
 XEvent: Facts about this run. Those common to all runs may be on the metadata.
@@ -469,33 +483,33 @@ timestampNs: _Lens[_xplane_pb2.XLine, _py.int]
 uint64Value: _Lens[_xplane_pb2.XStat, _py.int]
 """An integer. One name can come as this and as int64_value."""
 
-vec_childId: _ListLens[_xplane_pb2.XEventMetadata, _py.tuple[_py.int, ...], _py.int, _Lens[_xplane_pb2.XEventMetadata, _py.int], _Traversal[_xplane_pb2.XEventMetadata, _py.int]]
+vec_childId: _ListLens[_xplane_pb2.XEventMetadata, _py.tuple[_py.int, ...], _py.int, _MaybeLens[_xplane_pb2.XEventMetadata, _py.int, _Traversal[_xplane_pb2.XEventMetadata, _py.int]], _MaybeTraversal[_xplane_pb2.XEventMetadata, _py.int, _Traversal[_xplane_pb2.XEventMetadata, _py.int]], _Traversal[_xplane_pb2.XEventMetadata, _py.int]]
 """The keys of the events that this one is made of."""
 
-vec_errors: _ListLens[_xplane_pb2.XSpace, _py.tuple[_py.str, ...], _py.str, _Lens[_xplane_pb2.XSpace, _py.str], _Traversal[_xplane_pb2.XSpace, _py.str]]
+vec_errors: _ListLens[_xplane_pb2.XSpace, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _MaybeTraversal[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _Traversal[_xplane_pb2.XSpace, _py.str]]
 """What went wrong while the profile was collected."""
 
-vec_events: _ListLens[_xplane_pb2.XLine, _py.tuple[_xplane_pb2.XEvent, ...], _xplane_pb2.XEvent, _XEvent_Lens[_xplane_pb2.XLine, _xplane_pb2.XEvent], _XEvent_Traversal[_xplane_pb2.XLine, _xplane_pb2.XEvent]]
+vec_events: _ListLens[_xplane_pb2.XLine, _py.tuple[_xplane_pb2.XEvent, ...], _xplane_pb2.XEvent, _XEvent_MaybeLens[_xplane_pb2.XLine, _xplane_pb2.XEvent], _XEvent_MaybeTraversal[_xplane_pb2.XLine, _xplane_pb2.XEvent], _XEvent_Traversal[_xplane_pb2.XLine, _xplane_pb2.XEvent]]
 """In order of their start. They nest by time alone, and a few cross."""
 
-vec_hostnames: _ListLens[_xplane_pb2.XSpace, _py.tuple[_py.str, ...], _py.str, _Lens[_xplane_pb2.XSpace, _py.str], _Traversal[_xplane_pb2.XSpace, _py.str]]
+vec_hostnames: _ListLens[_xplane_pb2.XSpace, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _MaybeTraversal[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _Traversal[_xplane_pb2.XSpace, _py.str]]
 """The machine that the profile was taken on."""
 
-vec_lines: _ListLens[_xplane_pb2.XPlane, _py.tuple[_xplane_pb2.XLine, ...], _xplane_pb2.XLine, _XLine_Lens[_xplane_pb2.XPlane, _xplane_pb2.XLine], _XLine_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XLine]]
+vec_lines: _ListLens[_xplane_pb2.XPlane, _py.tuple[_xplane_pb2.XLine, ...], _xplane_pb2.XLine, _XLine_MaybeLens[_xplane_pb2.XPlane, _xplane_pb2.XLine], _XLine_MaybeTraversal[_xplane_pb2.XPlane, _xplane_pb2.XLine], _XLine_Traversal[_xplane_pb2.XPlane, _xplane_pb2.XLine]]
 """Threads or streams. On a device, some lines show the time of others again."""
 
-vec_planes: _ListLens[_xplane_pb2.XSpace, _py.tuple[_xplane_pb2.XPlane, ...], _xplane_pb2.XPlane, _XPlane_Lens[_xplane_pb2.XSpace, _xplane_pb2.XPlane], _XPlane_Traversal[_xplane_pb2.XSpace, _xplane_pb2.XPlane]]
+vec_planes: _ListLens[_xplane_pb2.XSpace, _py.tuple[_xplane_pb2.XPlane, ...], _xplane_pb2.XPlane, _XPlane_MaybeLens[_xplane_pb2.XSpace, _xplane_pb2.XPlane], _XPlane_MaybeTraversal[_xplane_pb2.XSpace, _xplane_pb2.XPlane], _XPlane_Traversal[_xplane_pb2.XSpace, _xplane_pb2.XPlane]]
 """One for the host's threads, one for each device, and some that hold only metadata."""
 
-vec_stats: _ListLens[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_Lens[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat], _XStat_Traversal[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat]]
+vec_stats: _ListLens[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _py.tuple[_xplane_pb2.XStat, ...], _xplane_pb2.XStat, _XStat_MaybeLens[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat], _XStat_MaybeTraversal[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat], _XStat_Traversal[_xplane_pb2.XPlane | _xplane_pb2.XEvent | _xplane_pb2.XEventMetadata, _xplane_pb2.XStat]]
 """XPlane: Facts about the whole plane, such as profile_start_time.
 
 XEvent: Facts about this run. Those common to all runs may be on the metadata.
 
 XEventMetadata: Facts that hold for every run. On a TPU most are here."""
 
-vec_warnings: _ListLens[_xplane_pb2.XSpace, _py.tuple[_py.str, ...], _py.str, _Lens[_xplane_pb2.XSpace, _py.str], _Traversal[_xplane_pb2.XSpace, _py.str]]
+vec_warnings: _ListLens[_xplane_pb2.XSpace, _py.tuple[_py.str, ...], _py.str, _MaybeLens[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _MaybeTraversal[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _Traversal[_xplane_pb2.XSpace, _py.str]]
 """What the collectors found suspect, such as events that they had to drop."""
 
-warnings: _ListLens[_xplane_pb2.XSpace, _py.list[_py.str], _py.str, _Lens[_xplane_pb2.XSpace, _py.str], _Traversal[_xplane_pb2.XSpace, _py.str]]
+warnings: _ListLens[_xplane_pb2.XSpace, _py.list[_py.str], _py.str, _MaybeLens[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _MaybeTraversal[_xplane_pb2.XSpace, _py.str, _Traversal[_xplane_pb2.XSpace, _py.str]], _Traversal[_xplane_pb2.XSpace, _py.str]]
 """What the collectors found suspect, such as events that they had to drop."""

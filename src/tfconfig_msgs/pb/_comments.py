@@ -422,7 +422,7 @@ COMMENTS: dict[str, str] = {
     "tensorflow.Event.meta_graph_def": 'A serialized MetaGraphDef.',
     "tensorflow.Event.source_metadata": 'What wrote the file. Only the first record has it.',
     "tensorflow.serving.ModelSpec.name": 'The name under which the server has loaded it.',
-    "tensorflow.serving.ModelSpec.version": 'A version by its number: `version={"value": 2}`.',
+    "tensorflow.serving.ModelSpec.version": 'A version by its number: `spec.version.value = 2`.',
     "tensorflow.serving.ModelSpec.version_label": "A version by one of the `version_labels` of the server's config.",
     "tensorflow.serving.ModelSpec.signature_name": 'Empty for `serving_default`.',
     "tensorflow.serving.SignatureDefMap.signature_def": 'By name.',

@@ -35,7 +35,7 @@ class ModelSpec(_message.Message):
     """Empty for `serving_default`."""
     @_builtins.property
     def version(self) -> _wrappers_pb2.Int64Value:
-        """A version by its number: `version={"value": 2}`."""
+        """A version by its number: `spec.version.value = 2`."""
 
     def __init__(
         self,
