@@ -6,10 +6,13 @@ __version__ = "0.2.0"
 
 # A `__getattr__` that type checkers could see would make them accept any misspelt import.
 if TYPE_CHECKING:
+    from tfconfig_msgs import features as features
     from tfconfig_msgs import fields as fields
     from tfconfig_msgs import memory as memory
     from tfconfig_msgs import pb as pb
+    from tfconfig_msgs import records as records
     from tfconfig_msgs import steps as steps
+    from tfconfig_msgs import tensors as tensors
     from tfconfig_msgs import tpu as tpu
     from tfconfig_msgs import xla as xla
     from tfconfig_msgs.checks import Finding as Finding
@@ -56,5 +59,7 @@ else:
     }
     __all__ = sorted(_MODULE_BY_NAME)
     __getattr__, __dir__ = _lazy_names(
-        __name__, _MODULE_BY_NAME, ["fields", "memory", "pb", "steps", "tpu", "xla"]
+        __name__,
+        _MODULE_BY_NAME,
+        ["features", "fields", "memory", "pb", "records", "steps", "tensors", "tpu", "xla"],
     )

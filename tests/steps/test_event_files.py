@@ -1,7 +1,6 @@
 """Event files that are whole, still being written, damaged, or large."""
 
 import gzip
-import random
 import tracemalloc
 import warnings
 from functools import partial
@@ -9,12 +8,11 @@ from itertools import accumulate
 
 import pytest
 
-from support.profiles import FIRST_RECORD, framed, header, masked_crc, record, traced
+from support.profiles import FIRST_RECORD, framed, header, record, traced
 from support.traces import CPU, op, step
 from support.wire import delimited
 from tfconfig_msgs import DecodeError, FormatWarning, RunMetadata, steps
 from tfconfig_msgs.pb.event_pb2 import Event
-from tfconfig_msgs.steps._input.readers import checksum
 
 ONE = traced("one", step({CPU: [op("a = A()", 10, 3)]}), step=1)
 TWO = traced("two", step({CPU: [op("a = A()", 20, 5)]}), step=2)
@@ -39,13 +37,6 @@ def flipped(data, bit):
     changed = bytearray(data)
     changed[bit // 8] ^= 1 << bit % 8
     return bytes(changed)
-
-
-def test_the_checksum_is_crc32c():
-    assert checksum.masked_crc(b"123456789") == masked_crc(b"123456789") == 0xC78AB0E5
-    for size in *range(70), 127, 128, 129, 1020, 1024, 5000:
-        for data in random.Random(size).randbytes(size), bytes(size), b"\xff" * size:
-            assert checksum.masked_crc(data) == masked_crc(data)
 
 
 def test_other_records_are_skipped_and_an_untagged_step_has_its_number(read):
@@ -76,7 +67,7 @@ def test_a_file_that_is_cut_before_its_first_step(loaded, size):
 def test_gzip_that_is_cut(read):
     found, (told,) = read(gzip.compress(FIRST_RECORD + ONE + TWO, compresslevel=0)[:-20])
     assert found == BOTH[:1]
-    assert "the gzip data is damaged" in told
+    assert "ends inside a record" in told
 
 
 def test_no_flipped_bit_of_a_step_goes_untold(read):
@@ -119,7 +110,7 @@ def test_all_damaged_records_are_counted(read, count, last):
 
 @pytest.mark.parametrize(
     ("tail", "expected"),
-    [(bytes(4096), "damaged at byte"), (header(2**62), "larger than")],
+    [(bytes(4096), "its length's checksum is wrong"), (header(2**62), "larger than")],
     ids=["zeros", "huge"],
 )
 def test_steps_before_an_unreadable_rest_are_kept(read, tail, expected):

@@ -22,6 +22,13 @@ def adopted(value: object, *classes: type[_M]) -> _M:
     raise TypeError(f"expected {' or '.join(cls.__qualname__ for cls in classes)}, got {found}")
 
 
+def require_type(value: object, cls: type[_M]) -> _M:
+    """For reading alone: TensorFlow's or TensorBoard's message of that type serves with no copy."""
+    if type(value) is cls or (isinstance(value, Message) and type_name(value) == type_name(cls)):
+        return value  # type: ignore[return-value]
+    return adopted(value, cls)
+
+
 def converted(message: Message, cls: type[_M]) -> _M:
     return parsed(cls, serialized(message))
 

@@ -19,3 +19,17 @@ class AnyStepStats(Protocol):
 class AnyRunMetadata(Protocol):
     @property
     def step_stats(self) -> object: ...
+
+
+class AnyTensorProto(Protocol):
+    tensor_content: bytes
+
+
+class AnyExample(Protocol):
+    @property
+    def features(self) -> object: ...
+
+
+class AnySequenceExample(Protocol):
+    @property
+    def feature_lists(self) -> object: ...

@@ -5,7 +5,7 @@ Nothing here changes protobuf itself, which TensorFlow shares with us.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from google.protobuf import __version__, message_factory
@@ -172,6 +172,11 @@ def parsed(cls: type[_M], data: bytes) -> _M:
         # It has no limit, or one that starts anew in each map.
         require_depth(data, cls.DESCRIPTOR, MAX_DEPTH)
     return cls.FromString(data)
+
+
+def parser_of(cls: type[_M]) -> Callable[[bytes], _M]:
+    """`parsed` for a hot loop."""
+    return partial(parsed, cls) if _IS_CPP or _IS_OLD_PYTHON else cls.FromString
 
 
 @cache

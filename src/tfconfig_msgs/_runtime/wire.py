@@ -52,17 +52,17 @@ def require_depth(data: bytes, message_type: Any, limit: int) -> None:
 
 def read_field(data: bytes, position: int) -> tuple[int, int, int]:
     """The tag, and where the value starts and ends. A group's tags have no value."""
-    tag, start = _read_varint(data, position)
+    tag, start = read_varint(data, position)
     wire_type = tag & 7
     if wire_type == VARINT:
-        return tag, start, _read_varint(data, start)[1]
+        return tag, start, read_varint(data, start)[1]
     if wire_type == LENGTH_DELIMITED:
-        size, start = _read_varint(data, start)
+        size, start = read_varint(data, start)
         return tag, start, start + size
     return tag, start, start + {FIXED32: 4, FIXED64: 8}.get(wire_type, 0)
 
 
-def _read_varint(data: bytes, position: int) -> tuple[int, int]:
+def read_varint(data: bytes, position: int) -> tuple[int, int]:
     """The number, and the position after it."""
     number = 0
     for index, byte in enumerate(data[position : position + 10]):

@@ -64,15 +64,32 @@ def would_replace_contents(path: PathLike) -> bool:
 
 @contextmanager
 def writing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A stream that replaces `path` only if the block ends well. `.gz` is compressed."""
-    try:
-        with ExitStack() as stack:
+    """As `replacing`, but `.gz` is compressed, and each OSError of the block is this file's."""
+    with errors_named(path), ExitStack() as stack:
+        stream = stack.enter_context(replacing(path))
+        if Path(path).suffix.lower() == ".gz":
+            # No name and no time, so that equal contents give equal files.
+            zipped = gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
+            stream = cast(IO[bytes], stack.enter_context(zipped))
+        yield stream
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A stream that replaces `path` only if the block ends well."""
+    with ExitStack() as stack:
+        with errors_named(path):
             stream = stack.enter_context(_destination(Path(path)))
-            if Path(path).suffix.lower() == ".gz":
-                # No name and no time, so that equal contents give equal files.
-                zipped = gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
-                stream = cast(IO[bytes], stack.enter_context(zipped))
-            yield stream
+        yield stream
+        with errors_named(path):
+            stack.close()
+
+
+@contextmanager
+def errors_named(path: PathLike) -> Iterator[None]:
+    """An error would otherwise name a temporary file, or none."""
+    try:
+        yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
@@ -87,11 +104,11 @@ def _destination(path: Path) -> AbstractContextManager[IO[bytes]]:
     if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
         # A pipe or a device is not ours to replace; a folder or a read-only file fails here.
         return path.open("wb")
-    return _replacing(Path(os.path.realpath(path)))
+    return _through_a_temporary(Path(os.path.realpath(path)))
 
 
 @contextmanager
-def _replacing(target: Path) -> Iterator[IO[bytes]]:
+def _through_a_temporary(target: Path) -> Iterator[IO[bytes]]:
     temporary = target.with_name(f".{os.urandom(16).hex()}.tmp")
     try:
         with temporary.open("xb") as stream:

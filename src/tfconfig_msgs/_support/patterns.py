@@ -3,10 +3,10 @@
 import errno
 import glob
 import os
+import re
 from collections.abc import Iterable
 
 from tfconfig_msgs._support.files import PathLike
-from tfconfig_msgs.steps._input.folders import natural
 
 
 def expanded(paths: Iterable[PathLike]) -> list[str]:
@@ -20,3 +20,8 @@ def expanded(paths: Iterable[PathLike]) -> list[str]:
         else:
             raise FileNotFoundError(errno.ENOENT, "no file matches this pattern", path)
     return found
+
+
+def natural(name: str) -> list[tuple[str, int]]:
+    """A key that puts step2 before step10."""
+    return [(text, int(digits or -1)) for text, digits in re.findall(r"([^0-9]*)([0-9]*)", name)]

@@ -11,6 +11,7 @@ from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.reflect import copy_of
 from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs.codec._binary import M
+from tfconfig_msgs.codec._candidates import fits
 from tfconfig_msgs.codec._errors import DecodeError, FormatWarning
 from tfconfig_msgs.codec._formats import Format, TextFormat, format_of
 from tfconfig_msgs.codec._json.dicts import as_dict, lay_dict
@@ -49,12 +50,17 @@ def load(
     The format is `format`, else that of a known extension, else that of the content. Bad input
     raises `DecodeError`, and suspect input gives a `FormatWarning`.
     """
+    data = b""
     try:
         with Path(path).open("rb") as stream:
-            decoded = decode(read_all(stream), message_type, format, format_of(path))
+            data = read_all(stream)
+        decoded = decode(data, message_type, format, format_of(path))
     except DecodeError as error:
-        raise DecodeError(f"{path}: {error}") from None
-    _warn([f"{path}: {note}" for note in decoded.all_notes()])
+        raise DecodeError(f"{path}: {error}{_other_type(data, path, message_type)}") from None
+    notes = decoded.all_notes()
+    if decoded.has_unknown_fields:
+        notes = [*notes[:-1], notes[-1] + _other_type(data, path, message_type)]
+    _warn([f"{path}: {note}" for note in notes])
     return decoded.laid_over(onto)
 
 
@@ -130,6 +136,11 @@ def dumps(
     encoded = encode(message, format, Surroundings(name, package), notes)
     _warn(notes)
     return encoded
+
+
+def _other_type(data: bytes, path: PathLike, expected: type[Message]) -> str:
+    found = next((type(fit.message) for fit in fits(data, format_of(path))), expected)
+    return "" if found.__name__ == expected.__name__ else f" (it reads cleanly as {found.__name__})"
 
 
 def _warn(notes: list[str]) -> None:

@@ -71,14 +71,15 @@ def _packed_messages(message: Message, root: MessageType, nesting: int) -> Itera
     inner: Any
     for _, inner in walk(message):
         if inner.DESCRIPTOR.full_name == ANY and inner.ListFields():
-            contents = _unpacked(inner, root) if nesting < _MAX_NESTING else None
+            contents = unpacked(inner, root) if nesting < _MAX_NESTING else None
             url_prefix, _, type_name = inner.type_url.rpartition("/")
             yield Packed(url_prefix, type_name, is_readable=contents is not None)
             if contents is not None:
                 yield from _packed_messages(contents, root, nesting + 1)
 
 
-def _unpacked(packed: Any, root: MessageType) -> Message | None:
+def unpacked(packed: Any, root: MessageType) -> Message | None:
+    """What an Any holds, if its type is known and the bytes are one with no unknown field."""
     descriptor = packed_type(root, packed.type_url)
     if descriptor is None:
         return None

@@ -11,7 +11,7 @@ from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
 
 M = TypeVar("M", bound=protobuf.Message)
 # On bad input the pure-Python backend also raises the last two.
-_MALFORMED = (protobuf.DecodeError, UnicodeDecodeError, RecursionError)
+MALFORMED = (protobuf.DecodeError, UnicodeDecodeError, RecursionError)
 CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _LARGEST_DIAGNOSED = 1 << 20
 
@@ -19,7 +19,7 @@ _LARGEST_DIAGNOSED = 1 << 20
 def parse_binary(data: bytes, message_type: type[M]) -> M:
     try:
         return parsed(message_type, data)
-    except _MALFORMED as error:
+    except MALFORMED as error:
         too_deep = "depth" in str(error).lower() or "nesting" in str(error)
     cause = TOO_DEEP if too_deep else _cause(data, message_type)
     raise DecodeError(f"these {len(data)} bytes are not a {message_type.__qualname__}: {cause}")
@@ -29,7 +29,7 @@ def exact_parse(data: bytes, message_type: type[M]) -> M | None:
     """The message, if the bytes are one with no unknown field and nothing to spare."""
     try:
         message = parsed(message_type, data)
-    except _MALFORMED:
+    except MALFORMED:
         return None
     exact = len(serialized(message)) == len(data) and not any(unknown_fields_in(message))
     return message if exact else None

@@ -48,6 +48,12 @@ def is_serving(text: str) -> bool:
     return _start(text).startswith("platform_configs")
 
 
+def starts_as(text: str, message: MessageType) -> bool:
+    """True if the first word of text or JSON is one of the message's fields."""
+    word = re.match(r'(?:\{\s*")?(\w*)', DEBUG_MARKER.sub("", _start(text)).lstrip())
+    return word is not None and any(word[1] in (f.name, f.json_name) for f in message.fields)
+
+
 def is_yaml(text: str) -> bool:
     return bool(re.search(_YAML, _start(text)))
 

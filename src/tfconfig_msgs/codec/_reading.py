@@ -50,6 +50,7 @@ class Decoded(Generic[M]):
     reading: Reading
     data: bytes | str
     source: bytes | str  # The message's own bytes, text or JSON, out of whatever held them.
+    has_unknown_fields: bool = False
 
     def laid_over(self, base: M | None) -> M:
         """A new message: `base`, with what the input names."""
@@ -182,6 +183,7 @@ def _differ(messages: list[M]) -> bool:
 def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> Decoded[M]:
     notes: list[str] = []
     source: bytes | str
+    unknown = ""
     if reading in ("text", "json", "dict"):
         source = as_text(data)
     elif reading == "log":
@@ -209,7 +211,7 @@ def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> De
             if is_yaml(source):
                 raise DecodeError(f"{_YAML}. As text, {error}") from None
             raise
-    return Decoded(message, notes, reading, data, source)
+    return Decoded(message, notes, reading, data, source, bool(unknown))
 
 
 def _wire_bytes(

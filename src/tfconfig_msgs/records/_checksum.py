@@ -1,22 +1,55 @@
 """The checksum of TensorFlow's records: CRC-32C, which the standard library lacks.
 
-A CRC is the remainder of a polynomial, whose coefficients are the data's bits. Here they are one
-large integer, because a loop over the bytes would take longer than all else in reading a trace.
+google-crc32c computes it where that is installed. Otherwise short data goes through a table. For
+long data a loop over the bytes is too slow: a CRC is the remainder of a polynomial whose
+coefficients are the data's bits, and here they are one large integer.
 """
 
+from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 
 _DIVISOR = 0x1_1EDC6F41
 _ONES = 0xFFFFFFFF
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))  # The low bit comes first.
+_SHORT = 300  # Bytes, up to which the table is faster.
 
 
 def masked_crc(data: bytes) -> int:
     """Rotated and offset, as TensorFlow stores it."""
-    polynomial = int.from_bytes(data.translate(_MIRRORED), "big") << 32 ^ _ONES << 8 * len(data)
-    crc = int.from_bytes(_remainder(polynomial).to_bytes(4, "big").translate(_MIRRORED), "little")
-    crc ^= _ONES
+    crc = _crc(data)
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & _ONES
+
+
+def crc_in_python(data: bytes) -> int:
+    if len(data) > _SHORT:
+        return _divided(data, _ONES) ^ _ONES
+    crc, table = _ONES, _table()
+    for byte in data:
+        crc = table[crc & 0xFF ^ byte] ^ crc >> 8
+    return crc ^ _ONES
+
+
+def _fastest() -> Callable[[bytes], int]:
+    try:
+        # Not the package's own `value`: without its C part, that is slower than this module.
+        value: Callable[[bytes], int] = import_module("google_crc32c.cext").value
+    except ImportError:
+        return crc_in_python
+    return value
+
+
+_crc = _fastest()
+
+
+@cache
+def _table() -> list[int]:
+    return [_divided(bytes([byte]), 0) for byte in range(256)]
+
+
+def _divided(data: bytes, start: int) -> int:
+    polynomial = int.from_bytes(data.translate(_MIRRORED), "big") << 32 ^ start << 8 * len(data)
+    return int.from_bytes(_remainder(polynomial).to_bytes(4, "big").translate(_MIRRORED), "little")
 
 
 def _remainder(polynomial: int) -> int:

@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Iterable
 
 from tfconfig_msgs._support.files import PathLike, writing
+from tfconfig_msgs._support.patterns import expanded
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.steps._comparison import Change, Comparison, compare_steps
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
 from tfconfig_msgs.steps._grouping import Grouping, naming
 from tfconfig_msgs.steps._input.loading import AnyStep, load_steps, models_of
-from tfconfig_msgs.steps._input.patterns import expanded
 from tfconfig_msgs.steps._step import Event, Step, event_of
 from tfconfig_msgs.steps._step import _restore_step as _restore_step  # Pickles name it here.
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps

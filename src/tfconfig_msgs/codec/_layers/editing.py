@@ -23,7 +23,7 @@ _POSITION = re.compile(r"line \d+, column \d+: ")
 
 
 @dataclass(frozen=True)
-class _Segment:
+class Segment:
     field: Field
     key: Any  # None for the whole field.
 
@@ -32,13 +32,10 @@ def apply_edits(message: Message, assignments: Iterable[str], removals: Iterable
     """Applies the removals, then the assignments (`path=value`), each in order."""
     for path in removals:
         try:
-            segments, rest = _parse_path(message, path)
-            if rest:
-                raise DecodeError(f"unexpected {quoted(rest)}")
-            _unset(message, segments)
+            _unset(message, segments_of(message, path))
         except DecodeError as error:
             raise DecodeError(f"cannot unset {quoted(path)}: {error}") from None
-    assigned: list[list[_Segment]] = []
+    assigned: list[list[Segment]] = []
     for assignment in assignments:
         try:
             segments, rest = _parse_path(message, assignment)
@@ -51,9 +48,16 @@ def apply_edits(message: Message, assignments: Iterable[str], removals: Iterable
             raise DecodeError(f"cannot set {quoted(assignment)}: {problem}") from None
 
 
-def _parse_path(root: Message, text: str) -> tuple[list[_Segment], str]:
+def segments_of(root: Message, path: str) -> list[Segment]:
+    segments, rest = _parse_path(root, path)
+    if rest:
+        raise DecodeError(f"unexpected {quoted(rest)}")
+    return segments
+
+
+def _parse_path(root: Message, text: str) -> tuple[list[Segment], str]:
     """The segments of the path with which `text` starts, and the rest of the text."""
-    segments: list[_Segment] = []
+    segments: list[Segment] = []
     owner: Any = root.DESCRIPTOR
     position = 0
     while len(segments) < _LONGEST_PATH:
@@ -63,7 +67,7 @@ def _parse_path(root: Message, text: str) -> tuple[list[_Segment], str]:
         field = owner.fields_by_name.get(match[1])
         if field is None:
             raise DecodeError(no_such_field(root.DESCRIPTOR, owner.full_name, match[1]))
-        segments.append(_Segment(field, None if match[2] is None else _key(field, match[2])))
+        segments.append(Segment(field, None if match[2] is None else _key(field, match[2])))
         position = match.end() + 1
         if not text.startswith(".", match.end()):
             return segments, text[match.end() :]
@@ -122,7 +126,7 @@ def _parsed(field: Field, text: str) -> Any:
     return getattr(scratch, field.name)
 
 
-def _set(message: Any, segments: list[_Segment], value: str, extends: bool) -> None:
+def _set(message: Any, segments: list[Segment], value: str, extends: bool) -> None:
     *parents, last = segments
     for segment in parents:
         message = _enter(message, segment)
@@ -152,14 +156,14 @@ def _set(message: Any, segments: list[_Segment], value: str, extends: bool) -> N
         place[last.key] = parsed
 
 
-def _enter(message: Message, segment: _Segment) -> Any:
+def _enter(message: Message, segment: Segment) -> Any:
     place = getattr(message, segment.field.name)
     if segment.key is None:
         return place
     return place.add() if _appends(place, segment) else place[segment.key]
 
 
-def _appends(container: Any, segment: _Segment) -> bool:
+def _appends(container: Any, segment: Segment) -> bool:
     """True for the index just past a list's end. One further out is an error."""
     if is_map(segment.field):
         return False
@@ -169,7 +173,7 @@ def _appends(container: Any, segment: _Segment) -> bool:
     return bool(segment.key == size)
 
 
-def _unset(message: Any, segments: list[_Segment]) -> None:
+def _unset(message: Any, segments: list[Segment]) -> None:
     for segment in segments:
         field, key = segment.field, segment.key
         place = getattr(message, field.name)

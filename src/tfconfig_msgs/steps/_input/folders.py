@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from tfconfig_msgs._support.patterns import natural
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format
@@ -160,8 +161,3 @@ def _readable(paths: list[Path], format: Format | None, skipped: list[str]) -> l
 
 def _in_order(paths: Iterable[Path]) -> list[Path]:
     return sorted(paths, key=lambda path: (natural(str(path)), path))
-
-
-def natural(name: str) -> list[tuple[str, int]]:
-    """A key that puts step2 before step10."""
-    return [(text, int(digits or -1)) for text, digits in re.findall(r"([^0-9]*)([0-9]*)", name)]

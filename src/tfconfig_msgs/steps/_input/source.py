@@ -13,10 +13,10 @@ from typing import IO
 from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike, unzipped
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format, read_rest
+from tfconfig_msgs.records._internal import HEADER_SIZE
 from tfconfig_msgs.steps._model import FileId
 
 STANDARD_INPUT = "-"
-_HEAD_SIZE = 12  # A record's header, which tells an event file.
 
 
 @dataclass
@@ -48,7 +48,7 @@ def opened(path: PathLike, format: Format | None = None) -> Iterator[Source]:
     with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb") as file:
         stream = unzipped(file)
         try:
-            head = stream.read(_HEAD_SIZE)
+            head = stream.read(HEADER_SIZE)  # That of a record, which tells an event file.
         except DAMAGED_GZIP as error:
             raise DecodeError(f"the gzip data is damaged: {error}") from None
         yield Source(path, _id(path), format, head, stream)

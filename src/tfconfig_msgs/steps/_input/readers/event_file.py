@@ -1,28 +1,21 @@
 """Reads the traced steps of a TensorBoard event file, a record at a time.
 
-A record is a length, its checksum, an `Event`, and that one's checksum. Every checksum is
-verified but that of a summary: those can be gigabytes of images, and none is used.
+Every checksum is verified but a summary's: those can be gigabytes of images, and none is used.
 """
 
-import struct
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import IO
 
-from tfconfig_msgs._support.files import DAMAGED_GZIP
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
-from tfconfig_msgs.codec._internal import parse_binary, require_size
+from tfconfig_msgs.codec._internal import parse_binary
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.event_pb2 import Event
+from tfconfig_msgs.records._internal import RecordError, frames, masked_crc, stated_size
 from tfconfig_msgs.steps._input.limits import require_few_events
-from tfconfig_msgs.steps._input.readers.checksum import masked_crc
 from tfconfig_msgs.steps._input.readers.step_stats import entry_count, read_step_stats
 from tfconfig_msgs.steps._input.source import Source
 from tfconfig_msgs.steps._model import StepModel
 
-_HEADER, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<I")
-HEADER_SIZE = _HEADER.size
 _CUT = "the file ends inside a record, as while a job still writes it; the whole ones were read"
 _WAY_OUT = (
     "a profile is a file of its own, under the log directory; for a Session, run with "
@@ -33,7 +26,7 @@ _MOST_NAMED = 10
 
 
 def is_event_file(head: bytes) -> bool:
-    return len(head) == HEADER_SIZE and _record_size(head) is not None
+    return stated_size(head) is not None
 
 
 def read(source: Source) -> list[StepModel] | None:
@@ -43,7 +36,7 @@ def read(source: Source) -> list[StepModel] | None:
     damage: list[str] = []
     damaged_count = 0
     ending: list[str] = []
-    for offset, data, checksum in _records(source.head, source.stream, ending):
+    for offset, data, checksum in _records(source, ending):
         event = _event(data)
         if offset == 0 and not event.ListFields() and masked_crc(data) == checksum:
             raise DecodeError(_DATA_SET)
@@ -84,40 +77,13 @@ def _event(data: bytes) -> Event:
         return Event()
 
 
-def _records(
-    head: bytes, stream: IO[bytes], problems: list[str]
-) -> Iterator[tuple[int, bytes, int]]:
-    """The offset, the data and the stated checksum of each whole record."""
-    offset = 0
+def _records(source: Source, problems: list[str]) -> Iterator[tuple[int, bytes, int]]:
     try:
-        while len(head) == HEADER_SIZE:
-            size = _record_size(head)
-            if size is None:
-                problems.append(f"the file is damaged at byte {offset}, and the rest is left out")
-                return
-            require_size(size, what=f"the record at byte {offset}")
-            data, tail = stream.read(size), stream.read(_CHECKSUM.size)
-            if len(tail) < _CHECKSUM.size:
-                break
-            yield offset, data, _CHECKSUM.unpack(tail)[0]
-            offset += HEADER_SIZE + size + _CHECKSUM.size
-            head = stream.read(HEADER_SIZE)
-    except DecodeError as error:
-        problems.append(f"{error}; the rest is left out")
-        return
-    except DAMAGED_GZIP as error:
-        problems.append(f"the gzip data is damaged, and the rest is left out: {error}")
-        return
-    if head:
-        problems.append(_CUT)
+        yield from frames(source.stream, source.head)
+    except RecordError as error:
+        problems.append(_CUT if error.is_cut else f"{error}; the rest is left out")
 
 
 def _has_graph(event: Event) -> bool:
     plugins = (value.metadata.plugin_data.plugin_name for value in event.summary.value)
     return bool(event.graph_def) or any(name.startswith("graph") for name in plugins)
-
-
-@lru_cache(maxsize=1024)  # Scalars come by the million, in a few sizes.
-def _record_size(header: bytes) -> int | None:
-    size, checksum = _HEADER.unpack(header)
-    return int(size) if masked_crc(header[:8]) == checksum else None
