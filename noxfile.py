@@ -76,7 +76,7 @@ def lint(session: nox.Session) -> None:
 )
 def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
     """Run the library's tests on other Pythons, protobufs and backends."""
-    session.install("--upgrade", "-e", ".[plot,xla]", protobuf, *groups("test"))
+    session.install("--upgrade", "-e", ".[plot,serving,xla]", protobuf, *groups("test"))
     left_out = ["tooling", "typing", "codec/test_compilers.py"]
     # The command's tests start hundreds of processes: the oldest and the newest runtime get them.
     if backend == "python" or session.python not in ("3.10", "3.14"):

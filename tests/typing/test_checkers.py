@@ -14,7 +14,7 @@ from support import ROOT, run
 CASES = Path(__file__).parent / "cases"
 
 
-@pytest.fixture(scope="module", params=["base", "xla"])
+@pytest.fixture(scope="module", params=["base", "extras"])
 def project(request, tmp_path_factory):
     """A user's folder, outside the checkout, and its interpreter."""
     folder = tmp_path_factory.mktemp("user")
@@ -22,7 +22,7 @@ def project(request, tmp_path_factory):
     run(*uv, "build", "--wheel", "--out-dir", folder / "dist", ROOT)
     run(*uv, "venv", "--python", sys.executable, folder / "venv")
     interpreter = shutil.which("python", path=folder / "venv" / Path(sys.executable).parent.name)
-    (wheel,), extra = (folder / "dist").glob("*.whl"), "[xla]" * (request.param == "xla")
+    (wheel,), extra = (folder / "dist").glob("*.whl"), "[serving,xla]" * (request.param == "extras")
     run(*uv, "pip", "install", "--python", interpreter, f"{wheel}{extra}")
     shutil.copytree(CASES / request.param, folder / "cases")
     return folder / "cases", interpreter
