@@ -13,7 +13,7 @@ from tfconfig_msgs.cli._against import CommandWithAgainst
 from tfconfig_msgs.cli._output import fail
 from tfconfig_msgs.cli._process import BAD_INPUT, CLOSED_PIPE
 
-_HELP = """TensorFlow's configs, traces and memory logs, without TensorFlow.
+_HELP = """TensorFlow's messages, traces and memory logs, without TensorFlow.
 
 A FILE of - is standard input or output. The exit status is 0 for success, 1 for findings,
 differences or a failed gate, and 2 for bad input or usage.
@@ -21,6 +21,7 @@ differences or a failed gate, and 2 for bad input or usage.
 # The module and the function of each. A module's HELP is no docstring, which `python -OO` drops.
 COMMANDS = {
     "convert": ("_convert", "convert"),
+    "inspect": ("_inspect", "inspect"),
     "check": ("_check", "check"),
     "diff": ("_diff", "diff"),
     "steps": ("_steps", "steps"),

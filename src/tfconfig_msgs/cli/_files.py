@@ -1,7 +1,8 @@
 """The files that arguments name, where `-` is standard input or output."""
 
+import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, TypeVar, cast
@@ -12,7 +13,14 @@ from tfconfig_msgs._support import files
 from tfconfig_msgs._support.plots import plot_format
 from tfconfig_msgs.cli._output import warn
 from tfconfig_msgs.codec import DecodeError
-from tfconfig_msgs.codec._internal import Decoded, Format, decode, format_of, read_all
+from tfconfig_msgs.codec._internal import (
+    Decoded,
+    Format,
+    decode,
+    format_of,
+    is_of_another_type,
+    read_all,
+)
 
 _M = TypeVar("_M", bound=Message)
 
@@ -88,8 +96,50 @@ def read_message(
 
 
 def read_decoded(path: str, message_type: type[_M], format: str | None) -> Decoded[_M]:
+    def other_type() -> str | None:
+        return _other_type(io.BytesIO(data), path, [message_type.__name__])
+
     with opened(path) as stream:
-        return decode(read_all(stream), message_type, cast(Format, format), format_of(path))
+        data = read_all(stream)
+        try:
+            decoded = decode(data, message_type, cast(Format, format), format_of(path))
+        except DecodeError as error:
+            raise DecodeError(other_type() or error) from None
+        if decoded.has_unknown_fields and (advice := other_type()):
+            if is_of_another_type(decoded.message):
+                raise DecodeError(advice)
+            decoded.notes.append(f"perhaps {advice}")
+    return decoded
+
+
+@contextmanager
+def naming_other_types(paths: list[str], *expected: str) -> Iterator[None]:
+    """If the block refuses a file, and it is cleanly something else, the error says what."""
+    try:
+        yield
+    except ValueError as error:
+        for path in paths:
+            is_refused = len(paths) == 1 or str(error).startswith(f"{path}: ")
+            if is_refused and path != STANDARD and Path(path).is_file():
+                with opened(path) as stream:
+                    if advice := _other_type(stream, path, expected):
+                        raise DecodeError(advice) from None
+        raise
+
+
+def _other_type(stream: IO[bytes], path: str, expected: Collection[str]) -> str | None:
+    from tfconfig_msgs._inspection import what_it_is  # Late, so that healthy input does not wait.
+
+    found = what_it_is(stream, Path(path).name, expected)
+    if found is None:
+        return None
+    name, are_records = found
+    if are_records:
+        return f"this is a record file of {name}; `tfmsgs inspect` shows it"
+    return (
+        f"this is {'an' if name[0] in 'AEIOUX' else 'a'} {name}; `tfmsgs inspect` shows it, and "
+        f"`convert` and `diff` take it with --type {name}"
+    )
 
 
 def warn_of(path: str, decoded: Decoded[_M], keeps_settings: bool = False) -> None:

@@ -10,7 +10,7 @@ import typer
 
 from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.cli._arguments import AsJson, Plot, Top
-from tfconfig_msgs.cli._files import opened, require_plot
+from tfconfig_msgs.cli._files import naming_other_types, opened, require_plot
 from tfconfig_msgs.cli._memory_text import print_report
 from tfconfig_msgs.cli._output import print_json, warn
 from tfconfig_msgs.cli._terminal import progress
@@ -63,7 +63,8 @@ def memory(
                 analysis = stack.enter_context(analyzed(stream, advance))
         profile, failures = analysis.profile, analysis.failures
         if not analysis.has_records and not failures:
-            raise ValueError(f"there is no out-of-memory text, and {NO_RECORDS}. {_NOT_READ}")
+            with naming_other_types([log]):
+                raise ValueError(f"there is no out-of-memory text, and {NO_RECORDS}. {_NOT_READ}")
         if allocator is not None:
             profile, failures = _only(allocator, profile, failures)
         warn(note for note in profile.warnings if as_json or note not in profile.caveats)

@@ -3,6 +3,7 @@
 import csv
 import errno
 import json
+import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -49,3 +50,8 @@ def _csv_cell(value: object) -> object:
     text = printable(value)
     # A spreadsheet would run it as a formula.
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def terminal_width() -> int:
+    """That of a pipe is 80."""
+    return max(shutil.get_terminal_size().columns, 30)

@@ -6,7 +6,7 @@ from typing import Annotated, cast, get_args
 import typer
 
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat, Plot, TopOrAll, TracePaths, row_limit
-from tfconfig_msgs.cli._files import require_one_standard_input, require_plot
+from tfconfig_msgs.cli._files import naming_other_types, require_one_standard_input, require_plot
 from tfconfig_msgs.cli._output import print_csv, print_json, say, warn
 from tfconfig_msgs.cli._process import FOUND
 from tfconfig_msgs.cli._steps_text import print_report
@@ -126,7 +126,8 @@ def steps(
 
 def read_steps(files: list[str], format: str | None) -> list[Step]:
     notes: list[str] = []
-    with progress("Reading the steps"):
+    traces = "RunMetadata", "StepStats", "XSpace", "Event"
+    with naming_other_types(files, *traces), progress("Reading the steps"):
         loaded = load_steps(files, cast(Format, format), notes)
     warn(notes)
     return loaded

@@ -1,7 +1,6 @@
 """Tables and sentences that fit the terminal, or 80 columns of a pipe."""
 
 import re
-import shutil
 import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from tfconfig_msgs._support.wording import abridged, printable
-from tfconfig_msgs.cli._output import say
+from tfconfig_msgs.cli._output import say, terminal_width
 
 _GAP = "  "
 _INDENT = "    "
@@ -30,7 +29,9 @@ def names(heading: str, cells: Sequence[str]) -> Column:
 
 def say_wrapped(text: str) -> None:
     joined = _NO_BREAK.sub("\N{NO-BREAK SPACE}", printable(text))
-    for line in textwrap.wrap(joined, _width(), subsequent_indent="  ", break_on_hyphens=False):
+    for line in textwrap.wrap(
+        joined, terminal_width(), subsequent_indent="  ", break_on_hyphens=False
+    ):
         say(line.replace("\N{NO-BREAK SPACE}", " "))
 
 
@@ -41,7 +42,10 @@ def print_columns(columns: Sequence[Column]) -> bool:
     is_figure = [column.is_figure for column in columns]
     widths, before_name = _fitted(needed, is_figure), _GAP
     if widths[-1] < min(needed[-1], _READABLE) or not _fits(widths):
-        widths = [*_fitted(needed[:-1], is_figure[:-1]), min(needed[-1], _width() - len(_INDENT))]
+        widths = [
+            *_fitted(needed[:-1], is_figure[:-1]),
+            min(needed[-1], terminal_width() - len(_INDENT)),
+        ]
         before_name = f"\n{_INDENT}"
     aligned = [
         [_cell(text, width, right) for text in cells]
@@ -62,17 +66,13 @@ def print_columns(columns: Sequence[Column]) -> bool:
     )
 
 
-def _width() -> int:
-    return max(shutil.get_terminal_size().columns, _READABLE)
-
-
 def _fits(widths: list[int]) -> bool:
-    return sum(widths) + len(_GAP) * (len(widths) - 1) <= _width()
+    return sum(widths) + len(_GAP) * (len(widths) - 1) <= terminal_width()
 
 
 def _fitted(needed: list[int], is_figure: list[bool]) -> list[int]:
     """The longest names give way first."""
-    for most in range(_width(), _NARROWEST - 1, -1):
+    for most in range(terminal_width(), _NARROWEST - 1, -1):
         widths = [
             own if fixed else min(own, most) for own, fixed in zip(needed, is_figure, strict=True)
         ]

@@ -1,0 +1,24 @@
+"""Opens a file of whatever type, and shows it briefly. `tfmsgs inspect` prints the result."""
+
+from tfconfig_msgs._inspection.contents import (
+    OneMessage,
+    RecordFile,
+    contents_of,
+    file_in,
+    what_it_is,
+)
+from tfconfig_msgs._inspection.selection import Part, select
+from tfconfig_msgs._inspection.signatures import signature_lines
+from tfconfig_msgs._inspection.view import lines_of
+
+__all__ = [
+    "OneMessage",
+    "Part",
+    "RecordFile",
+    "contents_of",
+    "file_in",
+    "lines_of",
+    "select",
+    "signature_lines",
+    "what_it_is",
+]

@@ -1,0 +1,166 @@
+"""What a file holds: records or one message, and of which type."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from google.protobuf.message import Message
+
+from tfconfig_msgs._runtime.paths import unknown_fields_in
+from tfconfig_msgs._support.files import DAMAGED_GZIP
+from tfconfig_msgs.codec import DecodeError
+from tfconfig_msgs.codec._internal import (
+    decode,
+    fits,
+    format_of,
+    message_class,
+    named_by_text,
+    parse_binary,
+    read_rest,
+)
+from tfconfig_msgs.records._internal import HEADER_SIZE, decompressed, payloads, stated_size
+
+_TYPE_BY_NAME = {
+    r"saved_model\.pb(txt)?": "SavedModel",
+    r"fingerprint\.pb": "FingerprintDef",
+    r"graph\.pbtxt": "GraphDef",
+    r"checkpoint": "CheckpointState",
+    r"models\.config": "ModelServerConfig",
+}
+_RECORD_TYPE_BY_NAME = {r".*\.tfevents\..*": "Event", "tf_serving_warmup_requests": "PredictionLog"}
+_RECORD_TYPES = "Example", "SequenceExample", "PredictionLog", "Event"
+_NO_MESSAGE_BY_NAME = {
+    r".*\.index|.*\.data-[0-9]+-of-[0-9]+": "a part of a checkpoint's weights",
+    r"saved_model\.cpb": "a SavedModel in chunks",
+    r".*\.tflite": "a TensorFlow Lite model",
+    r".*\.(keras|h5)": "a Keras model",
+}
+_IN_A_MODEL_FOLDER = "saved_model.pb", "saved_model.pbtxt", "checkpoint"
+_SAMPLE_RECORDS, _SAMPLE_BYTES = 100, 16 << 20  # The type of a record file is chosen on so much.
+_LARGEST_COMPARED = 1 << 20  # A larger message is not tried as the later candidates too.
+
+
+@dataclass(frozen=True)
+class OneMessage:
+    message: Message
+    notes: list[str]
+    is_clean: bool  # It sets a field, and none is unknown.
+    also_fits: list[str]  # The later candidates that it could be.
+
+
+@dataclass(frozen=True)
+class RecordFile:
+    """The type is None if the file is empty. Each record comes with its offset."""
+
+    message_type: type[Message] | None
+    records: Iterator[tuple[int, bytes]]
+
+
+def file_in(folder: Path) -> Path:
+    """The file that stands for a model's folder. Of Serving's numbered versions, the highest."""
+    versions = [one for one in folder.iterdir() if one.name.isascii() and one.name.isdigit()]
+    for parent in folder, *sorted(versions, key=lambda version: -int(version.name)):
+        for name in _IN_A_MODEL_FOLDER:
+            if (parent / name).is_file():
+                return parent / name
+    raise ValueError(f"{folder} holds no saved_model.pb and no checkpoint; name one of its files")
+
+
+def contents_of(
+    stream: IO[bytes], name: str, message_type: type[Message] | None
+) -> OneMessage | RecordFile:
+    """Without `message_type`, a well-known name gives the type, and else the first that fits."""
+    try:
+        contents = decompressed(stream)
+        head = contents.read(HEADER_SIZE)
+    except DAMAGED_GZIP as error:
+        raise DecodeError(f"the compressed data is damaged or cut short: {error}") from None
+    if stated_size(head) is not None:
+        records = payloads(contents, allow_cut=False, head=head)
+        message_type = message_type or _named(name, _RECORD_TYPE_BY_NAME)
+        return RecordFile(message_type, records) if message_type else _typed(records)
+    message_type = message_type or _one_message(name)
+    if not head and not (message_type and (format_of(name) or _one_message(name))):
+        return RecordFile(message_type or _named(name, _RECORD_TYPE_BY_NAME), iter([]))
+    data = read_rest(contents, head)
+    if message_type is None:
+        return _first_fit(data, name)
+    decoded = decode(data, message_type, None, format_of(name))
+    is_clean = bool(decoded.message.ListFields()) and not decoded.has_unknown_fields
+    return OneMessage(decoded.message, decoded.all_notes(), is_clean, [])
+
+
+def what_it_is(stream: IO[bytes], name: str, expected: Collection[str]) -> tuple[str, bool] | None:
+    """The name of the type that it cleanly is, and whether as records. None for an expected one."""
+    with suppress(ValueError, OSError):
+        found = contents_of(stream, name, None)
+        if isinstance(found, RecordFile):
+            kind = found.message_type.__name__ if found.message_type else None
+            return (kind, True) if kind and kind not in expected else None
+        kinds = {type(found.message).__name__, *found.also_fits}
+        if found.is_clean and kinds.isdisjoint(expected):
+            return type(found.message).__name__, False
+    return None
+
+
+def _first_fit(data: bytes, name: str) -> OneMessage:
+    found = fits(data, format_of(name))
+    if decoded := next(found, None):
+        others = (
+            [type(fit.message).__name__ for fit in found] if len(data) <= _LARGEST_COMPARED else []
+        )
+        return OneMessage(decoded.message, decoded.all_notes(), True, others)
+    if what := _by_name(name, _NO_MESSAGE_BY_NAME):
+        raise DecodeError(f"by its name this is {what}, which is no message")
+    if likely := named_by_text(data):
+        try:
+            decode(data, likely, None, format_of(name))
+        except DecodeError as error:
+            raise DecodeError(
+                f"as {likely.__name__}, {error}; for another type give --type"
+            ) from None
+    raise DecodeError(
+        "cannot tell the type: it fits no usual one, and is no record file; give --type"
+    )
+
+
+def _typed(records: Iterator[tuple[int, bytes]]) -> RecordFile:
+    sample: list[tuple[int, bytes]] = []
+    rest = records
+    try:
+        for offset, data in records:
+            sample.append((offset, data))
+            if len(sample) == _SAMPLE_RECORDS or offset + len(data) > _SAMPLE_BYTES:
+                break
+    except DecodeError as error:
+        if not sample:
+            raise
+        rest = _raising(error)  # The records before the damage are shown first.
+    for message_type in map(message_class, _RECORD_TYPES):
+        with suppress(DecodeError):
+            parsed = (parse_binary(data, message_type) for _, data in sample)
+            if not any(any(unknown_fields_in(message)) for message in parsed):
+                return RecordFile(message_type, chain(sample, rest))
+    raise DecodeError(f"this is a record file, but not of {', '.join(_RECORD_TYPES)}; give --type")
+
+
+def _raising(error: Exception) -> Iterator[tuple[int, bytes]]:
+    yield from ()
+    raise error
+
+
+def _one_message(name: str) -> type[Message] | None:
+    return _named(name, _TYPE_BY_NAME)
+
+
+def _named(name: str, types: dict[str, str]) -> type[Message] | None:
+    type_name = _by_name(name.removesuffix(".gz"), types)
+    return message_class(type_name) if type_name else None
+
+
+def _by_name(name: str, table: dict[str, str]) -> str | None:
+    return next((value for pattern, value in table.items() if re.fullmatch(pattern, name)), None)

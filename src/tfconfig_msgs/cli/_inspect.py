@@ -1,0 +1,174 @@
+"""tfmsgs inspect"""
+
+import json
+import textwrap
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tfconfig_msgs._inspection import (
+    OneMessage,
+    Part,
+    RecordFile,
+    contents_of,
+    file_in,
+    lines_of,
+    select,
+    signature_lines,
+)
+from tfconfig_msgs._support.wording import counted, printable
+from tfconfig_msgs.cli._arguments import AsJson
+from tfconfig_msgs.cli._files import STANDARD, label, opened
+from tfconfig_msgs.cli._output import print_json, terminal_width, warn
+from tfconfig_msgs.codec import FormatWarning
+from tfconfig_msgs.codec._internal import message_class
+from tfconfig_msgs.records._internal import RecordError, messages
+
+HELP = """Show a model, a graph, a record file or any other message.
+
+\b
+Examples:
+  tfmsgs inspect model/
+  tfmsgs inspect frozen_graph.pb 'node[3].attr[value]'
+  tfmsgs inspect train.tfrecord.gz --limit 10 --json
+  tfmsgs inspect reply.pb --type PredictResponse --all
+"""
+_MOST_LINES = 60
+_MOST_SIGNATURE_LINES = 20  # No further signature is begun after these.
+_FEWEST_LINES = 20  # For each record, and for the message below the signatures.
+_FIRST_RECORDS = 3
+_CUT_NOTE = "`...` marks a cut: give a PATH to see more, or --all."
+
+
+def inspect(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A file, or a model's folder.")],
+    path: Annotated[
+        str | None, typer.Argument(metavar="[PATH]", help="Only this field, spelt as for --set.")
+    ] = None,
+    type_name: Annotated[
+        str | None,
+        typer.Option("--type", metavar="NAME", help="Default: by a well-known name, or by trying."),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help=f"How many records. Default: {_FIRST_RECORDS}."),
+    ] = None,
+    show_all: Annotated[
+        bool, typer.Option("--all", help="Cut nothing, and show all records.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    message_type = message_class(type_name) if type_name else None
+    if file not in (STANDARD, "") and Path(file).is_dir():
+        file = str(file_in(Path(file)))
+    if limit is None and not show_all:
+        limit = _FIRST_RECORDS
+    with opened(file) as stream, warnings.catch_warnings():
+        warnings.simplefilter("ignore", FormatWarning)  # Reading has warned of unknown fields.
+        found = contents_of(stream, Path(file).name, message_type)
+        if isinstance(found, OneMessage):
+            _print_message(file, found, path, show_all, as_json)
+        elif as_json:
+            _print_records_as_json(file, _Records(file, found, path, limit))
+        else:
+            _print_records(file, _Records(file, found, path, limit), show_all)
+
+
+def _print_message(
+    file: str, found: OneMessage, path: str | None, show_all: bool, as_json: bool
+) -> None:
+    part, kind = select(found.message, path), found.message.DESCRIPTOR.full_name
+    warn(f"{label(file)}: {note}" for note in found.notes)
+    if found.also_fits:
+        warn([f"{label(file)} also fits {' and '.join(found.also_fits)}; --type chooses"])
+    if as_json:
+        print_json({"file": file, "type": kind, "path": part.path, "message": part.as_json()})
+        return
+    print(printable(f"{label(file)}: {kind}"))
+    above = (
+        [] if path else signature_lines(found.message, None if show_all else _MOST_SIGNATURE_LINES)
+    )
+    print("".join(f"{line}\n" for line in above), end="\n" if above else "")
+    room = max(_MOST_LINES - len(above), _FEWEST_LINES)
+    if _print_part(part, None if show_all else room, ""):
+        print(_CUT_NOTE)
+
+
+class _Records:
+    """The records that are shown. The rest are verified and counted."""
+
+    def __init__(self, file: str, found: RecordFile, path: str | None, limit: int | None) -> None:
+        self._file, self._found, self._path, self.limit = file, found, path, limit
+        self.kind = found.message_type and found.message_type.DESCRIPTOR.full_name
+        self.path = select(found.message_type(), path).path if found.message_type else ""
+        self.total = 0
+        self._error: RecordError | None = None
+
+    def shown(self) -> Iterator[Part]:
+        if self._found.message_type is None:
+            return
+        records = self._counted()
+        first = messages(islice(records, self.limit), self._found.message_type, self._warn)
+        try:
+            yield from (select(message, self._path) for message in first)
+            for _ in records:
+                pass
+        except RecordError as error:
+            self._error = error
+
+    @property
+    def extent(self) -> str:
+        return "up to the fault" if self._error else "in all"
+
+    def finish(self) -> None:
+        if self._error and self._error.is_cut and self.kind == "tensorflow.Event":
+            self._warn(f"{self._error}, as while a job still writes it")
+        elif self._error:
+            raise self._error
+
+    def _counted(self) -> Iterator[tuple[int, bytes]]:
+        for record in self._found.records:
+            self.total += 1
+            yield record
+
+    def _warn(self, note: str) -> None:
+        warn([f"{label(self._file)}: {note}"])
+
+
+def _print_records(file: str, records: _Records, show_all: bool) -> None:
+    what = f"records of {records.kind}" if records.kind else "empty, so of no type"
+    print(printable(f"{label(file)}: {what}"))
+    room = None if show_all else max(_MOST_LINES // (records.limit or 1), _FEWEST_LINES)
+    shown, is_cut = 0, False
+    for shown, part in enumerate(records.shown(), 1):
+        print(f"record {shown - 1}")
+        is_cut |= _print_part(part, room, "  ")
+    if is_cut:
+        print(_CUT_NOTE)
+    more = "; --limit N shows more" if shown < records.total else ""
+    print(f"{counted(records.total, 'record')} {records.extent}{more}")
+    records.finish()
+
+
+def _print_records_as_json(file: str, records: _Records) -> None:
+    """A record at a time, as --all can be gigabytes."""
+    head = json.dumps({"file": file, "type": records.kind, "path": records.path}, indent=2)
+    print(head.removesuffix("\n}") + ',\n  "records": [', end="")
+    for index, part in enumerate(records.shown()):
+        text = textwrap.indent(json.dumps(part.as_json(), indent=2), "    ")
+        print("," if index else "", text, sep="\n", end="")
+    print(f'\n  ],\n  "total": {records.total}\n}}')
+    records.finish()
+
+
+def _print_part(part: Part, most_lines: int | None, indent: str) -> bool:
+    """Gives whether something was cut."""
+    is_cut = False
+    for line in lines_of(part, terminal_width() - len(indent), most_lines):
+        is_cut |= most_lines is not None and "..." in line
+        print(indent + line)
+    return is_cut
