@@ -22,7 +22,7 @@ from tfconfig_msgs.codec._internal import (
     parse_binary,
     read_rest,
 )
-from tfconfig_msgs.records._internal import HEADER_SIZE, decompressed, payloads, stated_size
+from tfconfig_msgs.records._internal import HEADER_SIZE, Batch, decompressed, stated_size, verified
 
 _TYPE_BY_NAME = {
     r"saved_model\.pb(txt)?": "SavedModel",
@@ -54,10 +54,10 @@ class OneMessage:
 
 @dataclass(frozen=True)
 class RecordFile:
-    """The type is None if the file is empty. Each record comes with its offset."""
+    """The type is None if the file is empty. Each batch is of one record."""
 
     message_type: type[Message] | None
-    records: Iterator[tuple[int, bytes]]
+    records: Iterator[Batch]
 
 
 def file_in(folder: Path) -> Path:
@@ -80,7 +80,7 @@ def contents_of(
     except DAMAGED_GZIP as error:
         raise DecodeError(f"the compressed data is damaged or cut short: {error}") from None
     if stated_size(head) is not None:
-        records = payloads(contents, allow_cut=False, head=head)
+        records = (one for batch in verified(contents, False, head) for one in batch.singly())
         message_type = message_type or _named(name, _RECORD_TYPE_BY_NAME)
         return RecordFile(message_type, records) if message_type else _typed(records)
     message_type = message_type or _one_message(name)
@@ -128,13 +128,13 @@ def _first_fit(data: bytes, name: str) -> OneMessage:
     )
 
 
-def _typed(records: Iterator[tuple[int, bytes]]) -> RecordFile:
-    sample: list[tuple[int, bytes]] = []
-    rest = records
+def _typed(records: Iterator[Batch]) -> RecordFile:
+    sample: list[Batch] = []
+    rest: Iterator[Batch] = records
     try:
-        for offset, data in records:
-            sample.append((offset, data))
-            if len(sample) == _SAMPLE_RECORDS or offset + len(data) > _SAMPLE_BYTES:
+        for record in records:
+            sample.append(record)
+            if len(sample) == _SAMPLE_RECORDS or record.offset > _SAMPLE_BYTES:
                 break
     except DecodeError as error:
         if not sample:
@@ -142,13 +142,13 @@ def _typed(records: Iterator[tuple[int, bytes]]) -> RecordFile:
         rest = _raising(error)  # The records before the damage are shown first.
     for message_type in map(message_class, _RECORD_TYPES):
         with suppress(DecodeError):
-            parsed = (parse_binary(data, message_type) for _, data in sample)
+            parsed = (parse_binary(record.payloads[0], message_type) for record in sample)
             if not any(any(unknown_fields_in(message)) for message in parsed):
                 return RecordFile(message_type, chain(sample, rest))
     raise DecodeError(f"this is a record file, but not of {', '.join(_RECORD_TYPES)}; give --type")
 
 
-def _raising(error: Exception) -> Iterator[tuple[int, bytes]]:
+def _raising(error: Exception) -> Iterator[Batch]:
     yield from ()
     raise error
 

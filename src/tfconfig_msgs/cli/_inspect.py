@@ -26,7 +26,7 @@ from tfconfig_msgs.cli._files import STANDARD, label, opened
 from tfconfig_msgs.cli._output import print_json, terminal_width, warn
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.codec._internal import message_class
-from tfconfig_msgs.records._internal import RecordError, messages
+from tfconfig_msgs.records._internal import Batch, RecordError, messages
 
 HELP = """Show a model, a graph, a record file or any other message.
 
@@ -114,7 +114,7 @@ class _Records:
         records = self._counted()
         first = messages(islice(records, self.limit), self._found.message_type, self._warn)
         try:
-            yield from (select(message, self._path) for message in first)
+            yield from (select(message, self._path) for (message,) in first)
             for _ in records:
                 pass
         except RecordError as error:
@@ -130,7 +130,7 @@ class _Records:
         elif self._error:
             raise self._error
 
-    def _counted(self) -> Iterator[tuple[int, bytes]]:
+    def _counted(self) -> Iterator[Batch]:
         for record in self._found.records:
             self.total += 1
             yield record

@@ -34,10 +34,10 @@ def read(path: _File, message_type: type[_Record], *, allow_cut: bool = False) -
     if not is_message and message_type is not bytes:
         raise TypeError(f"expected a message class such as Example, or bytes, got {message_type!r}")
     if isinstance(path, str | os.PathLike):
-        return _records(expanded([path]), message_type, allow_cut)
+        return _records(_batches(expanded([path]), message_type, allow_cut))
     if isinstance(path, io.TextIOBase) or not hasattr(path, "read"):
         raise TypeError(f'expected a path or a file opened with "rb", got {type(path).__name__}')
-    return _records([path], message_type, allow_cut)
+    return _records(_batches([path], message_type, allow_cut))
 
 
 def write(
@@ -53,19 +53,25 @@ def write(
     return write_records(path, messages, compression)
 
 
-def _records(files: Iterable[Any], message_type: Any, allow_cut: bool) -> Iterator[Any]:
+def _records(batches: Iterator[list[_Record]]) -> Iterator[_Record]:
+    # A generator, unlike a chain, can be closed, which closes the file.
+    for batch in batches:
+        yield from batch
+
+
+def _batches(files: Iterable[Any], message_type: Any, allow_cut: bool) -> Iterator[list[Any]]:
     for file in files:
         is_path = isinstance(file, str)
         name = f"{file}: " if is_path else ""
 
         def warn(note: str, name: str = name) -> None:
-            warnings.warn(name + note, FormatWarning, stacklevel=4)
+            warnings.warn(name + note, FormatWarning, stacklevel=5)
 
         with Path(file).open("rb") if is_path else nullcontext(file) as stream:
-            found = _reading.payloads(decompressed(stream), allow_cut)
+            found = _reading.verified(decompressed(stream), allow_cut)
             try:
                 if message_type is bytes:
-                    yield from (data for _, data in found)
+                    yield from (batch.payloads for batch in found)
                 else:
                     yield from _reading.messages(found, message_type, warn)
             except DecodeError as error:

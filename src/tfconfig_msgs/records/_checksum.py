@@ -16,9 +16,12 @@ _SHORT = 300  # Bytes, up to which the table is faster.
 
 
 def masked_crc(data: bytes) -> int:
-    """Rotated and offset, as TensorFlow stores it."""
-    crc = _crc(data)
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & _ONES
+    return masked_crcs([data])[0]
+
+
+def masked_crcs(payloads: list[bytes]) -> list[int]:
+    """Rotated and offset, as TensorFlow stores them."""
+    return [((crc >> 15 | crc << 17) + 0xA282EAD8) & _ONES for crc in map(_crc, payloads)]
 
 
 def crc_in_python(data: bytes) -> int:

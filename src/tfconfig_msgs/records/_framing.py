@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import IO
+from typing import Any, NamedTuple
 
 from tfconfig_msgs._support.files import DAMAGED_GZIP
 from tfconfig_msgs.codec import DecodeError
@@ -12,6 +12,7 @@ from tfconfig_msgs.records._checksum import masked_crc
 _HEADER, _LENGTH, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<Q"), struct.Struct("<I")
 HEADER_SIZE = _HEADER.size
 _OVERHEAD = _HEADER.size + _CHECKSUM.size
+_CHUNK = 1 << 15
 MAX_RECORD = 512 << 20
 TOO_LARGE = f"is larger than {MAX_RECORD >> 20} MiB, which is the limit"
 NO_RECORD_FILE = "this is no TFRecord file"
@@ -25,37 +26,70 @@ class RecordError(DecodeError):
         self.offset, self.is_cut = offset, is_cut
 
 
+class Batch(NamedTuple):
+    """Records in a row, and the place of the first. Small ones cost far less together."""
+
+    first: int
+    offset: int
+    payloads: list[bytes]
+
+    def singly(self) -> Iterator["Batch"]:
+        offset = self.offset
+        for index, data in enumerate(self.payloads, self.first):
+            yield Batch(index, offset, [data])
+            offset += len(data) + _OVERHEAD
+
+
 def framed(data: bytes) -> bytes:
     return b"".join((_header(len(data)), data, _CHECKSUM.pack(masked_crc(data))))
 
 
-def frames(stream: IO[bytes], head: bytes = b"") -> Iterator[tuple[int, bytes, int]]:
-    """The offset, the data and the stated checksum of each whole record.
+def frames(stream: Any, head: bytes = b"") -> Iterator[tuple[Batch, list[int]]]:
+    """The whole records, with the checksums that they state. The caller verifies those.
 
-    `head` is the first header, if it has been read. The caller verifies the data.
+    `stream` is buffered, and `head` is what has been read of it.
     """
     index = offset = 0
-    read, unpack = stream.read, _CHECKSUM.unpack
     try:
-        head = head or read(HEADER_SIZE)
-        while head:
-            size = stated_size(head)
+        data = head or stream.read1(_CHUNK)
+        while data:
+            payloads, checksums, used = _whole_records(data)
+            if payloads:
+                yield Batch(index, offset, payloads), checksums
+                index, offset = index + len(payloads), offset + used
+            data = data[used:] or stream.read1(_CHUNK)
+            if len(data) < HEADER_SIZE:
+                data += stream.read(HEADER_SIZE - len(data))
+            if not data:
+                return
+            size = stated_size(data[:HEADER_SIZE])
             if size is None:
-                raise _bad_header(head, index, offset)
+                raise _bad_header(data[:HEADER_SIZE], index, offset)
             if size > MAX_RECORD:
                 raise RecordError(index, offset, TOO_LARGE)
-            data, tail = read(size), read(4)
-            if len(tail) < 4:
-                raise EOFError
-            yield offset, data, unpack(tail)[0]
-            index += 1
-            offset += size + _OVERHEAD
-            head = read(HEADER_SIZE)
+            if len(data) < size + _OVERHEAD:
+                data += stream.read(size + _OVERHEAD - len(data))
+                if len(data) < size + _OVERHEAD:
+                    raise EOFError
     except EOFError:
         raise RecordError(index, offset, "is cut short: the file ends early", True) from None
     except DAMAGED_GZIP as error:
         problem = f"cannot be read: the compressed data is damaged ({error})"
         raise RecordError(index, offset, problem) from None
+
+
+def _whole_records(data: bytes) -> tuple[list[bytes], list[int], int]:
+    """The payloads and the checksums with which `data` starts, and how many bytes those take."""
+    payloads, position = [], 0
+    checksums: list[int] = []
+    last, unpack = len(data) - _CHECKSUM.size, _CHECKSUM.unpack_from
+    while (size := stated_size(data[position : (start := position + HEADER_SIZE)])) is not None:
+        if (end := start + size) > last:
+            break
+        payloads.append(data[start:end])
+        checksums += unpack(data, end)
+        position = end + 4
+    return payloads, checksums, position
 
 
 @lru_cache(maxsize=4096)  # Records come by the million, in far fewer sizes.

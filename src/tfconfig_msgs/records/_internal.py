@@ -2,16 +2,17 @@
 
 from tfconfig_msgs.records._checksum import masked_crc
 from tfconfig_msgs.records._compression import decompressed
-from tfconfig_msgs.records._framing import HEADER_SIZE, RecordError, frames, stated_size
-from tfconfig_msgs.records._reading import messages, payloads
+from tfconfig_msgs.records._framing import HEADER_SIZE, Batch, RecordError, frames, stated_size
+from tfconfig_msgs.records._reading import messages, verified
 
 __all__ = [
     "HEADER_SIZE",
+    "Batch",
     "RecordError",
     "decompressed",
     "frames",
     "masked_crc",
     "messages",
-    "payloads",
     "stated_size",
+    "verified",
 ]

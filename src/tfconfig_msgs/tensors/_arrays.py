@@ -29,14 +29,19 @@ def to_numpy(tensor: AnyTensorProto, *, max_bytes: int = 2**31) -> NDArray[Any]:
     Raises `DecodeError` for what TensorFlow refuses or would lose data on, and for an array of
     more than `max_bytes`, which a few bytes can claim.
     """
-    message = require_type(tensor, TensorProto)
+    message = tensor if type(tensor) is TensorProto else require_type(tensor, TensorProto)
     element = element_of(message.dtype)
-    shape = _shape(message.tensor_shape.dim)
+    dimensions = message.tensor_shape.dim
+    shape = _shape(dimensions) if dimensions else []
     count = math.prod(shape)
-    if count * element.dtype.itemsize > max_bytes:
-        size = f"{count * element.dtype.itemsize:,} bytes" if count < 2**64 else "too many bytes"
-        raise DecodeError(f"a tensor of shape {shape} takes {size}; max_bytes is {max_bytes:,}")
-    if content := message.tensor_content:
+    size = count * element.dtype.itemsize
+    if size > max_bytes:
+        amount = f"{size:,} bytes" if count < 2**64 else "too many bytes"
+        raise DecodeError(f"a tensor of shape {shape} takes {amount}; max_bytes is {max_bytes:,}")
+    content = message.tensor_content
+    if element.is_plain and not shape and len(content) == size:
+        return np.ndarray(shape, element.dtype, bytearray(content))  # An event file has millions.
+    if content:
         flat = _from_content(content, element, count)
     else:
         flat = _filled(_from_typed_field(message, element), count, shape)
@@ -79,8 +84,6 @@ def from_numpy(array: NDArray[Any] | np.generic) -> TensorProto:
 
 
 def _shape(dimensions: Any) -> list[int]:
-    if not dimensions:
-        return []
     if len(dimensions) > _MOST_DIMENSIONS:
         raise DecodeError(f"the tensor has {len(dimensions)} dimensions, more than NumPy allows")
     shape = [dimension.size for dimension in dimensions]

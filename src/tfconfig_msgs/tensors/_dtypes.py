@@ -1,8 +1,9 @@
 """Each `DataType` that has an array form: its NumPy type, and its typed field."""
 
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -49,11 +50,13 @@ _TYPES = {
 _FEW_BITS = {"DT_INT4": 4, "DT_UINT4": 4, "DT_FLOAT4_E2M1FN": 4, "DT_INT2": 2, "DT_UINT2": 2}
 
 
-class Element(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Element:
     name: str
     dtype: np.dtype[Any]
     field: str
     bits: int
+    is_plain: bool  # Any bytes of the right length are its values, as they are.
 
 
 @cache
@@ -68,7 +71,8 @@ def element_of(data_type: int) -> Element:
         if not hasattr(import_module(module), member):
             raise DecodeError(f"{name} needs a newer ml_dtypes: 0.5 has all types")
     dtype = np.dtype(getattr(import_module(module), member) if module else member)
-    return Element(name, dtype, field, _FEW_BITS.get(name, 8 * dtype.itemsize))
+    is_plain = name not in ("DT_STRING", "DT_BOOL", *_FEW_BITS)
+    return Element(name, dtype, field, _FEW_BITS.get(name, 8 * dtype.itemsize), is_plain)
 
 
 def data_type_of(dtype: np.dtype[Any]) -> "DataType.ValueType":

@@ -79,7 +79,9 @@ def _event(data: bytes) -> Event:
 
 def _records(source: Source, problems: list[str]) -> Iterator[tuple[int, bytes, int]]:
     try:
-        yield from frames(source.stream, source.head)
+        for batch, checksums in frames(source.stream, source.head):
+            for (_, offset, (data,)), checksum in zip(batch.singly(), checksums, strict=True):
+                yield offset, data, checksum
     except RecordError as error:
         problems.append(_CUT if error.is_cut else f"{error}; the rest is left out")
 
