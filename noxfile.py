@@ -12,7 +12,8 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 ALL_EXTRAS = ".[plot,serving,xla-server]"
 # One Python that every TensorFlow and jax release below has a wheel for.
 PEER_PYTHON = "3.11"
-PINNED_TENSORFLOW = nox.project.load_toml("protos/wheels.toml")["core"]["version"]
+PINS = nox.project.load_toml("protos/wheels.toml")
+PINNED_TENSORFLOW = PINS["core"]["version"]
 
 
 def groups(*names: str) -> tuple[str, ...]:
@@ -93,8 +94,10 @@ def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
 def tensorflow(session: nox.Session, release: str) -> None:
     """Run the tests against real TensorFlow."""
     session.install("-e", ".[cli]", f"tensorflow-cpu=={release}", "tensorboard", *groups("test"))
-    if release == PINNED_TENSORFLOW:  # For the test that vendors one more file from it.
-        session.install(*groups("generate"))
+    if release == PINNED_TENSORFLOW:
+        session.install(*groups("generate"))  # For the test that vendors one more file from it.
+        # It asks for the GPU build of TensorFlow.
+        session.install("--no-deps", f"tensorflow-serving-api=={PINS['serving']['version']}")
     session.run("pytest", "-q", "tests/peers/tensorflow", *session.posargs)
 
 
@@ -203,8 +206,10 @@ def bench(session: nox.Session) -> None:
     session.install(
         "--reinstall-package=tfconfig-msgs",
         "--compile-bytecode",
-        ".[cli,xla]",
+        ".[cli,data,xla]",
         f"tensorflow-cpu=={PINNED_TENSORFLOW}",
+        "tensorboard",
+        "tfrecord==1.14.6",
     )
     xprof = second_python(session, PEER_PYTHON, "--compile-bytecode", "xprof==2.24.4")
     session.run("python", "benchmarks/run.py", *session.posargs, env={"XPROF_PYTHON": xprof})

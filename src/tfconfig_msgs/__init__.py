@@ -1,4 +1,4 @@
-"""TensorFlow's ConfigProto, StepStats and LogMemory as typed messages, without TensorFlow."""
+"""TensorFlow's messages as typed protobuf classes, without TensorFlow."""
 
 from typing import TYPE_CHECKING
 

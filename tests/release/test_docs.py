@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rules_page
-from support import ROOT, hlo, run
+from support import ROOT, hlo, run, serving
 from support.docs import PAGES, blocks, run_examples
 from support.traces import TRUTH
 from tfconfig_msgs import ConfigProto, load
@@ -28,6 +28,8 @@ def test_examples(page, tmp_path, monkeypatch):
             Path("twice_x_plus_y.hlo.pb").write_bytes(
                 hlo.twice_x_plus_y(np.float32(0)).SerializeToString()
             )
+        if "PredictionServiceStub(" in text:
+            text = text.replace("127.0.0.1:8500", stack.enter_context(serving.mock_server()))
         # CI itself runs the `sh` commands, and tests/peers/tensorflow what imports TensorFlow.
         run_examples(
             b

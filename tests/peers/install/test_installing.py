@@ -93,6 +93,25 @@ def test_plot_alone(sources, install, tmp_path):
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_base_install_reads_records_and_names_the_extras(sources, install):
+    source = f"""
+import inspect, tfconfig_msgs as t
+inspect.getmembers(t), inspect.getmembers(t.pb)
+shards = t.records.read({str(DATA / "messages/shard*")!r}, t.pb.example_pb2.Example)
+print(t.records.write("copy", (t.features.to_example(t.features.from_example(e)) for e in shards)))
+for module, name in (t.tensors, "to_numpy"), (t.pb, "serving_model_service_pb2_grpc"):
+    try: getattr(module, name)
+    except ModuleNotFoundError as error: print(str(error).split()[-2])"""
+    assert run(install(sources["wheel"]) / "python", "-c", source) == "6\n[data]\n[serving]\n"
+
+
+@pytest.mark.parametrize("extra", ["data", "serving"])
+def test_data_and_serving_alone(sources, install, extra):
+    source = "from tfconfig_msgs import pb, tensors; print(tensors.to_numpy(pb.tensor_pb2.TensorProto(dtype='DT_BFLOAT16')).dtype)"
+    source += "; pb.serving_model_service_pb2_grpc.ModelServiceStub" * (extra == "serving")
+    assert run(install(f"{sources['wheel']}[{extra}]") / "python", "-c", source) == "bfloat16\n"
+
+
 def test_xla_alone(sources, install):
     source = "from tfconfig_msgs.xla import *; print(from_literal(to_literal([1.5])), len(FULL_METHOD_NAMES))"
     assert run(install(f"{sources['wheel']}[xla]") / "python", "-c", source) == "[1.5] 18\n"

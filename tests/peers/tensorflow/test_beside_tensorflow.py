@@ -1,6 +1,7 @@
 """Run against each TensorFlow release that noxfile.py lists."""
 
 import pickle
+from importlib import import_module
 
 import pytest
 import tensorflow as tf
@@ -11,7 +12,7 @@ from tensorflow.core.framework import log_memory_pb2
 
 from support import DATA, PINNED_TENSORFLOW, python
 from support.docs import PAGES, blocks, run_examples
-from support.schema import UNKNOWN
+from support.schema import MESSAGE_CLASSES, UNKNOWN
 from support.traces import TRUTH
 from tfconfig_msgs import (
     ConfigProto,
@@ -20,7 +21,6 @@ from tfconfig_msgs import (
     RPCOptions,
     RunMetadata,
     RunOptions,
-    XSpace,
     check,
     diff,
     dumps,
@@ -57,10 +57,15 @@ print("tensorflow" in sys.modules)"""
 @pytest.mark.skipif(tf.__version__ != PINNED_TENSORFLOW, reason="protos/ holds another release")
 def test_the_schema_is_tensorflows():
     # `gen.py --check` holds these descriptors to what protos/ compiles to.
-    to_tensorflow(XSpace())  # Importing TensorFlow does not load this file.
+    for cls in MESSAGE_CLASSES:  # This also loads the files that importing TensorFlow does not.
+        assert to_tensorflow(cls()).DESCRIPTOR.full_name == cls.DESCRIPTOR.full_name
+    for module in "apis.prediction_service", "apis.model_service":
+        import_module(f"tensorflow_serving.{module}_pb2")
     files = {file.name: file for m in pb.__all__ for file in [getattr(pb, m).DESCRIPTOR]}
     files |= {d.name: d for file in files.values() for d in file.dependencies}
-    assert len(files) >= 25
+    # The options of protobuf's own files differ between its releases.
+    files = {name: file for name, file in files.items() if not name.startswith("google/")}
+    assert len(files) >= 93
     for name, ours in files.items():
         theirs = descriptor_pool.Default().FindFileByName(name)
         assert FileDescriptorProto.FromString(ours.serialized_pb) == FileDescriptorProto.FromString(
@@ -164,8 +169,9 @@ def test_a_session_takes_our_config_and_its_trace_reads_back():
 
 def test_the_examples_of_the_docs_that_need_tensorflow(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    pages = [page for page in PAGES if page.name not in ("data.md", "models.md")]  # Run whole.
     examples = [
-        b for page in PAGES for b in blocks(page.read_text()) if "import tensorflow" in b[1]
+        b for page in pages for b in blocks(page.read_text()) if "import tensorflow" in b[1]
     ]
     assert examples
     run_examples(examples)

@@ -1,4 +1,4 @@
-"""saved_model.proto, which we do not ship, vendored from the installed TensorFlow's own files."""
+"""A real SavedModel in our formats, and one more file from the installed TensorFlow's own."""
 
 from pathlib import Path
 
@@ -9,34 +9,33 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from support import PINNED_TENSORFLOW
 from support.checkout import Checkout
+from tfconfig_msgs import dump, load, pb, to_tensorflow
 
 USE = """
-from pathlib import Path
-from tfconfig_msgs import dump, load, to_tensorflow
-from tfconfig_msgs.fields import saved_model as S
-from tfconfig_msgs.pb.saved_model_pb2 import SavedModel
+from tfconfig_msgs import to_tensorflow
+from tfconfig_msgs.fields import op_performance_data as P
+from tfconfig_msgs.pb.op_performance_data_pb2 import OpInfo
 
-model = load("../model.pb", SavedModel)
-print(S.metaGraphs.each.metaInfoDef.tags.each.collect(model))
-print(load("../theirs.json", SavedModel) == load("../theirs.pbtxt", SavedModel) == model)
-dump(model, "../ours.json")
-dump(model, "../ours.pbtxt")
-print(type(to_tensorflow(model)).__module__)
+theirs = to_tensorflow(OpInfo() & P.device.type.set("CPU"))
+print(type(theirs).__module__, theirs.device.type)
 """
 
 
 @pytest.mark.skipif(tf.__version__ != PINNED_TENSORFLOW, reason="protos/ holds another release")
-def test_a_real_saved_model_goes_both_ways(tmp_path):
+def test_one_more_file(tmp_path):
     pytest.importorskip("grpc_tools", reason="needs the `generate` dependency group")
     installed = Path(tf.__file__).parent
     paths = [*installed.rglob("*_pb2.py"), installed / "libtensorflow_framework.so.2"]
     checkout = Checkout(tmp_path)
     checkout.use_core_wheel({str(p.relative_to(installed.parent)): p.read_bytes() for p in paths})
-    checkout.add_root("tensorflow/core/protobuf/saved_model.proto")
+    checkout.add_root("tensorflow/core/grappler/costs/op_performance_data.proto")
     for command in checkout.vendor, checkout.gen:
         done = command()
         assert done.returncode == 0, done.stderr
+    assert checkout.python(USE) == "tensorflow.core.grappler.costs.op_performance_data_pb2 CPU\n"
 
+
+def test_a_real_saved_model_goes_both_ways(tmp_path):
     module = tf.Module()
     module.weight = tf.Variable(2.0)
     tf.saved_model.save(module, str(tmp_path / "saved"))
@@ -46,6 +45,10 @@ def test_a_real_saved_model_goes_both_ways(tmp_path):
     (tmp_path / "theirs.json").write_text(json_format.MessageToJson(model))
     (tmp_path / "theirs.pbtxt").write_text(text_format.MessageToString(model))
 
-    assert checkout.python(USE).splitlines() == ["['serve']", "True", SavedModel.__module__]
+    ours = load(tmp_path / "model.pb", pb.saved_model_pb2.SavedModel)
+    assert to_tensorflow(ours) == model
+    for ending in "json", "pbtxt":
+        assert load(tmp_path / f"theirs.{ending}", type(ours)) == ours
+        dump(ours, tmp_path / f"ours.{ending}")
     assert json_format.Parse((tmp_path / "ours.json").read_text(), SavedModel()) == model
     assert text_format.Parse((tmp_path / "ours.pbtxt").read_text(), SavedModel()) == model

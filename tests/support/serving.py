@@ -1,0 +1,34 @@
+"""A model server that needs no TensorFlow, on our own servicer. It replays what TensorFlow wrote."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import grpc
+
+from support.messages import MESSAGES
+from tfconfig_msgs import load, pb, tensors
+
+bindings = pb.serving_prediction_service_pb2_grpc
+
+
+class Servicer(bindings.PredictionServiceServicer):
+    def Predict(self, request, context):
+        scores = tensors.from_numpy(tensors.to_numpy(request.inputs["x"])[:, :2])
+        return pb.serving_predict_pb2.PredictResponse(outputs={"scores": scores})
+
+    def GetModelMetadata(self, request, context):
+        reply = pb.serving_get_model_metadata_pb2.GetModelMetadataResponse
+        return load(MESSAGES / "metadata-response.pb", reply)
+
+
+@contextmanager
+def mock_server():
+    """Gives its address."""
+    server = grpc.server(ThreadPoolExecutor(1), options=[("grpc.max_receive_message_length", -1)])
+    bindings.add_PredictionServiceServicer_to_server(Servicer(), server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        yield f"127.0.0.1:{port}"
+    finally:
+        server.stop(None)
