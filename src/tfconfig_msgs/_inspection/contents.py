@@ -95,15 +95,18 @@ def contents_of(
 
 
 def what_it_is(stream: IO[bytes], name: str, expected: Collection[str]) -> tuple[str, bool] | None:
-    """The name of the type that it cleanly is, and whether as records. None for an expected one."""
+    """The name of the type that it cleanly is, and whether as records.
+
+    None for an expected type, and where several fit.
+    """
     with suppress(ValueError, OSError):
         found = contents_of(stream, name, None)
         if isinstance(found, RecordFile):
             kind = found.message_type.__name__ if found.message_type else None
             return (kind, True) if kind and kind not in expected else None
-        kinds = {type(found.message).__name__, *found.also_fits}
-        if found.is_clean and kinds.isdisjoint(expected):
-            return type(found.message).__name__, False
+        kind = type(found.message).__name__
+        if found.is_clean and not found.also_fits and kind not in expected:
+            return kind, False
     return None
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -139,8 +140,9 @@ def dumps(
 
 
 def _other_type(data: bytes, path: PathLike, expected: type[Message]) -> str:
-    found = next((type(fit.message) for fit in fits(data, format_of(path))), expected)
-    return "" if found.__name__ == expected.__name__ else f" (it reads cleanly as {found.__name__})"
+    found = [type(fit.message).__name__ for fit in islice(fits(data, format_of(path)), 2)]
+    is_other = len(found) == 1 and found[0] != expected.__name__
+    return f" (it reads cleanly as {found[0]})" if is_other else ""
 
 
 def _warn(notes: list[str]) -> None:
