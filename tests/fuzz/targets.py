@@ -37,8 +37,8 @@ from tfconfig_msgs.pb.node_def_pb2 import NodeDef
 from tfconfig_msgs.pb.xplane_pb2 import XSpace
 from tfconfig_msgs.records._checksum import masked_crc
 from tfconfig_msgs.steps._input.loading import load_steps, models_of
-from tfconfig_msgs.steps._report import report_of
-from tfconfig_msgs.steps._trace import write_steps
+from tfconfig_msgs.steps._output.report import report_of
+from tfconfig_msgs.steps._output.trace import write_steps
 from tfconfig_msgs.xla.pb.xla_data_pb2 import LiteralProto
 
 _CONFIG = ConfigProto(

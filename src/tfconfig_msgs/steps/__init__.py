@@ -14,7 +14,7 @@ from tfconfig_msgs.steps._input.loading import AnyStep, load_steps, models_of
 from tfconfig_msgs.steps._step import Event, Step, event_of
 from tfconfig_msgs.steps._step import _restore_step as _restore_step  # Pickles name it here.
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
-from tfconfig_msgs.steps._trace import write_steps
+from tfconfig_msgs.steps._output.trace import write_steps
 
 __all__ = [
     "Change",

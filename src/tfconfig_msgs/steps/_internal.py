@@ -5,9 +5,9 @@ from tfconfig_msgs.steps._comparison import FEWEST_STEPS, each_once
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input.files import is_worth_keeping
 from tfconfig_msgs.steps._input.loading import load_steps, models_of
-from tfconfig_msgs.steps._plot import plot_comparison, plot_summary
-from tfconfig_msgs.steps._report import Report, comparison_report, critical_path_report, report_of
-from tfconfig_msgs.steps._trace import write_steps
+from tfconfig_msgs.steps._output.plot import plot_comparison, plot_summary
+from tfconfig_msgs.steps._output.report import Report, comparison_report, critical_path_report, report_of
+from tfconfig_msgs.steps._output.trace import write_steps
 
 __all__ = [
     "FEWEST_STEPS",

@@ -12,7 +12,7 @@ from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._input.readers import event_file, message, timeline, unread, xplane
 from tfconfig_msgs.steps._input.source import Source, opened
 from tfconfig_msgs.steps._model import FileId, StepModel
-from tfconfig_msgs.steps._trace import OUR_TRACE
+from tfconfig_msgs.steps._output.trace import OUR_TRACE
 
 
 class _Reader(NamedTuple):

@@ -10,7 +10,7 @@ from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_coun
 from tfconfig_msgs.steps._input.readers.unread import JSON_START
 from tfconfig_msgs.steps._input.source import Source
 from tfconfig_msgs.steps._model import StepModel
-from tfconfig_msgs.steps._trace import OUR_TRACE
+from tfconfig_msgs.steps._output.trace import OUR_TRACE
 
 _OWN_EVENT = re.compile(rb'"(?:cat"\s*:\s*"Op|name"\s*:\s*"Allocators)"')
 _MALFORMED = ValueError, LookupError, TypeError, AttributeError, OverflowError

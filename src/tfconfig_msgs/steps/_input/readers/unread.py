@@ -8,7 +8,7 @@ from tfconfig_msgs._runtime.unknown import unknown_fields
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary
 from tfconfig_msgs.steps._input.source import Source
-from tfconfig_msgs.steps._trace import OUR_TRACE
+from tfconfig_msgs.steps._output.trace import OUR_TRACE
 
 # A Chrome trace is an object with this key, or the bare list of its events.
 JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"\w')

@@ -7,7 +7,7 @@ from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs._support.units import duration, time_unit
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.steps._model import KINDS
-from tfconfig_msgs.steps._report import Report
+from tfconfig_msgs.steps._output.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

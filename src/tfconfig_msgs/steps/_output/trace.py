@@ -10,7 +10,7 @@ from typing import IO
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.steps._critical_path import critical_links
 from tfconfig_msgs.steps._dataflow import Dataflow
-from tfconfig_msgs.steps._lanes import flat_lanes, nesting_lanes
+from tfconfig_msgs.steps._output.lanes import flat_lanes, nesting_lanes
 from tfconfig_msgs.steps._model import DURATION, START, THREAD, TIME, RawEvent, StepModel, Track
 from tfconfig_msgs.steps._summary import named_warnings
 

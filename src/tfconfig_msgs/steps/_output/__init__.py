@@ -1,0 +1,1 @@
+"""What is made of steps for others to read: the report, its plot, and traces."""
