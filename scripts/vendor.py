@@ -7,7 +7,8 @@ from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from codegen.project import PROTOS, ROOT, SERVING_FOLDER, SchemaError
+from codegen.descriptors import compile_protos
+from codegen.project import PROTOS, ROOT, SERVING_FOLDER, WELL_KNOWN_FOLDER, SchemaError
 from codegen.releases import TABLE, read_table
 from vendoring import extract, op_defs, release_table, wheels
 from vendoring.heading import origin_of
@@ -33,8 +34,7 @@ def vendor(cache: Path, refresh: bool) -> None:
     for section, extractor in _EXTRACTORS.items():
         pin = pins[section]
         roots = pin.roots + (_imports_of_serving(by_origin) if section == "core" else [])
-        is_current = all(origin_of(PROTOS / root) == pin.origin for root in roots)
-        if is_current and not refresh:
+        if all(_is_current(root, pin) for root in roots) and not refresh:
             current_roots += roots
         else:
             files = extractor(fetch(pin), roots)
@@ -56,8 +56,17 @@ def vendor(cache: Path, refresh: bool) -> None:
     print(f"{len(schema.added)} names added. Comment them in protos/, then run scripts/gen.py.")
 
 
+def _is_current(name: str, pin: wheels.Pin) -> bool:
+    """Protobuf's own files may come from any wheel."""
+    origin = origin_of(PROTOS / name)
+    return bool(origin) if name.startswith(WELL_KNOWN_FOLDER) else origin == pin.origin
+
+
 def _imports_of_serving(by_origin: dict[str, list[FileDescriptorProto]]) -> list[str]:
-    imports = (name for files in by_origin.values() for file in files for name in file.dependency)
+    """Those of its wheel, if that was just read, and else those of its vendored files."""
+    files = [file for own in by_origin.values() for file in own] or compile_protos(PROTOS)
+    served = (file for file in files if file.name.startswith(SERVING_FOLDER))
+    imports = (name for file in served for name in file.dependency)
     return [name for name in imports if not name.startswith(SERVING_FOLDER)]
 
 

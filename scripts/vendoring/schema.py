@@ -9,7 +9,7 @@ from typing import NamedTuple
 from google.protobuf.descriptor_pb2 import DescriptorProto, EnumDescriptorProto, FileDescriptorProto
 
 from codegen.descriptors import comments, compile_protos, normalized, with_imports
-from codegen.project import WELL_KNOWN_FOLDER, SchemaError, read_kept
+from codegen.project import SERVING_FOLDER, WELL_KNOWN_FOLDER, SchemaError, read_kept
 from vendoring import compatibility
 from vendoring.heading import origin_of
 from vendoring.proto_text import ProtoText
@@ -35,7 +35,7 @@ def render_schema(
     vendored = [file for file in compiled.values() if origin_of(protos / file.name)]
     known_comments = {name: text for file in vendored for name, text in comments(file).items()}
     old = [normalized(file) for file in vendored]
-    current = [normalized(file) for file in with_imports(list(current_roots), compiled)]
+    current = [normalized(file) for file in _current(current_roots, compiled)]
     extracted = [file for files in by_origin.values() for file in files]
     origins = {file.name: origin for origin, files in by_origin.items() for file in files}
     new = _merged(current + extracted)
@@ -67,6 +67,15 @@ def write_texts(protos: Path, texts: Mapping[str, str | None]) -> None:
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode())
+
+
+def _current(
+    roots: Sequence[str], compiled: dict[str, FileDescriptorProto]
+) -> list[FileDescriptorProto]:
+    """What Serving imports from TensorFlow moves with TensorFlow's wheel, and not with its own."""
+    served = with_imports([root for root in roots if root.startswith(SERVING_FOLDER)], compiled)
+    others = with_imports([root for root in roots if not root.startswith(SERVING_FOLDER)], compiled)
+    return others + [file for file in served if file.name.startswith(SERVING_FOLDER)]
 
 
 def _merged(files: list[FileDescriptorProto]) -> list[FileDescriptorProto]:

@@ -91,7 +91,9 @@ def test_a_slip_in_the_table_is_named(tmp_path, text):
 
 def test_moving_to_a_new_tensorflow_reaches_check_and_help(checkout, vendored):
     files = [normalized(file) for file in compile_protos(PROTOS)]
-    checkout.use_core_wheel(modules(files) | modules(with_knob(vendored)))
+    library = b"".join(file.SerializeToString() + b"\0" for file in files if "google/" in file.name)
+    members = modules(files) | modules(with_knob(vendored))
+    checkout.use_core_wheel(members | {"tensorflow/libtensorflow_framework.so.2": library})
     (wheel,) = (checkout.root / "wheels").iterdir()
     wheel = wheel.rename(wheel.with_name(wheel.name.replace(PINNED_TENSORFLOW, f"{NEXT}.0")))
     # The ops count as current, as reading them again would need a real library.
