@@ -39,9 +39,16 @@ def example(session: nox.Session) -> None:
 
 @nox.session
 def test(session: nox.Session) -> None:
-    """Run the tests that need no TensorFlow."""
+    """Run the tests that need no TensorFlow, but for the slow ones."""
     session.install("-e", ALL_EXTRAS, *groups("dev"))
-    session.run("pytest", "-q", "-n", "auto", *session.posargs)
+    session.run("pytest", "-q", "-n", "auto", "-m", "not slow", *session.posargs)
+
+
+@nox.session
+def slow(session: nox.Session) -> None:
+    """Run the slow tests: compilers, type checkers, the XLA server, and every field at random."""
+    session.install("-e", ALL_EXTRAS, *groups("dev"))
+    session.run("pytest", "-q", "-n", "auto", "-m", "slow", *session.posargs)
 
 
 @nox.session
@@ -78,13 +85,15 @@ def lint(session: nox.Session) -> None:
 def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
     """Run the library's tests on other Pythons, protobufs and backends."""
     session.install("--upgrade", "-e", ".[plot,serving,xla]", protobuf, *groups("test"))
-    left_out = ["tooling", "typing", "codec/test_compilers.py"]
+    left_out = ["tooling", "typing"]
     # The command's tests start hundreds of processes: the oldest and the newest runtime get them.
     if backend == "python" or session.python not in ("3.10", "3.14"):
         left_out.append("cli")
     ignored = [f"--ignore=tests/{path}" for path in left_out]
     environment = {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": backend}
-    session.run("pytest", "-q", "-n", "auto", *ignored, *session.posargs, env=environment)
+    session.run(
+        "pytest", "-q", "-n", "auto", "-m", "not slow", *ignored, *session.posargs, env=environment
+    )
 
 
 @nox.session(python=PEER_PYTHON)

@@ -13,3 +13,23 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# By the start of their ids. `dev.py test` leaves these out, and `dev.py slow` runs them.
+SLOW = (
+    "codec/test_compilers.py",
+    "codec/test_limits.py::test_the_command_refuses_them_under_a_cap",
+    "codec/test_pastes_against_compilers.py",
+    "fuzz/test_parsers.py::test_long_runs",
+    "steps/test_gate.py::test_an_unchanged_run_passes",
+    "tooling/test_one_more_file.py",
+    "tooling/test_vendor.py",
+    "typing/test_checkers.py",
+    "xla/test_jax_functions.py",
+    "xla/test_server.py",
+    "xla/test_timeouts.py",
+)
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.removeprefix("tests/").startswith(SLOW):
+        item.add_marker(pytest.mark.slow)

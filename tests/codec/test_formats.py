@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import python
-from support.schema import MESSAGE_CLASSES, messages, name_of
+from support.schema import EACH_CLASS, messages
 from tfconfig_msgs import (
     ConfigProto,
     DecodeError,
@@ -26,7 +26,7 @@ CONFIG = ConfigProto(
 )
 
 
-@pytest.mark.parametrize("cls", MESSAGE_CLASSES, ids=name_of)
+@pytest.mark.parametrize("cls", EACH_CLASS)
 @settings(max_examples=5)
 @given(data=st.data())
 def test_every_type_in_every_format(cls, data):

@@ -129,8 +129,16 @@ def test_text_json_and_dicts_agree(cls, data):
     check_overlays(cls, data)
 
 
+def is_plain(file):
+    """JSON has spellings of its own for protobuf's types, such as Any, which a dict does not."""
+    return file.package != "google.protobuf" and all(map(is_plain, file.dependencies))
+
+
 @settings(max_examples=300)
-@given(cls=st.sampled_from(MESSAGE_CLASSES), data=st.data())
+@given(
+    cls=st.sampled_from([cls for cls in MESSAGE_CLASSES if is_plain(cls.DESCRIPTOR.file)]),
+    data=st.data(),
+)
 def test_they_agree_on_any_type(cls, data):
     check_overlays(cls, data)
 

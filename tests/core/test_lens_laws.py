@@ -8,14 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.schema import (
-    MESSAGE_CLASSES,
+    EACH_FIELD,
     UNKNOWN,
     elements,
     has_presence,
     is_list,
     is_map,
     messages,
-    name_of,
     values,
 )
 from tfconfig_msgs._lenses.names import lens_name
@@ -41,12 +40,7 @@ def without(message, field):
     return rest
 
 
-FIELDS = [(cls, field) for cls in MESSAGE_CLASSES for field in cls.DESCRIPTOR.fields]
-
-
-@pytest.mark.parametrize(
-    ("cls", "field"), FIELDS, ids=[f"{name_of(c)}.{f.name}" for c, f in FIELDS]
-)
+@pytest.mark.parametrize(("cls", "field"), EACH_FIELD)
 @settings(max_examples=8)
 @given(data=st.data())
 def test_laws(cls, field, data):

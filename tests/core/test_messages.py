@@ -8,13 +8,24 @@ from hypothesis import strategies as st
 
 import tfconfig_msgs
 from support import python
-from support.schema import MESSAGE_CLASSES, UNKNOWN, messages, name_of
-from tfconfig_msgs import ConfigProto, GPUOptions, RunOptions, from_tensorflow, pb, to_tensorflow
+from support.schema import EACH_CLASS, MESSAGE_CLASSES, UNKNOWN, messages
+from tfconfig_msgs import (
+    ConfigProto,
+    GPUOptions,
+    RunOptions,
+    dumps,
+    fields,
+    from_tensorflow,
+    loads,
+    pb,
+    to_tensorflow,
+)
+from tfconfig_msgs._lenses.names import lens_name
 from tfconfig_msgs.codec._any import pool_for
 from tfconfig_msgs.codec._internal import message_class
 
 
-@pytest.mark.parametrize("cls", MESSAGE_CLASSES, ids=name_of)
+@pytest.mark.parametrize("cls", EACH_CLASS)
 @settings(max_examples=8)
 @given(data=st.data())
 def test_round_trips(cls, data):
@@ -34,6 +45,28 @@ def test_round_trips(cls, data):
         assert type(other) is cls
         assert other == message
         assert other.SerializeToString().endswith(UNKNOWN)
+
+
+def test_every_message_with_every_field():
+    for cls in MESSAGE_CLASSES:
+        lenses = getattr(fields, cls.__module__.rpartition(".")[2].removesuffix("_pb2"))
+        message = cls()
+        for field in cls.DESCRIPTOR.fields if cls.__name__ != "Any" else []:
+            lens = getattr(lenses, lens_name(field.name))
+            value = lens.get(cls())
+            message &= lens.set(
+                value
+                or {
+                    bool: True,
+                    int: 0 if field.enum_type else 1,
+                    float: 0.5,
+                    str: "a",
+                    bytes: b"a",
+                }.get(type(value), value)
+            )
+        assert pickle.loads(pickle.dumps(message)) == message
+        for format in "binary", "text", "json":
+            assert loads(dumps(message, format), cls, format) == message
 
 
 def test_wire_bytes_are_tensorflows():

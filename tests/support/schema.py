@@ -1,5 +1,6 @@
 """All message classes, and Hypothesis strategies made from their descriptors."""
 
+import pytest
 from google.protobuf.descriptor import FieldDescriptor as F
 from hypothesis import strategies as st
 
@@ -85,3 +86,27 @@ def messages(draw, cls, depth=2):
     chosen = draw(st.lists(st.sampled_from(fields), max_size=4)) if fields else []
     one_per_oneof = {(f.containing_oneof or f).full_name: f for f in chosen}
     return cls(**{f.name: draw(values(f, depth)) for f in one_per_oneof.values()})
+
+
+def shape_of(field):
+    """Fields of one shape are handled by the same code."""
+    inner = tuple(part.type for part in field.message_type.fields) if is_map(field) else ()
+    return field.type, inner, is_list(field), has_presence(field), bool(field.containing_oneof)
+
+
+def _with_marks():
+    """A field or a message is `slow` unless it is the first to have some shape."""
+    seen, classes, fields = set(), [], []
+    for cls in MESSAGE_CLASSES:
+        known = len(seen)
+        for field in cls.DESCRIPTOR.fields:
+            marks = [pytest.mark.slow] * (shape_of(field) in seen)
+            fields.append(pytest.param(cls, field, id=f"{name_of(cls)}.{field.name}", marks=marks))
+            seen.add(shape_of(field))
+        classes.append(
+            pytest.param(cls, id=name_of(cls), marks=[pytest.mark.slow] * (len(seen) == known))
+        )
+    return classes, fields
+
+
+EACH_CLASS, EACH_FIELD = _with_marks()

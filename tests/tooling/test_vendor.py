@@ -149,7 +149,7 @@ def test_two_wheels_may_share_a_file_only_if_they_agree(protos, upstream):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ("[xla]", "[xl]", "the sections must be core, xla, removed_ops"),
+        ("[xla]", "[xl]", "the sections must be core, serving, xla, removed_ops"),
         ('xla/xla.proto"', 'xla/xla_pb2.py"', r"`roots` of \[xla\] must be a list of .proto files"),
         ("[removed_ops]", '[removed_ops]\nroots = ["a.proto"]', "takes no `roots`"),
         ("roots =", "root =", "unexpected keyword argument 'root'"),
