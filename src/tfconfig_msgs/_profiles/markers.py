@@ -1,0 +1,63 @@
+"""Which events of a host mark its steps."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfconfig_msgs._profiles.columns import Events
+
+MARKER_STATS = frozenset({"step_num", "_r", "tf_function_call"})
+_KERAS_ON_JAX = re.compile(r"Profiled batch [0-9]+")
+_RUNTIMES_ROOTS = "FunctionRun", "SessionRun"
+
+
+class Marker(NamedTuple):
+    start: int
+    duration: int
+    name: str
+
+
+class Markers:
+    """The steps are the numbered events, else the roots, else the calls of a `tf.function`."""
+
+    def __init__(self) -> None:
+        # For each of those three, by thread.
+        self._found: list[dict[str, list[Marker]]] = [{}, {}, {}]
+
+    def add(self, events: Events, thread: str) -> bool:
+        """Gives whether they can mark steps."""
+        stats, name = events.stats, events.name
+        names = [name] * len(events.starts)
+        if not names:
+            return False
+        if "step_num" in stats:
+            rank, names = 0, [f"{name} {number}" for number in stats["step_num"]]
+        elif "tf_function_call" in stats:
+            rank = 2
+        elif "_r" in stats and name not in _RUNTIMES_ROOTS:
+            rank = 1
+        elif _KERAS_ON_JAX.fullmatch(name):
+            rank = 0
+        else:
+            return False
+        markers = map(Marker, events.starts, events.durations, names)
+        self._found[rank].setdefault(thread, []).extend(markers)
+        return True
+
+    def rank(self) -> int:
+        """Which of the three the steps are, from 0. With none it is 3."""
+        return next((rank for rank, found in enumerate(self._found) if found), len(self._found))
+
+    def steps(self) -> dict[str, list[Marker]]:
+        """By thread."""
+        chosen = next(filter(None, self._found), {})
+        return {thread: outermost(markers) for thread, markers in chosen.items()}
+
+
+def outermost(markers: Iterable[Marker]) -> list[Marker]:
+    """Of one thread, in order."""
+    found: list[Marker] = []
+    for marker in sorted(markers, key=lambda marker: (marker.start, -marker.duration)):
+        if not found or marker.start + marker.duration > found[-1].start + found[-1].duration:
+            found.append(marker)
+    return found

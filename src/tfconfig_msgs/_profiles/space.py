@@ -1,0 +1,142 @@
+"""An XSpace, the `.xplane.pb` of one host, as planes and lines whose events are read on demand."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from tfconfig_msgs._profiles.columns import Group, Stats, by_metadata_id
+from tfconfig_msgs._profiles.limits import require_few_events
+from tfconfig_msgs._runtime import wire
+from tfconfig_msgs._runtime.partial import partial_class
+from tfconfig_msgs._runtime.versions import parsed
+from tfconfig_msgs.codec._internal import MALFORMED
+from tfconfig_msgs.pb.xplane_pb2 import XLine, XPlane, XSpace
+
+DAMAGED = "this profile is cut short or damaged; copy it again, in binary mode"
+_PLANES, _LINES, _EVENTS = 1, 3, 4  # The numbers of those fields.
+_PLANE_NAMES = "/host:", "/device:", "Task Environment"
+# Field 1 within field 1 has a length. In an XSpace it is a number.
+_STARTS_AS_STEP = re.compile(rb"\n[\x80-\xff]{0,4}[\x00-\x7f]\n(?<!\x00\n)").match
+# So many events of a line, and of one name, are in memory as objects at a time.
+_MOST_OF_A_LINE, _MOST_OF_A_NAME = 1 << 17, 1 << 12
+_Span = tuple[int, int]
+
+
+@dataclass
+class Line:
+    """Reading its events can raise one of `MALFORMED`."""
+
+    id: int
+    name: str
+    display_name: str
+    origin: int
+    events: Any  # Serialized.
+    plane: "Plane"
+
+    def groups(self) -> Iterator[Group]:
+        """A name can come several times."""
+        plane = self.plane
+        for start in range(0, len(self.events), _MOST_OF_A_LINE):
+            for id, events in by_metadata_id(self.events[start : start + _MOST_OF_A_LINE]).items():
+                if (described := plane.described(id)) is None:
+                    plane.problems.add("some events have no name in the file, and are left out")
+                    continue
+                for first in range(0, len(events), _MOST_OF_A_NAME):
+                    some = events[first : first + _MOST_OF_A_NAME]
+                    yield Group(*described, some, self.origin, plane.stats, plane.problems)
+
+
+class Plane:
+    def __init__(self, data: bytes, span: _Span, wanted: Collection[str], problems: set[str]):
+        rest, self._lines = _without(_LINES, data, span)
+        self._data, self._span = data, span
+        self.message = parsed(XPlane, rest)  # Without its lines.
+        self.name = self.message.name
+        self.stats, self.problems = Stats(self.message, wanted), problems
+        self._described: dict[int, tuple[str, str, dict[str, Any]]] = {}
+
+    def lines(self) -> Iterator[Line]:
+        for start, end in self._lines:
+            line = parsed(_line_class(), self._data[start:end])
+            yield Line(
+                line.last_id,
+                line.last_name,
+                line.last_display_name,
+                line.last_origin,
+                line.events,
+                self,
+            )
+
+    def described(self, id: int) -> tuple[str, str, dict[str, Any]] | None:
+        """An event's name, its short name, and the stats that all of that name have."""
+        if id not in self._described and id in self.message.event_metadata:
+            metadata = self.message.event_metadata[id]
+            stats = self.stats.by_name(metadata.stats)
+            self._described[id] = metadata.name, metadata.display_name, stats
+        return self._described.get(id)
+
+    def mentions(self, text: bytes) -> bool:
+        """A quick way to tell that no name and no stat has that text."""
+        return self._data.find(text, *self._span) >= 0
+
+
+@dataclass
+class Space:
+    host: str  # Empty if it does not say.
+    complaints: list[str]  # The profiler's own.
+    planes: list[Plane]
+    problems: set[str]  # Filled as the events are read.
+
+
+def space_of(data: bytes, wanted_stats: Collection[str]) -> Space | None:
+    """None for other data."""
+    if _STARTS_AS_STEP(data):  # Parsing it as an XSpace would have protobuf 3.19 log an error.
+        return None
+    require_few_events(data, _PLANES, _LINES, _EVENTS)
+    problems: set[str] = set()
+    try:
+        rest, spans = _without(_PLANES, data, (0, len(data)))
+        planes = [Plane(data, span, wanted_stats, problems) for span in spans]
+        # A RunMetadata parses as an XSpace too, but as one plane without a name.
+        if not any(plane.name.startswith(_PLANE_NAMES) for plane in planes):
+            return None
+        space = parsed(XSpace, rest)
+    except MALFORMED:
+        return None
+    return Space(
+        next(iter(space.hostnames), ""), [*space.errors, *space.warnings], planes, problems
+    )
+
+
+def _without(number: int, data: bytes, span: _Span) -> tuple[bytes, list[_Span]]:
+    """A message without one of its fields, and where that field's values are, uncopied."""
+    kept, values = [], []
+    first = position = span[0]
+    while position < span[1]:
+        tag, start, end = wire.read_field(data, position)
+        if end > span[1] or tag & 7 > wire.FIXED32 or tag < 8:
+            raise DecodeError("no message")
+        if tag == number << 3 | wire.LENGTH_DELIMITED:
+            kept.append(data[first:position])
+            values.append((start, end))
+            first = end
+        position = end
+    return b"".join([*kept, data[first : span[1]]]), values
+
+
+@cache
+def _line_class() -> Any:
+    numbers = {field.name: field.number for field in XLine.DESCRIPTOR.fields}
+    return partial_class(
+        Line={
+            numbers["id"]: ("last_id", "int64"),
+            numbers["name"]: ("last_name", "string"),
+            numbers["display_name"]: ("last_display_name", "string"),
+            numbers["timestamp_ns"]: ("last_origin", "int64"),
+            _EVENTS: ("events", "bytes"),
+        }
+    )
