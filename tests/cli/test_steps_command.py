@@ -62,13 +62,18 @@ def test_wrong_usage(runs, line, message):
     ("now", "before", "percent", "status"),
     [
         ("new", "old", "33%", 1),
-        ("new", "old", "34", 0),
-        ("old", "same", "0", 0),
+        ("new", "old", "34", 1),
+        ("new", "old", "135", 0),
+        ("old", "same", "5", 0),
+        ("old", "same", "0", 2),
         ("old", "new", "0", 0),
     ],
 )
 def test_the_gate(runs, now, before, percent, status):
-    """The medians are 1,810 us for old, 1,796 us for same, and 2,417 us for new."""
+    """The medians are 1,810 us for old, 1,796 us for same, and 2,417 us for new.
+
+    The means are 1,959 and 4,598 us, so the total is 134.7% slower.
+    """
     done = tfmsgs("steps", now, "--against", before, "--fail-above", percent)
     assert done.returncode == status
     assert done.out.count("(30 steps)") == 2
@@ -111,9 +116,7 @@ def test_the_report_fits(columns, monkeypatch):
     arguments = "steps", RUNS / "lstm-train.pb.gz", "--by", "node", "--critical-path", "--top", 3
     piped = tfmsgs(*arguments).out
     assert max(map(len, piped.splitlines())) <= columns
-    assert re.search(
-        r"12.2 ms +48.9% +0.8\d\d us +12.2 ms +Const +\[\]\n +Stateful.*\.\.\..*/Const\n", piped
-    )
+    assert re.search(r"12.2 ms +48.9% +12.2 ms .*Stateful.*\.\.\..*/Const\n", piped)
     assert "318 more rows" in piped
     assert "shortened" in piped
     assert "kind" not in piped
@@ -184,3 +187,36 @@ def test_a_file_counts_once_on_a_side(runs):
     assert "more than once, and counts once; 4 steps left out" in done.err
     done = tfmsgs("steps", "new", "--against", "old", "--against", "link.pb")
     assert done.err == "warning: both sides have 1 file in common, which hides a change\n"
+
+
+ACCOUNT = DATA / "account"
+
+
+def test_the_report_leads_with_the_account(runs):
+    done = tfmsgs("steps", ACCOUNT / "tf-retracing.xplane.pb.gz", "--plot", "plot.svg")
+    assert done.out.splitlines()[:4] == [
+        "Wall time: 49.6 ms a step, in 6 steps",
+        "compile 96%, input 0%, compute 0%, host 3%, between 0%",
+        "Bound by compilation: `scaled_step` was traced in 6 of 6 steps.",
+        "- Pass tensors, not Python numbers, and create the tf.function once.",
+    ]
+    assert "<!-- compile 96% -->" in Path("plot.svg").read_text()
+
+
+def test_a_slow_callback_fails_the_gate_and_is_placed(runs):
+    old, new = (ACCOUNT / f"keras-{name}.xplane.pb.gz" for name in ("healthy", "slow-callback"))
+    done = tfmsgs("steps", new, "--against", old, "--fail-above", 5)
+    assert (done.returncode, done.err.startswith("failed: ")) == (1, True)
+    assert re.search(r"\+50\.\d ms .* between\n", done.out)
+    assert "Each side is a single capture" in done.out
+    assert "single capture" not in tfmsgs("steps", "new", "--against", "old").out
+
+
+def test_the_gate_says_what_to_do_where_it_cannot_tell():
+    for side, spans in ("a", [100] * 5), ("b", [90, 110, 120, 130, 140]):
+        Path(side).mkdir()
+        for number, span in enumerate(spans):
+            dump(step({CPU: [op("a = A()", 1, span)]}), f"{side}/{number}.pb")
+    done = tfmsgs("steps", "b", "--against", "a", "--fail-above", 5)
+    assert done.returncode == 2
+    assert done.err.startswith("cannot tell: the median is 20.0% slower") and "30 steps" in done.err

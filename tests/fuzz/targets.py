@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 import struct
 import warnings
@@ -37,6 +38,7 @@ from tfconfig_msgs.pb.node_def_pb2 import NodeDef
 from tfconfig_msgs.pb.xplane_pb2 import XSpace
 from tfconfig_msgs.records._checksum import masked_crc
 from tfconfig_msgs.steps._input.loading import load_steps, models_of
+from tfconfig_msgs.steps._output.records import report_as_json
 from tfconfig_msgs.steps._output.report import report_of
 from tfconfig_msgs.steps._output.trace import write_steps
 from tfconfig_msgs.xla.pb.xla_data_pb2 import LiteralProto
@@ -99,7 +101,10 @@ def trace_files(data):
         except DecodeError:
             return
     summary, models = steps.summarize(*loaded), list(models_of(loaded))
-    json.dumps(report_of(models, "op", 1), allow_nan=False)
+    json.dumps(report_as_json(report_of(models, "op", 1)), allow_nan=False)
+    wall, *parts = vars(summary.account).values()
+    assert min(parts) >= 0 and math.isclose(sum(parts), wall)
+    assert sum(summary.host_work.values()) <= sum(parts[3:]) * (1 + 1e-9)
     count = sum(len(one.events()) for one in loaded)
     assert count == sum(row.count for row in summary.ops)
     assert all(0 <= row.self_us <= row.total_us for row in summary.ops)

@@ -5,8 +5,8 @@ import pytest
 from support.profiles import FIRST_RECORD, at, host, record, xspace
 from support.traces import CPU, op, step
 from tfconfig_msgs import DecodeError
+from tfconfig_msgs._profiles import limits
 from tfconfig_msgs._runtime.wire import delimited
-from tfconfig_msgs.steps._input import limits
 
 
 def profile(count):

@@ -44,7 +44,7 @@ def test_a_nodes_row_has_its_op_and_outputs():
     ]
 
 
-@pytest.mark.parametrize("options", [{"by": "layer"}, {"by": "scope", "depth": 0}])
+@pytest.mark.parametrize("options", [{"by": "layers"}, {"by": "scope", "depth": 0}])
 def test_a_wrong_grouping(options):
-    with pytest.raises(ValueError, match=r"not ('layer'|0)"):
+    with pytest.raises(ValueError, match=r"not ('layers'|0)"):
         steps.summarize(real("tf2.22-mlp.pb"), **options)

@@ -4,13 +4,13 @@ import pytest
 
 from peers.perfetto.built_profiles import COMPUTE, GPU, HOST, event, kernel, launch, plane, write
 from tfconfig_msgs import steps
-from tfconfig_msgs.steps._internal import models_of, report_of
+from tfconfig_msgs.steps._internal import models_of, report_as_json, report_of
 
 TWO_STEPS = [event("train", 0, 100, step_num=0), event("train", 100, 100, step_num=1)]
 
 
 def report(folder, *planes):
-    return report_of(list(models_of(steps.load(write(folder, planes)))), "op", 1)
+    return report_as_json(report_of(list(models_of(steps.load(write(folder, planes)))), "op", 1))
 
 
 def test_a_host_is_busy_for_no_longer_than_its_steps(tmp_path):

@@ -332,14 +332,18 @@ def test_waits_are_a_union_clipped_to_each_step(loaded, name):
 
 
 @pytest.mark.parametrize(
-    ("start", "length", "told"),
-    [(120, 30, True), (120, 2, False), (0, 90, False), (300, 90, False), (100, 10, False)],
+    ("start", "length", "waited"),
+    [(120, 30, 30), (120, 2, 2), (0, 90, 0), (300, 90, 0), (100, 10, 10)],
     ids=["between", "short", "before", "after", "inside"],
 )
-def test_waiting_between_the_steps_is_told(loaded, start, length, told):
-    found = loaded(xspace(host(marker(0, 100, 10), marker(1, 200, 10), at(WAIT, start, length))))
-    warnings = steps.summarize(*found).warnings
-    assert ["waited 30.0 us for input between" in text for text in warnings] == [True] * told
+def test_waiting_between_the_steps_counts(loaded, start, length, waited):
+    events = marker(0, 100, 10), marker(1, 200, 10), at(WAIT, start, length)
+    found = loaded(xspace(host(*events, at("Iterator::Map", start, length))))
+    summary = steps.summarize(*found)
+    assert (summary.account.input_us, summary.waited_for) == (
+        waited,
+        ["Iterator::Map"] * bool(waited),
+    )
 
 
 def test_a_stage_under_a_prefetch_is_no_wait(read):

@@ -21,7 +21,9 @@ TypeName = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many rows to show.")]
-TopOrAll = Annotated[str, typer.Option(metavar="N|all", help="How many rows to show.")]
+TopOrAll = Annotated[
+    str | None, typer.Option(metavar="N|all", help="How many rows to show. Default: up to 15.")
+]
 TracePaths = Annotated[
     list[str],
     typer.Argument(

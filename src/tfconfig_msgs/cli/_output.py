@@ -38,10 +38,10 @@ def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def print_csv(rows: Sequence[Mapping[str, object]], headings: Sequence[str]) -> None:
+def print_csv(rows: Iterable[Mapping[str, object]], headings: Sequence[str]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(headings)
-    writer.writerows([_csv_cell(row.get(heading, "")) for heading in headings] for row in rows)
+    writer.writerows([_csv_cell(row[heading]) for heading in headings] for row in rows)
 
 
 def _csv_cell(value: object) -> object:

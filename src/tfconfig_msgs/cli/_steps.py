@@ -1,6 +1,7 @@
 """tfmsgs steps"""
 
 import re
+from dataclasses import replace
 from typing import Annotated, cast, get_args
 
 import typer
@@ -8,23 +9,24 @@ import typer
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat, Plot, TopOrAll, TracePaths, row_limit
 from tfconfig_msgs.cli._files import naming_other_types, require_one_standard_input, require_plot
 from tfconfig_msgs.cli._output import print_csv, print_json, say, warn
-from tfconfig_msgs.cli._process import FOUND
-from tfconfig_msgs.cli._steps_text import print_report
+from tfconfig_msgs.cli._process import BAD_INPUT, FOUND
+from tfconfig_msgs.cli._steps_text import DEFAULT_TOP, print_report
 from tfconfig_msgs.cli._terminal import progress
 from tfconfig_msgs.codec._internal import Format
-from tfconfig_msgs.steps import Step
+from tfconfig_msgs.steps import Comparison, Step
 from tfconfig_msgs.steps._internal import (
-    FEWEST_STEPS,
     Grouping,
     Report,
     comparison_report,
     critical_path_report,
     each_once,
     expanded,
+    gate_sentence,
     load_steps,
     models_of,
     plot_comparison,
     plot_summary,
+    report_as_json,
     report_of,
 )
 
@@ -33,7 +35,7 @@ HELP = """Show where the time of profiled or traced steps went.
 \b
 Examples:
   tfmsgs steps logs/
-  tfmsgs steps logs/ --by scope --depth 2 --plot steps.png
+  tfmsgs steps logs/ --by layer --plot steps.png
   tfmsgs steps run_metadata.pb --critical-path
   tfmsgs steps new/ --against old/ --fail-above 5
 """
@@ -55,11 +57,13 @@ _PATH_KEYS = ["node", "op", "device", "start_us", "wait_us", "duration_us", "gue
 
 def steps(
     files: TracePaths,
-    by: Annotated[str, typer.Option(metavar="op|node|scope", help="What a row adds up.")] = "op",
+    by: Annotated[
+        str, typer.Option(metavar="op|node|scope|layer", help="What a row adds up.")
+    ] = "op",
     depth: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="The levels of a scope. Default: 1.")
     ] = None,
-    top: TopOrAll = "15",
+    top: TopOrAll = None,
     critical_path: Annotated[
         bool, typer.Option("--critical-path", help="Show the nodes that decided the step's end.")
     ] = False,
@@ -74,7 +78,7 @@ def steps(
         str | None,
         typer.Option(
             metavar="PERCENT",
-            help="Exit with 1 if clearly slower than --against, by more than this.",
+            help="Exit with 1 if clearly slower than --against by more, and 2 if it cannot tell.",
         ),
     ] = None,
     input_format: InputFormat = None,
@@ -83,7 +87,7 @@ def steps(
     plot: Plot = None,
 ) -> None:
     if by not in get_args(Grouping):
-        raise ValueError(f"--by takes op, node or scope, not {by!r}")
+        raise ValueError(f"--by takes op, node or scope, or layer, not {by!r}")
     if depth and by != "scope":
         raise ValueError("--depth needs --by scope")
     if fail_above is not None and not against:
@@ -93,7 +97,7 @@ def steps(
             "--csv prints one table: give it without --json, and with at most one of "
             "--against and --critical-path"
         )
-    grouping, limit = cast(Grouping, by), row_limit(top)
+    grouping, limit = cast(Grouping, by), row_limit(top or str(DEFAULT_TOP))
     allowed = None if fail_above is None else _fraction(fail_above)
     files, against = expanded(files), expanded(against or [])
     require_one_standard_input(*files, *against)
@@ -103,25 +107,26 @@ def steps(
     models = list(each_once(models_of(read_steps(files, input_format)), notes))
     report = report_of(models, grouping, depth or 1)
     if critical_path:
-        report["critical_path"] = critical_path_report(models)
+        report = replace(report, critical_path=critical_path_report(models))
     if against:
         before = list(each_once(models_of(read_steps(against, input_format)), notes))
-        report["against"] = comparison_report(before, models, grouping, depth or 1, notes)
-    report["warnings"] += notes
-    shown = _cut(report, limit)
-    if plot and against:
-        plot_comparison(plot, shown["against"])
+        compared = comparison_report(before, models, grouping, depth or 1, notes)
+        report = replace(report, against=compared)
+    report = replace(report, warnings=report.warnings + notes)
+    shown = report.cut(limit)
+    if plot and shown.against:
+        plot_comparison(plot, shown.against)
     elif plot:
         plot_summary(plot, shown)
-    warn(report["warnings"])
+    warn(report.warnings)
     if as_csv:
         _print_csv(report)
     elif as_json:
-        print_json(shown)
+        print_json(report_as_json(shown))
     else:
-        print_report(shown, limit)
-    if allowed is not None:
-        _gate(report["against"], allowed)
+        print_report(report, limit, is_default=top is None)
+    if allowed is not None and report.against:
+        _exit_by_gate(report.against.comparison, allowed)
 
 
 def read_steps(files: list[str], format: str | None) -> list[Step]:
@@ -139,35 +144,19 @@ def _fraction(percent: str) -> float:
     return float(percent.removesuffix("%")) / 100
 
 
-def _cut(report: Report, limit: int | None) -> Report:
-    def top(key: str, rows: list[Report]) -> Report:
-        return {key: rows[:limit], f"{key}_left_out": len(rows) - len(rows[:limit])}
-
-    shown = report | top("rows", report["rows"])
-    if against := report.get("against"):
-        shown["against"] = against | top("changes", against["changes"])
-    return shown
-
-
 def _print_csv(report: Report) -> None:
-    if against := report.get("against"):
-        print_csv(against["changes"], _CHANGE_KEYS)
-    elif path := report.get("critical_path"):
-        warn(path["notes"])
-        print_csv(path["nodes"], _PATH_KEYS)
+    if report.against:
+        print_csv(map(vars, report.against.changes), _CHANGE_KEYS)
+    elif report.critical_path:
+        warn(report.critical_path.notes)
+        print_csv(map(vars, report.critical_path.nodes), _PATH_KEYS)
     else:
-        print_csv(report["rows"], _ROW_KEYS + (["op", "outputs"] if report["by"] == "node" else []))
+        print_csv(map(vars, report.rows), _ROW_KEYS + ["op", "outputs"] * (report.by == "node"))
 
 
-def _gate(against: Report, allowed: float) -> None:
-    if against["verdict"] == "too few steps":
-        raise ValueError(
-            f"--fail-above needs {FEWEST_STEPS} steps on each side, but has {against['steps']} "
-            f"before and {len(against['after_spans_us'])} now"
-        )
-    if against["verdict"] == "slower" and against["change"] > allowed:
-        say(
-            f"failed: {against['change']:.1%} slower, which is above {100 * allowed:g}%",
-            stderr=True,
-        )
-        raise typer.Exit(FOUND)
+def _exit_by_gate(comparison: Comparison, allowed: float) -> None:
+    outcome = comparison.gate(allowed)
+    if outcome != "pass":
+        word = "failed" if outcome == "fail" else outcome
+        say(f"{word}: {gate_sentence(comparison, allowed)}", stderr=True)
+        raise typer.Exit(FOUND if outcome == "fail" else BAD_INPUT)

@@ -1,244 +1,271 @@
 """Prints the report of `tfmsgs steps`."""
 
 import re
+from collections.abc import Iterable, Mapping
 from statistics import median
 
 from tfconfig_msgs._support.units import duration
 from tfconfig_msgs._support.wording import counted
-from tfconfig_msgs.cli._output import say
-from tfconfig_msgs.cli._tables import Column, names, print_columns, say_wrapped
-from tfconfig_msgs.steps._internal import FEWEST_STEPS, Report
+from tfconfig_msgs.cli._tables import Column, Page, names
+from tfconfig_msgs.steps import Change
+from tfconfig_msgs.steps._internal import (
+    FEWEST_STEPS,
+    Against,
+    CriticalPath,
+    Report,
+    Row,
+    StepRow,
+    parts_by_name,
+)
 
+DEFAULT_TOP = 15
+_MOST_LINES = 45
+# How many rows are shown, and how many steps, devices and allocators.
+_CUTS = [
+    (DEFAULT_TOP, 6),
+    *((rows, 3) for rows in range(DEFAULT_TOP, 4, -1)),
+    (5, 2),
+    (4, 1),
+    (2, 1),
+]
 _LOCAL = "/job:localhost/replica:0/task:0"
 _SHAPE = re.compile(r"\[[^]]*\]")
 
 
-def print_report(report: Report, top: int | None) -> None:
-    if against := report.get("against"):
-        shortened = _print_comparison(against, report["by"])
-    else:
-        _print_overview(report)
-        shortened = [
-            _print_steps(report["each_step"], top),
-            _print_devices(report["devices"]),
-            _print_rows(report["by"], report["rows"], report["rows_left_out"]),
-            _print_nodes(report["slowest_nodes"]),
-            _print_memory(report["peak_bytes"], report["in_use_bytes"]),
-        ]
-    if path := report.get("critical_path"):
-        shortened.append(_print_path(path, report["steps"], top))
-    if any(shortened):
-        say()
-        say_wrapped("Some names are shortened; --csv and --json have them whole.")
+def print_report(report: Report, top: int | None, is_default: bool) -> None:
+    """Unless the user chose `top`, the tables are cut until all fits on a screen."""
+    room = _MOST_LINES - min(2 * len(report.warnings), 6)  # They are on the screen too.
+    for rows, others in _CUTS if is_default else [(top, top)]:
+        page = _page(report, rows, others)
+        if len(page.lines) + 2 * page.is_shortened <= room:
+            break
+    if report.critical_path:
+        _add_path(page, report.critical_path, report.steps, top)
+    if page.is_shortened:
+        page.text()
+        page.text("Some names or columns are shortened; --csv and --json have them whole.")
+    page.print()
 
 
-def _print_overview(report: Report) -> None:
-    spans = [step["span_us"] for step in report["each_step"]]
-    text = f"Span {duration(report['span_us'])} in {counted(len(spans), 'step')}"
+def _page(report: Report, rows: int | None, others: int | None) -> Page:
+    page, shown = Page(), report.cut(rows)
+    if shown.against:
+        _add_comparison(page, shown.against, report.by, others)
+        return page
+    _add_account(page, report)
+    _add_steps(page, report.each_step, others)
+    _add_devices(page, report, others)
+    _add_rows(page, shown)
+    if nodes := report.slowest_nodes:
+        page.table([*_self_times(nodes), names("slowest nodes", [node.name for node in nodes])])
+    sizes = {"step's own peak bytes": report.peak_bytes, "most bytes in use": report.in_use_bytes}
+    _add_memory(page, {heading: own for heading, own in sizes.items() if own}, others)
+    return page
+
+
+def _add_account(page: Page, report: Report) -> None:
+    wall = report.account.wall_us
+    page.text(
+        f"Wall time: {duration(wall / report.steps)} a step, in {counted(report.steps, 'step')}"
+    )
+    parts = parts_by_name(report.account)
+    page.text(", ".join(f"{part} {time / (wall or 1):.0%}" for part, time in parts.items()))
+    for sentence in report.findings:
+        page.text(sentence)
+    for sentence in report.advice:
+        page.text(f"- {sentence}")
+    page.text()
+    spans = [step.span_us for step in report.each_step]
+    text = f"Span {duration(report.span_us)}"
     if len(spans) > 1:
         text += f": median {duration(median(spans))}, from {duration(min(spans))}"
         text += f" to {duration(max(spans))}"
-    say_wrapped(text)
-    if kinds := _kinds(report["self_us"]):
-        say_wrapped(f"Self time: {kinds}")
-    if wait := report["input_wait_us"]:
-        cause = f", for {', in '.join(report['waited_for'])}" if report["waited_for"] else ""
-        say_wrapped(f"Waiting for input: {duration(wait)} ({wait / report['span_us']:.0%}){cause}")
-    if kinds := _kinds(report["outside_us"]):
-        say_wrapped(f"Outside the steps, and left out: {kinds}")
+    page.text(text)
+    for heading, times in ("Self time", report.self_us), ("Outside the steps", report.outside_us):
+        if kinds := ", ".join(f"{kind} {duration(time)}" for kind, time in times.items() if time):
+            page.text(f"{heading}: {kinds}")
 
 
-def _kinds(times: dict[str, float]) -> str:
-    return ", ".join(f"{kind} {duration(time)}" for kind, time in times.items() if time)
-
-
-def _print_steps(steps: list[Report], top: int | None) -> bool:
+def _add_steps(page: Page, steps: list[StepRow], limit: int | None) -> None:
     if len(steps) == 1:
-        return False
-    shown = steps[:top]
-    columns = [_times("span", shown, "span_us")]
-    if any(step["input_wait_us"] for step in shown):
-        shares = [f"{step['input_wait_us'] / (step['span_us'] or 1):.0%}" for step in shown]
-        columns.append(Column("input wait", shares))
-    columns.append(names("step", [step["name"] for step in shown]))
-    causes = [_notable_cause(step) for step in shown]
+        return
+    longest = sorted(range(len(steps)), key=lambda number: -steps[number].account.wall_us)[:limit]
+    shown = [steps[number] for number in sorted(longest)]
+    columns = [_times("span", (step.span_us for step in shown))]
+    if any(step.gap_us for step in shown):
+        columns.append(_times("gap", (step.gap_us for step in shown)))
+    columns.append(names("mostly", [step.account.bound_by for step in shown]))
+    causes = [
+        step.waited_for[-1] if step.account.bound_by == "input" and step.waited_for else ""
+        for step in shown
+    ]
     if len(set(causes) - {""}) > 1:
-        columns.append(names("waited for", causes))
-    shortened = print_columns(columns)
-    _say_left_out(len(steps) - len(shown), "more step")
-    return shortened
+        columns.append(names("waited for", causes, drop_rank=1))
+    heading = "step" if len(shown) == len(steps) else f"step (the longest of {len(steps):,})"
+    page.table([*columns, names(heading, [step.name for step in shown])])
 
 
-def _notable_cause(step: Report) -> str:
-    is_notable = step["waited_for"] and step["input_wait_us"] > 0.02 * step["span_us"]
-    return step["waited_for"][-1] if is_notable else ""
+def _add_devices(page: Page, report: Report, limit: int | None) -> None:
+    shown = report.devices
+    if limit and len(shown) > limit:
+        shown = sorted(shown, key=lambda one: -one.busy_us)[:limit]
+    if shown:
+        page.table(
+            [
+                _times("busy", (one.busy_us for one in shown)),
+                Column("of span", [f"{one.share:.1%}" for one in shown]),
+                names("device", [one.device for one in shown]),
+            ]
+        )
+    _add_left_out(page, len(report.devices) - len(shown), "more device")
 
 
-def _print_devices(devices: list[Report]) -> bool:
-    return bool(devices) and print_columns(
-        [
-            _times("busy", devices, "busy_us"),
-            Column("of span", [f"{one['share']:.1%}" for one in devices]),
-            names("device", [one["device"] for one in devices]),
-        ]
-    )
-
-
-def _print_rows(by: str, rows: list[Report], left_out: int) -> bool:
-    if not rows:
-        return False
+def _add_rows(page: Page, report: Report) -> None:
+    if not (rows := report.rows):
+        return
     columns = _self_times(rows)
-    if any(row["total_us"] != row["self_us"] for row in rows):
-        columns.append(_times("total", rows, "total_us"))
-    counts = {row["count"] for row in rows}
+    if any(row.total_us != row.self_us for row in rows):
+        columns.append(_times("total", (row.total_us for row in rows), drop_rank=7))
+    counts = {row.count for row in rows}
     if len(counts) > 1:
-        columns.append(Column("count", [f"{row['count']:,}" for row in rows]))
+        columns.append(Column("count", [f"{row.count:,}" for row in rows], drop_rank=3))
     if counts != {1}:
-        columns += [_times("median", rows, "median_us"), _times("max", rows, "max_us")]
+        columns.append(_times("median", (row.median_us for row in rows), drop_rank=6))
+        columns.append(_times("max", (row.max_us for row in rows), drop_rank=2))
     varying, common = _varying(
-        {
-            "kind": [row["kind"] for row in rows],
-            "device": [_device(row["device"]) for row in rows],
-            "op": [row.get("op", "") for row in rows],
-            "output": [" ".join(_SHAPE.findall(row.get("outputs", ""))) for row in rows],
-        }
+        names("kind", [row.kind for row in rows]),
+        names("device", [_device(row.device) for row in rows], drop_rank=1),
+        names("op", [row.op for row in rows], drop_rank=4),
+        names("output", [" ".join(_SHAPE.findall(row.outputs)) for row in rows], drop_rank=5),
     )
     if len(counts) == 1 and counts != {1}:
-        common.append(f"{counted(rows[0]['count'], 'run')} each")
-    shortened = print_columns([*columns, *varying, _names(by, common, rows)])
-    _say_left_out(left_out, "more row")
-    return shortened
+        common.append(f"{counted(rows[0].count, 'run')} each")
+    page.table([*columns, *varying, _names(report.by, common, [row.name for row in rows])])
+    _add_left_out(page, report.rows_left_out, "more row")
 
 
-def _print_nodes(nodes: list[Report]) -> bool:
-    return bool(nodes) and print_columns(
-        [*_self_times(nodes), names("slowest nodes", [node["name"] for node in nodes])]
-    )
+def _self_times(rows: list[Row]) -> list[Column]:
+    heading = "of kind" if len({row.kind for row in rows}) > 1 else "share"
+    shares = [f"{row.share:.1%}" for row in rows]
+    return [_times("self", (row.self_us for row in rows)), Column(heading, shares)]
 
 
-def _self_times(rows: list[Report]) -> list[Column]:
-    shares = [f"{row['share']:.1%}" for row in rows]
-    heading = "of kind" if len({row["kind"] for row in rows}) > 1 else "share"
-    return [_times("self", rows, "self_us"), Column(heading, shares)]
-
-
-def _print_memory(peaks: dict[str, int], in_use: dict[str, int]) -> bool:
-    allocators = sorted({*peaks, *in_use})
+def _add_memory(page: Page, sizes: Mapping[str, Mapping[str, int]], limit: int | None) -> None:
+    """`sizes` has the columns by their headings."""
+    largest = {name: size for own in sizes.values() for name, size in own.items()}
+    shown = sorted(sorted(largest, key=lambda name: -largest[name])[:limit])
     columns = [
-        Column(heading, [f"{sizes[name]:,}" if name in sizes else "-" for name in allocators])
-        for heading, sizes in (("step's own peak bytes", peaks), ("most bytes in use", in_use))
-        if sizes
+        Column(heading, [f"{own[name]:,}" if name in own else "-" for name in shown])
+        for heading, own in sizes.items()
     ]
-    return bool(columns) and print_columns([*columns, names("allocator", allocators)])
+    if shown:
+        page.table([*columns, names("allocator", shown)])
+    _add_left_out(page, len(largest) - len(shown), "more allocator")
 
 
-def _print_comparison(against: Report, by: str) -> list[bool]:
-    sides = [
-        f"{duration(against[f'{side}_us'])} {when} "
-        f"({counted(len(against[f'{side}_spans_us']), 'step')})"
-        for side, when in (("before", "before"), ("after", "now"))
-    ]
-    say_wrapped(f"Median step: {', '.join(sides)}")
-    verdict = f"{against['verdict'].capitalize()}: {against['change']:+.1%}"
-    if against["low"] is None:
-        say_wrapped(f"{verdict}, but a verdict needs {FEWEST_STEPS} on each side")
+def _add_comparison(page: Page, against: Against, by: str, limit: int | None) -> None:
+    found = against.comparison
+    before, now = (counted(count, "step") for count in against.steps)
+    page.text(
+        f"{'Wall time' if against.is_asynchronous else 'Median step'}: {duration(found.before_us)} "
+        f"before ({before}), {duration(found.after_us)} now ({now})"
+    )
+    verdict = f"{found.verdict.capitalize()}: {found.change:+.1%}"
+    if found.low is not None:
+        page.text(
+            f"{verdict}, with a 95% interval of {found.low:+.1%} to {found.high:+.1%}; "
+            f"in total {found.total_change:+.1%}"
+        )
+    elif against.is_asynchronous:
+        page.text(verdict)
     else:
-        say_wrapped(
-            f"{verdict}, with a 95% interval of {against['low']:+.1%} to {against['high']:+.1%}"
-        )
+        page.text(f"{verdict}, but a verdict needs {FEWEST_STEPS} on each side")
+    for note in against.notes:
+        page.text(note)
+    parts = {part: times for part, times in found.parts.items() if any(times)}
+    page.table(
+        [*_before_and_now(list(parts.values())), names("part of the mean step", list(parts))]
+    )
+    _add_changes(page, by, against.changes, against.changes_left_out)
+    for heading, own in ("own peak", found.peak_bytes), ("bytes in use", found.in_use_bytes):
+        sides = {
+            f"{heading} {side}": {name: pair[n] for name, pair in own.items()}
+            for n, side in enumerate(["before", "now"])
+        }
+        _add_memory(page, sides, limit)
+
+
+def _before_and_now(pairs: list[tuple[float, float]]) -> list[Column]:
     return [
-        _print_changes(by, against["changes"], against["changes_left_out"]),
-        _print_sizes("step's own peak bytes", against["peak_bytes"]),
-        _print_sizes("most bytes in use", against["in_use_bytes"]),
+        Column("change", [duration(now - before, "+") for before, now in pairs]),
+        _times("before", (before for before, _ in pairs)),
+        _times("now", (now for _, now in pairs)),
     ]
 
 
-def _print_changes(by: str, rows: list[Report], left_out: int) -> bool:
+def _add_changes(page: Page, by: str, rows: list[Change], left_out: int) -> None:
     if not rows:
-        return False
-    columns = [
-        Column("change", [duration(row["change_us"], "+") for row in rows]),
-        _times("before", rows, "before_us"),
-        _times("now", rows, "after_us"),
-    ]
-    if rows[0]["verdict"] != "too few steps":
+        return
+    columns = _before_and_now([(row.before_us, row.after_us) for row in rows])
+    if rows[0].verdict != "too few steps":
         columns.append(
-            Column("", [row["verdict"].replace("no clear change", "noise") for row in rows])
+            Column("", [row.verdict.replace("no clear change", "noise") for row in rows])
         )
-    varying, common = _varying({"kind": [row["kind"] for row in rows]})
-    shortened = print_columns([*columns, *varying, _names(by, common, rows)])
-    _say_left_out(left_out, "more row")
-    return shortened
+    varying, common = _varying(names("kind", [row.kind for row in rows]))
+    page.table([*columns, *varying, _names(by, common, [row.name for row in rows])])
+    _add_left_out(page, left_out, "more row")
 
 
-def _print_sizes(heading: str, sizes: dict[str, Report]) -> bool:
-    return bool(sizes) and print_columns(
-        [
-            Column("before", [f"{size['before']:,}" for size in sizes.values()]),
-            Column("now", [f"{size['after']:,}" for size in sizes.values()]),
-            names(f"{heading}, by allocator", list(sizes)),
-        ]
-    )
-
-
-def _print_path(path: Report, step_count: int, top: int | None) -> bool:
-    nodes, shortened = path["nodes"], False
-    say()
-    if nodes:
-        which = f" of {path['step']}, the median step" if step_count > 1 else ""
-        say_wrapped(
-            f"Critical path{which}: {duration(path['work_us'])} in {counted(len(nodes), 'node')} "
-            f"+ {duration(path['wait_us'])} of waiting = {duration(path['span_us'])}"
+def _add_path(page: Page, path: CriticalPath, step_count: int, top: int | None) -> None:
+    page.text()
+    if path.nodes:
+        which = f" of {path.step}, the median step" if step_count > 1 else ""
+        page.text(
+            f"Critical path{which}: {duration(path.work_us)} in {counted(len(path.nodes), 'node')} "
+            f"+ {duration(path.wait_us)} of waiting = {duration(path.span_us)}"
         )
-        by_time = sorted(nodes, key=lambda node: -node["wait_us"] - node["duration_us"])
-        shown = sorted(by_time[:top], key=lambda node: node["start_us"])
+        by_time = sorted(path.nodes, key=lambda node: -node.wait_us - node.duration_us)
+        shown = sorted(by_time[:top], key=lambda node: node.start_us)
         columns = [
-            _times("start", shown, "start_us"),
-            _times("waited", shown, "wait_us"),
-            _times("ran", shown, "duration_us"),
+            _times("start", (node.start_us for node in shown)),
+            _times("waited", (node.wait_us for node in shown)),
+            _times("ran", (node.duration_us for node in shown)),
         ]
-        if any(node["guess"] for node in shown):
-            columns.append(Column("", ["guess" if node["guess"] else "" for node in shown]))
+        if any(node.guess for node in shown):
+            columns.append(Column("", ["guess" if node.guess else "" for node in shown]))
         varying, common = _varying(
-            {
-                "device": [_device(node["device"]) for node in shown],
-                "op": [node["op"] for node in shown],
-            }
+            names("device", [_device(node.device) for node in shown], drop_rank=1),
+            names("op", [node.op for node in shown], drop_rank=2),
         )
-        shortened = print_columns([*columns, *varying, _names("node", common, shown, "node")])
+        page.table([*columns, *varying, _names("node", common, [node.node for node in shown])])
         if rest := by_time[len(shown) :]:
-            time = duration(sum(node["wait_us"] + node["duration_us"] for node in rest))
-            say_wrapped(f"{counted(len(rest), 'shorter node')} with {time}, which --top all shows")
-        if path["last_wait_us"]:
-            say_wrapped(
-                f"Other work went on for {duration(path['last_wait_us'])} after the last node"
-            )
-    for note in path["notes"]:
-        say_wrapped(f"Note: {note}")
-    return shortened
+            time = duration(sum(node.wait_us + node.duration_us for node in rest))
+            page.text(f"{counted(len(rest), 'shorter node')} with {time}, which --top all shows")
+        if path.last_wait_us:
+            page.text(f"Other work went on for {duration(path.last_wait_us)} after the last node")
+    for note in path.notes:
+        page.text(f"Note: {note}")
 
 
-def _varying(columns: dict[str, list[str]]) -> tuple[list[Column], list[str]]:
+def _varying(*columns: Column) -> tuple[list[Column], list[str]]:
     """The columns whose cells differ, and the one text of each of the others."""
-    varying = [names(heading, cells) for heading, cells in columns.items() if len(set(cells)) > 1]
-    return varying, [cells[0] for cells in columns.values() if len(set(cells)) == 1 and cells[0]]
+    varying = [column for column in columns if len(set(column.cells)) > 1]
+    return varying, [c.cells[0] for c in columns if c not in varying and c.cells[0]]
 
 
-def _names(heading: str, common: list[str], rows: list[Report], key: str = "name") -> Column:
+def _names(heading: str, common: list[str], cells: list[str]) -> Column:
     """What every row has goes into this heading."""
-    return names(
-        f"{heading} ({', '.join(common)})" if common else heading, [row[key] for row in rows]
-    )
+    return names(f"{heading} ({', '.join(common)})" if common else heading, cells)
 
 
-def _times(heading: str, rows: list[Report], key: str) -> Column:
-    return Column(heading, [duration(row[key]) for row in rows])
+def _times(heading: str, times: Iterable[float], drop_rank: int = 0) -> Column:
+    return Column(heading, list(map(duration, times)), drop_rank=drop_rank)
 
 
 def _device(name: str) -> str:
     return name.replace(_LOCAL, "").replace("/device:", "").removeprefix("/")
 
 
-def _say_left_out(count: int, noun: str) -> None:
+def _add_left_out(page: Page, count: int, noun: str) -> None:
     if count:
-        say_wrapped(f"{counted(count, noun)}, which --top all shows")
+        page.text(f"{counted(count, noun)}, which --top all shows")

@@ -11,9 +11,8 @@ from tfconfig_msgs._support.wording import abridged, printable
 from tfconfig_msgs.cli._output import say, terminal_width
 
 _GAP = "  "
-_INDENT = "    "
 _NARROWEST = 8
-_READABLE = 30  # With less room than this, a row's name gets a line of its own.
+_READABLE = 30  # With less room than this for a row's name, a column gives way.
 _NO_BREAK = re.compile(r"(?<=\d) (?=(?:[KMGTPE]iB|bytes|[mu]?s)\b)|(?<=--set) ")
 
 
@@ -21,49 +20,72 @@ class Column(NamedTuple):
     heading: str
     cells: Sequence[str]
     is_figure: bool = True  # Figures are aligned right, and never shortened.
+    drop_rank: int = 0  # Where room is short, the highest is left out first, and 0 never.
 
 
-def names(heading: str, cells: Sequence[str]) -> Column:
-    return Column(heading, cells, is_figure=False)
+class Page:
+    """Lines that are counted before they are printed."""
+
+    def __init__(self) -> None:
+        self.lines: list[tuple[str, bool]] = []  # Each with whether it is a heading.
+        self.is_shortened = False
+
+    def text(self, text: str = "") -> None:
+        joined = _NO_BREAK.sub("\N{NO-BREAK SPACE}", printable(text))
+        lines = textwrap.wrap(
+            joined, terminal_width(), subsequent_indent="  ", break_on_hyphens=False
+        )
+        self.lines += [(line.replace("\N{NO-BREAK SPACE}", " "), False) for line in lines or [""]]
+
+    def table(self, columns: Sequence[Column]) -> None:
+        """The last column names the row, which is one line."""
+        columns = list(columns)
+        texts = [[column.heading, *map(printable, column.cells)] for column in columns]
+        needed = [max(map(cell_len, cells)) for cells in texts]
+        while True:
+            widths = _fitted(needed, [column.is_figure for column in columns])
+            is_readable = _fits(widths) and widths[-1] >= min(needed[-1], _READABLE)
+            least = max(range(len(columns)), key=lambda index: columns[index].drop_rank)
+            if is_readable or not columns[least].drop_rank:
+                break
+            del columns[least], texts[least], needed[least]
+            self.is_shortened = True
+        aligned = [
+            [_cell(text, width, column.is_figure) for text in cells]
+            for cells, width, column in zip(texts, widths, columns, strict=True)
+        ]
+        rows = (_GAP.join(cells).rstrip() for cells in zip(*aligned, strict=True))
+        self.lines += [("", False), *((row, number == 0) for number, row in enumerate(rows))]
+        self.is_shortened |= any(
+            cell_len(cell) > width
+            for cells, width in zip(texts, widths, strict=True)
+            for cell in cells[1:]
+        )
+
+    def print(self) -> None:
+        for line, is_heading in self.lines:
+            if is_heading:
+                say((line, "bold"))
+            else:
+                print(line)  # rich would take a millisecond for each.
+
+
+def names(heading: str, cells: Sequence[str], drop_rank: int = 0) -> Column:
+    return Column(heading, cells, False, drop_rank)
 
 
 def say_wrapped(text: str) -> None:
-    joined = _NO_BREAK.sub("\N{NO-BREAK SPACE}", printable(text))
-    for line in textwrap.wrap(
-        joined, terminal_width(), subsequent_indent="  ", break_on_hyphens=False
-    ):
-        say(line.replace("\N{NO-BREAK SPACE}", " "))
+    page = Page()
+    page.text(text)
+    page.print()
 
 
 def print_columns(columns: Sequence[Column]) -> bool:
-    """The last column names the row. Returns whether a name had to be shortened."""
-    texts = [[column.heading, *map(printable, column.cells)] for column in columns]
-    needed = [max(map(cell_len, cells)) for cells in texts]
-    is_figure = [column.is_figure for column in columns]
-    widths, before_name = _fitted(needed, is_figure), _GAP
-    if widths[-1] < min(needed[-1], _READABLE) or not _fits(widths):
-        widths = [
-            *_fitted(needed[:-1], is_figure[:-1]),
-            min(needed[-1], terminal_width() - len(_INDENT)),
-        ]
-        before_name = f"\n{_INDENT}"
-    aligned = [
-        [_cell(text, width, right) for text in cells]
-        for cells, width, right in zip(texts, widths, is_figure, strict=True)
-    ]
-    heading, *rows = (
-        re.sub(r" +$", "", _GAP.join(cells) + before_name + name, flags=re.M)
-        for *cells, name in zip(*aligned, strict=True)
-    )
-    say()
-    for line in heading.split("\n"):
-        say((line, "bold"))
-    print("".join(f"{row}\n" for row in rows), end="")  # rich would take a millisecond for each.
-    return any(
-        cell_len(cell) > width
-        for cells, width in zip(texts, widths, strict=True)
-        for cell in cells[1:]
-    )
+    """Gives whether something had to be shortened."""
+    page = Page()
+    page.table(columns)
+    page.print()
+    return page.is_shortened
 
 
 def _fits(widths: list[int]) -> bool:

@@ -7,16 +7,18 @@ from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs._support.patterns import expanded
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
+from tfconfig_msgs.steps._account import Account
 from tfconfig_msgs.steps._comparison import Change, Comparison, compare_steps
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
-from tfconfig_msgs.steps._grouping import Grouping, naming
+from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input.loading import AnyStep, load_steps, models_of
+from tfconfig_msgs.steps._output.trace import write_steps
 from tfconfig_msgs.steps._step import Event, Step, event_of
 from tfconfig_msgs.steps._step import _restore_step as _restore_step  # Pickles name it here.
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
-from tfconfig_msgs.steps._output.trace import write_steps
 
 __all__ = [
+    "Account",
     "Change",
     "Comparison",
     "Event",
@@ -46,8 +48,8 @@ def load(*paths: PathLike) -> list[Step]:
 def summarize(*stats: AnyStep, by: Grouping = "op", depth: int = 1) -> Summary:
     """The totals of steps: each a `Step`, a `StepStats` or a `RunMetadata`, which is not changed.
 
-    A row adds up an op, a node, or a scope to that `depth`. Raises ValueError if there are no
-    entries at all.
+    A row adds up an op, a node, a scope to that `depth`, or a Keras layer with its gradients.
+    Raises ValueError if there are no entries at all.
     """
     return summarize_steps(models_of(stats), by, depth)
 
@@ -76,7 +78,7 @@ def compare(
                 f"expected a list of steps, as `load` gives, not a {type(run).__name__}"
             )
     notes: list[str] = []
-    comparison = compare_steps(models_of(before), models_of(after), naming(by, depth), notes)
+    comparison = compare_steps(models_of(before), models_of(after), by, depth, notes)
     _warn(notes)
     return comparison
 

@@ -10,6 +10,12 @@ from typing import Final, Literal, get_args
 Kind = Literal["executor", "eager", "kernel", "copy", "stage", "input", "host"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
+Part = Literal["compile", "input", "compute", "host", "between"]
+PARTS: tuple[Part, ...] = get_args(Part)
+# What a capture is like. "asynchronous": its steps only issue work, which is done much later.
+Trait = Literal["keras", "jax", "hides compilation", "asynchronous", "unmarked"]
+DEVICE_PREFETCH = "device_prefetch"  # The label of a strategy's own stages.
+
 # Events are plain tuples: one costs a third of a named tuple, and the garbage collector skips it.
 # Unpack them, or index them with these constants.
 RawEvent = tuple[int, int, int, str, str, str, str, int]
@@ -59,6 +65,18 @@ class Clock:
     offset: int = 0
 
 
+@dataclass
+class Timing:
+    """Where the time went from the start of a profile's step to that of the next."""
+
+    parts: tuple[int, ...]  # In the order of `PARTS`.
+    gap: int | None  # From its end to the next one's start. None for a capture's last.
+    run: str  # The hosts of one capture have the same.
+    traits: frozenset[Trait]
+    compiled: dict[tuple[str, bool], int]  # By the function, and whether it was traced.
+    host_work: dict[str, int]
+
+
 def capture_id(path: str) -> str:
     """Tells captures apart, without bringing their paths into a pickle."""
     return sha256(os.fsencode(path)).hexdigest()[:16]
@@ -86,3 +104,5 @@ class StepModel:
     outside: list[Track] = field(default_factory=list)  # Work between this step and the next.
     context: list[Track] = field(default_factory=list)  # Launches and waits, which are no work.
     levels: dict[str, list[Sample]] = field(default_factory=dict)  # Bytes in use, by allocator.
+    annotations: list[Track] = field(default_factory=list, compare=False)  # With Python's frames.
+    timing: Timing | None = field(default=None, compare=False)

@@ -29,12 +29,16 @@ class Event:
 @public("tfconfig_msgs.steps")
 @dataclass(frozen=True)
 class Step:
-    """One traced run, or one step of a profile, as `load` gives it."""
+    """One traced run, or one step of a profile, as `load` gives it.
+
+    `gap_us` runs from its end to the next step's start. It is 0 for the last, and in a `Session`.
+    """
 
     name: str
     span_us: float
     input_wait_us: float
     _model: StepModel = field(repr=False, hash=False)
+    gap_us: float = field(default=0.0, compare=False)
 
     def events(self) -> list[Event]:
         """The step's work, in order of its start."""
@@ -47,7 +51,8 @@ class Step:
 
 
 def step_of(model: StepModel) -> Step:
-    return Step(model.name, model.span / 1000, model.input_wait / 1000, model)
+    gap = (model.timing.gap or 0) if model.timing else 0
+    return Step(model.name, model.span / 1000, model.input_wait / 1000, model, gap / 1000)
 
 
 def event_of(model: StepModel, track: Track, raw: RawEvent) -> Event:

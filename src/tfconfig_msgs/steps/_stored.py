@@ -6,7 +6,7 @@ migration. Version 1, of release 0.2.0, has no number.
 
 from typing import Any
 
-from tfconfig_msgs.steps._model import Clock, StepModel, Track, capture_id
+from tfconfig_msgs.steps._model import Clock, StepModel, Timing, Track, capture_id
 
 State = dict[str, Any]
 _VERSION = 2
@@ -23,7 +23,8 @@ _PLAIN_FIELDS = (
     "waited_for",
     "levels",
 )
-_TRACK_LISTS = "tracks", "outside", "context"
+_TRACK_LISTS = "tracks", "outside", "context", "annotations"
+_TIMING_FIELDS = "parts", "gap", "run", "traits", "compiled", "host_work"
 _EVENT_FIELDS = "start", "duration", "self", "node", "op", "inputs", "thread", "detail"
 
 
@@ -33,6 +34,7 @@ def stored(step: StepModel) -> State:
         "version": _VERSION,
         "event_fields": _EVENT_FIELDS,
         "clock": clock,
+        "timing": step.timing and {name: getattr(step.timing, name) for name in _TIMING_FIELDS},
         **{name: getattr(step, name) for name in _PLAIN_FIELDS},
         **{name: list(map(_stored_track, getattr(step, name))) for name in _TRACK_LISTS},
     }
@@ -45,6 +47,7 @@ def restored(state: State) -> StepModel:
         raise ValueError("a later tfconfig_msgs stored this step; upgrade to open it")
     fields = {name: state[name] for name in _PLAIN_FIELDS}
     fields |= {name: [Track(**track) for track in state[name]] for name in _TRACK_LISTS}
+    fields["timing"] = state["timing"] and Timing(**state["timing"])
     return StepModel(clock=state["clock"] and Clock(**state["clock"]), **fields)
 
 
@@ -55,13 +58,14 @@ def _stored_track(track: Track) -> State:
 
 
 def _from_version_1(state: State) -> State:
-    """Its tracks and its clock are tuples, and it knows a capture by its path."""
+    """Its tracks and its clock are tuples, it knows a capture by its path, and has no timing."""
     names = "device", "kind", "events", "details"
     tracks = {
-        key: [dict(zip(names, track, strict=True)) for track in state[key]] for key in _TRACK_LISTS
+        key: [dict(zip(names, track, strict=True)) for track in state.get(key, [])]
+        for key in _TRACK_LISTS
     }
     clock = None
     if state["clock"]:
         path, offset = state["clock"]
         clock = {"capture": capture_id(path), "offset": offset}
-    return {**state, **tracks, "clock": clock, "version": 2}
+    return {**state, **tracks, "clock": clock, "timing": None, "version": 2}

@@ -8,8 +8,9 @@ from operator import itemgetter
 from typing import Any
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs.steps._grouping import Grouping, naming
-from tfconfig_msgs.steps._input_wait import cause_of_waiting
+from tfconfig_msgs.steps._account import Account, Causes, account_of, cause_of_waiting
+from tfconfig_msgs.steps._advice import advice
+from tfconfig_msgs.steps._grouping import Grouping, named
 from tfconfig_msgs.steps._intervals import in_order, merged
 from tfconfig_msgs.steps._model import (
     BYTES,
@@ -64,9 +65,13 @@ class Summary:
     the time in which each device did anything. `peak_bytes` is each allocator's peak of a step's
     own allocations, and `in_use_bytes` the most that it held in all.
 
-    A profile also gives `input_wait_us`; `waited_for`, the stage of the input pipeline that this
-    was mostly spent on, followed by its op if one explains it; and `outside_us`, the self time by
-    kind of the work outside every step, which no other figure includes.
+    `account` has all of the time, also that between the steps, and `advice` what can help against
+    its largest part. `compiled` counts the calls that traced or compiled, by function. `host_work`
+    has the microseconds of `host` and `between` by annotation, function or op, the largest first.
+
+    A profile also gives `input_wait_us`, inside the steps; `waited_for`, the stage of the input
+    pipeline that most waiting was for, followed by its op if one explains it; and `outside_us`, the
+    self time by kind of the work outside every step, which the rows leave out.
     """
 
     span_us: float
@@ -79,6 +84,10 @@ class Summary:
     waited_for: list[str] = field(default_factory=list, compare=False)
     outside_us: dict[Kind, float] = field(default_factory=dict, compare=False)
     in_use_bytes: dict[str, int] = field(default_factory=dict, compare=False)
+    account: Account = field(default=Account(), compare=False)
+    compiled: dict[str, int] = field(default_factory=dict, compare=False)
+    host_work: dict[str, float] = field(default_factory=dict, compare=False)
+    advice: list[str] = field(default_factory=list, compare=False)
 
     def total_us(self, kind: Kind) -> float:
         """The time of all events of one kind, with their nested work."""
@@ -88,18 +97,21 @@ class Summary:
         return sum(round(row.total_us * 1000) for row in self.ops if row.kind == kind) / 1000
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        Summary.__init__(self, **state)  # Pickles of 0.1.0 lack the later fields.
+        Summary.__init__(self, **state)  # Older pickles lack the later fields.
 
 
-def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int = 1) -> Summary:
-    name_of = naming(by, depth)
+def summarize_steps(
+    steps: Iterable[StepModel], by: Grouping = "op", depth: int = 1, causes: Causes | None = None
+) -> Summary:
+    """`causes` is filled, for a caller that wants more of them than the summary has."""
+    steps, name_of = named(steps, by, depth)
+    causes = Causes() if causes is None else causes
     nodes: defaultdict[tuple[Kind, str], dict[str, tuple[str, str]]] = defaultdict(dict)
     durations: defaultdict[tuple[Kind, str], defaultdict[str, list[int]]]
     durations = defaultdict(lambda: defaultdict(list))
     nested: Counter[tuple[Kind, str, str]] = Counter()
     busy: Counter[str] = Counter()
     outside: Counter[Kind] = Counter()
-    waited_for: Counter[tuple[Kind, str, str]] = Counter()
     peaks: dict[str, int] = {}
     in_use: dict[str, int] = {}
     host_spans: Counter[str] = Counter()
@@ -110,7 +122,7 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
         host_spans[step.host] += step.span
         warnings += [(step.name, warning) for warning in step.warnings]
         input_wait += step.input_wait
-        waited_for.update(step.waited_for)
+        causes.add(step)
         by_device = defaultdict(list)
         for track in step.tracks:
             by_device[track.device].append(track.events)
@@ -162,9 +174,13 @@ def summarize_steps(steps: Iterable[StepModel], by: Grouping = "op", depth: int 
         ],
         step_spans_us=[span / 1000 for span in spans],
         input_wait_us=input_wait / 1000,
-        waited_for=cause_of_waiting(waited_for),
+        waited_for=cause_of_waiting(causes.waited_for),
         outside_us={kind: outside[kind] / 1000 for kind in KINDS if kind in outside},
         in_use_bytes=dict(sorted(in_use.items())),
+        account=account_of(causes.parts),
+        compiled=causes.by_function(),
+        host_work={name: time / 1000 for name, time in causes.host_work.most_common()},
+        advice=advice(causes),
     )
 
 
@@ -193,8 +209,8 @@ def _missed_kernels(rows: list[OpTime], outside: int) -> list[str]:
     if outside <= 1000 * sum(row.self_us for row in rows if row.kind == "kernel"):
         return []
     return [
-        "most of the kernels' time lies outside the steps, and is left out; with JAX, call "
-        "jax.block_until_ready inside each step"
+        "most of the kernels' time lies outside the steps, so the rows leave it out; if it is the "
+        "steps' own, call jax.block_until_ready inside each step"
     ]
 
 

@@ -57,7 +57,7 @@ def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[T
 
 
 def _is_profile(path: Path) -> bool:
-    return path.name.endswith((".xplane.pb", ".xplane.pb.gz"))
+    return path.name.endswith((".xplane.pb", ".xplane.pb.gz", ".xplane.riegeli"))
 
 
 def _files_below(folder: Path) -> list[Path]:

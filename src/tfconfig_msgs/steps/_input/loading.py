@@ -17,6 +17,8 @@ from tfconfig_msgs.steps._input.folders import read_folder
 from tfconfig_msgs.steps._input.profile import split
 from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_count, read_step_stats
 from tfconfig_msgs.steps._input.source import STANDARD_INPUT, label
+from tfconfig_msgs.steps._input.timing import add_timing
+from tfconfig_msgs.steps._input.waits import add_input_waits
 from tfconfig_msgs.steps._model import Clock, StepModel, capture_id
 from tfconfig_msgs.steps._step import Step, step_of
 
@@ -79,14 +81,17 @@ def _steps_of(files: list[TraceFile]) -> Iterator[StepModel]:
             continue
         clock = Clock(capture_id(str(Path(file.path).absolute())))
         epochs = hosts_by_folder[Path(file.path).parent].values()
+        folder = str(Path(file.path).parent.absolute())
         if len(epochs) > 1 and all(epochs):
-            folder = str(Path(file.path).parent.absolute())
             clock = Clock(capture_id(folder), profile.epoch - min(epochs))
         if has_several_hosts:
-            for track in *profile.tracks, profile.waits, profile.launches:
+            for track in *profile.tracks, *profile.annotations, profile.waits, profile.launches:
                 track.device = f"{profile.host} {track.device}"
             profile.levels = {f"{profile.host} {name}": own for name, own in profile.levels.items()}
-        for number, step in enumerate(split(profile, clock)):
+        steps = split(profile, clock)
+        add_input_waits(steps, profile)
+        add_timing(steps, profile, capture_id(folder) if len(epochs) > 1 else clock.capture)
+        for number, step in enumerate(steps):
             step.place = file.id, number
             if has_several_hosts:
                 step.host, step.name = profile.host, f"{profile.host} {step.name}"

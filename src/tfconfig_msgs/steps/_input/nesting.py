@@ -1,16 +1,20 @@
 """Self time: an event's duration, less that of the work nested in it."""
 
 from collections import defaultdict
-from operator import itemgetter, lt
+from operator import add, eq, itemgetter, le
 
 from tfconfig_msgs.steps._model import DURATION, SELF, START, RawEvent
 
 
 def subtract_nested(events: list[RawEvent]) -> None:
     """Sorts the events of one thread, and takes each one's time off the nearest around it."""
+    events.sort(key=itemgetter(START))
     starts = list(map(itemgetter(START), events))
-    if not all(map(lt, starts, starts[1:])):  # They are usually stored in order.
+    if any(map(eq, starts, starts[1:])):  # Of two that start together, the outer comes first.
         events.sort(key=lambda event: (event[START], -event[DURATION]))
+    ends = map(add, starts, map(itemgetter(DURATION), events))
+    if all(map(le, ends, starts[1:])):  # As on most threads, none is nested.
+        return
     nested: defaultdict[int, int] = defaultdict(int)
     enclosing: list[tuple[int, int]] = []  # The end and the position of each open event.
     for position, event in enumerate(events):

@@ -1,12 +1,12 @@
 """One host's profile as a whole, and its division into steps."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
 
-from tfconfig_msgs.steps._input_wait import add_input_waits
+from tfconfig_msgs._profiles import Marker
 from tfconfig_msgs.steps._model import (
     BYTES,
     DURATION,
@@ -18,13 +18,27 @@ from tfconfig_msgs.steps._model import (
     Sample,
     StepModel,
     Track,
+    Trait,
 )
 
 
-class Marker(NamedTuple):
+class Compilation(NamedTuple):
     start: int
     duration: int
-    name: str
+    function: str  # Empty where no call is around it.
+    is_tracing: bool
+
+
+@dataclass
+class Activity:
+    """What a host did, for the account. Each item begins with its start and its duration."""
+
+    compilations: list[Compilation] = field(default_factory=list)
+    waits: list[tuple[int, int]] = field(default_factory=list)  # For input, by the program itself.
+    # Sorted lists of work that counts only inside a step: a call returns after its ops.
+    ops: list[Sequence[tuple[int, ...] | RawEvent]] = field(default_factory=list)
+    issued: list[tuple[int, int]] = field(default_factory=list)  # It counts wherever it runs.
+    names: list[Marker] = field(default_factory=list)  # Annotations, functions and eager ops.
 
 
 @dataclass
@@ -38,6 +52,9 @@ class Profile:
     waits: Track = field(default_factory=lambda: Track("", "host", [], [""]))
     launches: Track = field(default_factory=lambda: Track("", "host", [], [""]))
     levels: dict[str, list[Sample]] = field(default_factory=dict)
+    annotations: list[Track] = field(default_factory=list)
+    activity: Activity = field(default_factory=Activity)
+    traits: set[Trait] = field(default_factory=set)
 
 
 class _Segment(NamedTuple):
@@ -72,16 +89,16 @@ def split(profile: Profile, clock: Clock) -> list[StepModel]:
             if events is not track.events:
                 own.events.sort(key=itemgetter(START))
             (step.tracks if is_inside else step.outside).append(own)
-    for track in profile.waits, profile.launches:
-        for segment, run in runs([event[START] for event in track.events]):
+    for track in profile.waits, profile.launches, *profile.annotations:
+        is_context = track is profile.waits or track is profile.launches
+        for (_, step, _), run in runs(list(map(itemgetter(START), track.events))):
             own = Track(track.device, track.kind, track.events[run], track.details)
-            segment.step.context.append(own)
+            (step.context if is_context else step.annotations).append(own)
     for allocator, samples in profile.levels.items():
         for segment, run in runs([sample[TIME] for sample in samples]):
             segment.step.levels.setdefault(allocator, []).extend(samples[run])
     for step in steps:
         step.in_use = {name: max(map(itemgetter(BYTES), own)) for name, own in step.levels.items()}
-    add_input_waits(steps, profile.waits.events)
     return steps
 
 

@@ -1,18 +1,28 @@
-"""Draws a report: the slowest rows and how busy each device was, or a comparison."""
+"""Draws a report: each step's account, the slowest rows and the busy devices, or a comparison."""
 
+from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs._support.units import duration, time_unit
 from tfconfig_msgs._support.wording import counted
+from tfconfig_msgs.steps._account import parts_by_name
 from tfconfig_msgs.steps._model import KINDS
-from tfconfig_msgs.steps._output.report import Report
+from tfconfig_msgs.steps._output.records import Against, Report, Row
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MAX_BARS = 60
+_MAX_STEPS = 120
+_PART_COLORS = {
+    "compile": "#d55e00",
+    "input": "#e69f00",
+    "compute": "#0072b2",
+    "host": "#cc79a7",
+    "between": "0.7",
+}
 _LONGEST_NAME = 64
 _KIND_COLORS = {str(kind): f"C{number}" for number, kind in enumerate(KINDS)}
 _VERDICT_COLORS = {"slower": "C3", "faster": "C0", "no clear change": "0.7", "too few steps": "0.7"}
@@ -25,60 +35,95 @@ class _Bar(NamedTuple):
 
 
 def plot_summary(path: PathLike, report: Report) -> None:
-    devices = report["devices"][:_MAX_BARS]
-    rows = report["rows"][:_MAX_BARS]
-    bars = [_Bar(_row_caption(row, len(devices) > 1), row["self_us"], row["kind"]) for row in rows]
-    heights = [len(bars) + 2, len(devices) + 0.5]
-    with figure_in(path, 10, 1.2 + 0.24 * sum(heights)) as figure:
-        times, busy = figure.subplots(2, height_ratios=heights)
-        figure.suptitle(f"Span {duration(report['span_us'])} in {counted(report['steps'], 'step')}")
-        left_out = len(report["rows"]) - len(rows) + report["rows_left_out"]
+    devices, rows = report.devices[:_MAX_BARS], report.rows[:_MAX_BARS]
+    bars = [_Bar(_row_caption(row, len(devices) > 1), row.self_us, row.kind) for row in rows]
+    heights = [9, len(bars) + 2, len(devices) + 0.5]
+    with figure_in(path, 10, 1.8 + 0.24 * sum(heights)) as figure:
+        account, times, busy = figure.subplots(3, height_ratios=heights)
+        figure.suptitle(f"{duration(report.account.wall_us)} in {counted(report.steps, 'step')}")
+        _draw_account(account, report)
+        left_out = len(report.rows) - len(rows) + report.rows_left_out
         _draw_bars(times, bars, _KIND_COLORS, "self time", left_out)
         if len({bar.group for bar in bars}) > 1:
             times.set_title("Kinds overlap in time, so do not add them up", loc="left", fontsize=9)
 
-        shares = [100 * one["share"] for one in devices]
+        shares = [100 * one.share for one in devices]
         busy.bar_label(busy.barh(range(len(devices)), shares, color="0.6"), fmt="%.0f%%", padding=3)
-        busy.set_yticks(range(len(devices)), [caption(one["device"]) for one in devices])
+        busy.set_yticks(range(len(devices)), [caption(one.device) for one in devices])
         busy.set(xlim=(0, 1.06 * max([100, *shares])), xlabel="busy (% of the span)")
         busy.invert_yaxis()
 
 
-def plot_comparison(path: PathLike, against: Report) -> None:
-    rows = against["changes"][:_MAX_BARS]
-    several_kinds = len({row["kind"] for row in rows}) > 1
+def plot_comparison(path: PathLike, against: Against) -> None:
+    rows, found = against.changes[:_MAX_BARS], against.comparison
+    several_kinds = len({row.kind for row in rows}) > 1
     bars = [
         _Bar(
-            caption(row["name"], _LONGEST_NAME) + (f"  ({row['kind']})" if several_kinds else ""),
-            row["change_us"],
-            row["verdict"],
+            caption(row.name, _LONGEST_NAME) + (f"  ({row.kind})" if several_kinds else ""),
+            row.change_us,
+            row.verdict,
         )
         for row in rows
     ]
-    heights = [4, len(bars) + 2]
-    with figure_in(path, 10, 1.4 + 0.24 * sum(heights)) as figure:
-        spans, changes = figure.subplots(2, height_ratios=heights)
+    heights = [4, 5, len(bars) + 2]
+    with figure_in(path, 10, 2 + 0.24 * sum(heights)) as figure:
+        times, parts, changes = figure.subplots(3, height_ratios=heights)
         figure.suptitle(
-            f"Per step: {duration(against['before_us'])} before, {duration(against['after_us'])} "
-            f"now ({against['change']:+.1%}, {against['verdict']})"
+            f"Per step: {duration(found.before_us)} before, {duration(found.after_us)} now "
+            f"({found.change:+.1%}; the mean {found.total_change:+.1%}): {found.verdict}"
         )
-        _draw_spans(spans, against)
-        left_out = len(against["changes"]) - len(rows) + against["changes_left_out"]
+        _draw_times(times, against)
+        _draw_parts(parts, against)
+        left_out = len(against.changes) - len(rows) + against.changes_left_out
         _draw_bars(changes, bars, _VERDICT_COLORS, "change of the median per step", left_out)
         changes.use_sticky_edges = False
 
 
-def _draw_spans(axes: "Axes", against: Report) -> None:
-    unit, length = time_unit(against["after_us"])
-    sides = {"before": against["before_spans_us"], "now": against["after_spans_us"]}
-    for y, (spans, middle) in enumerate(
-        zip(sides.values(), (against["before_us"], against["after_us"]), strict=True)
+def _draw_account(axes: "Axes", report: Report) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    accounts = [parts_by_name(step.account) for step in report.each_step]
+    size = -(-len(accounts) // _MAX_STEPS)  # So many steps make a bar.
+    groups = [accounts[start : start + size] for start in range(0, len(accounts), size)]
+    unit, length = time_unit(max(step.account.wall_us for step in report.each_step))
+    places, bottoms = [1 + size * number for number in range(len(groups))], [0.0] * len(groups)
+    for part, total in parts_by_name(report.account).items():
+        heights = [fmean(one[part] for one in group) / length for group in groups]
+        label = f"{part} {total / (report.account.wall_us or 1):.0%}"
+        axes.bar(places, heights, 0.85 * size, bottoms, color=_PART_COLORS[part], label=label)
+        bottoms = [bottom + height for bottom, height in zip(bottoms, heights, strict=True)]
+    axes.set_title(caption(next(iter(report.findings), ""), 100), loc="left", fontsize=9)
+    axes.set_xlabel("step" if size == 1 else f"step; a bar is the mean of {size}")
+    axes.set_ylabel(f"start to start ({unit})")
+    axes.set_xlim(1 - 0.7 * size, max(places[-1] + 0.7 * size, 6))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, reverse=True)
+
+
+def _draw_parts(axes: "Axes", against: Against) -> None:
+    parts = against.comparison.parts
+    unit, length = time_unit(max(map(sum, zip(*parts.values(), strict=True))))
+    lefts = [0.0, 0.0]
+    for part, times in parts.items():
+        widths = [time / length for time in times]
+        axes.barh(["before", "now"], widths, 0.6, lefts, color=_PART_COLORS[part], label=part)
+        lefts = [left + width for left, width in zip(lefts, widths, strict=True)]
+    axes.set_xlabel(f"the mean step ({unit})")
+    axes.invert_yaxis()
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def _draw_times(axes: "Axes", against: Against) -> None:
+    found = against.comparison
+    unit, length = time_unit(found.after_us)
+    for y, (own, middle) in enumerate(
+        zip(against.times_us, (found.before_us, found.after_us), strict=True)
     ):
-        # Spread out in their order, so that equal times do not hide each other.
-        heights = [y - 0.25 + 0.5 * (n + 0.5) / len(spans) for n in range(len(spans))]
-        axes.scatter([span / length for span in spans], heights, s=12, color="0.4", alpha=0.6)
+        # Spread out, so that equal times do not hide each other.
+        heights = [y - 0.25 + 0.5 * (n + 0.5) / len(own) for n in range(len(own))]
+        axes.scatter([time / length for time in own], heights, s=12, color="0.4", alpha=0.6)
         axes.vlines(middle / length, y - 0.4, y + 0.4, color="C1")
-    times = [span for spans in sides.values() for span in spans]
+    times = [time for own in against.times_us for time in own]
     if max(times) > 4 * min(times) > 0:  # Or outliers would squeeze all the others into one dot.
         from matplotlib.ticker import LogLocator
 
@@ -86,10 +131,9 @@ def _draw_spans(axes: "Axes", against: Report) -> None:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.tick_params(which="minor", labelbottom=False)
-    axes.set_yticks(
-        [0, 1], [f"{side} ({counted(len(own), 'step')})" for side, own in sides.items()]
-    )
-    axes.set_xlabel(f"span of each step ({unit}); the line is the median")
+    sides = zip(("before", "now"), against.steps, strict=True)
+    axes.set_yticks([0, 1], [f"{side} ({counted(count, 'step')})" for side, count in sides])
+    axes.set_xlabel(f"each step from start to start ({unit}); the line is the median")
     axes.invert_yaxis()
 
 
@@ -111,8 +155,6 @@ def _draw_bars(
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _row_caption(row: Report, with_device: bool) -> str:
-    _, _, device = row["device"].rpartition("/")
-    return caption(row["name"], _LONGEST_NAME) + (
-        f"  ({caption(device, 20)})" if with_device else ""
-    )
+def _row_caption(row: Row, with_device: bool) -> str:
+    _, _, device = row.device.rpartition("/")
+    return caption(row.name, _LONGEST_NAME) + (f"  ({caption(device, 20)})" if with_device else "")

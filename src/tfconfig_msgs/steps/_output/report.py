@@ -1,15 +1,14 @@
-"""The report of `tfmsgs steps`, as the data of its JSON."""
+"""Makes the report of `tfmsgs steps`."""
 
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
 from heapq import nlargest
 from itertools import chain
-from typing import Any
 
-from tfconfig_msgs.steps._comparison import compare_steps
+from tfconfig_msgs.steps._account import Causes, account_of, cause_of_waiting, parts_of
+from tfconfig_msgs.steps._comparison import FEWEST_STEPS, compare_steps
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
-from tfconfig_msgs.steps._grouping import Grouping, naming
-from tfconfig_msgs.steps._input_wait import cause_of_waiting
+from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._model import (
     DURATION,
     KINDS,
@@ -21,100 +20,119 @@ from tfconfig_msgs.steps._model import (
     Track,
     is_call,
 )
-from tfconfig_msgs.steps._step import event_of
+from tfconfig_msgs.steps._output.findings import findings
+from tfconfig_msgs.steps._output.records import (
+    Against,
+    CriticalPath,
+    DeviceRow,
+    PathNode,
+    Report,
+    Row,
+    StepRow,
+)
+from tfconfig_msgs.steps._step import event_of, step_of
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
 
-Report = dict[str, Any]
 _SLOWEST_NODES = 3
 
 
 def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
     """With all rows, the largest self time first."""
-    summary = summarize_steps(steps, by, depth)
+    causes = Causes()
+    summary = summarize_steps(steps, by, depth, causes)
     own: Counter[Kind] = Counter()
     for row in summary.ops:
         own[row.kind] += round(row.self_us * 1000)
     self_us = {kind: own[kind] / 1000 for kind in KINDS}
-    return {
-        "steps": len(steps),
-        "span_us": summary.span_us,
-        "each_step": [_step(step) for step in steps],
-        "input_wait_us": summary.input_wait_us,
-        "waited_for": summary.waited_for,
-        "total_us": {kind: summary.total_us(kind) for kind in KINDS},
-        "self_us": self_us,
-        "outside_us": summary.outside_us,
-        "devices": _devices(steps, summary),
-        "by": by,
-        "rows": [_row(row, self_us[row.kind]) for row in _by_self_time(summary)],
-        "slowest_nodes": _slowest_nodes(steps, self_us) if by == "op" else [],
-        "peak_bytes": summary.peak_bytes,
-        "in_use_bytes": summary.in_use_bytes,
-        "warnings": list(summary.warnings),
-    }
+    each_step = list(map(_step, steps))
+    return Report(
+        steps=len(steps),
+        account=summary.account,
+        findings=list(findings(steps, each_step, causes)),
+        advice=summary.advice,
+        compiled=summary.compiled,
+        host_work=summary.host_work,
+        span_us=summary.span_us,
+        each_step=each_step,
+        input_wait_us=summary.input_wait_us,
+        waited_for=summary.waited_for,
+        total_us={kind: summary.total_us(kind) for kind in KINDS},
+        self_us=self_us,
+        outside_us=summary.outside_us,
+        devices=_devices(steps, summary),
+        by=by,
+        rows=[_row(row, self_us[row.kind]) for row in _by_self_time(summary)],
+        rows_left_out=0,
+        slowest_nodes=_slowest_nodes(steps, self_us) if by == "op" else [],
+        peak_bytes=summary.peak_bytes,
+        in_use_bytes=summary.in_use_bytes,
+        warnings=summary.warnings,
+    )
 
 
 def comparison_report(
-    before: list[StepModel], after: list[StepModel], by: Grouping, depth: int, notes: list[str]
-) -> Report:
-    comparison = compare_steps(before, after, naming(by, depth), notes)
-    notes += [f"before: {warning}" for warning in summarize_steps(before).warnings]
+    before: list[StepModel], after: list[StepModel], by: Grouping, depth: int, warnings: list[str]
+) -> Against:
+    comparison = compare_steps(before, after, by, depth, warnings)
+    warnings += [f"before: {warning}" for warning in summarize_steps(before).warnings]
+    notes = []
+    if comparison._is_asynchronous:
+        notes.append(
+            "Dispatch is asynchronous, so each capture is one sample: its wall time per step. A "
+            f"verdict needs {FEWEST_STEPS} captures, or steps that wait for their result."
+        )
+    elif comparison._is_one_capture_each:
+        notes.append(
+            "Each side is a single capture. Two processes often differ by more than the steps of "
+            "one, so confirm a change with further captures."
+        )
+    changes = [row for row in comparison.rows if row.change_us]
+    return Against(
+        comparison,
+        changes,
+        0,
+        comparison._steps,
+        comparison._times_us,
+        comparison._is_asynchronous,
+        notes,
+    )
 
-    def pairs(sizes: dict[str, tuple[int, int]]) -> Report:
-        return {name: {"before": old, "after": new} for name, (old, new) in sizes.items()}
 
-    return {
-        "steps": len(comparison.before_spans_us),
-        "span_us": comparison.before_us,
-        "before_us": comparison.before_us,
-        "after_us": comparison.after_us,
-        "change": comparison.change,
-        "low": comparison.low,
-        "high": comparison.high,
-        "verdict": comparison.verdict,
-        "before_spans_us": comparison.before_spans_us,
-        "after_spans_us": comparison.after_spans_us,
-        "changes": [vars(row) for row in comparison.rows if row.change_us],
-        "peak_bytes": pairs(comparison.peak_bytes),
-        "in_use_bytes": pairs(comparison.in_use_bytes),
-    }
-
-
-def critical_path_report(steps: list[StepModel]) -> Report:
-    """Of the median step. Its nodes and all waits add up to its span."""
+def critical_path_report(steps: list[StepModel]) -> CriticalPath:
+    """Of the median step."""
     step = sorted(steps, key=lambda step: step.span)[(len(steps) - 1) // 2]
     links = critical_links(step)
     work = sum(link.event[DURATION] for link in links)
     wait = step.span - work if links else 0
-    return {
-        "step": step.name,
-        "span_us": step.span / 1000,
-        "work_us": work / 1000,
-        "wait_us": wait / 1000,
-        "last_wait_us": (wait - sum(link.wait for link in links)) / 1000,
-        "nodes": [
-            asdict(event_of(step, link.track, link.event))
-            | {"wait_us": link.wait / 1000, "guess": link.is_guess}
+    return CriticalPath(
+        step=step.name,
+        span_us=step.span / 1000,
+        work_us=work / 1000,
+        wait_us=wait / 1000,
+        last_wait_us=(wait - sum(link.wait for link in links)) / 1000,
+        nodes=[
+            PathNode(
+                **asdict(event_of(step, link.track, link.event)),
+                wait_us=link.wait / 1000,
+                guess=link.is_guess,
+            )
             for link in links
         ],
-        "notes": caveats(step, links),
-    }
+        notes=caveats(step, links),
+    )
 
 
 def _by_self_time(summary: Summary) -> list[OpTime]:
     return sorted(summary.ops, key=lambda row: -row.self_us)
 
 
-def _step(step: StepModel) -> Report:
-    return {
-        "name": step.name,
-        "span_us": step.span / 1000,
-        "input_wait_us": step.input_wait / 1000,
-        "waited_for": cause_of_waiting(step.waited_for),
-    }
+def _step(model: StepModel) -> StepRow:
+    step, waited_for = step_of(model), cause_of_waiting(model.waited_for)
+    account = account_of(parts_of(model))
+    return StepRow(step.name, step.span_us, step.gap_us, step.input_wait_us, waited_for, account)
 
 
-def _devices(steps: list[StepModel], summary: Summary) -> list[Report]:
+def _devices(steps: list[StepModel], summary: Summary) -> list[DeviceRow]:
     """A device's share is of the steps of its own host."""
     spans: Counter[str] = Counter()
     hosts = {}
@@ -122,27 +140,29 @@ def _devices(steps: list[StepModel], summary: Summary) -> list[Report]:
         spans[step.host] += step.span
         hosts.update({track.device: step.host for track in step.tracks})
     return [
-        {"device": device, "busy_us": busy, "share": busy / (spans[hosts[device]] / 1000 or 1)}
+        DeviceRow(device, busy, busy / (spans[hosts[device]] / 1000 or 1))
         for device, busy in summary.busy_us.items()
     ]
 
 
-def _row(row: OpTime, kind_total_us: float) -> Report:
-    return {
-        "name": row.op,
-        "kind": row.kind,
-        "device": row.device,
-        "count": row.count,
-        "total_us": row.total_us,
-        "self_us": row.self_us,
-        "mean_us": row.total_us / row.count,
-        "median_us": row.median_us,
-        "max_us": row.max_us,
-        "share": row.self_us / (kind_total_us or 1),
-    } | ({"op": row.op_type, "outputs": row.outputs} if row.op_type else {})
+def _row(row: OpTime, kind_total_us: float) -> Row:
+    return Row(
+        name=row.op,
+        kind=row.kind,
+        device=row.device,
+        count=row.count,
+        total_us=row.total_us,
+        self_us=row.self_us,
+        mean_us=row.total_us / row.count,
+        median_us=row.median_us,
+        max_us=row.max_us,
+        share=row.self_us / (kind_total_us or 1),
+        op=row.op_type,
+        outputs=row.outputs,
+    )
 
 
-def _slowest_nodes(steps: list[StepModel], self_us: dict[Kind, float]) -> list[Report]:
+def _slowest_nodes(steps: list[StepModel], self_us: dict[Kind, float]) -> list[Row]:
     """An op says what is slow, and a node's name says in which layer."""
     tracks = [t for step in steps for t in step.tracks if t.kind in ("executor", "kernel")]
     if self_us["kernel"]:  # The call of a compiled function would outrank its own kernels.
@@ -156,10 +176,10 @@ def _slowest_nodes(steps: list[StepModel], self_us: dict[Kind, float]) -> list[R
             by_node[event[NODE]] += event[SELF]
     least = min(nlargest(_SLOWEST_NODES, chain(*map(dict.values, times.values()))), default=0)
     nodes = {node for own in times.values() for node, time in own.items() if time >= least}
-    tracks = [
+    slowest = (
         Track(track.device, track.kind, events, track.details)
         for track in tracks
         if (events := [event for event in track.events if event[NODE] in nodes])
-    ]
-    summary = summarize_steps((StepModel("", [track], 0, 0) for track in tracks), "node")
+    )
+    summary = summarize_steps([StepModel("", list(slowest), 0, 0)], "node")
     return [_row(row, self_us[row.kind]) for row in _by_self_time(summary)[:_SLOWEST_NODES]]

@@ -10,8 +10,8 @@ from typing import IO
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.steps._critical_path import critical_links
 from tfconfig_msgs.steps._dataflow import Dataflow
-from tfconfig_msgs.steps._output.lanes import flat_lanes, nesting_lanes
 from tfconfig_msgs.steps._model import DURATION, START, THREAD, TIME, RawEvent, StepModel, Track
+from tfconfig_msgs.steps._output.lanes import flat_lanes, nesting_lanes
 from tfconfig_msgs.steps._summary import named_warnings
 
 # How every release has begun the traces that it writes.
@@ -143,7 +143,7 @@ class _Writer:
         number = str(self.step_count)
         yield Track("Steps", "host", [marker], [""]), number
         yield from ((track, number) for track in step.tracks)
-        yield from ((track, "null") for track in [*step.outside, *step.context])
+        yield from ((track, "null") for track in [*step.outside, *step.context, *step.annotations])
 
     def _process(self, name: str) -> int:
         if name not in self._pids:

@@ -5,13 +5,13 @@ Every checksum is verified but a summary's: those can be gigabytes of images, an
 
 from collections.abc import Iterator
 
+from tfconfig_msgs._profiles import require_few_events
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.event_pb2 import Event
 from tfconfig_msgs.records._internal import RecordError, frames, masked_crc, stated_size
-from tfconfig_msgs.steps._input.limits import require_few_events
 from tfconfig_msgs.steps._input.readers.step_stats import entry_count, read_step_stats
 from tfconfig_msgs.steps._input.source import Source
 from tfconfig_msgs.steps._model import StepModel

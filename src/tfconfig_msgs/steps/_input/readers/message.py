@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import Any
 
+from tfconfig_msgs._profiles import require_few_events
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format, decode, format_of
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import NodeExecStats, StepStats
-from tfconfig_msgs.steps._input.limits import require_few_events
 from tfconfig_msgs.steps._input.readers import unread
 from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_count, read_step_stats
 from tfconfig_msgs.steps._input.source import Source

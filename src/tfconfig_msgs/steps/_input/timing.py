@@ -1,0 +1,92 @@
+"""Gives each instant from a profile's first step to its last one's end to one part.
+
+It goes to the first that holds of compile, input, compute, host (inside a step) and between.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from statistics import median
+
+from tfconfig_msgs._profiles import Marker
+from tfconfig_msgs.steps._input.profile import Profile
+from tfconfig_msgs.steps._intervals import Coverage, Interval, intersection, merged, union
+from tfconfig_msgs.steps._model import INPUTS, StepModel, Timing
+
+# A host that is further ahead at its last step than so many steps does not wait for its work.
+_MOST_STEPS_AHEAD = 1.5
+
+
+def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
+    activity = profile.activity
+    marked = merged((step.origin, step.span) for step in steps)
+    computing = _computing(steps, profile, marked)
+    bounds = [*(step.origin for step in steps), max(end for _, end in marked[-1:] + computing[-1:])]
+    # Each of these includes those before it.
+    compiling = merged(sorted(one[:2] for one in activity.compilations))
+    waiting = union(compiling, merged(sorted(activity.waits)))
+    working = union(waiting, computing)
+    layers = list(map(Coverage.of, [compiling, waiting, working, union(working, marked)]))
+
+    traits = set(profile.traits)
+    if not profile.markers:
+        traits.add("unmarked")
+    paces = [later - start for start, later in pairwise(bounds[:-1])] or [steps[0].span]
+    if bounds[-1] - marked[-1][1] > _MOST_STEPS_AHEAD * median(paces):
+        traits.add("asynchronous")
+    shared = frozenset(traits)
+    timings = []
+    for step, (start, end) in zip(steps, pairwise(bounds), strict=True):
+        totals = [0, *(layer.between(start, end) for layer in layers), end - start]
+        parts = tuple(total - before for before, total in pairwise(totals))
+        gap = None if step is steps[-1] else max(end - start - step.span, 0)
+        step.timing = Timing(parts, gap, run, shared, {}, {})
+        timings.append(step.timing)
+
+    for start, _, function, is_tracing in activity.compilations:
+        if function:
+            compiled = timings[max(bisect_right(bounds, start, hi=len(steps)) - 1, 0)].compiled
+            compiled[function, is_tracing] = compiled.get((function, is_tracing), 0) + 1
+    busy = layers[2]
+    for start, end, name in _innermost(activity.names):
+        for index in range(max(bisect_right(bounds, start) - 1, 0), len(steps)):
+            first, last = max(start, bounds[index]), min(end, bounds[index + 1])
+            if first < last and (idle := last - first - busy.between(first, last)):
+                work = timings[index].host_work
+                work[name] = work.get(name, 0) + idle
+            if end <= bounds[index + 1]:
+                break
+
+
+def _computing(steps: list[StepModel], profile: Profile, marked: list[Interval]) -> list[Interval]:
+    """Inside a step, any work. Outside, only what a step issued, so not validation or saving."""
+    issued = [merged(sorted(profile.activity.issued))]
+    others = list(map(merged, profile.activity.ops))
+    launched = {event[INPUTS] for event in profile.launches.events}
+    for step in steps:
+        issued += (merged(track.events) for track in step.tracks if "/device:" in track.device)
+        for track in step.outside:
+            if "/device:" in track.device:  # Work with no launch, such as a TPU's, is issued too.
+                issued.append(merged(e for e in track.events if e[INPUTS] not in launched))
+                others.append(merged(track.events))
+    return union(intersection(union(*others), marked), *issued)
+
+
+def _innermost(events: list[Marker]) -> Iterator[tuple[int, int, str]]:
+    """Stretches of time, each named by the latest event to have started. Events can cross."""
+    if not events:
+        return
+    ordered = sorted(events, key=lambda event: (event.start, -event.duration))
+    last_end = max(start + duration for start, duration, _ in events)
+    running: list[tuple[int, str]] = []
+    now = ordered[0].start
+    for start, duration, name in chain(ordered, [Marker(last_end, 0, "")]):
+        while running and now < start:
+            end, own = running[-1]
+            if end > now:
+                yield now, min(end, start), own
+                now = min(end, start)
+            if end <= start:
+                running.pop()
+        now = start
+        running.append((start + duration, name))

@@ -1,0 +1,1 @@
+"""The parts of the reader of profiles: devices, hosts, and the names of their work."""

@@ -1,0 +1,153 @@
+"""From a host's sorted events to its tracks, and to what the account of its time needs."""
+
+import re
+from bisect import bisect_right
+from operator import itemgetter
+from typing import Any, TypeVar, cast
+
+from tfconfig_msgs._profiles import Marker, outermost
+from tfconfig_msgs.steps._input.nesting import subtract_nested
+from tfconfig_msgs.steps._input.profile import Activity, Compilation, Profile
+from tfconfig_msgs.steps._input.xplane.host import Host, Thread
+from tfconfig_msgs.steps._intervals import Coverage
+from tfconfig_msgs.steps._model import DURATION, NODE, OP, START, RawEvent
+
+_Timed = TypeVar("_Timed", bound=tuple[Any, ...])
+_INFERENCE = re.compile(r"__inference_(.*)_[0-9]+")
+
+
+def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> None:
+    """`steps` has the markers by thread."""
+    in_steps = Coverage(sorted(marker[:2] for own in steps.values() for marker in own))
+    # JAX dispatches without waiting, so the ops of a function that a step called are that step's.
+    called = {
+        "jit" + _letters(call.name)
+        for thread in host.threads
+        for call in thread.calls
+        if in_steps.encloses(call.start, call.start)
+    }
+    annotations: list[RawEvent] = []
+    for thread in host.threads:
+        pipeline = _pipeline(thread, host.pipeline_ids)
+        _finish_work(thread, pipeline, host.xla_ends)
+        host.tracks.add(thread.work)
+        profile.waits.events += thread.waits
+        _add_computing(thread, pipeline, host.xla_ends, called, profile.activity)
+        _add_compiling(thread, profile.activity)
+        own_steps = {marker[:2] for marker in steps.get(thread.name, [])}
+        thread.annotations = [one for one in thread.annotations if one[:2] not in own_steps]
+        annotations += thread.annotations + thread.frames + thread.builtins + thread.compilation
+    profile.markers += [marker for own in steps.values() for marker in own]
+    profile.activity.names += _names(host.threads, set(steps))
+    profile.tracks += host.tracks.finished()
+    annotations.sort(key=itemgetter(START))
+    profile.annotations += host.tracks.with_labels("host", annotations)
+
+
+def _pipeline(thread: Thread, pipeline_ids: set[object]) -> Coverage:
+    """When the thread ran a stage of tf.data, or the function of one."""
+    spans = [
+        (start, duration) for start, duration, id in thread.executor_runs if id in pipeline_ids
+    ]
+    spans += [stage[:2] for stage in thread.work.get("stage", [])]
+    return Coverage(sorted(spans))
+
+
+def _finish_work(thread: Thread, pipeline: Coverage, xla_ends: dict[object, int]) -> None:
+    work = thread.work
+    if pipeline and "executor" in work:
+        ops, work["executor"] = work["executor"], []
+        for op in ops:
+            is_inside = pipeline.encloses(op[START], op[START] + op[DURATION])
+            work["input" if is_inside else "executor"].append(op)
+    for events in work.values():
+        subtract_nested(events)
+    # An XLA op can cover only its dispatch. What the thread runs meanwhile is not nested in it.
+    longer = {
+        (start, node): more
+        for start, duration, node, _, id in thread.xla_ops
+        if (more := xla_ends.get(id, start) - start - duration) > 0
+    }
+    for position, event in enumerate(work["kernel"] if longer else []):
+        if more := longer.get((event[START], event[NODE]), 0):
+            start, duration, own, *rest = event
+            work["kernel"][position] = cast(RawEvent, (start, duration + more, own + more, *rest))
+
+
+def _add_computing(
+    thread: Thread,
+    pipeline: Coverage,
+    xla_ends: dict[object, int],
+    called: set[str],
+    activity: Activity,
+) -> None:
+    """What runs for the input pipeline is background: it costs time only where a step waits."""
+    # A wait that begins together with a stage is around it, not inside.
+    waits = ((start, duration) for start, duration, *_ in thread.waits)
+    activity.waits += (wait for wait in waits if not pipeline.encloses(wait[0] - 1, sum(wait)))
+    activity.ops += [thread.work["executor"], _outside(pipeline, thread.work["eager"])]
+    modules = {module for _, _, _, module, _ in thread.xla_ops}
+    is_called = {module: _letters(module) in called for module in modules}
+    own: dict[bool, list[tuple[int, int]]] = {True: activity.issued, False: []}
+    for start, duration, _, module, id in _outside(pipeline, thread.xla_ops):
+        own[is_called[module]].append((start, max(duration, xla_ends.get(id, start) - start)))
+    activity.ops.append(sorted(own[False]))
+
+
+def _add_compiling(thread: Thread, activity: Activity) -> None:
+    """Only a part of it has events, so each reaches back to the start of its call."""
+    if not thread.compilation and not thread.tracing:
+        return
+    ops = (Marker(op[START], op[DURATION], _function(op[NODE])) for op in thread.work["executor"])
+    calls = outermost([*thread.calls, *ops])
+    starts = [call.start for call in calls]
+
+    def around(start: int, end: int) -> Marker | None:
+        call = calls[index] if (index := bisect_right(starts, start) - 1) >= 0 else None
+        return call if call and end <= call.start + call.duration else None
+
+    ends: dict[Marker, int] = {}
+    for start, duration, *_ in thread.compilation:
+        call = around(start, start + duration) or Marker(start, duration, "")
+        ends[call] = max(ends.get(call, start), start + duration)
+    # After tracing, the graph is optimised until it is dispatched.
+    for start in thread.dispatches:
+        if (traced := around(start, start)) and traced.start in thread.tracing:
+            ends[traced] = max(ends.get(traced, start), start)
+    activity.compilations += (
+        Compilation(call.start, end - call.start, call.name, call.start in thread.tracing)
+        for call, end in ends.items()
+    )
+
+
+def _names(threads: list[Thread], with_steps: set[str]) -> list[Marker]:
+    """What can name the time in which the program's own thread computes nothing."""
+    own_names = with_steps or {thread.name for thread in threads if thread.calls or thread.frames}
+    own = [thread for thread in threads if thread.name in own_names]
+    events = [
+        e for thread in own for e in (*thread.annotations, *thread.frames, *thread.work["eager"])
+    ]
+    has_frames = any(thread.frames for thread in own)
+    for thread in threads:
+        if thread.name not in own_names:
+            events += (one for one in thread.annotations if one[NODE].startswith("NVTX:"))
+            # TensorFlow 2.12 puts Python's frames on a line of their own.
+            events += thread.frames if thread.is_nameless and not has_frames else []
+    names = [Marker(event[START], event[DURATION], event[OP]) for event in events]
+    return names + [call for thread in own for call in thread.calls]
+
+
+def _outside(pipeline: Coverage, events: list[_Timed]) -> list[_Timed]:
+    if not pipeline:
+        return events
+    return [e for e in events if not pipeline.encloses(e[START], e[START] + e[DURATION])]
+
+
+def _function(node: str) -> str:
+    match = _INFERENCE.fullmatch(node)
+    return match[1] if match else node
+
+
+def _letters(name: object) -> str:
+    """The module of `<lambda>` is `jit__lambda`."""
+    return re.sub("[^A-Za-z0-9]", "", str(name))
