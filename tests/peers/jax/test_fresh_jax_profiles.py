@@ -9,10 +9,28 @@ from support import run
 
 
 @pytest.fixture(scope="module")
-def reports(tmp_path_factory, steps_report):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
     run(sys.executable, Path(__file__).with_name("profile_training.py"), cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def reports(folder, steps_report):
     return steps_report(folder / "logs")
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "cause"),
+    [
+        ("logs", "compute", "Bound by compute."),
+        ("loader", "between", "`planted_loader` takes"),
+        ("shapes", "compile", "`train` was compiled in 6 of 6 steps"),
+    ],
+)
+def test_the_account_names_each_planted_cause(folder, steps_report, name, part, cause):
+    _, report = steps_report(folder / name)
+    assert (report["account"]["bound_by"], cause in report["findings"][0]) == (part, True)
 
 
 def test_the_slow_layer_is_named(reports):

@@ -29,11 +29,18 @@ def slow_input(x, y):
     return x + tf.reshape(tf.py_function(read, [], tf.float32, name="planted_read"), []), y
 
 
-def fit(logs, dataset):
+class SlowCallback(tf.keras.callbacks.Callback):
+    def on_train_batch_end(self, batch, logs=None):
+        if 9 <= batch < 15:
+            with tf.profiler.experimental.Trace("planted_upload"):
+                time.sleep(INPUT_SECONDS)
+
+
+def fit(logs, dataset, *callbacks):
     network = model()
     network.compile("sgd", "mse")
     callback = tf.keras.callbacks.TensorBoard(logs, profile_batch=(10, 15))
-    network.fit(dataset, callbacks=[callback], verbose=0)
+    network.fit(dataset, callbacks=[callback, *callbacks], verbose=0)
 
 
 def loop(logs):
@@ -55,7 +62,22 @@ def loop(logs):
                 train(*next(dataset))
 
 
+def retracing(logs):
+    @tf.function
+    def planted_decay(x, rate):
+        for _ in range(20):
+            x = tf.tanh(x) * rate
+        return x
+
+    with tf.profiler.experimental.Profile(logs):
+        for n in range(5):
+            with tf.profiler.experimental.Trace("train", _r=1):
+                planted_decay(tf.ones(8), 0.9**n)
+
+
 if __name__ == "__main__":
     fit("fit", batches())
     fit("slow_input", batches().map(slow_input))
+    fit("slow_callback", batches(), SlowCallback())
     loop("loop")
+    retracing("retracing")

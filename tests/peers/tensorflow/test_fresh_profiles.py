@@ -7,15 +7,40 @@ import pytest
 import tensorflow as tf
 
 from support import run
+from tfconfig_msgs import steps
 
 RUNS = "fit", "slow_input", "loop"
 
 
 @pytest.fixture(scope="module")
-def reports(tmp_path_factory, steps_report):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
     run(sys.executable, Path(__file__).with_name("profile_training.py"), cwd=folder)
-    return {name: steps_report(folder / name) for name in RUNS}
+    return folder
+
+
+@pytest.fixture(scope="module")
+def reports(folder, steps_report):
+    return {name: steps_report(folder / name) for name in (*RUNS, "slow_callback", "retracing")}
+
+
+def test_the_account_names_each_planted_cause(reports):
+    found = {name: report["account"]["bound_by"] for name, (_, report) in reports.items()}
+    # Keras 2 closes its marker after all callbacks.
+    assert found.pop("slow_callback") == ("between" if hasattr(tf.keras, "ops") else "host")
+    assert found == {
+        "fit": "compute",
+        "loop": "compute",
+        "slow_input": "input",
+        "retracing": "compile",
+    }
+    assert "`planted_upload` takes" in reports["slow_callback"][0]
+    assert "`planted_decay` was traced in 5 of 5 steps" in reports["retracing"][0]
+
+
+@pytest.mark.parametrize("name", ["fit", "loop"])
+def test_rows_by_layer(folder, name):
+    assert steps.summarize(*steps.load(folder / name), by="layer").ops[0].op == "planted"
 
 
 @pytest.mark.parametrize("name", RUNS)
