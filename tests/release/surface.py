@@ -55,8 +55,10 @@ REPORTS = [
     (["steps", STEP, "--against", DATA / "steps/tf2.12-mlp.pb", "--critical-path", "--by", "node"], ""),
     (["steps", PROFILE, "--against", DATA / "profiles/tf2.12-stall.xplane.pb"], ""),
     (["memory", "-"], _LOG),
+    (["inspect", DATA / "messages/empty.tfrecord"], ""),
+    (["inspect", "--type", "ConfigProto", "-"], ""),
 ]  # fmt: skip
-_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes", "in_use_bytes", "by_kernel", "by_node", "outside_us"}  # fmt: skip
+_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes", "in_use_bytes", "by_kernel", "by_node", "outside_us", "compiled", "host_work"}  # fmt: skip
 
 
 def public_objects():
