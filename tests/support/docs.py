@@ -25,6 +25,7 @@ def run_examples(examples):
     shutil.copy(DATA / "memory/keras/tf2.22-log-fitleak-bfc.log.gz", "train.log.gz")
     Path("oom.txt").write_text(text_of("oom/tf2.22-oom-regions-bfc.log.gz"))
     shutil.copytree(DATA / "profiles/tf2.22-keras", "logs")
+    shutil.copy(DATA / "account/tf-retracing.xplane.pb.gz", "retracing.xplane.pb.gz")
     shutil.copy(DATA / "runs/planted-path.pb", "run.pb")
     shutil.copytree(DATA / "runs/before", "old")
     shutil.copytree(DATA / "runs/after", "new")
