@@ -31,16 +31,15 @@ def to_numpy(tensor: AnyTensorProto, *, max_bytes: int = 2**31) -> NDArray[Any]:
     """
     message = tensor if type(tensor) is TensorProto else require_type(tensor, TensorProto)
     element = element_of(message.dtype)
-    dimensions = message.tensor_shape.dim
+    dimensions, content = message.tensor_shape.dim, message.tensor_content
+    if not dimensions and len(content) == element.plain_size <= max_bytes:
+        return np.ndarray((), element.dtype, bytearray(content))  # An event file has millions.
     shape = _shape(dimensions) if dimensions else []
     count = math.prod(shape)
     size = count * element.dtype.itemsize
     if size > max_bytes:
         amount = f"{size:,} bytes" if count < 2**64 else "too many bytes"
         raise DecodeError(f"a tensor of shape {shape} takes {amount}; max_bytes is {max_bytes:,}")
-    content = message.tensor_content
-    if element.is_plain and not shape and len(content) == size:
-        return np.ndarray(shape, element.dtype, bytearray(content))  # An event file has millions.
     if content:
         flat = _from_content(content, element, count)
     else:

@@ -56,7 +56,7 @@ class Element:
     dtype: np.dtype[Any]
     field: str
     bits: int
-    is_plain: bool  # Any bytes of the right length are its values, as they are.
+    plain_size: int  # Any bytes of this length are a value, as they are. -1 where not all are.
 
 
 @cache
@@ -71,8 +71,8 @@ def element_of(data_type: int) -> Element:
         if not hasattr(import_module(module), member):
             raise DecodeError(f"{name} needs a newer ml_dtypes: 0.5 has all types")
     dtype = np.dtype(getattr(import_module(module), member) if module else member)
-    is_plain = name not in ("DT_STRING", "DT_BOOL", *_FEW_BITS)
-    return Element(name, dtype, field, _FEW_BITS.get(name, 8 * dtype.itemsize), is_plain)
+    plain_size = -1 if name in ("DT_STRING", "DT_BOOL", *_FEW_BITS) else dtype.itemsize
+    return Element(name, dtype, field, _FEW_BITS.get(name, 8 * dtype.itemsize), plain_size)
 
 
 def data_type_of(dtype: np.dtype[Any]) -> "DataType.ValueType":
