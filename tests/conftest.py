@@ -33,3 +33,8 @@ SLOW = (
 def pytest_itemcollected(item):
     if item.nodeid.removeprefix("tests/").startswith(SLOW):
         item.add_marker(pytest.mark.slow)
+
+
+def pytest_make_parametrize_id(val):
+    """Gzip data holds the time, so the workers would not agree on a name made from it."""
+    return "gzip" if isinstance(val, bytes) and val.startswith(b"\x1f\x8b") else None
