@@ -6,6 +6,7 @@ from typing import Annotated, cast, get_args
 
 import typer
 
+from tfconfig_msgs._support.collector import collector_paused
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat, Plot, TopOrAll, TracePaths, row_limit
 from tfconfig_msgs.cli._files import naming_other_types, require_one_standard_input, require_plot
 from tfconfig_msgs.cli._output import print_csv, print_json, say, warn
@@ -55,6 +56,7 @@ _CHANGE_KEYS = ["name", "kind", "before_us", "after_us", "change_us", "verdict"]
 _PATH_KEYS = ["node", "op", "device", "start_us", "wait_us", "duration_us", "guess"]
 
 
+@collector_paused()
 def steps(
     files: TracePaths,
     by: Annotated[

@@ -7,6 +7,7 @@ from typing import Any
 
 from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.protocols import AnyRunMetadata, AnyStepStats
+from tfconfig_msgs._support.collector import collector_paused
 from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format
@@ -25,6 +26,7 @@ from tfconfig_msgs.steps._step import Step, step_of
 AnyStep = Step | AnyStepStats | AnyRunMetadata
 
 
+@collector_paused()
 def load_steps(paths: Iterable[PathLike], format: Format | None, notes: list[str]) -> list[Step]:
     files: list[TraceFile] = []
     for path in paths:
