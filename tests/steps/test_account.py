@@ -1,17 +1,22 @@
 """Captures with planted causes, and the figures of an independent reference."""
 
+import gc
+import itertools
 import json
 import pickle
 import shutil
 from functools import cache
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support import DATA
 from support.profiles import SHARED_PROFILES, at, host, line, marker, plane, xspace
 from support.traces import CPU, op, step
 from tfconfig_msgs import DecodeError, FormatWarning, steps
 from tfconfig_msgs.steps._internal import models_of, report_of
+from tfconfig_msgs.steps._intervals import Coverage, covered, merged, union
 
 FOLDER = DATA / "account"
 TRUTH = json.loads((FOLDER / "truth.json").read_text())
@@ -221,3 +226,28 @@ def test_a_device_line_that_is_not_understood_is_told(loaded, device):
     loaded(xspace(host(marker(0, 0, 5)), plane(device, *known)))
     with pytest.warns(FormatWarning, match=f"the line `Queue 7` of `{device}` is not understood"):
         loaded(xspace(host(marker(0, 0, 5)), plane(device, line("Queue 7", at("k", 0, 1)))))
+
+
+_EVENTS = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 9))).map(sorted)
+
+
+@given(st.lists(_EVENTS, min_size=1, max_size=3), st.integers(0, 70))
+def test_intervals_agree_with_sets_of_instants(lists, until):
+    instants = {n for own in lists for start, length in own for n in range(start, start + length)}
+    found = union(*map(merged, lists))
+    assert [n for start, end in found for n in range(start, end)] == sorted(instants)
+    assert all(before[1] < after[0] for before, after in itertools.pairwise(found))
+    early = sum(instant < until for instant in instants)
+    assert Coverage(found).until(until) == early
+    assert covered(sorted(itertools.chain(*lists)), until) == early
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_loading_leaves_the_collector_as_it_was(is_enabled):
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        with pytest.raises(OSError):
+            steps.load("absent")
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()

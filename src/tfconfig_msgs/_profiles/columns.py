@@ -5,7 +5,7 @@ So events stay bytes. Those of one name are joined, and parsed as one message wh
 repeated: protobuf then gives each field of them all as a list.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -165,9 +165,9 @@ def by_metadata_id(events: list[bytes]) -> dict[int, list[bytes]]:
 
 
 def _grouped(keys: list[int], events: list[bytes]) -> dict[int, list[bytes]]:
-    groups = defaultdict(list)
-    for key, event in zip(keys, events, strict=True):
-        groups[key].append(event)
+    groups: dict[int, list[bytes]] = defaultdict(list)
+    # Every event of a profile comes through here, so the loop is left to `map`.
+    deque(map(list.append, map(groups.__getitem__, keys), events), maxlen=0)
     return groups
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import add
 
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.steps._intervals import in_order, intersection, merged, union
@@ -51,14 +52,16 @@ class Causes:
     is_session: bool = False
 
     def add(self, step: StepModel) -> None:
-        self.parts = [sum(pair) for pair in zip(self.parts, parts_of(step), strict=True)]
-        self.waited_for.update(step.waited_for)
+        self.parts = list(map(add, self.parts, parts_of(step)))
+        for key, time in step.waited_for.items():
+            self.waited_for[key] += time
         self.is_session |= not step.clock
         if timing := step.timing:
             self.traits |= timing.traits
-            self.compiled.update(timing.compiled)
-            self.host_work.update(timing.host_work)
-            for function, _ in timing.compiled:
+            for name, time in timing.host_work.items():
+                self.host_work[name] += time
+            for (function, is_tracing), count in timing.compiled.items():
+                self.compiled[function, is_tracing] += count
                 self.compiling_steps.setdefault(function, set()).add(self.steps)
         self.steps += 1
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
+from math import inf
 from operator import itemgetter
 from typing import Any
 
@@ -11,7 +12,7 @@ from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.steps._account import Account, Causes, account_of, cause_of_waiting
 from tfconfig_msgs.steps._advice import advice
 from tfconfig_msgs.steps._grouping import Grouping, named
-from tfconfig_msgs.steps._intervals import in_order, merged
+from tfconfig_msgs.steps._intervals import covered, in_order
 from tfconfig_msgs.steps._model import (
     BYTES,
     DURATION,
@@ -127,11 +128,11 @@ def summarize_steps(
         for track in step.tracks:
             by_device[track.device].append(track.events)
             by_name = durations[track.kind, track.device]
-            for event in track.events:
+            for event, name in zip(track.events, map(name_of, track.events), strict=True):
                 duration = event[DURATION]
-                by_name[name_of(event)].append(duration)
+                by_name[name].append(duration)
                 if event[SELF] != duration:
-                    nested[track.kind, track.device, name_of(event)] += duration - event[SELF]
+                    nested[track.kind, track.device, name] += duration - event[SELF]
             if by == "node":
                 _describe_nodes(track, nodes[track.kind, track.device])
         for device, tracks in by_device.items():
@@ -185,12 +186,8 @@ def summarize_steps(
 
 
 def _busy_time(step: StepModel, device: str, events: list[RawEvent]) -> int:
-    intervals = merged(events)
-    if step.clock and "/host:" in device:
-        # A prefetching thread works on into the next step, whose time would then count twice.
-        last = step.origin + step.span
-        return sum(min(end, last) - start for start, end in intervals if start < last)
-    return sum(end - start for start, end in intervals)
+    # A prefetching thread works on into the next step, whose time would then count twice.
+    return covered(events, step.origin + step.span if step.clock and "/host:" in device else inf)
 
 
 def own_peaks(step: StepModel) -> dict[str, int]:

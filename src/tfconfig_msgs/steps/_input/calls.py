@@ -1,7 +1,7 @@
 """The self time of function calls, whose nodes have events too, on any thread or device."""
 
 from tfconfig_msgs.steps._input.nesting import subtract_nested, with_self_time
-from tfconfig_msgs.steps._intervals import Coverage, in_order
+from tfconfig_msgs.steps._intervals import Coverage, in_order, merged
 from tfconfig_msgs.steps._model import DURATION, OP, SELF, START, RawEvent, Track, is_call
 
 
@@ -14,10 +14,9 @@ def subtract_called_nodes(tracks: list[Track]) -> None:
         return
     events = in_order([track.events for track in executors])
     calls = [event for event in events if event[OP] in call_ops]
-    in_calls = Coverage(calls)
-    called = Coverage(
-        event for event in events if event[OP] not in call_ops and in_calls.encloses(*_ends(event))
-    )
+    in_calls = Coverage(merged(calls))
+    nodes = (event for event in events if event[OP] not in call_ops)
+    called = Coverage(merged(node for node in nodes if in_calls.encloses(*_ends(node))))
     calls = [with_self_time(call, call[DURATION] - called.between(*_ends(call))) for call in calls]
     subtract_nested(calls)
     own = {with_self_time(call, 0): call[SELF] for call in calls}

@@ -6,12 +6,13 @@ It goes to the first that holds of compile, input, compute, host (inside a step)
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from operator import itemgetter, sub
 from statistics import median
 
 from tfconfig_msgs._profiles import Marker
 from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._intervals import Coverage, Interval, intersection, merged, union
-from tfconfig_msgs.steps._model import INPUTS, StepModel, Timing
+from tfconfig_msgs.steps._model import INPUTS, START, StepModel, Timing
 
 # A host that is further ahead at its last step than so many steps does not wait for its work.
 _MOST_STEPS_AHEAD = 1.5
@@ -20,13 +21,14 @@ _MOST_STEPS_AHEAD = 1.5
 def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
     activity = profile.activity
     marked = merged((step.origin, step.span) for step in steps)
-    computing = _computing(steps, profile, marked)
-    bounds = [*(step.origin for step in steps), max(end for _, end in marked[-1:] + computing[-1:])]
+    inside, issued = _computing(steps, profile, marked)
+    bounds = [*(step.origin for step in steps), max(end for _, end in marked[-1:] + issued[-1:])]
     # Each of these includes those before it.
     compiling = merged(sorted(one[:2] for one in activity.compilations))
     waiting = union(compiling, merged(sorted(activity.waits)))
-    working = union(waiting, computing)
-    layers = list(map(Coverage.of, [compiling, waiting, working, union(working, marked)]))
+    anywhere = union(waiting, issued)
+    covers = compiling, waiting, union(anywhere, inside), union(anywhere, marked)
+    layers = list(map(Coverage, covers))
 
     traits = set(profile.traits)
     if not profile.markers:
@@ -36,10 +38,11 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
         traits.add("asynchronous")
     shared = frozenset(traits)
     timings = []
-    for step, (start, end) in zip(steps, pairwise(bounds), strict=True):
-        totals = [0, *(layer.between(start, end) for layer in layers), end - start]
-        parts = tuple(total - before for before, total in pairwise(totals))
-        gap = None if step is steps[-1] else max(end - start - step.span, 0)
+    so_far = [*(list(map(layer.until, bounds)) for layer in layers), bounds]
+    by_step = zip(*(map(sub, own[1:], own) for own in so_far), strict=True)
+    for step, totals in zip(steps, by_step, strict=True):
+        parts = tuple(map(sub, totals, (0, *totals)))
+        gap = None if step is steps[-1] else max(totals[-1] - step.span, 0)
         step.timing = Timing(parts, gap, run, shared, {}, {})
         timings.append(step.timing)
 
@@ -58,18 +61,21 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
                 break
 
 
-def _computing(steps: list[StepModel], profile: Profile, marked: list[Interval]) -> list[Interval]:
-    """Inside a step, any work. Outside, only what a step issued, so not validation or saving."""
+def _computing(
+    steps: list[StepModel], profile: Profile, marked: list[Interval]
+) -> tuple[list[Interval], list[Interval]]:
+    """Any work inside the steps, and that which they issued: so not validation or saving."""
     issued = [merged(sorted(profile.activity.issued))]
-    others = list(map(merged, profile.activity.ops))
+    others = list(profile.activity.ops)
     launched = {event[INPUTS] for event in profile.launches.events}
     for step in steps:
         issued += (merged(track.events) for track in step.tracks if "/device:" in track.device)
         for track in step.outside:
             if "/device:" in track.device:  # Work with no launch, such as a TPU's, is issued too.
                 issued.append(merged(e for e in track.events if e[INPUTS] not in launched))
-                others.append(merged(track.events))
-    return union(intersection(union(*others), marked), *issued)
+                others.append(track.events)
+    ops = merged(sorted(chain(*others), key=itemgetter(START)))
+    return intersection(ops, marked), union(*issued)
 
 
 def _innermost(events: list[Marker]) -> Iterator[tuple[int, int, str]]:

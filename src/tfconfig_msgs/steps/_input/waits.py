@@ -9,12 +9,12 @@ from tfconfig_msgs.steps._model import DEVICE_PREFETCH, StepModel
 
 
 def add_input_waits(steps: list[StepModel], profile: Profile) -> None:
-    waiting = Coverage(profile.waits.events)
+    waiting = Coverage(merged(profile.waits.events))
     origins, last = [step.origin for step in steps], max(step.origin + step.span for step in steps)
     # Also those between the steps, as in `for batch in dataset`.
     counted = sorted(w for w in profile.activity.waits if w[0] < last and sum(w) > origins[0])
-    coverage, intervals = Coverage(counted), merged(counted)
-    starts = [start for start, _ in intervals]
+    intervals = merged(counted)
+    coverage, starts = Coverage(intervals), [start for start, _ in intervals]
     waiters = [steps[bisect_left(origins, end) - 1] for _, end in intervals]
     for step in steps:
         step.input_wait = waiting.between(step.origin, step.origin + step.span)

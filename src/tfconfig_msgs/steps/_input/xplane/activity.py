@@ -9,7 +9,7 @@ from tfconfig_msgs._profiles import Marker, outermost
 from tfconfig_msgs.steps._input.nesting import subtract_nested
 from tfconfig_msgs.steps._input.profile import Activity, Compilation, Profile
 from tfconfig_msgs.steps._input.xplane.host import Host, Thread
-from tfconfig_msgs.steps._intervals import Coverage
+from tfconfig_msgs.steps._intervals import Coverage, merged
 from tfconfig_msgs.steps._model import DURATION, NODE, OP, START, RawEvent
 
 _Timed = TypeVar("_Timed", bound=tuple[Any, ...])
@@ -18,7 +18,7 @@ _INFERENCE = re.compile(r"__inference_(.*)_[0-9]+")
 
 def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> None:
     """`steps` has the markers by thread."""
-    in_steps = Coverage(sorted(marker[:2] for own in steps.values() for marker in own))
+    in_steps = Coverage(merged(sorted(marker[:2] for own in steps.values() for marker in own)))
     # JAX dispatches without waiting, so the ops of a function that a step called are that step's.
     called = {
         "jit" + _letters(call.name)
@@ -50,7 +50,7 @@ def _pipeline(thread: Thread, pipeline_ids: set[object]) -> Coverage:
         (start, duration) for start, duration, id in thread.executor_runs if id in pipeline_ids
     ]
     spans += [stage[:2] for stage in thread.work.get("stage", [])]
-    return Coverage(sorted(spans))
+    return Coverage(merged(sorted(spans)))
 
 
 def _finish_work(thread: Thread, pipeline: Coverage, xla_ends: dict[object, int]) -> None:
