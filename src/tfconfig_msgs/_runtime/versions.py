@@ -65,6 +65,11 @@ def unknown_field_reader() -> Callable[[Message], Any]:
     return UnknownFieldSet
 
 
+def may_have_dropped_fields(message: Message, data: bytes) -> bool:
+    """Only upb keeps a map's entry that has unknown fields. The others just come out shorter."""
+    return api_implementation.Type() != "upb" and message.ByteSize() < len(data)
+
+
 def discard_unknown_fields(message: Message) -> None:
     """At any depth. C++ passes over the values of maps."""
     message.DiscardUnknownFields()

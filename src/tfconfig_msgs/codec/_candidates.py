@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime.paths import walk
 from tfconfig_msgs._runtime.unknown import unknown_fields
+from tfconfig_msgs._runtime.versions import may_have_dropped_fields
 from tfconfig_msgs.codec._binary import CONTROL_BYTE
 from tfconfig_msgs.codec._detect import starts_as
 from tfconfig_msgs.codec._errors import DecodeError
@@ -44,7 +45,10 @@ def fits(data: bytes, by_extension: Format | None) -> Iterator[Decoded[Message]]
                 if not starts_as(start, message_type.DESCRIPTOR):
                     continue
             decoded = decode(data, message_type, None, by_extension)
-            if isinstance(decoded.source, bytes) and message_type.__name__ in _ONLY_AS_TEXT:
+            if isinstance(decoded.source, bytes) and (
+                message_type.__name__ in _ONLY_AS_TEXT
+                or may_have_dropped_fields(decoded.message, decoded.source)
+            ):
                 continue
             if decoded.message.ListFields() and not decoded.has_unknown_fields:
                 yield decoded
