@@ -12,6 +12,7 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 ALL_EXTRAS = ".[plot,serving,xla-server]"
 # One Python that every TensorFlow and jax release below has a wheel for.
 PEER_PYTHON = "3.11"
+BY_FILE = "-n", "auto", "--dist", "loadfile"  # The tests of a file share their captures.
 PINS = nox.project.load_toml("protos/wheels.toml")
 PINNED_TENSORFLOW = PINS["core"]["version"]
 
@@ -107,7 +108,7 @@ def tensorflow(session: nox.Session, release: str) -> None:
         session.install(*groups("generate"))  # For the test that vendors one more file from it.
         # It asks for the GPU build of TensorFlow.
         session.install("--no-deps", f"tensorflow-serving-api=={PINS['serving']['version']}")
-    session.run("pytest", "-q", "tests/peers/tensorflow", *session.posargs)
+    session.run("pytest", "-q", *BY_FILE, "tests/peers/tensorflow", *session.posargs)
 
 
 @nox.session(python="3.10", reuse_venv=False)
@@ -124,7 +125,7 @@ def old_tensorflow(session: nox.Session) -> None:
         session.run("python", "-m", "pip", "install", "--quiet", requirement)
         if moved := before - installed():
             session.error(f"installing {requirement} replaced {', '.join(sorted(moved))}")
-    session.run("pytest", "-q", "tests/peers/tensorflow", *session.posargs)
+    session.run("pytest", "-q", *BY_FILE, "tests/peers/tensorflow", *session.posargs)
 
 
 @nox.session(python=PEER_PYTHON)
