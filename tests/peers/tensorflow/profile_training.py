@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 BATCH = 512
-INPUT_SECONDS = 0.6  # Several times the work of a step, even on a busy machine.
+INPUT_SECONDS = 1.5  # Several times the work of a step, even on a busy machine.
 
 
 def model():
