@@ -93,7 +93,7 @@ class Coverage:
     def __init__(self, intervals: list[Interval]) -> None:
         self._intervals = intervals
         self._starts, ends = _bounds(intervals)
-        self._totals = list(accumulate(map(sub, ends, self._starts)))
+        self._totals: list[int] = list(accumulate(map(sub, ends, self._starts)))
 
     def __bool__(self) -> bool:
         return bool(self._intervals)
