@@ -231,8 +231,9 @@ def test_a_device_line_that_is_not_understood_is_told(loaded, device):
 _EVENTS = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 9))).map(sorted)
 
 
-@given(st.lists(_EVENTS, min_size=1, max_size=3), st.integers(0, 70))
-def test_intervals_agree_with_sets_of_instants(lists, until):
+@given(st.lists(_EVENTS, min_size=1, max_size=3), st.integers(0, 70), st.sampled_from([0, 300]))
+def test_intervals_agree_with_sets_of_instants(lists, until, many):
+    lists.append([(3 * n, 1) for n in range(many)])
     instants = {n for own in lists for start, length in own for n in range(start, start + length)}
     found = union(*map(merged, lists))
     assert [n for start, end in found for n in range(start, end)] == sorted(instants)

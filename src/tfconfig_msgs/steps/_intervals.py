@@ -51,10 +51,12 @@ def covered(events: Iterable[RawEvent], until: float) -> int:
 
 
 def union(*lists: list[Interval]) -> list[Interval]:
-    """Each is sorted, without overlaps. The longest is copied in slices, not read one by one."""
+    """Each is sorted, without overlaps. One that is far the longest is copied in slices."""
     *others, longest = sorted(lists, key=len)
     if not any(others):
         return longest
+    if 8 * sum(map(len, others)) > len(longest):
+        return merged((start, end - start) for start, end in sorted(chain(*lists)))
     starts, ends = _bounds(longest)
     found: list[Interval] = []
     position = 0

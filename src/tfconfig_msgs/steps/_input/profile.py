@@ -38,7 +38,8 @@ class Activity:
     # Sorted lists of work that counts only inside a step: a call returns after its ops.
     ops: list[Sequence[tuple[int, ...] | RawEvent]] = field(default_factory=list)
     issued: list[tuple[int, int]] = field(default_factory=list)  # It counts wherever it runs.
-    names: list[Marker] = field(default_factory=list)  # Annotations, functions and eager ops.
+    # Annotations, functions and eager ops.
+    names: list[tuple[int, int, str]] = field(default_factory=list)
 
 
 @dataclass

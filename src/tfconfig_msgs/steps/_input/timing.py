@@ -9,10 +9,9 @@ from itertools import chain, pairwise
 from operator import itemgetter, sub
 from statistics import median
 
-from tfconfig_msgs._profiles import Marker
 from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._intervals import Coverage, Interval, intersection, merged, union
-from tfconfig_msgs.steps._model import INPUTS, START, StepModel, Timing
+from tfconfig_msgs.steps._model import DURATION, INPUTS, START, StepModel, Timing
 
 # A host that is further ahead at its last step than so many steps does not wait for its work.
 _MOST_STEPS_AHEAD = 1.5
@@ -78,15 +77,15 @@ def _computing(
     return intersection(ops, marked), union(*issued)
 
 
-def _innermost(events: list[Marker]) -> Iterator[tuple[int, int, str]]:
+def _innermost(events: list[tuple[int, int, str]]) -> Iterator[tuple[int, int, str]]:
     """Stretches of time, each named by the latest event to have started. Events can cross."""
     if not events:
         return
-    ordered = sorted(events, key=lambda event: (event.start, -event.duration))
+    ordered = sorted(events, key=lambda event: (event[START], -event[DURATION]))
     last_end = max(start + duration for start, duration, _ in events)
     running: list[tuple[int, str]] = []
-    now = ordered[0].start
-    for start, duration, name in chain(ordered, [Marker(last_end, 0, "")]):
+    now = ordered[0][START]
+    for start, duration, name in chain(ordered, [(last_end, 0, "")]):
         while running and now < start:
             end, own = running[-1]
             if end > now:

@@ -120,7 +120,7 @@ def _add_compiling(thread: Thread, activity: Activity) -> None:
     )
 
 
-def _names(threads: list[Thread], with_steps: set[str]) -> list[Marker]:
+def _names(threads: list[Thread], with_steps: set[str]) -> list[tuple[int, int, str]]:
     """What can name the time in which the program's own thread computes nothing."""
     own_names = with_steps or {thread.name for thread in threads if thread.calls or thread.frames}
     own = [thread for thread in threads if thread.name in own_names]
@@ -133,7 +133,7 @@ def _names(threads: list[Thread], with_steps: set[str]) -> list[Marker]:
             events += (one for one in thread.annotations if one[NODE].startswith("NVTX:"))
             # TensorFlow 2.12 puts Python's frames on a line of their own.
             events += thread.frames if thread.is_nameless and not has_frames else []
-    names = [Marker(event[START], event[DURATION], event[OP]) for event in events]
+    names = list(map(itemgetter(START, DURATION, OP), events))
     return names + [call for thread in own for call in thread.calls]
 
 
