@@ -114,10 +114,17 @@ def new_class(descriptor: Any, **members: object) -> type[Message]:
     """The first class of a message type. The caller makes those of its fields' types."""
     members["DESCRIPTOR"] = descriptor
     cls: type[Message] = _metaclass()(descriptor.name, (Message,), members)
+    if descriptor.full_name == "google.protobuf.Any" and api_implementation.Type() == "python":
+        # Its own `==` looks the packed type up in the process-wide pool, and raises for ours.
+        cls.__eq__ = _is_same_any  # type: ignore[method-assign, assignment]
     if not _HAS_ONE_CLASS:
         for enum in descriptor.enum_types:
             setattr(cls, enum.name, enum_wrapper(enum))
     return cls
+
+
+def _is_same_any(own: Any, other: Any) -> bool:
+    return type(other) is type(own) and (own.type_url, own.value) == (other.type_url, other.value)
 
 
 @cache
