@@ -22,7 +22,7 @@ def read(path):
 
 
 def _leaves(path, value):
-    if dataclasses.is_dataclass(value) or hasattr(value, "_fields"):
+    if dataclasses.is_dataclass(value) or (isinstance(value, tuple) and hasattr(value, "_fields")):
         properties = [
             name for name, member in vars(type(value)).items() if type(member) is property
         ]
