@@ -116,7 +116,7 @@ def new_class(descriptor: Any, **members: object) -> type[Message]:
     cls: type[Message] = _metaclass()(descriptor.name, (Message,), members)
     if descriptor.full_name == "google.protobuf.Any" and api_implementation.Type() == "python":
         # Its own `==` looks the packed type up in the process-wide pool, and raises for ours.
-        cls.__eq__ = _is_same_any  # type: ignore[method-assign, assignment]
+        cls.__eq__ = _is_same_any  # type: ignore[method-assign]
     if not _HAS_ONE_CLASS:
         for enum in descriptor.enum_types:
             setattr(cls, enum.name, enum_wrapper(enum))
