@@ -79,7 +79,7 @@ class Comparison:
         """
         if not above >= 0:
             raise ValueError(f"the limit is a fraction from 0 up, such as 0.05, not {above!r}")
-        if (self.low or 0) > 0 and self.change > above:
+        if _median_fails(self, above):
             return "fail"
         if self._total_verdict == "slower" and self.total_change > above:
             return "fail"
@@ -148,7 +148,7 @@ def gate_sentence(comparison: Comparison, above: float) -> str:
     """Why the gate failed, or what to do where it cannot tell."""
     limit, (before, now) = f"{100 * above:g}%", comparison._steps
     if comparison.gate(above) == "fail":
-        is_median = (comparison.low or 0) > 0 and comparison.change > above
+        is_median = _median_fails(comparison, above)
         change = (
             f"{comparison.change:.1%}" if is_median else f"in total {comparison.total_change:.1%}"
         )
@@ -168,6 +168,10 @@ def gate_sentence(comparison: Comparison, above: float) -> str:
         f"the median is {comparison.change:.1%} slower, above {limit}, but within the noise; "
         "profile 30 steps or more on each side, on an idle machine"
     )
+
+
+def _median_fails(comparison: Comparison, above: float) -> bool:
+    return (comparison.low or 0) > 0 and comparison.change > above
 
 
 def _verdict_on_totals(before: list[float], after: list[float]) -> Verdict:
