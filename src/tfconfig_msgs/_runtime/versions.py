@@ -67,9 +67,11 @@ def unknown_field_reader() -> Callable[[Message], Any]:
 
 def may_have_dropped_fields(message: Message, data: bytes) -> bool:
     """Only upb keeps a map's entry that has unknown fields. The others come out at another size."""
+    if api_implementation.Type() == "upb":
+        return False
     types = (field.message_type for field, _ in message.ListFields())
     has_map = any(own and own.GetOptions().map_entry for own in types)
-    return has_map and api_implementation.Type() != "upb" and message.ByteSize() != len(data)
+    return has_map and message.ByteSize() != len(data)
 
 
 def discard_unknown_fields(message: Message) -> None:
