@@ -83,8 +83,9 @@ def contents_of(
         records = (one for batch in verified(contents, False, head) for one in batch.singly())
         message_type = message_type or _named(name, _RECORD_TYPE_BY_NAME)
         return RecordFile(message_type, records) if message_type else _typed(records)
-    message_type = message_type or _one_message(name)
-    if not head and not (message_type and (format_of(name) or _one_message(name))):
+    named = _named(name, _TYPE_BY_NAME)
+    message_type = message_type or named
+    if not head and not (message_type and (format_of(name) or named)):
         return RecordFile(message_type or _named(name, _RECORD_TYPE_BY_NAME), iter([]))
     data = read_rest(contents, head)
     if message_type is None:
@@ -154,10 +155,6 @@ def _typed(records: Iterator[Batch]) -> RecordFile:
 def _raising(error: Exception) -> Iterator[Batch]:
     yield from ()
     raise error
-
-
-def _one_message(name: str) -> type[Message] | None:
-    return _named(name, _TYPE_BY_NAME)
 
 
 def _named(name: str, types: dict[str, str]) -> type[Message] | None:
