@@ -9,6 +9,8 @@ import resource
 import signal
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import tensorflow as tf
@@ -35,7 +37,14 @@ GRAPHS = {"plain": plain, "growing": plain, "reshaped": reshaped, "compiled": co
 
 
 def threads():
-    return len(list(Path("/proc/self/task").iterdir()))
+    """The ids of the other threads, once all sleep: one that is ending is listed for a moment."""
+    while True:
+        ids = {task.name for task in Path("/proc/self/task").iterdir()} - {str(os.getpid())}
+        with suppress(OSError):
+            stats = [Path("/proc/self/task", id, "stat").read_text() for id in ids]
+            if all(stat.rpartition(") ")[2].startswith("S") for stat in stats):
+                return ids
+        time.sleep(0.002)
 
 
 def observe(config, case, sessions):
@@ -52,7 +61,7 @@ def observe(config, case, sessions):
         "ran": True,
         "ops": sorted(node.op for graph in metadata.partition_graphs for node in graph.node),
         "traced": bool(metadata.step_stats.dev_stats),
-        "new_threads": threads() - before,
+        "new_threads": len(threads() - before),
         "cpus": sum(device.device_type == "CPU" for device in session.list_devices()),
     }
 
