@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
+from operator import add, sub
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -150,10 +151,10 @@ class Group:
         # Both ends are rounded, so that what was nested stays nested.
         shift = 1000 * self.origin + 500
         starts = [(offset + shift) // 1000 for offset in offsets]
-        durations = [
-            (offset + length + shift) // 1000 - start
-            for offset, length, start in zip(offsets, lengths, starts, strict=True)
-        ]
+        durations = [length // 1000 for length in lengths]
+        if 1000 * sum(durations) != sum(lengths):  # A host's are whole nanoseconds.
+            ends = [(end + shift) // 1000 for end in map(add, offsets, lengths)]
+            durations = list(map(sub, ends, starts))
         return Events(self.name, starts, durations, stats)
 
 

@@ -13,4 +13,7 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():  # Else the program has frozen objects of its own.
+                gc.freeze()  # Thawed, they count as old, and the next collection passes them over.
+                gc.unfreeze()
             gc.enable()

@@ -8,10 +8,12 @@ from operator import itemgetter, sub
 from tfconfig_msgs.steps._model import DURATION, START, RawEvent
 
 Interval = tuple[int, int]  # Its start and its end.
+Timed = tuple[int, ...] | RawEvent  # It begins with its start and its duration.
+_START, _END = itemgetter(0), itemgetter(1)
 _EARLIEST = -(2**127)
 
 
-def merged(events: Iterable[tuple[int, ...] | RawEvent], gap: int = 0) -> list[tuple[int, int]]:
+def merged(events: Iterable[Timed], gap: int = 0) -> list[Interval]:
     """Merges events, sorted by start, into (start, end) intervals. A pause over `gap` ends one."""
     intervals = []
     iterator = iter(events)
@@ -21,12 +23,13 @@ def merged(events: Iterable[tuple[int, ...] | RawEvent], gap: int = 0) -> list[t
     start, end = first[START], first[START] + first[DURATION]
     for event in iterator:
         time = event[START]
-        if time - end > gap:
+        if time > end and (not gap or time - end > gap):
             intervals.append((start, end))
             start = time
         if (finish := time + event[DURATION]) > end:
             end = finish
-    return [*intervals, (start, end)]
+    intervals.append((start, end))
+    return intervals
 
 
 def in_order(tracks: list[list[RawEvent]]) -> list[RawEvent]:
@@ -55,16 +58,16 @@ def union(*lists: list[Interval]) -> list[Interval]:
     *others, longest = sorted(lists, key=len)
     if not any(others):
         return longest
-    if 8 * sum(map(len, others)) > len(longest):
-        return merged((start, end - start) for start, end in sorted(chain(*lists)))
-    starts, ends = _bounds(longest)
+    if 16 * sum(map(len, others)) > len(longest):
+        return _joined(sorted(chain(*lists), key=_START))
     found: list[Interval] = []
     position = 0
     for start, end in sorted(chain(*others)):
-        first, last = bisect_left(ends, start, position), bisect_right(starts, end, position)
+        first = bisect_left(longest, start, position, key=_END)
+        last = bisect_right(longest, end, first, key=_START)
         found += longest[position:first]
         if first < last:
-            start, end = min(start, starts[first]), max(end, ends[last - 1])
+            start, end = min(start, longest[first][0]), max(end, longest[last - 1][1])
         if found and start <= found[-1][1]:
             earlier = found.pop()
             start, end = earlier[0], max(end, earlier[1])
@@ -73,16 +76,25 @@ def union(*lists: list[Interval]) -> list[Interval]:
     return found + longest[position:]
 
 
-def _bounds(intervals: list[Interval]) -> tuple[list[int], list[int]]:
-    return list(map(itemgetter(0), intervals)), list(map(itemgetter(1), intervals))
+def _joined(intervals: list[Interval]) -> list[Interval]:
+    found = []
+    first, last = intervals[0]
+    for start, end in intervals:
+        if start > last:
+            found.append((first, last))
+            first = start
+        if end > last:
+            last = end
+    found.append((first, last))
+    return found
 
 
 def intersection(first: list[Interval], second: list[Interval]) -> list[Interval]:
     """Both are sorted, and neither has overlaps."""
     found = []
-    starts, ends = _bounds(first)
     for start, end in second:
-        if inside := first[bisect_right(ends, start) : bisect_left(starts, end)]:
+        low, high = bisect_right(first, start, key=_END), bisect_left(first, end, key=_START)
+        if inside := first[low:high]:
             inside[0] = max(inside[0][0], start), inside[0][1]
             inside[-1] = inside[-1][0], min(inside[-1][1], end)
             found += inside
@@ -94,7 +106,7 @@ class Coverage:
 
     def __init__(self, intervals: list[Interval]) -> None:
         self._intervals = intervals
-        self._starts, ends = _bounds(intervals)
+        self._starts, ends = list(map(_START, intervals)), map(_END, intervals)
         self._totals: list[int] = list(accumulate(map(sub, ends, self._starts)))
 
     def __bool__(self) -> bool:

@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from tfconfig_msgs._profiles import Marker
+from tfconfig_msgs.steps._intervals import Timed
 from tfconfig_msgs.steps._model import (
     BYTES,
     DURATION,
@@ -36,7 +37,7 @@ class Activity:
     compilations: list[Compilation] = field(default_factory=list)
     waits: list[tuple[int, int]] = field(default_factory=list)  # For input, by the program itself.
     # Sorted lists of work that counts only inside a step: a call returns after its ops.
-    ops: list[Sequence[tuple[int, ...] | RawEvent]] = field(default_factory=list)
+    ops: list[Sequence[Timed]] = field(default_factory=list)
     issued: list[tuple[int, int]] = field(default_factory=list)  # It counts wherever it runs.
     # Annotations, functions and eager ops.
     names: list[tuple[int, int, str]] = field(default_factory=list)

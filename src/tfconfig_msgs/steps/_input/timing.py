@@ -4,13 +4,14 @@ It goes to the first that holds of compile, input, compute, host (inside a step)
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain, pairwise
 from operator import itemgetter, sub
 from statistics import median
 
 from tfconfig_msgs.steps._input.profile import Profile
-from tfconfig_msgs.steps._intervals import Coverage, Interval, intersection, merged, union
+from tfconfig_msgs.steps._intervals import Coverage, Interval, Timed, intersection, merged, union
 from tfconfig_msgs.steps._model import DURATION, INPUTS, START, StepModel, Timing
 
 # A host that is further ahead at its last step than so many steps does not wait for its work.
@@ -25,9 +26,8 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
     # Each of these includes those before it.
     compiling = merged(sorted(one[:2] for one in activity.compilations))
     waiting = union(compiling, merged(sorted(activity.waits)))
-    anywhere = union(waiting, issued)
-    covers = compiling, waiting, union(anywhere, inside), union(anywhere, marked)
-    layers = list(map(Coverage, covers))
+    working = union(waiting, issued, inside)
+    layers = list(map(Coverage, (compiling, waiting, working, union(working, marked))))
 
     traits = set(profile.traits)
     if not profile.markers:
@@ -64,17 +64,20 @@ def _computing(
     steps: list[StepModel], profile: Profile, marked: list[Interval]
 ) -> tuple[list[Interval], list[Interval]]:
     """Any work inside the steps, and that which they issued: so not validation or saving."""
-    issued = [merged(sorted(profile.activity.issued))]
+    issued: list[Sequence[Timed]] = [profile.activity.issued]
     others = list(profile.activity.ops)
-    launched = {event[INPUTS] for event in profile.launches.events}
+    launched = cache(lambda: {event[INPUTS] for event in profile.launches.events})
     for step in steps:
-        issued += (merged(track.events) for track in step.tracks if "/device:" in track.device)
+        issued += (track.events for track in step.tracks if "/device:" in track.device)
         for track in step.outside:
             if "/device:" in track.device:  # Work with no launch, such as a TPU's, is issued too.
-                issued.append(merged(e for e in track.events if e[INPUTS] not in launched))
+                issued.append([e for e in track.events if e[INPUTS] not in launched()])
                 others.append(track.events)
-    ops = merged(sorted(chain(*others), key=itemgetter(START)))
-    return intersection(ops, marked), union(*issued)
+    return intersection(_covered_by(others), marked), _covered_by(issued)
+
+
+def _covered_by(lists: list[Sequence[Timed]]) -> list[Interval]:
+    return merged(sorted(chain(*lists), key=itemgetter(START)))
 
 
 def _innermost(events: list[tuple[int, int, str]]) -> Iterator[tuple[int, int, str]]:
