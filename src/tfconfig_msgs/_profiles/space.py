@@ -8,8 +8,9 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from tfconfig_msgs._profiles.columns import Group, Stats, by_metadata_id
+from tfconfig_msgs._profiles.columns import Group, by_metadata_id
 from tfconfig_msgs._profiles.limits import require_few_events
+from tfconfig_msgs._profiles.stats import Stats
 from tfconfig_msgs._runtime import wire
 from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
