@@ -252,3 +252,12 @@ def test_loading_leaves_the_collector_as_it_was(is_enabled):
         assert gc.isenabled() == is_enabled
     finally:
         gc.enable()
+
+
+def test_summarizing_leaves_frozen_what_the_program_froze():
+    gc.freeze()
+    try:
+        steps.summarize(*steps.load(DATA / "steps/tf2.22-mlp.pb"))
+        assert gc.get_freeze_count() > 1000
+    finally:
+        gc.unfreeze()

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError
 
-from tfconfig_msgs._profiles.stats import VALUE_FIELDS, Columns, Stats
+from tfconfig_msgs._profiles.stats import SKIPPED_FIELDS, VALUE_FIELDS, Columns, Stats
 from tfconfig_msgs._runtime import wire
 from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
@@ -69,7 +69,7 @@ class Group:
         joined = parsed(_classes()["outline"], _BOUNDARY + _BOUNDARY.join(events))
         if 0 in self.stats.names:  # That id is not written, so it shows in no outline.
             each = [tuple(s.metadata_id for s in parsed(XEvent, one).stats) for one in events]
-            for ids, own in _grouped(each, events).items():
+            for ids, own in grouped(each, events).items():
                 yield own, parsed(_classes()["times"], b"".join(own)), ids
             return
         # Packed, the ids of a million stats are compared without an object for any of them.
@@ -82,7 +82,7 @@ class Group:
             all_ids = joined.last_stats.ids
             yield events, joined, all_ids[1 : len(all_ids) // len(events)]
             return
-        for own in _grouped(packed.split(b"\0")[1:], events).values():
+        for own in grouped(packed.split(b"\0")[1:], events).values():
             yield from self._alike(own)
 
     def _times(self, events: list[bytes], joined: Any) -> tuple[list[bytes], list[int], list[int]]:
@@ -109,14 +109,7 @@ class Group:
         return events, starts, durations
 
 
-def by_metadata_id(events: list[bytes]) -> dict[int, list[bytes]]:
-    ids = parsed(_classes()["ids"], b"".join(events)).metadata_id[:]
-    if len(ids) != len(events):
-        ids = [parsed(XEvent, event).metadata_id for event in events]
-    return _grouped(ids, events)
-
-
-def _grouped(keys: Iterable[_Key], events: list[bytes]) -> dict[_Key, list[bytes]]:
+def grouped(keys: Iterable[_Key], events: list[bytes]) -> dict[_Key, list[bytes]]:
     groups: dict[_Key, list[bytes]] = defaultdict(list)
     # Every event of a profile comes through here, so the loop is left to `map`.
     deque(map(list.append, map(groups.__getitem__, keys), events), maxlen=0)
@@ -125,16 +118,9 @@ def _grouped(keys: Iterable[_Key], events: list[bytes]) -> dict[_Key, list[bytes
 
 @cache
 def _classes() -> dict[str, Any]:
-    skipped = {
-        1: ("last_id", "int64"),
-        2: ("last_offset", "int64"),
-        3: ("last_length", "int64"),
-        4: ("last_stats", "bytes"),
-    }
-    times = skipped | {2: ("offset_ps", "int64"), 3: ("duration_ps", "int64")}
+    times = SKIPPED_FIELDS | {2: ("offset_ps", "int64"), 3: ("duration_ps", "int64")}
     values = {number: (f"last_{name}", kind) for number, (name, kind) in VALUE_FIELDS.items()}
     return {
-        "ids": partial_class(Ids=skipped | {1: ("metadata_id", "int64")}),
         "times": partial_class(Times=times),
         # A message that comes again is merged, so this one gathers the ids of all stats.
         "outline": partial_class(

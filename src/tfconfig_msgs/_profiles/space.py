@@ -1,21 +1,22 @@
 """An XSpace, the `.xplane.pb` of one host, as planes and lines whose events are read on demand."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from tfconfig_msgs._profiles.columns import Group, by_metadata_id
+from tfconfig_msgs._profiles.columns import Group, grouped
 from tfconfig_msgs._profiles.limits import require_few_events
-from tfconfig_msgs._profiles.stats import Stats
+from tfconfig_msgs._profiles.stats import SKIPPED_FIELDS, Stats
 from tfconfig_msgs._runtime import wire
 from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.codec._internal import MALFORMED
-from tfconfig_msgs.pb.xplane_pb2 import XLine, XPlane, XSpace
+from tfconfig_msgs.pb.xplane_pb2 import XEvent, XLine, XPlane, XSpace
 
 DAMAGED = "this profile is cut short or damaged; copy it again, in binary mode"
 _PLANES, _LINES, _EVENTS = 1, 3, 4  # The numbers of those fields.
@@ -36,25 +37,40 @@ class Line:
     display_name: str
     origin: int
     events: Any  # Serialized.
+    span: _Span
     plane: "Plane"
 
-    def groups(self) -> Iterator[Group]:
-        """A name can come several times."""
-        plane = self.plane
-        for start in range(0, len(self.events), _MOST_OF_A_LINE):
-            for id, events in by_metadata_id(self.events[start : start + _MOST_OF_A_LINE]).items():
-                if (described := plane.described(id)) is None:
-                    plane.problems.add("some events have no name in the file, and are left out")
-                    continue
-                for first in range(0, len(events), _MOST_OF_A_NAME):
-                    some = events[first : first + _MOST_OF_A_NAME]
-                    yield Group(*described, some, self.origin, plane.stats, plane.problems)
+    def groups(self, is_wanted: Callable[[str], object] = lambda name: True) -> Iterator[Group]:
+        """Of the names that are wanted. A name can come several times."""
+        plane, all_ids = self.plane, self._metadata_ids()
+        for start in range(0, len(all_ids), _MOST_OF_A_LINE):
+            ids = all_ids[start : start + _MOST_OF_A_LINE]
+            described = {id: plane.described(id) for id in set(ids)}
+            if None in described.values():
+                plane.problems.add("some events have no name in the file, and are left out")
+            wanted = {id: own for id, own in described.items() if own and is_wanted(own[0])}
+            if not wanted:
+                continue
+            events = self.events[start : start + _MOST_OF_A_LINE]
+            if len(wanted) < len(described):
+                are_wanted = list(map(wanted.__contains__, ids))
+                ids, events = compress(ids, are_wanted), list(compress(events, are_wanted))
+            for id, named in grouped(ids, events).items():
+                for first in range(0, len(named), _MOST_OF_A_NAME):
+                    some = named[first : first + _MOST_OF_A_NAME]
+                    yield Group(*wanted[id], some, self.origin, plane.stats, plane.problems)
+
+    def _metadata_ids(self) -> Any:
+        ids = parsed(_ids_class(), self.plane.data[slice(*self.span)]).last_events.ids
+        if len(ids) == len(self.events):
+            return ids
+        return [parsed(XEvent, event).metadata_id for event in self.events]  # A 0 is not written.
 
 
 class Plane:
     def __init__(self, data: bytes, span: _Span, wanted: Collection[str], problems: set[str]):
         rest, self._lines = _without(_LINES, data, span)
-        self._data, self._span = data, span
+        self.data, self._span = data, span
         self.message = parsed(XPlane, rest)  # Without its lines.
         self.name = self.message.name
         self.stats, self.problems = Stats(self.message, wanted), problems
@@ -62,13 +78,14 @@ class Plane:
 
     def lines(self) -> Iterator[Line]:
         for start, end in self._lines:
-            line = parsed(_line_class(), self._data[start:end])
+            line = parsed(_line_class(), self.data[start:end])
             yield Line(
                 line.last_id,
                 line.last_name,
                 line.last_display_name,
                 line.last_origin,
                 line.events,
+                (start, end),
                 self,
             )
 
@@ -82,7 +99,7 @@ class Plane:
 
     def mentions(self, text: bytes) -> bool:
         """A quick way to tell that no name and no stat has that text."""
-        return self._data.find(text, *self._span) >= 0
+        return self.data.find(text, *self._span) >= 0
 
 
 @dataclass
@@ -140,4 +157,12 @@ def _line_class() -> Any:
             numbers["timestamp_ns"]: ("last_origin", "int64"),
             _EVENTS: ("events", "bytes"),
         }
+    )
+
+
+@cache
+def _ids_class() -> Any:
+    """A message that comes again is merged, so this one gathers the ids of all events."""
+    return partial_class(
+        Line={_EVENTS: ("last_events", "Event")}, Event=SKIPPED_FIELDS | {1: ("ids", "int64")}
     )

@@ -12,6 +12,12 @@ from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.pb.xplane_pb2 import XEvent, XPlane, XStat
 
+SKIPPED_FIELDS = {  # Of an event.
+    1: ("last_id", "int64"),
+    2: ("last_offset", "int64"),
+    3: ("last_length", "int64"),
+    4: ("last_stats", "bytes"),
+}
 VALUE_FIELDS = {
     2: ("double_value", "double"),
     3: ("uint64_value", "uint64"),
@@ -97,8 +103,7 @@ class Columns(Mapping[str, list[Any]]):
 
 @cache
 def _stats_class() -> Any:
-    skipped = {1: ("last_id", "int64"), 2: ("last_offset", "int64"), 3: ("last_length", "int64")}
-    return partial_class(Event=skipped | {4: ("stats", "bytes")})
+    return partial_class(Event=SKIPPED_FIELDS | {4: ("stats", "bytes")})
 
 
 @cache

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs._support.collector import collector_paused
 from tfconfig_msgs.steps._account import Account, Causes, account_of, cause_of_waiting
 from tfconfig_msgs.steps._advice import advice
 from tfconfig_msgs.steps._grouping import Grouping, named
@@ -101,6 +102,7 @@ class Summary:
         Summary.__init__(self, **state)  # Older pickles lack the later fields.
 
 
+@collector_paused()
 def summarize_steps(
     steps: Iterable[StepModel], by: Grouping = "op", depth: int = 1, causes: Causes | None = None
 ) -> Summary:

@@ -2,8 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
-from heapq import nlargest
-from itertools import chain
+from heapq import nsmallest
 
 from tfconfig_msgs.steps._account import Causes, account_of, cause_of_waiting, parts_of
 from tfconfig_msgs.steps._comparison import FEWEST_STEPS, compare_steps
@@ -63,7 +62,7 @@ def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
         by=by,
         rows=[_row(row, self_us[row.kind]) for row in _by_self_time(summary)],
         rows_left_out=0,
-        slowest_nodes=_slowest_nodes(steps, self_us) if by == "op" else [],
+        slowest_nodes=_slowest_nodes(steps, summary, self_us) if by == "op" else [],
         peak_bytes=summary.peak_bytes,
         in_use_bytes=summary.in_use_bytes,
         warnings=summary.warnings,
@@ -162,11 +161,12 @@ def _row(row: OpTime, kind_total_us: float) -> Row:
     )
 
 
-def _slowest_nodes(steps: list[StepModel], self_us: dict[Kind, float]) -> list[Row]:
+def _slowest_nodes(steps: list[StepModel], by_op: Summary, self_us: dict[Kind, float]) -> list[Row]:
     """An op says what is slow, and a node's name says in which layer."""
     tracks = [t for step in steps for t in step.tracks if t.kind in ("executor", "kernel")]
-    if self_us["kernel"]:  # The call of a compiled function would outrank its own kernels.
-        tracks = [replace(t, events=[e for e in t.events if not is_call(e[OP])]) for t in tracks]
+    # The call of a compiled function would outrank its own kernels.
+    if self_us["kernel"] and (calls := {row.op for row in by_op.ops if is_call(row.op)}):
+        tracks = [replace(t, events=[e for e in t.events if e[OP] not in calls]) for t in tracks]
     # Whole rows cost far more than self times, so only the slowest nodes get one.
     times: defaultdict[tuple[Kind, str], defaultdict[str, int]]
     times = defaultdict(lambda: defaultdict(int))
@@ -174,8 +174,8 @@ def _slowest_nodes(steps: list[StepModel], self_us: dict[Kind, float]) -> list[R
         by_node = times[track.kind, track.device]
         for event in track.events:
             by_node[event[NODE]] += event[SELF]
-    least = min(nlargest(_SLOWEST_NODES, chain(*map(dict.values, times.values()))), default=0)
-    nodes = {node for own in times.values() for node, time in own.items() if time >= least}
+    ranked = ((-time, node) for own in times.values() for node, time in own.items())
+    nodes = {node for _, node in nsmallest(_SLOWEST_NODES, ranked)}
     slowest = (
         Track(track.device, track.kind, events, track.details)
         for track in tracks

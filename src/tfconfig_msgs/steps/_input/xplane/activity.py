@@ -39,7 +39,9 @@ def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> No
         annotations += thread.annotations + thread.frames + thread.builtins + thread.compilation
     profile.markers += [marker for own in steps.values() for marker in own]
     profile.activity.names += _names(host.threads, set(steps))
-    profile.tracks += host.tracks.finished()
+    tracks = host.tracks.finished()
+    profile.tracks += tracks
+    profile.activity.ops += [track.events for track in tracks if track.kind == "executor"]
     annotations.sort(key=itemgetter(START))
     profile.annotations += host.tracks.with_labels("host", annotations)
 
@@ -85,7 +87,7 @@ def _add_computing(
     # A wait that begins together with a stage is around it, not inside.
     waits = ((start, duration) for start, duration, *_ in thread.waits)
     activity.waits += (wait for wait in waits if not pipeline.encloses(wait[0] - 1, sum(wait)))
-    activity.ops += [thread.work["executor"], _outside(pipeline, thread.work["eager"])]
+    activity.ops.append(_outside(pipeline, thread.work["eager"]))
     modules = {module for _, _, _, module, _ in thread.xla_ops}
     is_called = {module: _letters(module) in called for module in modules}
     own: dict[bool, list[tuple[int, int]]] = {True: activity.issued, False: []}

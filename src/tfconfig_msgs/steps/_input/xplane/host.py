@@ -23,6 +23,7 @@ HOST_STATS = MARKER_STATS | {
     *("hlo_op", "hlo_module", "program_id", "_p", "_c", "allocator_name", "bytes_allocated"),
 }
 _WAITS = "IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute"
+_EXECUTOR_RUN = "ExecutorState::Process"
 _PIPELINE_FUNCTION = "InstantiatedCapturedFunction::"
 # Most events of a host. They are never work, so their stats are not opened.
 _NOISE = re.compile(r"(ExecutorState::|ThreadpoolListener::).*|ExecutorDoneCallback|FunctionRun")
@@ -82,20 +83,25 @@ class Host:
         self.threads = []
         for name, line in threads_of(plane):
             self.threads.append(Thread(name, not line.name))
-            for group in line.groups():
+            for group in line.groups(self._is_wanted):
                 self._read(group, self.threads[-1])
         for thread, events in self._stages:
             self._add_stage(events, thread)
 
+    def _is_wanted(self, name: str) -> bool:
+        return not _NOISE.fullmatch(name) or (
+            name == _EXECUTOR_RUN and self._has_pipeline_functions
+        )
+
     def _read(self, group: Group, thread: Thread) -> None:
         name = group.name
-        if name == "ExecutorState::Process" and self._has_pipeline_functions:
+        if name == _EXECUTOR_RUN:
             for events in group.with_stats():
                 runs = zip(events.starts, events.durations, events.column("id"), strict=True)
                 thread.executor_runs += runs
         elif name == "EagerKernelExecute" and self._has_tracing:
             thread.dispatches += group.without_stats().starts
-        elif _NOISE.fullmatch(name) or (_EAGER_NOISE.fullmatch(name) and not group.first_stats()):
+        elif _EAGER_NOISE.fullmatch(name) and not group.first_stats():
             return  # With stats it is a user's.
         elif name.startswith("$"):
             frame = _FRAME.fullmatch(name)
