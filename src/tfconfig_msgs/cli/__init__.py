@@ -1,5 +1,6 @@
 """The `tfmsgs` command. It parses arguments and prints; the work is done by the other parts."""
 
+import gc
 import sys
 
 from tfconfig_msgs.cli import _process
@@ -11,6 +12,7 @@ def main() -> None:
     """Runs the command with the process's arguments, and exits."""
     _process.exit_at_once_on_signals()
     _process.prepare_streams()
+    gc.set_threshold(100_000)  # Importing makes many objects, and no garbage.
     from tfconfig_msgs._support.extras import require
 
     try:
@@ -24,4 +26,5 @@ def main() -> None:
     status = run()
     _process.exit_at_once_on_signals()
     _process.finish_streams()
+    gc.freeze()  # Or Python would search all objects for garbage before it exits.
     sys.exit(status)
