@@ -20,6 +20,7 @@ from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.pb.xplane_pb2 import XEvent
 
 _Key = TypeVar("_Key", bound=Hashable)
+_Event = TypeVar("_Event")
 # Stands before each event: a stat whose id is 0, which no writer spells out.
 _BOUNDARY = wire.delimited(4, b"\x08\x00")
 
@@ -109,8 +110,8 @@ class Group:
         return events, starts, durations
 
 
-def grouped(keys: Iterable[_Key], events: list[bytes]) -> dict[_Key, list[bytes]]:
-    groups: dict[_Key, list[bytes]] = defaultdict(list)
+def grouped(keys: Iterable[_Key], events: Iterable[_Event]) -> dict[_Key, list[_Event]]:
+    groups: dict[_Key, list[_Event]] = defaultdict(list)
     # Every event of a profile comes through here, so the loop is left to `map`.
     deque(map(list.append, map(groups.__getitem__, keys), events), maxlen=0)
     return groups

@@ -54,7 +54,7 @@ class Line:
             events = self.events[start : start + _MOST_OF_A_LINE]
             if len(wanted) < len(described):
                 are_wanted = list(map(wanted.__contains__, ids))
-                ids, events = compress(ids, are_wanted), list(compress(events, are_wanted))
+                ids, events = compress(ids, are_wanted), compress(events, are_wanted)
             for id, named in grouped(ids, events).items():
                 for first in range(0, len(named), _MOST_OF_A_NAME):
                     some = named[first : first + _MOST_OF_A_NAME]

@@ -10,7 +10,7 @@ from tfconfig_msgs.steps._model import DURATION, START, RawEvent
 Interval = tuple[int, int]  # Its start and its end.
 Timed = tuple[int, ...] | RawEvent  # It begins with its start and its duration.
 _START, _END = itemgetter(0), itemgetter(1)
-_EARLIEST = -(2**127)
+_EARLIEST, _LATEST = -(2**127), 2**127
 
 
 def merged(events: Iterable[Timed], gap: int = 0) -> list[Interval]:
@@ -38,7 +38,7 @@ def in_order(tracks: list[list[RawEvent]]) -> list[RawEvent]:
     return sorted(chain(*tracks), key=itemgetter(START))
 
 
-def covered(events: Iterable[RawEvent], until: float) -> int:
+def covered(events: Iterable[RawEvent], until: int = _LATEST) -> int:
     """The time that events, sorted by start, cover before `until`."""
     total, reach = 0, _EARLIEST
     for event in events:
@@ -47,7 +47,7 @@ def covered(events: Iterable[RawEvent], until: float) -> int:
             if start > reach:
                 reach = start
             if end > until:
-                return total + max(int(until) - reach, 0)
+                return total + max(until - reach, 0)
             total += end - reach
             reach = end
     return total

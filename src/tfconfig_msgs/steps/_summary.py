@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
-from math import inf
 from operator import itemgetter
 from typing import Any
 
@@ -112,7 +111,7 @@ def summarize_steps(
     nodes: defaultdict[tuple[Kind, str], dict[str, tuple[str, str]]] = defaultdict(dict)
     durations: defaultdict[tuple[Kind, str], defaultdict[str, list[int]]]
     durations = defaultdict(lambda: defaultdict(list))
-    nested: Counter[tuple[Kind, str, str]] = Counter()
+    nested: defaultdict[tuple[Kind, str, str], int] = defaultdict(int)
     busy: Counter[str] = Counter()
     outside: Counter[Kind] = Counter()
     peaks: dict[str, int] = {}
@@ -130,11 +129,11 @@ def summarize_steps(
         for track in step.tracks:
             by_device[track.device].append(track.events)
             by_name = durations[track.kind, track.device]
-            for event, name in zip(track.events, map(name_of, track.events), strict=True):
+            for event in track.events:
                 duration = event[DURATION]
-                by_name[name].append(duration)
+                by_name[name_of(event)].append(duration)
                 if event[SELF] != duration:
-                    nested[track.kind, track.device, name] += duration - event[SELF]
+                    nested[track.kind, track.device, name_of(event)] += duration - event[SELF]
             if by == "node":
                 _describe_nodes(track, nodes[track.kind, track.device])
         for device, tracks in by_device.items():
@@ -189,7 +188,9 @@ def summarize_steps(
 
 def _busy_time(step: StepModel, device: str, events: list[RawEvent]) -> int:
     # A prefetching thread works on into the next step, whose time would then count twice.
-    return covered(events, step.origin + step.span if step.clock and "/host:" in device else inf)
+    if step.clock and "/host:" in device:
+        return covered(events, step.origin + step.span)
+    return covered(events)
 
 
 def own_peaks(step: StepModel) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
+from operator import itemgetter, le
 from typing import NamedTuple
 
 from tfconfig_msgs._profiles import Marker
@@ -83,7 +83,7 @@ def split(profile: Profile, clock: Clock) -> list[StepModel]:
             yield segments[index - 1], slice(position, end)
             position = end
 
-    launched_at = {event[INPUTS]: event[START] for event in profile.launches.events}
+    launched_at = dict(map(itemgetter(INPUTS, START), profile.launches.events))
     for track in profile.tracks:
         events, times = _by_issue(track, launched_at)
         for (_, step, is_inside), run in runs(times):
@@ -97,7 +97,7 @@ def split(profile: Profile, clock: Clock) -> list[StepModel]:
             own = Track(track.device, track.kind, track.events[run], track.details)
             (step.context if is_context else step.annotations).append(own)
     for allocator, samples in profile.levels.items():
-        for segment, run in runs([sample[TIME] for sample in samples]):
+        for segment, run in runs(list(map(itemgetter(TIME), samples))):
             segment.step.levels.setdefault(allocator, []).extend(samples[run])
     for step in steps:
         step.in_use = {name: max(map(itemgetter(BYTES), own)) for name, own in step.levels.items()}
@@ -130,8 +130,11 @@ def _segments(steps: list[StepModel]) -> list[_Segment]:
 
 def _by_issue(track: Track, launched_at: dict[str, int]) -> tuple[list[RawEvent], list[int]]:
     """The events in the order in which they were started or launched, and those times."""
+    starts = map(itemgetter(START), track.events)
     if not launched_at or track.kind not in ("kernel", "copy"):
-        return track.events, [event[START] for event in track.events]
-    times = [launched_at.get(event[INPUTS], event[START]) for event in track.events]
+        return track.events, list(starts)
+    times = list(map(launched_at.get, map(itemgetter(INPUTS), track.events), starts))
+    if all(map(le, times, times[1:])):  # As on a single stream.
+        return track.events, times
     order = sorted(range(len(times)), key=times.__getitem__)
     return [track.events[position] for position in order], sorted(times)

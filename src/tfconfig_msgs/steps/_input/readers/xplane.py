@@ -12,7 +12,8 @@ from tfconfig_msgs.steps._input.xplane.activity import add_host
 from tfconfig_msgs.steps._input.xplane.devices import DEVICE_STATS, read_gpu, read_tpu
 from tfconfig_msgs.steps._input.xplane.host import HOST_STATS, Host
 from tfconfig_msgs.steps._input.xplane.names import Programs
-from tfconfig_msgs.steps._model import INPUTS, START, TIME
+from tfconfig_msgs.steps._input.xplane.tracks import Launched
+from tfconfig_msgs.steps._model import START, TIME
 
 _NO_WORK = (
     "this profile holds no op and no step; run the model between the profiler's start and stop, "
@@ -39,6 +40,7 @@ def read(source: Source) -> Profile | None:
 
 def _read_planes(space: Space, profile: Profile) -> None:
     programs, hosts = Programs(), []
+    launched: Launched = {}
     for plane in space.planes:
         if plane.name == "/host:metadata":
             programs.add(plane)
@@ -48,14 +50,13 @@ def _read_planes(space: Space, profile: Profile) -> None:
         elif plane.name.startswith("/host:"):
             hosts.append(plane)
         elif plane.name.startswith("/device:GPU:"):
-            profile.tracks += read_gpu(plane)
+            profile.tracks += read_gpu(plane, launched)
         elif plane.name.startswith("/device:TPU:"):
             profile.tracks += read_tpu(plane)
         elif any(line.events for line in plane.lines()):
             space.problems.add(f"{quoted(plane.name)} is no CPU, GPU or TPU, and is left out")
 
-    launched = {event[INPUTS] for track in profile.tracks for event in track.events}
-    read = [Host(plane, programs, profile) for plane in hosts]
+    read = [Host(plane, programs, launched, profile) for plane in hosts]
     # Steps that one plane numbers make the calls of another no steps.
     best = min((host.markers.rank() for host in read), default=0)
     for plane, host in zip(hosts, read, strict=True):
@@ -64,8 +65,6 @@ def _read_planes(space: Space, profile: Profile) -> None:
         # The releases that state no epoch write no event for XLA's compilation either.
         if host.calls_xla and not profile.epoch:
             profile.traits.add("hides compilation")
-    # Other calls of the driver, such as a synchronization, have an id too.
-    profile.launches.events = [e for e in profile.launches.events if e[INPUTS] in launched]
     for track in profile.waits, profile.launches:
         track.events.sort(key=itemgetter(START))
     for samples in profile.levels.values():

@@ -9,9 +9,9 @@ from tfconfig_msgs._support.wording import quoted, shortened
 from tfconfig_msgs.steps._input.nesting import subtract_nested
 from tfconfig_msgs.steps._input.xplane.names import hlo_names, node_and_op
 from tfconfig_msgs.steps._input.xplane.tracks import (
+    Launched,
     Tracks,
     Work,
-    launch_ids,
     raw_events,
     threads_of,
 )
@@ -34,13 +34,13 @@ _NO_WORK = frozenset(
 _DERIVED_IDS = range(0xDEADBEEF, 0xDEADBEEF + 1000)
 
 
-def read_gpu(plane: Plane) -> list[Track]:
+def read_gpu(plane: Plane, launched: Launched) -> list[Track]:
     tracks = Tracks(plane.name)
     for thread, line in _working(plane, _GPU_WORK):
         work: Work = defaultdict(list)
         for group in line.groups():
             for events in group.with_stats():
-                _add_gpu_work(events, thread, work, tracks)
+                _add_gpu_work(events, thread, work, tracks, launched)
         for own in work.values():  # Kernels can overlap a little, but do not nest.
             own.sort(key=itemgetter(START))
         tracks.add(work)
@@ -72,7 +72,9 @@ def _working(plane: Plane, names: tuple[str, ...]) -> Iterator[tuple[str, Line]]
             )
 
 
-def _add_gpu_work(events: Events, thread: str, work: Work, tracks: Tracks) -> None:
+def _add_gpu_work(
+    events: Events, thread: str, work: Work, tracks: Tracks, launched: Launched
+) -> None:
     name, stats = events.name, events.stats
     is_copy = "memcpy_details" in stats or _INTELS_COPY in stats
     is_kernel = "kernel_details" in stats and not is_copy  # Otherwise it is a memset.
@@ -91,12 +93,15 @@ def _add_gpu_work(events: Events, thread: str, work: Work, tracks: Tracks) -> No
     labels = (
         map(tracks.label, events.column("memcpy_details", name)) if is_copy else tracks.label(name)
     )
+    ids = events.column("correlation_id", "")
+    launches = list(map(str, ids))
+    launched.update(zip(ids, launches, strict=True))
     work["copy" if is_copy else "kernel"] += raw_events(
         events,
         thread,
         map(itemgetter(0), names),
         map(itemgetter(1), names) if is_kernel else name,
-        launch_ids(events),
+        launches,
         labels,
     )
 

@@ -3,16 +3,17 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import compress, repeat
 from operator import itemgetter
 from typing import Any
 
-from tfconfig_msgs._profiles import MARKER_STATS, Events, Group, Marker, Markers, Plane
+from tfconfig_msgs._profiles import MARKER_STATS, Events, Group, Marker, Markers, Plane, grouped
 from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._input.xplane.names import Programs, node_and_op
 from tfconfig_msgs.steps._input.xplane.tracks import (
+    Launched,
     Tracks,
     Work,
-    launch_ids,
     raw_events,
     threads_of,
 )
@@ -67,12 +68,14 @@ class Thread:
 
 
 class Host:
-    def __init__(self, plane: Plane, programs: Programs, profile: Profile) -> None:
+    def __init__(
+        self, plane: Plane, programs: Programs, launched: Launched, profile: Profile
+    ) -> None:
         self.tracks, self.markers = Tracks(plane.name), Markers()
         self.pipeline_ids: set[object] = set()
         self.xla_ends: dict[object, int] = {}
         self.calls_xla = False
-        self._programs, self._profile = programs, profile
+        self._programs, self._launched, self._profile = programs, launched, profile
         # Common events that matter only in some profiles are skipped in the others.
         self._has_pipeline_functions = plane.mentions(_PIPELINE_FUNCTION.encode())
         self._has_tracing = plane.mentions(b"traced-")
@@ -138,9 +141,7 @@ class Host:
         elif name.startswith(_PIPELINE_FUNCTION):
             self.pipeline_ids.update(events.column("id"))
         elif "correlation_id" in stats and "step_num" not in stats:
-            # It can bear the name and the stats of its kernel.
-            launches = raw_events(events, thread.name, name, "launch", launch_ids(events))
-            self._profile.launches.events += launches
+            self._add_launches(events, thread)  # One can bear the name and the stats of its kernel.
         elif self.markers.add(events, thread.name):
             self._add_marker(events, thread)
         elif "hlo_op" in stats:
@@ -164,6 +165,12 @@ class Host:
             thread.compilation += raw_events(events, thread.name, name, name, "", label)
         elif name.startswith("NVTX:") or not _RUNTIME.fullmatch(name):
             self._add_annotation(events, thread)
+
+    def _add_launches(self, events: Events, thread: Thread) -> None:
+        """Other calls of the driver, such as a synchronization, have an id too."""
+        ids = list(map(self._launched.get, events.stats["correlation_id"], repeat("")))
+        launches = raw_events(events, thread.name, events.name, "launch", ids)
+        self._profile.launches.events += compress(launches, ids)
 
     def _add_marker(self, events: Events, thread: Thread) -> None:
         name = events.name
@@ -211,10 +218,13 @@ class Host:
         thread.work["stage"] += raw_events(events, thread.name, events.name, op, "", labels)
 
     def _add_levels(self, events: Events) -> None:
-        columns = (events.stats.get(name, []) for name in ("allocator_name", "bytes_allocated"))
-        for start, allocator, size in zip(events.starts, *columns, strict=False):
-            sample = start, size if isinstance(size, int) else 0
-            self._profile.levels.setdefault(str(allocator), []).append(sample)
+        allocators, sizes = map(events.stats.get, ("allocator_name", "bytes_allocated"))
+        if not (allocators and sizes):
+            return
+        if set(map(type, sizes)) != {int}:
+            sizes = [size if isinstance(size, int) else 0 for size in sizes]
+        for allocator, own in grouped(allocators, zip(events.starts, sizes, strict=True)).items():
+            self._profile.levels.setdefault(str(allocator), []).extend(own)
 
 
 def _times(events: Events) -> "zip[tuple[int, int]]":

@@ -9,6 +9,7 @@ from tfconfig_msgs.steps._input.threads import thread_labels
 from tfconfig_msgs.steps._intervals import in_order
 from tfconfig_msgs.steps._model import Kind, RawEvent, Track
 
+Launched = dict[object, str]  # The ids that join work on a device to its launch, and their text.
 Work = defaultdict[Kind, list[RawEvent]]  # Of one line.
 
 
@@ -57,7 +58,3 @@ def raw_events(
     labels = repeat(label) if isinstance(label, int) else label
     times = events.starts, events.durations, events.durations
     return list(zip(*times, node, op, launch, repeat(thread), labels, strict=False))
-
-
-def launch_ids(events: Events) -> list[str]:
-    return list(map(str, events.column("correlation_id", "")))
