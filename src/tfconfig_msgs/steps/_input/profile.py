@@ -130,10 +130,9 @@ def _segments(steps: list[StepModel]) -> list[_Segment]:
 
 def _by_issue(track: Track, launched_at: dict[str, int]) -> tuple[list[RawEvent], list[int]]:
     """The events in the order in which they were started or launched, and those times."""
-    starts = map(itemgetter(START), track.events)
     if not launched_at or track.kind not in ("kernel", "copy"):
-        return track.events, list(starts)
-    times = list(map(launched_at.get, map(itemgetter(INPUTS), track.events), starts))
+        return track.events, list(map(itemgetter(START), track.events))
+    times = [launched_at.get(event[INPUTS], event[START]) for event in track.events]
     if all(map(le, times, times[1:])):  # As on a single stream.
         return track.events, times
     order = sorted(range(len(times)), key=times.__getitem__)
