@@ -31,10 +31,11 @@ def to_numpy(tensor: AnyTensorProto, *, max_bytes: int = 2**31) -> NDArray[Any]:
     """
     message = tensor if type(tensor) is TensorProto else require_type(tensor, TensorProto)
     element = element_of(message.dtype)
-    dimensions, content = message.tensor_shape.dim, message.tensor_content
-    if not dimensions and len(content) == element.plain_size <= max_bytes:
-        return np.ndarray((), element.dtype, bytearray(content))  # An event file has millions.
-    shape = _shape(dimensions) if dimensions else []
+    content = message.tensor_content
+    # An event file has millions of scalars, and the shape's size costs less than its `dim`.
+    if len(content) == element.plain_size <= max_bytes and not message.tensor_shape.ByteSize():
+        return np.ndarray((), element.dtype, bytearray(content))
+    shape = _shape(message.tensor_shape.dim)
     count = math.prod(shape)
     size = count * element.dtype.itemsize
     if size > max_bytes:
@@ -86,7 +87,7 @@ def _shape(dimensions: Any) -> list[int]:
     if len(dimensions) > _MOST_DIMENSIONS:
         raise DecodeError(f"the tensor has {len(dimensions)} dimensions, more than NumPy allows")
     shape = [dimension.size for dimension in dimensions]
-    if min(shape) < 0:
+    if min(shape, default=0) < 0:
         raise DecodeError(f"the shape {shape} is not fully known, so the tensor has no array")
     return shape
 
