@@ -10,6 +10,8 @@ LOGS = DATA / "memory"
 TRUTH = json.loads((LOGS / "memory-log-truth.json").read_text())
 KERAS_TRUTH = json.loads((LOGS / "keras/truth.json").read_text())
 OOM_TRUTH = json.loads((LOGS / "oom/truth.json").read_text())
+TEXTS = LOGS / "texts"
+TEXT_TRUTH = json.loads((TEXTS / "truth.json").read_text())
 MIB = 2**20
 
 
