@@ -180,8 +180,8 @@ def dumps_and_records(data):
     for failure in memory.failures(io.BytesIO(data)):
         json.dumps(asdict(failure), allow_nan=False)
         assert min(failure.requested_bytes or 0, failure.in_use_bytes or 0) >= 0
-        assert bool(failure.cause) == bool(failure.advice)
-        if failure.cause and failure.allocator != "cpu":
+        assert failure.advice
+        if failure.cause and "_bfc" in (failure.allocator or ""):
             assert None not in (failure.requested_bytes, failure.limit_bytes)
 
 
@@ -266,6 +266,7 @@ SEEDS = {
     ],
     dumps_and_records: [
         *((_LOGS / f"oom_{name}.log").read_bytes() for name in ("usage_report", "dump_bytes")),
+        *(path.read_bytes() for path in sorted(_LOGS.parent.glob("texts/*.txt")) if path.stat().st_size < 1500),
         b"Detected at node 'a' XlaRuntimeError: Out of memory allocating 9 bytes.\nOOM when allocating tensor with shape[4,1] and type float on d by allocator m [Op:A]\n[[{{node b}}]]\n"
         b"Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.0KiB (rounded to 1024) from the lower end requested by op A\n2.0KiB in use in bin. 1B client-requested in use\nNext region of size 4096\n"
         b"rounded request 1.0KiB, total free in pool 0B, largest free chunk usable by lower end 0B, unallocated bytes 0B, pool size 4.0KiB, pool limit 4.0KiB\nLimit: 4.0KiB\nInUse: 4.0KiB\n",

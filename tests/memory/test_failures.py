@@ -83,7 +83,7 @@ def test_a_paste_gives_the_same(name, paste):
 def test_a_head_gives_the_request_and_no_cause(name):
     (failure,) = failures(lines_of(name, "ran out of memory", "Bin (4096)"))
     assert figures(failure) == (None, 16 * MIB, None, None)
-    assert (failure.missing, failure.advice) == (["the chunks", "the statistics"], [])
+    assert failure.missing == ["the chunks", "the statistics"]
 
 
 @pytest.mark.parametrize("name", FRAGMENTED)

@@ -29,10 +29,7 @@ _TOTALS = [
     "steps",
 ]
 
-_NOT_READ = (
-    "A TPU's errors and CUDA_ERROR_OUT_OF_MEMORY are not read, and a message that says "
-    '"this is not a failure" is harmless'
-)
+_HARMLESS = 'A message that says "this is not a failure" is harmless'
 
 HELP = """Find the peak of a memory log, what grows, and why memory ran out.
 
@@ -64,7 +61,7 @@ def memory(
         profile, failures = analysis.profile, analysis.failures
         if not analysis.has_records and not failures:
             with naming_other_types([log]):
-                raise ValueError(f"there is no out-of-memory text, and {NO_RECORDS}. {_NOT_READ}")
+                raise ValueError(f"there is no out-of-memory text, and {NO_RECORDS}. {_HARMLESS}")
         if allocator is not None:
             profile, failures = _only(allocator, profile, failures)
         warn(note for note in profile.warnings if as_json or note not in profile.caveats)

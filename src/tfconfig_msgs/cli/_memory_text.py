@@ -46,11 +46,17 @@ def _print_failure(failure: Failure, top: int) -> bool:
         return ("about " if field in failure.rounded else "") + byte_size(getattr(failure, field))
 
     request = "memory" if failure.requested_bytes is None else size("requested_bytes")
+    shape = "" if failure.shape is None else f" for {_shape(failure.shape)}"
     source = f" from {failure.allocator}" if failure.allocator else ""
-    say_wrapped(
-        f"Out of memory at line {failure.line:,}: "
-        f"{failure.op or 'an op'} failed to get {request}{source}"
-    )
+    if failure.cause == "not memory":
+        say_wrapped(f"Resource exhausted at line {failure.line:,}: {failure.op or 'an op'} failed")
+    else:
+        who = failure.op or "the program"
+        say_wrapped(
+            f"Out of memory at line {failure.line:,}: {who} failed to get {request}{shape}{source}"
+        )
+    if failure.program_bytes is not None:
+        say_wrapped(f"One call of the program needs {size('program_bytes')} at once.")
     known = [field for field in _FIGURES if getattr(failure, field) is not None]
     if known:
         say_wrapped("Pool: " + ", ".join(f"{_FIGURES[field]} {size(field)}" for field in known))

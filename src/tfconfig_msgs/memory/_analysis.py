@@ -49,7 +49,7 @@ class Analysis:
         self._replay = Replay(len(self._numbers), scanner.calls)
         self._by_kernel: dict[int, dict[str, int]] = {}  # By the failure's index.
 
-        dumps = join(scanner.phrase_finder.phrases)
+        dumps = join(scanner.phrase_finder.finish())
         self._replay.run(self._batches(), self._stops_at(dumps))
         self.call_starts = self._replay.call_starts
         self.failures = [

@@ -1,80 +1,229 @@
-"""What can help, for one cause on one kind of allocator."""
+"""What can help, one declaration each, the likeliest first."""
 
-import re
+from collections.abc import Callable
+from typing import NamedTuple
 
-from tfconfig_msgs.memory._oom.causes import Cause, is_due_to_padding
-from tfconfig_msgs.memory._oom.dumps import Dump
-from tfconfig_msgs.memory._oom.pool import Pool
+from tfconfig_msgs._support.units import byte_size
+from tfconfig_msgs._support.wording import shortened
+from tfconfig_msgs.memory._oom.cases import Case
+
+
+class _Advice(NamedTuple):
+    applies: Callable[[Case], object]
+    text: str  # It can have the fields of `_fields`.
+
 
 _EXPERIMENTAL = "--set gpu_options.experimental"
-_GENERAL: dict[Cause, str] = {
-    "too large": "Make this tensor smaller, as with a smaller batch. Freeing others cannot help.",
-    "full": "Hold less at once, as with a smaller batch, or let go of tensors that are kept.",
-    "fragmented": "Ask for less in one piece, as with a smaller batch.",
-    "refused": "Ask for less, or see what else holds the memory, and whether the process is "
-    "capped. A higher limit of the allocator cannot help.",
-}
-_RAISE_LIMIT = {
-    "gpu": "If the limit is below the GPU's memory, raise it: "
-    "--set gpu_options.per_process_gpu_memory_fraction=0.95, or the memory_limit_mb of a virtual "
-    "device.",
-    "jax": "If the limit is below the GPU's memory, raise XLA_CLIENT_MEM_FRACTION from its 0.75. "
-    "In older releases it is XLA_PYTHON_CLIENT_MEM_FRACTION.",
-    "gpu_host_bfc": "This is pinned host memory. Raise its limit: "
-    f"{_EXPERIMENTAL}.gpu_host_mem_limit_in_mb=MIB, or TF_GPU_HOST_MEM_LIMIT_IN_MB.",
-    "bfc_cpu_allocator_for_gpu": "Raise the limit with TF_CPU_BFC_MEM_LIMIT_IN_MB.",
-    "mklcpu": "If TF_MKL_ALLOC_MAX_BYTES is set, raise it.",
-}
-_SHARE_THE_GPU = {
-    "gpu": "If another TensorFlow process uses this GPU, make that one take less: "
-    "--set gpu_options.allow_growth=true in its config.",
-    "jax": "If another JAX process uses this GPU, run that one with "
-    "XLA_PYTHON_CLIENT_PREALLOCATE=false.",
-}
-_ONE_REGION = {
-    "gpu": "The pool grew in regions, which never merge. Take it in one piece: "
-    "--set gpu_options.allow_growth=false, and unset TF_FORCE_GPU_ALLOW_GROWTH.",
-    "jax": "The pool grew in regions, which never merge. Take it in one piece: leave "
-    "XLA_PYTHON_CLIENT_PREALLOCATE at true.",
-}
-_ONE_REGION_BY_HAND = (
-    "The pool grew in regions, which never merge. Make and free one large tensor at the start, so "
-    "that it is taken in one piece."
-)
-_ANOTHER_ALLOCATOR = (
-    f"With CUDA 11.2 or later, try its own allocator: {_EXPERIMENTAL}.use_cuda_malloc_async=true, "
-    "or TF_GPU_ALLOCATOR=cuda_malloc_async."
-)
-_SPLIT_CHUNKS = (
-    f"Have chunks split more readily: {_EXPERIMENTAL}.internal_fragmentation_fraction=0.001."
+_REGIONS = "The pool grew in regions, which never merge."
+_TEMPORARIES = (
+    "Shrink the program's temporaries: a smaller batch or sequence, or recomputation "
+    "({recomputation})."
 )
 
+_ADVICE = [
+    # The program's own size is not the trouble.
+    _Advice(lambda c: c.dump.has("disk"), "Free some space on the disk, or write elsewhere."),
+    _Advice(
+        lambda c: c.dump.has("files"),
+        "Close files that are done with, open fewer at once, or raise `ulimit -n`.",
+    ),
+    _Advice(
+        lambda c: c.dump.has("checkpoint"),
+        "See whether the disk is full, or the process has too many open files (`ulimit -n`).",
+    ),
+    _Advice(
+        lambda c: c.dump.has("tpu scratch"),
+        "Make the blocks of the kernel that the error names smaller. The model's size is not "
+        "the cause.",
+    ),
+    _Advice(
+        lambda c: c.tiny_limit and not c.is_absurd,
+        "A limit of {tiny_limit} is small for this GPU: another process held it when this one "
+        "started, or a cap is set. Look with nvidia-smi.",
+    ),
+    _Advice(
+        lambda c: c.place == "gpu" and (c.cause == "refused" or c.dump.has("region refused")),
+        "See with nvidia-smi which other process holds the GPU, and end it or use another GPU. A "
+        "higher limit cannot help.",
+    ),
+    _Advice(
+        lambda c: c.cause == "refused" and c.on_bfc_gpu("tensorflow"),
+        "To share the GPU, let each TensorFlow process take only what it needs: "
+        "--set gpu_options.allow_growth=true, or TF_FORCE_GPU_ALLOW_GROWTH=true.",
+    ),
+    _Advice(
+        lambda c: c.cause == "refused" and c.on_bfc_gpu("jax"),
+        "To share the GPU, run each JAX process with XLA_PYTHON_CLIENT_PREALLOCATE=false.",
+    ),
+    _Advice(
+        lambda c: c.place == "pinned" and (c.cause == "refused" or c.dump.has("pinned refused")),
+        "The host's RAM is short. Close other programs, prefetch less, and keep large arrays out "
+        "of the graph. No limit of the GPU has to do with it.",
+    ),
+    _Advice(
+        lambda c: c.cause == "refused" and c.place in ("cpu", None) and not c.is_absurd,
+        "See what else holds the memory, and whether the process is capped, as in a container. A "
+        "higher limit of the allocator cannot help.",
+    ),
+    _Advice(
+        lambda c: c.is_program_small,
+        "This program needs only {program}, so something else holds the memory: arrays that are "
+        "kept, or another process.",
+    ),
+    _Advice(
+        lambda c: c.cause == "fragmented" and c.on_bfc_gpu("tensorflow") and c.pool.regions[1:],
+        f"{_REGIONS} Have TensorFlow take it in one piece: --set gpu_options.allow_growth=false, "
+        "and unset TF_FORCE_GPU_ALLOW_GROWTH.",
+    ),
+    _Advice(
+        lambda c: c.cause == "fragmented" and c.on_bfc_gpu("jax") and c.pool.regions[1:],
+        f"{_REGIONS} Have JAX take it in one piece: leave XLA_PYTHON_CLIENT_PREALLOCATE at true.",
+    ),
+    _Advice(
+        lambda c: c.cause == "fragmented" and c.place != "gpu" and c.is_beyond_regions,
+        f"{_REGIONS} Make and free one large tensor at the start, so that it is taken in one "
+        "piece.",
+    ),
+    # What to shrink.
+    _Advice(
+        lambda c: c.subject == "slot",
+        "This is an optimizer's slot, of which Adam has two for each weight. Use an optimizer with "
+        "fewer, such as SGD or Adafactor, or a smaller model. A smaller batch cannot help.",
+    ),
+    _Advice(
+        lambda c: c.subject == "weight",
+        "This is a weight, so a smaller batch cannot help. Shrink the layer: pool before Flatten, "
+        "or use fewer units or a smaller vocabulary.",
+    ),
+    _Advice(
+        lambda c: c.subject == "weight, perhaps",
+        "This op usually fills a new weight. If so, a smaller batch cannot help: shrink the layer, "
+        "as by pooling before Flatten, or with fewer units or a smaller vocabulary.",
+    ),
+    _Advice(
+        lambda c: c.subject == "update",
+        "This op updates a weight, and its tensor has that weight's size whatever the batch. "
+        "Shrink the layer, or use an optimizer with fewer slots.",
+    ),
+    _Advice(
+        lambda c: c.subject == "array",
+        "A whole array is being copied, as `fit` and `predict` do whatever the batch's size. Feed "
+        "batches from a generator or from tf.data, and call `from_tensor_slices` under "
+        '`tf.device("CPU")`.',
+    ),
+    _Advice(
+        lambda c: c.subject == "absurd",
+        "No device holds this much, so no setting helps. Check the shapes: [n, 1] - [n] "
+        "broadcasts to [n, n], and a whole data set must go in as batches.",
+    ),
+    _Advice(
+        lambda c: c.subject == "transfer",
+        "There was no room for a tensor that was being copied to the device. If it is the input, "
+        "use a smaller batch or smaller examples.",
+    ),
+    _Advice(
+        lambda c: c.subject == "one example",
+        "The first dimension is 1 already. Use smaller inputs (crop or tile them), a smaller "
+        "model, or 16-bit floats.",
+    ),
+    _Advice(
+        lambda c: c.subject == "tensor" and c.dump.shape,
+        "If the first dimension, {first_dimension}, is the batch, a smaller batch cuts this tensor "
+        "in proportion. If not, use smaller inputs, fewer channels or units, or 16-bit floats.",
+    ),
+    _Advice(
+        lambda c: c.subject == "tensor" and not c.dump.shape,
+        "Ask for less: a smaller batch, smaller inputs, or 16-bit floats.",
+    ),
+    _Advice(
+        lambda c: c.subject == "program" and not c.is_program_small and not c.is_mostly_arguments,
+        _TEMPORARIES,
+    ),
+    _Advice(
+        lambda c: c.subject == "program" and not c.is_program_small,
+        "Shrink its parameters and outputs: 16-bit floats, {sharding}.",
+    ),
+    _Advice(
+        lambda c: c.subject == "program" and not c.is_program_small and c.is_mostly_arguments,
+        _TEMPORARIES,
+    ),
+    _Advice(
+        lambda c: c.dump.has("largest buffer") and not c.is_program_small,
+        "Its largest buffer is {largest_buffer}.",
+    ),
+    _Advice(
+        lambda c: c.has_tpu_padding,
+        "Much of it is padding. Make the last dimensions multiples of 128.",
+    ),
+    _Advice(
+        lambda c: c.can_freeing_help and not c.is_program_small,
+        "Let go of tensors that are kept, such as an earlier model or the results of past steps.",
+    ),
+    # More room.
+    _Advice(
+        lambda c: (
+            c.wants_room
+            and c.cause is None
+            and c.place == "gpu"
+            and not c.tiny_limit
+            and not c.dump.has("region refused")
+        ),
+        "See with nvidia-smi whether another process holds part of the GPU.",
+    ),
+    _Advice(
+        lambda c: c.wants_room and c.on_bfc_gpu("tensorflow"),
+        "If TensorFlow was given a per_process_gpu_memory_fraction or a memory_limit_mb, remove "
+        "it: by default it takes nearly all that is free.",
+    ),
+    _Advice(
+        lambda c: c.wants_room and (c.on_bfc_gpu("jax") or (c.place, c.framework) == (None, "jax")),
+        "JAX takes 75% of a GPU. XLA_CLIENT_MEM_FRACTION raises that; in older releases it is "
+        "XLA_PYTHON_CLIENT_MEM_FRACTION.",
+    ),
+    _Advice(
+        lambda c: c.wants_room and c.cause and c.dump.allocator == "gpu_host_bfc",
+        "This is pinned host memory. Raise its limit: "
+        f"{_EXPERIMENTAL}.gpu_host_mem_limit_in_mb=MIB, or TF_GPU_HOST_MEM_LIMIT_IN_MB.",
+    ),
+    _Advice(
+        lambda c: c.wants_room and c.dump.allocator == "bfc_cpu_allocator_for_gpu",
+        "If the machine has the RAM, raise the limit with TF_CPU_BFC_MEM_LIMIT_IN_MB.",
+    ),
+    _Advice(
+        lambda c: c.wants_room and c.dump.allocator == "mklcpu",
+        "If TF_MKL_ALLOC_MAX_BYTES is set, raise it.",
+    ),
+    _Advice(
+        lambda c: c.cause == "fragmented" and c.on_bfc_gpu("tensorflow"),
+        "With CUDA 11.2 or later, have TensorFlow try CUDA's own allocator: "
+        f"{_EXPERIMENTAL}.use_cuda_malloc_async=true, or TF_GPU_ALLOCATOR=cuda_malloc_async.",
+    ),
+    _Advice(
+        lambda c: c.is_due_to_padding and c.on_bfc_gpu("tensorflow"),
+        "Have TensorFlow split chunks more readily: "
+        f"{_EXPERIMENTAL}.internal_fragmentation_fraction=0.001.",
+    ),
+]
 
-def advise(cause: Cause | None, dump: Dump, pool: Pool) -> list[str]:
-    if cause is None:
-        return []
-    family = _family(dump)
-    advice: list[str | None] = [_GENERAL[cause]]
-    if cause == "refused":
-        advice.append(_SHARE_THE_GPU.get(family))
-    elif cause == "fragmented":
-        if family in _ONE_REGION and len(pool.regions) > 1:
-            advice.append(_ONE_REGION[family])
-        elif pool.has_all_chunks and pool.regions and dump.request:
-            advice.append(_ONE_REGION_BY_HAND if dump.request.low > max(pool.regions) else None)
-        if family == "gpu":
-            advice.append(_ANOTHER_ALLOCATOR)
-    else:
-        advice.append(_RAISE_LIMIT.get(family))
-        if cause == "full" and family == "gpu" and is_due_to_padding(dump.request, pool):
-            advice.append(_SPLIT_CHUNKS)
-    return list(filter(None, advice))
+
+def advise(case: Case) -> list[str]:
+    fields = _fields(case)
+    return [advice.text.format_map(fields) for advice in _ADVICE if advice.applies(case)]
 
 
-def _family(dump: Dump) -> str:
-    """`gpu` or `jax`, which name their allocators alike, or else the allocator's name."""
-    if not re.fullmatch("GPU_[0-9]+_bfc", dump.allocator or ""):
-        return dump.allocator or ""
-    head = dump.values("head")
-    names_no_op = head is not None and head[4].endswith("requested by op") and dump.op is None
-    return "jax" if dump.is_jax or names_no_op else "gpu"
+def _fields(case: Case) -> dict[str, object]:
+    dump = case.dump
+    name = shortened(dump.text("largest buffer", "name"), 200)
+    recomputation = {"jax": "jax.checkpoint", "tensorflow": "tf.recompute_grad"}
+    return {
+        "tiny_limit": byte_size(case.tiny_limit or 0),
+        "program": case.program,
+        "first_dimension": dump.shape and dump.shape[0],
+        "recomputation": recomputation.get(case.framework or "")
+        or " or ".join(recomputation.values()),
+        "sharding": "or sharding"
+        if case.framework == "tensorflow"
+        else "sharding, or JAX's donate_argnums",
+        "largest_buffer": f"{dump.text('largest buffer', 'type')}, {dump.size('largest buffer')}"
+        + (f", of {name}" if name else ""),
+    }

@@ -1,19 +1,15 @@
-"""Joins phrases into one `Dump` for each failed allocation, however often it was printed."""
+"""Joins phrases into one `Dump` for each failure, however often it was printed."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
 
-from tfconfig_msgs.memory._oom.phrases import Kind, Phrase, Values
-from tfconfig_msgs.memory._oom.sizes import Size, exact, parse_size
+from tfconfig_msgs.memory._oom.forms import FORMS, HEADS, RANKS
+from tfconfig_msgs.memory._oom.ordering import INTERLEAVED, in_order
+from tfconfig_msgs.memory._oom.phrases import Phrase
+from tfconfig_msgs.memory._oom.sizes import Size, aligned, exact, is_same_request, parse_size
 
-# The parts of a BFC dump, as it prints them. One that comes out of turn begins the next dump.
-_ORDER: list[Kind] = [
-    "head", "bin", "wanted", "chunk", "by_size", "group", "total", "pool", "summary", "limit",
-    "in_use", "largest", "old_head",
-]  # fmt: skip
-_RANKS = {kind: rank for rank, kind in enumerate(_ORDER)}
 # By the C++ names that the exception has. The size of a string's object depends on the release.
 _ITEM_SIZES = {
     name: size
@@ -26,8 +22,15 @@ _ITEM_SIZES = {
     }.items()
     for name in names.split()
 }
-_ALIGNMENT = 256  # BFC rounds each request up to this.
-_NEAR = 6  # An exception names its node within so many lines.
+_NEAR = 8  # An exception names its node within so many lines.
+_USUAL_ALLOCATORS = [
+    "GPU_0_bfc",
+    "gpu_host_bfc",
+    "gpu_async_0",
+    "bfc_cpu_allocator_for_gpu",
+    "mklcpu",
+    "cpu",
+]
 
 
 @dataclass
@@ -35,156 +38,195 @@ class Dump:
     """All that a log says of one failure. `parts` are those of the allocator's own dump."""
 
     line: int
-    parts: dict[Kind, Phrase] = field(default_factory=dict)
+    parts: dict[str, Phrase] = field(default_factory=dict)
+    others: dict[str, Phrase] = field(default_factory=dict)  # The first of each kind.
     allocator: str | None = None
     op: str | None = None
     request: Size | None = None
-    has_exception: bool = False
-    is_jax: bool = False
+    shape: tuple[int, ...] | None = None
     by_node: Counter[str] = field(default_factory=Counter)
     other_nodes_bytes: int = 0
 
-    def values(self, kind: Kind) -> Values | None:
-        return self.parts[kind].values if kind in self.parts else None
+    def has(self, *kinds: str) -> bool:
+        return any(kind in self.parts or kind in self.others for kind in kinds)
 
-    def rows(self, kind: Kind) -> Counter[Values]:
+    def text(self, kind: str, group: str) -> str:
+        phrase = self.parts.get(kind) or self.others.get(kind)
+        return phrase.values[group] if phrase else ""
+
+    def size(self, kind: str, group: str = "size") -> Size | None:
+        return parse_size(text) if (text := self.text(kind, group)) else None
+
+    def rows(self, kind: str) -> Counter[tuple[str, ...]]:
         return self.parts[kind].rows if kind in self.parts else Counter()
+
+    def is_allocation(self) -> bool:
+        """Whether an allocator's dump can go with it."""
+        roles = {FORMS[kind].role for kind in self.others if kind in FORMS}
+        return "other error" not in roles
+
+    def is_pinned(self) -> bool:
+        return (self.allocator or "").endswith("_host_bfc")
 
 
 def join(phrases: list[Phrase]) -> list[Dump]:
-    if _is_newest_first(phrases):
-        phrases = sorted(phrases, key=lambda phrase: -phrase.line)
+    phrases = in_order(phrases)
     joiner = _Joiner()
     for index, phrase in enumerate(phrases):
-        joiner.add(phrase, phrases[max(index - 1, 0)], phrases[index + 1 : index + 3])
-    # A lone `Limit: 10` is some other program's.
-    return [dump for dump in joiner.dumps if dump.parts.keys() not in ({"limit"}, {"in_use"})]
-
-
-def _is_newest_first(phrases: list[Phrase]) -> bool:
-    """Colab shows its log that way."""
-    parts = [phrase for phrase in phrases if phrase.kind in _RANKS]
-    turns = Counter(
-        _RANKS[first.kind] > _RANKS[second.kind]
-        for first, second in pairwise(parts)
-        if first.kind != second.kind and first.line != second.line
-    )
-    return turns[True] > max(turns[False], 1)
+        joiner.add(phrase, phrases[index + 1 : index + 3])
+    return joiner.finish()
 
 
 class _Joiner:
     def __init__(self) -> None:
-        self.dumps: list[Dump] = []
+        self._dumps: list[Dump] = []
         self._open: Dump | None = None  # The allocator's dump that is being read.
-        self._blamed: Dump | None = None  # That of the last exception.
+        self._blamed: Dump | None = None  # That of the last error.
         self._by_request: dict[int, Dump] = {}
+        self._before: dict[str, Phrase] = {}
+        self._setup: dict[tuple[str, str], Phrase] = {}  # By kind, and by the number of a GPU.
+        self._refusals: dict[str, Phrase] = {}  # Those that no failure has followed yet.
 
-    def add(self, phrase: Phrase, previous: Phrase, following: list[Phrase]) -> None:
-        if phrase.kind in _RANKS:
-            self._add_part(phrase)
-        elif phrase.kind in ("tensor", "xla", "sizeless"):
-            self._add_exception(phrase, previous, following)
-        elif phrase.kind == "usage":
+    def add(self, phrase: Phrase, following: list[Phrase]) -> None:
+        kind = phrase.kind
+        role = FORMS[kind].role if kind in FORMS else None
+        if kind == INTERLEAVED:
+            is_after_head = self._open is not None and self._open.line == phrase.line
+            dump = self._open if self._open and is_after_head else self._new(phrase.line)
+            dump.others[kind], self._open = phrase, None
+        elif kind == "traceback":
+            self._before.clear()
+        elif kind == "usage":
             self._add_usage(phrase, following)
+        elif role == "part":
+            self._add_part(phrase)
+        elif role in ("error", "other error"):
+            self._add_error(phrase, following)
+        elif role == "refusal":
+            self._refusals.setdefault(kind, phrase)
+        elif role == "before":
+            self._before[kind] = phrase
+        elif role == "setup":
+            self._setup[kind, phrase.values.get("number", "")] = phrase
+        elif role == "after" and self._blamed:
+            self._blamed.others.setdefault(kind, phrase)
+
+    def finish(self) -> list[Dump]:
+        """The allocator retries with less and less, so all refusals of one kind are one event."""
+        for kind, phrase in self._refusals.items():
+            if not any(dump.has(kind, "context") for dump in self._dumps):
+                self._new(phrase.line).others[kind] = phrase
+        return self._dumps
 
     def _new(self, line: int) -> Dump:
-        self.dumps.append(Dump(line))
-        return self.dumps[-1]
+        self._dumps.append(Dump(line))
+        return self._dumps[-1]
 
     def _add_part(self, phrase: Phrase) -> None:
         dump, kind = self._open, phrase.kind
         if dump and kind == next(reversed(dump.parts)) and phrase.rows:
             dump.parts[kind].rows.update(phrase.rows)  # Another thread wrote into the list.
             return
-        request = _request_in(phrase)
         if (
             dump is None
-            or _RANKS[kind] <= _RANKS[next(reversed(dump.parts))]
-            or (request and dump.request and not _is_same_request(request, dump.request))
+            or kind in HEADS
+            or RANKS[kind] <= RANKS[next(reversed(dump.parts))]
+            or not _fits(dump, phrase, None)
         ):
             dump = self._open = self._new(phrase.line)
         dump.parts[kind] = phrase
-        self._note_request(dump, request)
-        if kind == "head":
-            jax_path, dump.allocator, _, _, _, op = phrase.values
-            dump.op, dump.is_jax = op or None, bool(jax_path)
+        self._describe(dump, phrase)
 
-    def _note_request(self, dump: Dump, request: Size | None) -> None:
-        if request and not (dump.request and dump.request.is_exact):
+    def _add_error(self, phrase: Phrase, following: list[Phrase]) -> None:
+        node, eager_op = self._op_near(phrase, following)
+        if FORMS[phrase.kind].role == "error":
+            request = _request(phrase)
+            same_size = self._by_request.get(aligned(request.value)) if request else None
+            candidates = filter(None, [*self._dumps[-1:], same_size])
+            fitting = [
+                one for one in candidates if one.is_allocation() and _fits(one, phrase, node)
+            ]
+        else:
+            fitting = [one for one in self._dumps[-1:] if _repeats(one, phrase)]
+        dump = self._blamed = fitting[0] if fitting else self._new(phrase.line)
+        dump.others = self._before | {phrase.kind: phrase} | dump.others
+        self._before.clear()
+        dump.op = dump.op or node
+        self._describe(dump, phrase)
+        dump.op = dump.op or eager_op
+
+    def _describe(self, dump: Dump, phrase: Phrase) -> None:
+        if (request := _request(phrase)) and not (dump.request and dump.request.is_exact):
             dump.request = request
-            self._by_request[_aligned(request.value)] = dump
+            self._by_request[aligned(request.value)] = dump
+        dump.allocator = dump.allocator or _allocator(phrase)
+        dump.op = dump.op or phrase.values.get("op") or None
+        dump.shape = _shape(phrase) if dump.shape is None else dump.shape
+        if not dump.is_allocation():
+            return
+        gpu = re.fullmatch("(?:GPU|gpu_async)_([0-9]+)(?:_bfc)?", dump.allocator or "")
+        for key in ("rematerialization", ""), ("device", gpu[1] if gpu else ""):
+            if key in self._setup:
+                dump.others.setdefault(key[0], self._setup[key])
+        kind = "pinned refused" if dump.is_pinned() else "region refused"
+        if kind in self._refusals and "cpu" not in (dump.allocator or ""):
+            dump.others.setdefault(kind, self._refusals.pop(kind))
 
-    def _add_exception(self, phrase: Phrase, previous: Phrase, following: list[Phrase]) -> None:
-        request, allocator = _exception(phrase)
-        node, eager_op = _op_near(phrase, previous, following)
-        candidates = [
-            *self.dumps[-1:],
-            self._by_request.get(_aligned(request.value)) if request else None,
-        ]
-        fitting = (dump for dump in candidates if dump and _fits(dump, request, allocator, node))
-        dump = self._blamed = next(fitting, None) or self._new(phrase.line)
-        self._note_request(dump, request)
-        dump.allocator = dump.allocator or allocator
-        dump.op = dump.op or node or eager_op
-        dump.has_exception = True
-        dump.is_jax |= previous.kind == "jax" and previous.line == phrase.line
+    def _op_near(self, error: Phrase, following: list[Phrase]) -> tuple[str | None, str | None]:
+        """The exception's node, and the eager op or function that it names."""
+        node = self._before["detected"].values["op"] if "detected" in self._before else None
+        if following and abs(following[0].line - error.line) <= _NEAR:
+            if following[0].kind == "node":
+                return following[0].values["op"], None
+            if following[0].kind == "eager op":
+                return node, following[0].values["op"]
+        return node, None
 
     def _add_usage(self, phrase: Phrase, following: list[Phrase]) -> None:
-        (allocator,) = phrase.values
         dump = self._blamed or self._open
-        if dump is None or dump.allocator not in (None, allocator):
+        if dump is None or not _fits(dump, phrase, None):
             dump = self._blamed = self._new(phrase.line)
-        dump.allocator = allocator
+        dump.allocator = dump.allocator or _allocator(phrase)
         if dump.by_node:  # The report is printed with each copy of the exception.
             return
         for part in following:
             if part.kind == "user":
                 for (size, node), count in part.rows.items():
                     dump.by_node[node] += parse_size(size).value * count
-            elif part.kind == "other_users":
-                dump.other_nodes_bytes = parse_size(part.values[1]).value
+            elif part.kind == "other users":
+                dump.other_nodes_bytes = parse_size(part.values["size"]).value
             else:
                 break
 
 
-def _request_in(part: Phrase) -> Size | None:
-    if part.kind == "head":
-        _, _, rounded, aligned, _, _ = part.values
-        return parse_size(aligned or rounded)
-    return parse_size(part.values[0]) if part.kind in ("wanted", "summary", "old_head") else None
+def _request(phrase: Phrase) -> Size | None:
+    if text := phrase.values.get("exact") or phrase.values.get("request"):
+        return parse_size(text)
+    shape, item_size = _shape(phrase), _ITEM_SIZES.get(phrase.values.get("dtype", ""))
+    if shape is None or item_size is None or math.prod(shape) >= 2**63:
+        return None
+    return exact(math.prod(shape) * item_size)
 
 
-def _exception(phrase: Phrase) -> tuple[Size | None, str | None]:
-    """The request and the allocator."""
-    if phrase.kind == "sizeless":
-        return None, None
-    if phrase.kind == "xla":
-        size, exact_size, allocator = phrase.values
-        return parse_size(exact_size or size), allocator.rstrip(".") or None
-    shape, dtype, allocator = phrase.values
+def _shape(phrase: Phrase) -> tuple[int, ...] | None:
+    if "shape" not in phrase.values:
+        return None
     # A blank within a number is where the line was wrapped.
-    elements = math.prod(map(int, shape.replace(" ", "").replace(",", " ").split()))
-    size_is_known = dtype in _ITEM_SIZES and elements < 2**63
-    request = exact(elements * _ITEM_SIZES[dtype]) if size_is_known else None
-    return request, allocator.rstrip(".") or None
+    return tuple(map(int, "".join(phrase.values["shape"].split()).replace(",", " ").split()))
 
 
-def _op_near(
-    exception: Phrase, previous: Phrase, following: list[Phrase]
-) -> tuple[str | None, str | None]:
-    """The exception's node, and the eager op or function that it names."""
-    node = previous.values[0] if previous.kind == "detected" else None
-    if following and abs(following[0].line - exception.line) <= _NEAR:
-        if following[0].kind == "node":
-            return following[0].values[0], None
-        if following[0].kind == "eager_op":
-            return node, following[0].values[0]
-    return node, None
+def _allocator(phrase: Phrase) -> str | None:
+    """None for the mere start of a usual name."""
+    name = phrase.values.get("allocator", "").rstrip(".")
+    start = re.sub("[0-9]+", "0", name)
+    is_cut = any(usual.startswith(start) and usual != start for usual in _USUAL_ALLOCATORS)
+    return None if is_cut and phrase.kind not in HEADS else name
 
 
-def _fits(dump: Dump, request: Size | None, allocator: str | None, node: str | None) -> bool:
-    """Whether an exception can be about this failure."""
-    if request and dump.request and not _is_same_request(request, dump.request):
+def _fits(dump: Dump, phrase: Phrase, node: str | None) -> bool:
+    """Whether a phrase can be about this failure."""
+    request, allocator = _request(phrase), _allocator(phrase)
+    if request and dump.request and not is_same_request(request, dump.request):
         return False
     if allocator and dump.allocator and allocator != dump.allocator:
         return False
@@ -192,9 +234,9 @@ def _fits(dump: Dump, request: Size | None, allocator: str | None, node: str | N
     return bool(dump.parts) or not node or dump.op in (None, node)
 
 
-def _is_same_request(one: Size, other: Size) -> bool:
-    return _aligned(one.low) <= _aligned(other.high) and _aligned(other.low) <= _aligned(one.high)
-
-
-def _aligned(size: int) -> int:
-    return size + -size % _ALIGNMENT
+def _repeats(dump: Dump, phrase: Phrase) -> bool:
+    """A copy that was cut lacks some of the values."""
+    earlier = dump.others.get(phrase.kind)
+    return earlier is not None and all(
+        value in ("", earlier.values[name]) for name, value in phrase.values.items()
+    )

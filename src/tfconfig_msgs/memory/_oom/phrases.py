@@ -1,137 +1,155 @@
-"""Finds the phrases of out-of-memory texts in a log, whatever prefix or spacing a paste has."""
+"""Finds the forms in a log, whatever prefix, spacing or wrapping a paste has."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal, cast
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
 
-from tfconfig_msgs.memory._oom.sizes import SIZE
+from tfconfig_msgs.memory._oom.forms import FORMS
+from tfconfig_msgs.memory._oom.wrapping import Line, starts_a_line, unwrappings
 
-Kind = Literal[
-    "head", "bin", "wanted", "region", "chunk", "by_size", "group", "total", "pool", "summary",
-    "limit", "in_use", "largest", "old_head", "tensor", "xla", "sizeless", "detected", "node",
-    "eager_op", "usage", "user", "other_users", "jax", "harmless",
-]  # fmt: skip
-Values = tuple[str, ...]  # A pattern's groups. Those that did not match are empty.
-
-_SIZE = f"({SIZE})"
-_COUNT = "([0-9]{1,19})(?![0-9])"
-_NAME = r"([\w.-]{1,100})"
-_NODE = r"""([^ "'|{}\[\]\\]{1,2000})"""
-_PATTERNS: dict[Kind, str] = {
-    "head": r"(external/(?:tsl|xla)/\S{1,100} )?"  # Only JAX is built under these paths.
-    rf"Allocator \({_NAME}\) ran out of memory trying to allocate {_SIZE}"
-    rf"(?: \(rounded to {_COUNT}\)(?: from the \w{{5}} end)?( ?requested by op(?: {_NODE})?)?)?",
-    "harmless": "this is not a failure",
-    "bin": rf"{_SIZE} in use in bin\. {_SIZE} client-requested in use",
-    "wanted": f"Bin for {_SIZE} was",
-    "region": f"Next region of size {_COUNT}",
-    "chunk": rf"(InUse|Chunk|Free) at \w{{1,20}} (?:next [0-9]{{1,20}} )?of size {_COUNT}",
-    "by_size": "Summary of in-use Chunks by size",
-    "group": f"{_COUNT} Chunks of size {_COUNT} totalling",
-    "total": f"Sum Total of in-use chunks: {_SIZE}",
-    "pool": f"(?:total_region_allocated_bytes_|Total bytes in pool): {_COUNT} "
-    f"memory_limit_: {_COUNT} available",
-    "summary": f"rounded request {_SIZE}, total free in pool {SIZE}, largest free chunk "
-    rf"usable by \w{{5}} end {_SIZE}, unallocated bytes {_SIZE}, pool size {_SIZE}, "
-    f"pool limit {_SIZE}",
-    # Other programs print such words too, but seldom with nothing after the number.
-    "limit": rf'Limit: {_SIZE}(?=$|"| \|| InUse)',
-    "in_use": f"InUse: {_SIZE}",
-    "largest": f"LargestFreeBlock: {_SIZE}",
-    "old_head": rf"Ran out of memory trying to allocate {_SIZE}\. See logs",
-    "tensor": r"OOM when allocating tensor (?:with shape ?|of shape )\[([0-9, ]{0,600})\]"
-    rf"(?: and type (\w{{1,30}}))?(?: on \S{{1,300}} by allocator {_NAME})?",
-    "xla": "(?:Out of memory (?:while trying to allocate|allocating)|Failed to allocate request "
-    rf"for) {_SIZE}(?: \({_COUNT}B\))?(?: with allocator {_NAME})?",
-    "sizeless": r'failed to allocate memory(?=$|"| \[)|Dst tensor is not initialized',
-    "detected": f"Detected at node '?{_NODE}",
-    "node": rf"\[\[(?:\{{\{{node|node|Node:) {_NODE}",
-    "eager_op": rf"\[Op:{_NODE}\]",
-    "usage": rf"Current usage from device: \S{{1,300}} allocator: {_NAME}",
-    "user": f"((?=[0-9.]{{1,22}}(?:[KMGTPE]i)?B){SIZE}) from {_NODE}",
-    "other_users": f"Remaining {_COUNT} nodes with {_SIZE}",
-    "jax": "(?:Xla|Jax)RuntimeError",
-}
-_PHRASE = re.compile(
-    r"(?<!\w)(?:" + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()) + ")"
-)
-# Every phrase has one of these words. Looking for them is much faster.
-_has_keyword = re.compile(
-    rb"memory|failure|Bin|region|Chunk|chunk|InUse|Free|Limit|OOM|request|Dst|node|Node|Op:|usage"
-    rb"|from|RuntimeError"
-).search
-_TENSOR = re.compile(_PATTERNS["tensor"])
-_GOES_ON = re.compile(r"(?: and(?: type)?| on(?: \S+(?: by(?: allocator)?)?)?)?")
-_LONGEST_EXCEPTION = 400  # Characters.
-_COLOR = re.compile(r"\x1b\[[0-9;]{0,20}m")
-_GROUP_COUNTS = {kind: re.compile(pattern).groups for kind, pattern in _PATTERNS.items()}
-# A dump has thousands of these. Their order says nothing, so a run of them is only counted.
-_LISTS: dict[Kind, Kind] = {
-    "bin": "bin",
-    "region": "chunk",
-    "chunk": "chunk",
-    "group": "group",
-    "user": "user",
-}
+_BLOCK_LINES, _BLOCK_BYTES = 4096, 1 << 20  # So much is searched at a time.
+_REACH = 6  # A wrapped phrase lies within so many lines of its keyword.
+_FEWEST_JOINS = 3  # Fewer lines of one width show no wrapping, unless joining them mends a phrase.
+_LONGEST_PREFIX = 500
+_KEYWORDS = "|".join(dict.fromkeys(form.keyword for form in FORMS.values()))
+_DECORATION = re.compile(r"\x1b\[[0-9;]{0,20}m|\r+$|^(?:[>#|] ?)+|^\ufeff", re.MULTILINE)
+_GOES_ON = "\n;"  # Stands for text that follows, so that a number before it is whole.
 
 
 @dataclass(slots=True)
 class Phrase:
-    """One phrase with its `values`, or a run of like lines with a count of each one's values."""
+    """One form with its groups, or a run of like lines with a count of each one's groups.
 
-    kind: Kind
+    `thread` and `source` are from the last prefix before it, or empty.
+    """
+
+    kind: str
     line: int
-    values: Values = ()
-    rows: Counter[Values] = field(default_factory=Counter)
+    values: dict[str, str] = field(default_factory=dict)
+    rows: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    thread: str = ""
+    source: str = ""
+
+
+class _Reading(NamedTuple):
+    """The matches in one way of joining a block's lines, and where each line of that starts."""
+
+    matches: list[re.Match[str]]
+    offsets: list[int]
+    numbers: list[int]
+
+    def figures(self) -> int:
+        return sum(len(list(filter(None, match.groups()))) + 1 for match in self.matches)
 
 
 class PhraseFinder:
     def __init__(self) -> None:
-        self.phrases: list[Phrase] = []
-        self._unfinished: tuple[int, str] | None = None  # An exception's line, and its start.
+        self._phrases: list[Phrase] = []
+        self._block: list[tuple[int, bytes]] = []
+        self._size = 0
 
     def read(self, number: int, line: bytes) -> None:
-        if not (self._unfinished or _has_keyword(line)):
+        self._block.append((number, line))
+        self._size += len(line)
+        excess = max(len(self._block) // _BLOCK_LINES, self._size // _BLOCK_BYTES)
+        if excess:
+            # A block ends before a line that continues no other, unless none comes.
+            is_start = bool(starts_a_line(line[:200].decode(errors="replace")))
+            if is_start or excess > 1:
+                self._search(self._block[:-1], is_start)
+                self._block, self._size = self._block[-1:], 0
+
+    def finish(self) -> list[Phrase]:
+        self._search(self._block, False)
+        self._block = []
+        return self._phrases
+
+    def _search(self, block: list[tuple[int, bytes]], goes_on: bool) -> None:
+        text = b"\n".join(line for _, line in block).decode(errors="replace")
+        if not _keyword().search(text.replace("\n", "")):
             return
-        text = _COLOR.sub("", line.decode(errors="replace"))
+        numbers = (number for number, _ in block)
+        lines = list(zip(numbers, _DECORATION.sub("", text).split("\n"), strict=True))
+        ending = _GOES_ON if goes_on or _ends_aligned(lines) else ""
+        best = _reading(lines, ending)
+        for joined in unwrappings(lines):
+            other = _reading(joined, ending)
+            if other.figures() + (len(lines) - len(joined) >= _FEWEST_JOINS) > best.figures():
+                best = other
+        for match in best.matches:
+            self._add(match, best.numbers[bisect_right(best.offsets, match.start()) - 1])
+
+    def _add(self, match: re.Match[str], line: int) -> None:
+        kind, groups = _pattern()[1][match.lastindex or 0]
+        values = {name: match[index] or "" for name, index in groups.items()}
+        thread, source = _prefix_before(match)
+        last = self._phrases[-1] if self._phrases else None
+        if kind == "harmless":
+            if last and last.kind == "head" and line - last.line <= _REACH:
+                self._phrases.pop()
+        elif listed := FORMS[kind].list:
+            if not last or (last.kind, last.thread) != (listed, thread):
+                last = Phrase(listed, line, thread=thread)
+                self._phrases.append(last)
+            last.rows[tuple(values.values())] += 1
+        else:
+            self._phrases.append(Phrase(kind, line, values, thread=thread, source=source))
+
+
+def _reading(lines: list[Line], ending: str) -> _Reading:
+    has_keyword = _keyword().search
+    hits = (index for index, (_, text) in enumerate(lines) if has_keyword(text))
+    near = {index + shift for index in hits for shift in range(-_REACH, _REACH + 1)}
+    texts, numbers = [], []
+    for index in sorted(near.intersection(range(len(lines)))):
+        number, text = lines[index]
         # A JSON log or a printed exception has its line breaks escaped.
         text = " ".join(text.replace("\\n", " ").split())
-        if self._unfinished:
-            start, words = self._unfinished
-            self._go_on(start, f"{words} {text.lstrip('>#| ')}".rstrip())
-        if (start := text.rfind("OOM when")) >= 0:
-            self._keep_if_unfinished(number, text[start:])
-        for match in _PHRASE.finditer(text):
-            kind = cast(Kind, match.lastgroup)
-            first = _PHRASE.groupindex[kind]
-            self._add(kind, number, match.groups("")[first : first + _GROUP_COUNTS[kind]])
+        if index + 1 not in near and index + 1 < len(lines):
+            text += _GOES_ON
+        if text:
+            texts.append(text)
+            numbers.append(number)
+    offsets = list(accumulate((len(text) + 1 for text in texts), initial=0))
+    ends_a_line = bool(lines) and not lines[-1][1].strip()
+    whole = "\n".join(texts) + (ending or "\n" * ends_a_line)
+    return _Reading(list(_pattern()[0].finditer(whole)), offsets, numbers)
 
-    def _go_on(self, line: int, words: str) -> None:
-        """A mail or a web page wraps the exception's sentence over several lines."""
-        if match := _TENSOR.match(words):
-            last = self.phrases[-1] if self.phrases else None
-            if last and (last.kind, last.line) == ("tensor", line):
-                self.phrases.pop()
-            self._add("tensor", line, match.groups(""))
-        self._keep_if_unfinished(line, words)
 
-    def _keep_if_unfinished(self, line: int, words: str) -> None:
-        match = _TENSOR.match(words)
-        is_done = len(words) > _LONGEST_EXCEPTION or (
-            match and (match[3] or not _GOES_ON.fullmatch(words, match.end()))
-        )
-        self._unfinished = None if is_done else (line, words)
+def _ends_aligned(lines: list[Line]) -> bool:
+    """The statistics are right-aligned, so one that is as long as the one above it is whole."""
+    texts = [text.rstrip() for _, text in lines[-_REACH:] if text.strip()][-2:]
+    return len(texts) == 2 and len(texts[0]) == len(texts[1]) and "Limit:" in texts[0]
 
-    def _add(self, kind: Kind, line: int, values: Values) -> None:
-        last = self.phrases[-1] if self.phrases else None
-        if kind == "harmless":
-            if last and last.kind == "head" and line - last.line <= 1:
-                self.phrases.pop()
-        elif kind in _LISTS:
-            if not last or last.kind != _LISTS[kind]:
-                last = Phrase(_LISTS[kind], line)
-                self.phrases.append(last)
-            last.rows[("Region", *values) if kind == "region" else values] += 1
-        else:
-            self.phrases.append(Phrase(kind, line, values))
+
+def _prefix_before(match: re.Match[str]) -> tuple[str, str]:
+    """The thread and the source file of `I0000 00:00:1.5 6874 bfc_allocator.cc:598]`."""
+    text = match.string
+    end = text.rfind(".cc:", max(match.start() - _LONGEST_PREFIX, 0), match.start())
+    thread, source = ["", "", *text[max(end - _LONGEST_PREFIX, 0) : max(end, 0)].rsplit(None, 2)][
+        -2:
+    ]
+    return thread if thread.isdigit() else "", source
+
+
+@cache
+def _keyword() -> re.Pattern[str]:
+    return re.compile(_KEYWORDS)
+
+
+@cache
+def _pattern() -> tuple[re.Pattern[str], dict[int, tuple[str, dict[str, int]]]]:
+    """All forms as one. An empty group ends each, and tells its kind and its groups' numbers."""
+    branches, kinds, count = [], {}, 0
+    for kind, form in FORMS.items():
+        names = re.findall(r"\(\?P<(\w+)>", form.pattern)
+        groups = {name: index for index, name in enumerate(names, count + 1)}
+        count += len(names) + 1
+        kinds[count] = kind, groups
+        unnamed = re.sub(r"\(\?P<\w+>", "(", form.pattern).replace(" ", r"\s")
+        branches.append(f"(?:{unnamed})()")
+    return re.compile(r"(?:(?<!\w)|(?=;))(?:" + "|".join(branches) + ")", re.MULTILINE), kinds

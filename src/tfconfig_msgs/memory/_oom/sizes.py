@@ -4,8 +4,14 @@ from typing import NamedTuple
 
 from tfconfig_msgs._support.units import byte_size
 
-# `4096`, `512B`, `3.5KiB` or `1.00GiB`.
-SIZE = r"[0-9]{1,19}(?:\.[0-9]{1,2} ?[KMGTPE]iB|B\b|(?![0-9]|\.[0-9]))"
+# `512B`, `3.5KiB`, `1.00GiB`, or a TPU's `15.75G`. TensorFlow 2.12 follows the locale's comma.
+WITH_UNIT = r"[0-9]{1,19}(?:[.,][0-9]{1,2}\s?[KMGTPE](?:iB|\b)|B\b)"
+# Nothing shows where a plain number ends, so it must not end the text or go on in the next line.
+COUNT = (
+    r"[0-9]{1,19}(?![0-9]|[-.,:/][0-9]|[.,]?\s*\Z"
+    r"|[.,]?\n[0-9.,]{1,22}(?:[\s)]|\Z|[KMGTPE]?i?B))"
+)
+SIZE = f"(?:{WITH_UNIT}|{COUNT})"
 
 
 class Size(NamedTuple):
@@ -40,10 +46,21 @@ def exact(size: int) -> Size:
 
 
 def parse_size(text: str) -> Size:
-    if not text.endswith("iB"):
-        return exact(int(text.removesuffix("B")))
-    unit = 1024 << 10 * "KMGTPE".index(text[-3])
-    value = round(float(text[:-3]) * unit)
+    number = text.removesuffix("B").removesuffix("i")
+    if number.isdigit():
+        return exact(int(number))
+    unit = 1024 << 10 * "KMGTPE".index(number[-1])
+    whole, decimals = number[:-1].rstrip().replace(",", ".").split(".")
+    value = round(float(f"{whole}.{decimals}") * unit)
     # KiB have one decimal. Larger units have two, and lose the lower units before rounding.
-    error = int(unit * (0.05 if unit == 1024 else 0.006)) + 1
+    error = int(unit * (0.05 if unit == 1024 or len(decimals) == 1 else 0.006)) + 1
     return Size(value, value - error, value + error)
+
+
+def is_same_request(one: Size, other: Size) -> bool:
+    return aligned(one.low) <= aligned(other.high) and aligned(other.low) <= aligned(one.high)
+
+
+def aligned(size: int) -> int:
+    """As BFC rounds up each request."""
+    return size + -size % 256
