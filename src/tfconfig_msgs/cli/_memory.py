@@ -15,7 +15,7 @@ from tfconfig_msgs.cli._memory_text import print_report
 from tfconfig_msgs.cli._output import print_json, warn
 from tfconfig_msgs.cli._terminal import progress
 from tfconfig_msgs.memory import Allocator, Failure, Profile
-from tfconfig_msgs.memory._internal import NO_RECORDS, analyzed, plot_profile
+from tfconfig_msgs.memory._internal import analyzed, plot_profile
 
 _TOTALS = [
     "untracked_allocations",
@@ -59,9 +59,11 @@ def memory(
             with progress("Reading the log", size) as advance:
                 analysis = stack.enter_context(analyzed(stream, advance))
         profile, failures = analysis.profile, analysis.failures
-        if not analysis.has_records and not failures:
+        if analysis.emptiness and not failures:
             with naming_other_types([log]):
-                raise ValueError(f"there is no out-of-memory text, and {NO_RECORDS}. {_HARMLESS}")
+                raise ValueError(
+                    f"there is no out-of-memory text, and {analysis.emptiness}. {_HARMLESS}"
+                )
         if allocator is not None:
             profile, failures = _only(allocator, profile, failures)
         warn(note for note in profile.warnings if as_json or note not in profile.caveats)
@@ -69,7 +71,7 @@ def memory(
             if as_json:
                 print_json(_report(profile, failures, top))
             else:
-                print_report(profile if analysis.has_records else None, failures, top)
+                print_report(None if analysis.emptiness else profile, failures, top)
         finally:
             if plot:
                 plot_profile(plot, profile, analysis)

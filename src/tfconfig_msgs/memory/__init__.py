@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 
 from tfconfig_msgs.codec import FormatWarning
-from tfconfig_msgs.memory._analysis import NO_RECORDS, analyzed
+from tfconfig_msgs.memory._analysis import analyzed
 from tfconfig_msgs.memory._lines import Source
 from tfconfig_msgs.memory._oom.failures import Failure
 from tfconfig_msgs.memory._records import MAX_WARNINGS, Record, records
@@ -49,9 +49,9 @@ def profile(path: Source) -> Profile:
     Raises ValueError if the log has no records at all.
     """
     with analyzed(path) as analysis:
-        if not analysis.has_records:
+        if analysis.emptiness:
             hint = "; memory.failures reads its out-of-memory text" if analysis.failures else ""
-            raise ValueError(NO_RECORDS + hint)
+            raise ValueError(analysis.emptiness + hint)
         return analysis.profile
 
 

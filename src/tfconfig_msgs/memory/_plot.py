@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.plots import caption, figure_in
 from tfconfig_msgs._support.units import byte_size, size_unit
-from tfconfig_msgs.memory._analysis import NO_RECORDS, Analysis
 from tfconfig_msgs.memory._log.caveats import caveat_sentence
-from tfconfig_msgs.memory._log.curve import Curve
+from tfconfig_msgs.memory._model.analysis import Analysis, Timeline
+from tfconfig_msgs.memory._model.curve import Curve
 from tfconfig_msgs.memory._results import Allocator, Profile
 
 if TYPE_CHECKING:
@@ -25,18 +25,18 @@ def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
     """`profile` is that of `analysis`, with the allocators that are wanted."""
     allocators = profile.allocators
     if not allocators:
-        why = "the log has no allocation with an id" if analysis.has_records else NO_RECORDS
+        why = analysis.emptiness or "the log has no allocation with an id"
         raise ValueError(f"there is nothing to plot: {why}")
     names = sorted(allocators, key=lambda name: -allocators[name].peak_bytes)[:_MAX_ALLOCATORS]
+    timelines = {name: one for one in analysis.timelines for name in one.numbers if name in names}
     curves = analysis.curves({name: _largest_kernels(allocators[name]) for name in names})
-    marks = _spread_out(analysis.call_starts, analysis.last_line)
     with figure_in(path, 11, 0.8 + 2.8 * len(names)) as figure:
         panels = figure.subplots(len(names), squeeze=False, sharex=True)[:, 0]
         for axes, name in zip(panels, names, strict=True):
-            allocator = allocators[name]
-            _draw(axes, allocator, curves[name], analysis.last_line)
-            for line, _ in marks:
-                axes.axvline(line, color="0.4", linewidth=0.5, linestyle=":")
+            allocator, timeline = allocators[name], timelines[name]
+            _draw(axes, allocator, curves[name], timeline.peaks[name], timeline.end)
+            for position, _ in _spread_out(timeline):
+                axes.axvline(position, color="0.4", linewidth=0.5, linestyle=":")
             peak = ("at least " if profile.is_lower_bound else "") + byte_size(allocator.peak_bytes)
             title = f"{caption(name)}: peak of {peak} at line {allocator.peak_line:,}"
             axes.set_title(title, loc="left")
@@ -44,10 +44,10 @@ def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
         if profile.caveats:
             caveat = caveat_sentence(profile.caveats[0])
             figure.suptitle(textwrap.fill(caveat, 150), color="C3", fontsize=9)
-        if marks:
+        if marks := _spread_out(timelines[names[0]]):
             calls = panels[0].secondary_xaxis("top")
             labels = [f"call {call}" for _, call in marks]
-            calls.set_xticks([line for line, _ in marks], labels, fontsize=7, ha="left")
+            calls.set_xticks([position for position, _ in marks], labels, fontsize=7, ha="left")
 
 
 def _largest_kernels(allocator: Allocator) -> list[str]:
@@ -55,10 +55,10 @@ def _largest_kernels(allocator: Allocator) -> list[str]:
     return list(dict.fromkeys([*growing[:3], *allocator.peak_by_kernel]))[: len(_COLORS)]
 
 
-def _draw(axes: "Axes", allocator: Allocator, curve: Curve, last_line: int) -> None:
+def _draw(axes: "Axes", allocator: Allocator, curve: Curve, peak_position: int, end: int) -> None:
     unit, length = size_unit(allocator.peak_bytes)
     points = [*curve.points, curve.points[-1]]
-    lines = [*(point.line for point in curve.points), last_line + 1]
+    lines = [*(point.line for point in curve.points), end + 1]
     tops = zip(
         *([top / length for top in accumulate(point.layers)] for point in points), strict=True
     )
@@ -74,7 +74,7 @@ def _draw(axes: "Axes", allocator: Allocator, curve: Curve, last_line: int) -> N
         (least,) = axes.step(lines, lows, where="post", color="black", linewidth=0.4)
         handles, labels = [*handles, least], [*labels, "least between two points"]
     peak = allocator.peak_bytes / length
-    axes.plot(allocator.peak_line, peak, "v", color="C3", clip_on=False)
+    axes.plot(peak_position, peak, "v", color="C3", clip_on=False)
     # The blank keeps matplotlib from hiding a name that starts with `_`.
     axes.legend(
         handles[::-1],
@@ -89,11 +89,11 @@ def _draw(axes: "Axes", allocator: Allocator, curve: Curve, last_line: int) -> N
     axes.xaxis.set_major_formatter("{x:,.0f}")
 
 
-def _spread_out(starts: list[tuple[int, int]], last_line: int) -> list[tuple[int, int]]:
+def _spread_out(timeline: Timeline) -> list[tuple[int, int]]:
     """The calls whose labels do not run into each other."""
     marks, free_from = [], 0.0
-    for line, call in starts:
-        if line >= free_from:
-            marks.append((line, call))
-            free_from = line + last_line * len(f"call {call}  ") / _AXIS_LETTERS
+    for position, call in timeline.call_starts:
+        if position >= free_from:
+            marks.append((position, call))
+            free_from = position + timeline.end * len(f"call {call}  ") / _AXIS_LETTERS
     return marks

@@ -4,10 +4,11 @@ Fields that 0.1.0 lacked have defaults and stay out of `==`, so that its pickles
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs.memory._log.calls import Role
+
+Role = Literal["main", "tf.data", "other"]
 
 
 @public("tfconfig_msgs.memory")

@@ -6,9 +6,9 @@ Two steps are calls of one function if over half of the kernels with outputs are
 from array import array
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import Literal
 
-Role = Literal["main", "tf.data", "other"]
+from tfconfig_msgs.memory._results import Role
+
 Kernels = frozenset[bytes | None]
 
 # Nothing marks a step's end, and steps interleave. One is taken as ended once the steps after it

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.memory._lines import Source, line_batches
-from tfconfig_msgs.memory._log import events
 from tfconfig_msgs.memory._log.calls import Calls, OpenStep
 from tfconfig_msgs.memory._log.fast_parser import MATCHERS, Captures, find_label, to_captures
 from tfconfig_msgs.memory._log.slow_parser import records_in
 from tfconfig_msgs.memory._log.spool import Spool
+from tfconfig_msgs.memory._model import events
 from tfconfig_msgs.memory._oom.phrases import PhraseFinder
 from tfconfig_msgs.memory._records import MAX_WARNINGS
 

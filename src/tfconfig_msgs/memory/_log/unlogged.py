@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from tfconfig_msgs.memory._log import events
 from tfconfig_msgs.memory._log.spool import Spool
+from tfconfig_msgs.memory._model import events
 
 
 @dataclass(slots=True)

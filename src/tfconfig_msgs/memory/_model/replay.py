@@ -1,37 +1,32 @@
-"""Follows a log's events in order, and notes the live bytes after steps and calls."""
+"""Follows events in order, and notes the live bytes after steps and calls."""
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from operator import itemgetter
+from typing import NamedTuple
 
-from tfconfig_msgs.memory._log import events
-from tfconfig_msgs.memory._log.calls import Calls
-from tfconfig_msgs.memory._log.spool import Spool
-from tfconfig_msgs.memory._log.tracker import AllocatorTracker, Place
+from tfconfig_msgs.memory._model import events
+from tfconfig_msgs.memory._model.tracker import AllocatorTracker, Place
+from tfconfig_msgs.memory._results import Role
 
 MAX_SAMPLES = 1000  # Of steps, and of calls.
 Stop = tuple[int, Callable[[], None]]  # A line, and what to do after its events.
 
 
-def merged(logged: Spool, additions: Spool) -> Iterator[list[events.Event]]:
-    """Each batch of events, with those of unlogged buffers in their places."""
-    for index in range(len(logged)):
-        batch: list[events.Event] = logged[index]
-        whole, start = [], 0
-        for place, event in additions[-1 - index]:
-            whole += batch[start:place]
-            whole.append(event)
-            start = place
-        yield whole + batch[start:]
+class MainFunction(NamedTuple):
+    """How often it was called, where its last call ends, and what each step is, by its number."""
+
+    calls: int
+    end: int
+    role: Callable[[int], Role]
 
 
 class Replay:
-    def __init__(self, allocators: int, calls: Calls) -> None:
-        self._calls = calls
-        self._call_count = calls.main.calls if calls.main else 0
-        self._call_stride = math.ceil(self._call_count / MAX_SAMPLES)
-        self.trackers = [AllocatorTracker(self._call_count) for _ in range(allocators)]
+    def __init__(self, allocators: int, main: MainFunction, read_shape: events.ReadShape) -> None:
+        self._main = main
+        self._call_stride = math.ceil(main.calls / MAX_SAMPLES)
+        self.trackers = [AllocatorTracker(main.calls, read_shape) for _ in range(allocators)]
         self.call_starts: list[tuple[int, int]] = []  # A line, and the call's number.
         self.step_count = 0
         self._place = Place()
@@ -40,9 +35,8 @@ class Replay:
         self._newest_step: int | None = None
 
     def run(self, batches: Iterable[list[events.Event]], stops: list[Stop]) -> None:
-        if self._calls.main:
-            # After its last own record comes the clean-up at exit, which nothing marks.
-            stops = [*stops, (self._calls.main.last_line, self._end_call)]
+        if self._main.calls:
+            stops = [*stops, (self._main.end, self._end_call)]
         waiting = sorted(stops, key=itemgetter(0), reverse=True)
         for batch in batches:
             while waiting and batch and batch[-1][1] > waiting[-1][0]:
@@ -71,7 +65,7 @@ class Replay:
                 trackers[allocator].allocate_sizeless(id)
 
     def _enter_step(self, line: int, id: int, number: int) -> None:
-        role, call = self._calls.role(number), self._place.call
+        role, call = self._main.role(number), self._place.call
         if number == self.step_count:  # Not a return to a step that runs beside another.
             self._begin_step(id)
             if role == "main":

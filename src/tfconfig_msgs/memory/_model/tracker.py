@@ -1,4 +1,4 @@
-"""Keeps one allocator's live buffers, and those of its peak, in time linear in the log."""
+"""Keeps one allocator's live buffers, and those of its peak, in time linear in the events."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -6,11 +6,9 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
-from tfconfig_msgs.memory._growth import GrowthFinder
-from tfconfig_msgs.memory._log.calls import Role
-from tfconfig_msgs.memory._log.events import Description
-from tfconfig_msgs.memory._log.fast_parser import parse_shape
-from tfconfig_msgs.memory._results import Allocator, Buffer
+from tfconfig_msgs.memory._model.events import Description, ReadShape
+from tfconfig_msgs.memory._model.growth import GrowthFinder
+from tfconfig_msgs.memory._results import Allocator, Buffer, Role
 
 
 class Place(NamedTuple):
@@ -22,12 +20,13 @@ class Place(NamedTuple):
 
 
 class AllocatorTracker:
-    def __init__(self, calls: int) -> None:
+    def __init__(self, calls: int, read_shape: ReadShape) -> None:
         self.live_bytes = 0
         self.allocation_count = 0
         self.after_step: dict[int, int] = {}
         self.after_call: dict[int, int] = {}
-        self.growth = GrowthFinder(calls)
+        self.growth = GrowthFinder(calls, read_shape)
+        self._read_shape = lru_cache(maxsize=4096)(read_shape)
         self._changes = self.growth.changes
         self._live: dict[int, tuple[int, Description]] = {}  # With a serial number, by id.
         self._sizeless: set[int] = set()
@@ -75,10 +74,10 @@ class AllocatorTracker:
         return (description for _, description in self._live.values())
 
     def result(self, unfreed_bytes: int) -> Allocator:
-        at_end = _buffers(self.live())
+        at_end = self._buffers(self.live())
         # The peak's buffers that are still live are the oldest, so `at_end` begins with them.
         still_live = sum(serial <= self._peak_serial for serial, _ in self._live.values())
-        at_peak = at_end[:still_live] + _buffers(self._freed_since_peak)
+        at_peak = at_end[:still_live] + self._buffers(self._freed_since_peak)
         at_peak.sort(key=attrgetter("line"))
         for buffers in at_peak, at_end:
             buffers.sort(key=attrgetter("bytes"), reverse=True)
@@ -98,6 +97,18 @@ class AllocatorTracker:
             unfreed_bytes=unfreed_bytes,
         )
 
+    def _buffers(self, descriptions: Iterable[Description]) -> list[Buffer]:
+        return [
+            Buffer(
+                size,
+                _text(kernel),
+                _text(dtype) if dtype else None,
+                None if shape is None else self._read_shape(shape),
+                line,
+            )
+            for size, _, kernel, dtype, shape, line in descriptions
+        ]
+
 
 def largest_first(sizes: Iterable[tuple[str, int]]) -> dict[str, int]:
     """The sum for each kernel."""
@@ -107,16 +118,4 @@ def largest_first(sizes: Iterable[tuple[str, int]]) -> dict[str, int]:
     return dict(totals.most_common())
 
 
-def _buffers(descriptions: Iterable[Description]) -> list[Buffer]:
-    return [
-        Buffer(size, _text(kernel), _text(dtype) if dtype else None, _shape(shape), line)
-        for size, _, kernel, dtype, shape, line in descriptions
-    ]
-
-
 _text = lru_cache(maxsize=4096)(bytes.decode)
-
-
-@lru_cache(maxsize=4096)
-def _shape(text: bytes | None) -> tuple[int, ...] | None:
-    return None if text is None else parse_shape(text)

@@ -10,8 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from tfconfig_msgs.memory._log.events import Description
-from tfconfig_msgs.memory._log.fast_parser import parse_shape
+from tfconfig_msgs.memory._model.events import Description, ReadShape
 from tfconfig_msgs.memory._results import Growth
 
 FEWEST_CALLS = 8
@@ -32,10 +31,10 @@ class _Series:
 
 
 class GrowthFinder:
-    def __init__(self, calls: int) -> None:
+    def __init__(self, calls: int, read_shape: ReadShape) -> None:
         # Requested bytes by kernel since the last call began. None counts buffers without a size.
         self.changes: defaultdict[bytes | None, int] = defaultdict(int)
-        self._calls = calls
+        self._calls, self._read_shape = calls, read_shape
         self._series: defaultdict[bytes | None, _Series] = defaultdict(_Series)
         self._gain_by_shape: defaultdict[bytes, Counter[bytes | None]] = defaultdict(Counter)
 
@@ -66,7 +65,7 @@ class GrowthFinder:
             if kernel is None:
                 found.append(Growth(None, None, None, rate))
             elif last - first >= _LEAST_RISE:
-                shape = _common_shape(self._gain_by_shape[kernel])
+                shape = _common_shape(self._gain_by_shape[kernel], self._read_shape)
                 found.append(Growth(kernel.decode(), shape, round(rate)))
         return sorted(found, key=lambda growth: -(growth.bytes_per_call or 0))
 
@@ -82,11 +81,13 @@ class GrowthFinder:
         return (call - _WARM_UP - 1) * _QUARTERS // (self._calls - _WARM_UP)
 
 
-def _common_shape(gains: Counter[bytes | None]) -> tuple[int | None, ...] | None:
+def _common_shape(
+    gains: Counter[bytes | None], read_shape: ReadShape
+) -> tuple[int | None, ...] | None:
     """The shape of what a kernel gained, with None for a dimension that varies."""
     most = max(map(abs, gains.values()), default=0)
     texts = [text for text, gain in gains.items() if gain and 10 * abs(gain) >= most]
-    shapes = [parse_shape(text) for text in texts if text is not None]
+    shapes = [one for text in texts if text is not None and (one := read_shape(text)) is not None]
     if len(shapes) < len(texts) or len(set(map(len, shapes))) != 1:
         return None
     return tuple(sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*shapes, strict=True))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tfconfig_msgs.memory._log import events
+from tfconfig_msgs.memory._model import events
 
 _MAX_POINTS = 500
 

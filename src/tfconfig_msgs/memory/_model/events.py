@@ -1,10 +1,15 @@
-"""What is kept of a log. An event is a kind, a line, an allocator, an id and a detail."""
+"""An event is a kind, a position, an allocator, an id and a detail.
 
+The position is a log's line, or the nanoseconds since a profile's start.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 Event = tuple[int, int, Any, int, Any]  # Flat, as a long log has millions.
 # Bytes, requested bytes, kernel, dtype, the text of the shape, and the line that says so.
 Description = tuple[int, int, bytes, bytes | None, bytes | None, int]
+ReadShape = Callable[[bytes], tuple[int, ...] | None]  # Each reader has its own text for a shape.
 
 # Events that a replay follows. Allocators are numbered.
 ALLOCATE = 0  # allocator, id, description
