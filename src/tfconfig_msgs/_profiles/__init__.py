@@ -1,13 +1,35 @@
 """What the tools share of a profile: a log folder's capture, an XSpace's events, and its steps."""
 
+from tfconfig_msgs._profiles.captures import (
+    BROKEN_LINK,
+    MOST_NAMED,
+    distinct_hosts,
+    files_below,
+    in_order,
+    is_profile,
+    read_capture,
+)
 from tfconfig_msgs._profiles.columns import Events, Group, grouped
 from tfconfig_msgs._profiles.limits import require_few_events
 from tfconfig_msgs._profiles.markers import MARKER_STATS, Marker, Markers, outermost
-from tfconfig_msgs._profiles.space import DAMAGED, Line, Plane, Space, space_of
+from tfconfig_msgs._profiles.space import (
+    DAMAGED,
+    IN_RIEGELI,
+    RIEGELI,
+    Line,
+    Plane,
+    Space,
+    space_of,
+    starts_as_space,
+)
 
 __all__ = [
+    "BROKEN_LINK",
     "DAMAGED",
+    "IN_RIEGELI",
     "MARKER_STATS",
+    "MOST_NAMED",
+    "RIEGELI",
     "Events",
     "Group",
     "Line",
@@ -15,8 +37,14 @@ __all__ = [
     "Markers",
     "Plane",
     "Space",
+    "distinct_hosts",
+    "files_below",
     "grouped",
+    "in_order",
+    "is_profile",
     "outermost",
+    "read_capture",
     "require_few_events",
     "space_of",
+    "starts_as_space",
 ]

@@ -19,6 +19,15 @@ from tfconfig_msgs.codec._internal import MALFORMED
 from tfconfig_msgs.pb.xplane_pb2 import XEvent, XLine, XPlane, XSpace
 
 DAMAGED = "this profile is cut short or damaged; copy it again, in binary mode"
+RIEGELI = bytes.fromhex("83af70d10d884a3f")  # How a file in that format starts.
+IN_RIEGELI = (
+    "this profile is in the Riegeli format, which is not read; capture with jax.profiler.trace or "
+    "tf.profiler.experimental.Profile, which write an .xplane.pb"
+)
+# The first plane, with or without an id, and its name. A copy as text adds the CR.
+starts_as_space = re.compile(
+    rb"\r?\n.{1,5}?(?:\x08.{1,10}?)?\x12.(?:/host:|/device:|Task Env)", re.DOTALL
+).match
 _PLANES, _LINES, _EVENTS = 1, 3, 4  # The numbers of those fields.
 _PLANE_NAMES = "/host:", "/device:", "Task Environment"
 # Field 1 within field 1 has a length. In an XSpace it is a number.

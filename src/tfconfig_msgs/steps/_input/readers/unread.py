@@ -4,7 +4,7 @@ import re
 
 from google.protobuf.empty_pb2 import Empty
 
-from tfconfig_msgs._profiles import DAMAGED
+from tfconfig_msgs._profiles import DAMAGED, IN_RIEGELI, RIEGELI, starts_as_space
 from tfconfig_msgs._runtime.unknown import unknown_fields
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary
@@ -14,13 +14,10 @@ from tfconfig_msgs.steps._output.trace import OUR_TRACE
 # A Chrome trace is an object with this key, or the bare list of its events.
 JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"\w')
 _EVENTS = re.compile(rb'"traceEvents"\s*:')
-_RIEGELI = bytes.fromhex("83af70d10d884a3f")
 _BESIDE = "give the .xplane.pb beside it, or the log directory"
 _PROFILER_JSON = re.compile(rb'\s*\{\s*"(?:displayTimeUnit|metadata|memoryProfilePerAllocator)"')
 # Field 1 is a map from ids to devices, each of which begins with its name.
 _LOCAL_TRACE = re.compile(rb"\n.{1,5}?\x08.{1,5}?\x12.{1,5}?\n./(?:host|device):", re.DOTALL)
-# The first plane, with or without an id, and its name. A copy as text adds the CR.
-_XSPACE = re.compile(rb"\r?\n.{1,5}?(?:\x08.{1,10}?)?\x12.(?:/host:|/device:|Task Env)", re.DOTALL)
 _TFPROF_FIELDS = {(1, 2), (2, 0), (3, 2), (4, 2)}  # Numbers, with their wire types.
 _KERNEL_REPORT_FIELDS = {(1, 2), (7, 0), (13, 0)}  # Its name, total time and count.
 
@@ -37,11 +34,8 @@ def _by_its_start(data: bytes) -> str | None:
             "this is a trace that tfmsgs wrote; open it in Perfetto, or give the files that it "
             "was made from"
         )
-    if data.startswith(_RIEGELI):
-        return (
-            "this profile is in the Riegeli format, which is not read; capture with "
-            "jax.profiler.trace or tf.profiler.experimental.Profile, which write an .xplane.pb"
-        )
+    if data.startswith(RIEGELI):
+        return IN_RIEGELI
     if _PROFILER_JSON.match(data):
         return f"this is the profiler's JSON for its own viewer; {_BESIDE}"
     if JSON_START.match(data) and _EVENTS.search(data):
@@ -59,7 +53,7 @@ def _by_its_start(data: bytes) -> str | None:
 
 def by_its_fields(data: bytes) -> str | None:
     """What a file is that has failed as every trace."""
-    if _XSPACE.match(data):
+    if starts_as_space(data):
         return DAMAGED
     if b"brain.Event:" in data[:64]:
         return "this event file is damaged at its start; copy it again, in binary mode"

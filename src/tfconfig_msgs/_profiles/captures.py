@@ -1,0 +1,97 @@
+"""Finds the newest capture in a log folder: the files that one run of the profiler wrote."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from tfconfig_msgs._support.patterns import natural
+from tfconfig_msgs.codec import DecodeError
+
+_T = TypeVar("_T")
+BROKEN_LINK = "it is a link to nothing"
+MOST_NAMED = 5
+_EVENT_FILE = re.compile(r"events\.out\.tfevents\.([0-9]{1,12})\..*\.v2")  # With its start.
+_TIME = re.compile(r"[0-9]{4}(?:[-_][0-9]{2}){5}")
+
+
+def read_capture(found: list[Path], read: Callable[[Path], _T], notes: list[str]) -> dict[Path, _T]:
+    """What `read` gives for each host's file. Empty if none of the files `found` is a profile."""
+    paths = [path for path in found if path.is_file()]
+    profiles = in_order(filter(is_profile, paths))
+    if not profiles:
+        return {}
+    broken = in_order(path for path in found if is_profile(path) and not path.exists())
+    notes += [f"left out {path}: {BROKEN_LINK}" for path in broken]
+    results, errors = {}, []
+    for path in _newest(profiles, notes):
+        try:
+            results[path] = read(path)
+        except DecodeError as error:
+            errors.append(f"{path}: {error}")
+    if not results:
+        raise DecodeError("; ".join([*errors[:MOST_NAMED], *notes]))
+    notes += [f"left out {error}" for error in errors]
+    first = next(iter(results))
+    if later := _later_run(first, paths):
+        notes.append(f"the capture in {first.parent} is older than the run that wrote {later}")
+    return results
+
+
+def distinct_hosts(stated: dict[Path, str]) -> dict[Path, str]:
+    """The processes of one machine state the same host, and only their files' names differ."""
+    uses = Counter(stated.values())
+    return {
+        path: host if host and uses[host] == 1 else path.name.partition(".xplane")[0]
+        for path, host in stated.items()
+    }
+
+
+def is_profile(path: Path) -> bool:
+    return path.name.endswith((".xplane.pb", ".xplane.pb.gz", ".xplane.riegeli"))
+
+
+def files_below(folder: Path) -> list[Path]:
+    """Without hidden ones. A folder that several links lead to is entered once."""
+    found: list[Path] = []
+    entered = set()
+    os.scandir(folder).close()  # os.walk would pass over a folder that cannot be read.
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return found
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: (natural(str(path)), path))
+
+
+def _newest(profiles: list[Path], notes: list[str]) -> list[Path]:
+    """A capture is a folder with a file for each host. The profiler names it by its time."""
+    captures = {path.parent for path in profiles}
+    if all(_TIME.fullmatch(capture.name) for capture in captures):
+        newest = max(profiles, key=lambda path: path.parent.name.replace("-", "_")).parent
+    else:
+        newest = max(profiles, key=lambda path: path.stat().st_mtime).parent
+    if len(captures) > 1:
+        notes.append(f"of {len(captures)} captures, the newest was read: {newest}")
+    chosen = [path for path in profiles if path.parent == newest]
+    names = {path.name for path in chosen}
+    return [path for path in chosen if path.suffix != ".gz" or path.stem not in names]
+
+
+def _later_run(profile: Path, paths: list[Path]) -> Path | None:
+    """A `fit` that ends before its `profile_batch` leaves the capture of an earlier run."""
+    captured = profile.stat().st_mtime
+    for path in reversed(in_order(path for path in paths if path.parent.name == "train")):
+        name = _EVENT_FILE.fullmatch(path.name)
+        # The last test fails where copying has changed the files' times.
+        if name and captured < int(name[1]) <= path.stat().st_mtime:
+            return path
+    return None
