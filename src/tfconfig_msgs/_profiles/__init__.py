@@ -1,5 +1,6 @@
 """What the tools share of a profile: a log folder's capture, an XSpace's events, and its steps."""
 
+from tfconfig_msgs._profiles.allocators import ALLOCATION, DEALLOCATION, allocator_name
 from tfconfig_msgs._profiles.captures import (
     BROKEN_LINK,
     MOST_NAMED,
@@ -24,8 +25,10 @@ from tfconfig_msgs._profiles.space import (
 )
 
 __all__ = [
+    "ALLOCATION",
     "BROKEN_LINK",
     "DAMAGED",
+    "DEALLOCATION",
     "IN_RIEGELI",
     "MARKER_STATS",
     "MOST_NAMED",
@@ -37,6 +40,7 @@ __all__ = [
     "Markers",
     "Plane",
     "Space",
+    "allocator_name",
     "distinct_hosts",
     "files_below",
     "grouped",

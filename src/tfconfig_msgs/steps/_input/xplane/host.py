@@ -7,7 +7,18 @@ from itertools import compress, repeat
 from operator import itemgetter
 from typing import Any
 
-from tfconfig_msgs._profiles import MARKER_STATS, Events, Group, Marker, Markers, Plane, grouped
+from tfconfig_msgs._profiles import (
+    ALLOCATION,
+    DEALLOCATION,
+    MARKER_STATS,
+    Events,
+    Group,
+    Marker,
+    Markers,
+    Plane,
+    allocator_name,
+    grouped,
+)
 from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._input.xplane.names import Programs, node_and_op
 from tfconfig_msgs.steps._input.xplane.tracks import (
@@ -136,7 +147,7 @@ class Host:
 
     def _read_by_stats(self, events: Events, thread: Thread) -> None:
         name, stats = events.name, events.stats
-        if name in ("MemoryAllocation", "MemoryDeallocation"):
+        if name in (ALLOCATION, DEALLOCATION):
             self._add_levels(events)
         elif name.startswith(_PIPELINE_FUNCTION):
             self.pipeline_ids.update(events.column("id"))
@@ -224,7 +235,7 @@ class Host:
         if set(map(type, sizes)) != {int}:
             sizes = [size if isinstance(size, int) else 0 for size in sizes]
         for allocator, own in grouped(allocators, zip(events.starts, sizes, strict=True)).items():
-            self._profile.levels.setdefault(str(allocator), []).extend(own)
+            self._profile.levels.setdefault(allocator_name(allocator), []).extend(own)
 
 
 def _times(events: Events) -> "zip[tuple[int, int]]":
