@@ -120,3 +120,53 @@ def test_a_full_temporary_folder_is_not_blamed_on_the_log(tmp_path):
     )
     advice = "for a temporary file; set TMPDIR to another folder"
     assert (done.returncode, done.err) == (2, f"error: {tmp_path}: File too large, {advice}\n")
+
+
+CAPTURE = LOGS / "profiles/tf2.12-leak-bfc.xplane.pb.gz"
+
+
+def test_a_profile_leads_with_the_capacity_the_older_part_and_the_leak(report):
+    first, holders, *_ = report(CAPTURE)
+    assert "peak of 8.75 MiB in step 12, 3.4% of 256 MiB. 2.03 MiB of it is older" in first
+    assert "grows by 512 KiB a step: hidden [128, 1024]" in first
+    assert "Before the capture" not in first
+    assert "op, at the peak 6.47 MiB 73.9% hidden" in holders
+    (allocator,) = as_json("-", input=CAPTURE.read_bytes())["allocators"].values()
+    assert (allocator["limit_bytes"], allocator["older_at_peak_bytes"]) == (256 * MIB, 2130688)
+
+
+def test_a_higher_peak_before_the_capture_is_told(report):
+    first = report(LOGS / "profiles/tf2.22-spike-bfc.xplane.pb.gz")[0]
+    assert "Before the capture it reached 128 MiB" in first
+    assert "Nothing that the capture shows grows over its 10 steps" in first
+
+
+def test_too_few_calls_cannot_tell(report):
+    assert "Cannot tell whether memory grows" in report(SESSION)[0]
+
+
+def test_a_log_folder_is_read_and_plotted(tmp_path):
+    (tmp_path / "a.xplane.pb.gz").write_bytes(CAPTURE.read_bytes())
+    done = tfmsgs("memory", tmp_path, "--plot", tmp_path / "a.png")
+    assert (done.returncode, done.err) == (0, "")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_profile_without_events_and_a_folder_without_one_are_refused(tmp_path):
+    plain = LOGS / "profiles/tf2.22-leak-plain.xplane.pb.gz"
+    for path, words in (plain, "TF_CPU_ALLOCATOR_USE_BFC"), (tmp_path, "holds no profile"):
+        done = tfmsgs("memory", path)
+        assert (done.returncode, done.out) == (2, "")
+        assert words in done.err
+        assert str(path) in done.err
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("disk-full", "Resource exhausted at line 1: WriteFile failed Cause: not memory."),
+        ("xla-buffers", "One call of the program needs about 29 GiB at once."),
+    ],
+)
+def test_other_forms_of_an_error(report, name, words):
+    assert words in report(LOGS / f"texts/{name}.txt")[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tfconfig_msgs._profiles.columns import Events
+from tfconfig_msgs._profiles.columns import Events, Group
 
 MARKER_STATS = frozenset({"step_num", "_r", "tf_function_call"})
 _KERAS_ON_JAX = re.compile(r"Profiled batch [0-9]+")
@@ -43,6 +43,12 @@ class Markers:
         markers = map(Marker, events.starts, events.durations, names)
         self._found[rank].setdefault(thread, []).extend(markers)
         return True
+
+    def look_at(self, group: Group, thread: str) -> None:
+        """For a reader that opens no other event's stats."""
+        if MARKER_STATS & group.first_stats().keys() or _KERAS_ON_JAX.fullmatch(group.name):
+            for events in group.with_stats():
+                self.add(events, thread)
 
     def rank(self) -> int:
         """Which of the three the steps are, from 0. With none it is 3."""

@@ -15,6 +15,7 @@ from tfconfig_msgs._profiles.stats import SKIPPED_FIELDS, Stats
 from tfconfig_msgs._runtime import wire
 from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
+from tfconfig_msgs._support.wording import shortened
 from tfconfig_msgs.codec._internal import MALFORMED
 from tfconfig_msgs.pb.xplane_pb2 import XEvent, XLine, XPlane, XSpace
 
@@ -117,6 +118,10 @@ class Space:
     complaints: list[str]  # The profiler's own.
     planes: list[Plane]
     problems: set[str]  # Filled as the events are read.
+
+    def notes(self) -> list[str]:
+        said = [f"the profiler says: {shortened(text, 300)}" for text in self.complaints[:10]]
+        return said + sorted(self.problems)
 
 
 def space_of(data: bytes, wanted_stats: Collection[str]) -> Space | None:

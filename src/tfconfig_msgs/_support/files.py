@@ -22,16 +22,20 @@ _MOST_LINKS = 40  # As many as Linux follows.
 
 def unzipped(stream: IO[bytes]) -> IO[bytes]:
     """The contents, decompressed if they are gzip. No message or log starts as gzip does."""
-    if hasattr(stream, "peek"):
-        head = stream.peek(2)[:2]
-    elif stream.seekable() and not isinstance(stream, io.TextIOBase):
-        position, head = stream.tell(), stream.read(2)
-        stream.seek(position)
-    else:
-        return stream
-    if head != b"\x1f\x8b":
+    if peeked(stream, 2) != b"\x1f\x8b":
         return stream
     return cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+
+
+def peeked(stream: IO[bytes], size: int) -> bytes:
+    """Up to so many of the next bytes, which stay unread. None of a stream that cannot do that."""
+    if hasattr(stream, "peek"):
+        return bytes(stream.peek(size)[:size])
+    if not stream.seekable() or isinstance(stream, io.TextIOBase):
+        return b""
+    position, head = stream.tell(), stream.read(size)
+    stream.seek(position)
+    return head
 
 
 def open_descriptor(path: PathLike) -> tuple[int, int] | None:

@@ -4,18 +4,20 @@ import os
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from itertools import islice
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.cli._arguments import AsJson, Plot, Top
-from tfconfig_msgs.cli._files import naming_other_types, opened, require_plot
+from tfconfig_msgs.cli._files import STANDARD, label, naming_other_types, opened, require_plot
 from tfconfig_msgs.cli._memory_text import print_report
 from tfconfig_msgs.cli._output import print_json, warn
 from tfconfig_msgs.cli._terminal import progress
+from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.memory import Allocator, Failure, Profile
-from tfconfig_msgs.memory._internal import analyzed, plot_profile
+from tfconfig_msgs.memory._internal import Analysis, analyzed, plot_profile
 
 _TOTALS = [
     "untracked_allocations",
@@ -31,19 +33,23 @@ _TOTALS = [
 
 _HARMLESS = 'A message that says "this is not a failure" is harmless'
 
-HELP = """Find the peak of a memory log, what grows, and why memory ran out.
+HELP = """Find the peak of memory, who holds it, what grows, and why it ran out.
 
 \b
 Examples:
-  TF_CPP_VMODULE=log_memory=2 python train.py 2> train.log
-  tfmsgs memory train.log --plot memory.png
+  tfmsgs memory logs/ --plot memory.png
   tfmsgs memory pasted-oom-error.txt
+  TF_CPP_VMODULE=log_memory=2 python train.py 2> train.log
+  tfmsgs memory train.log
 """
 
 
 def memory(
     log: Annotated[
-        str, typer.Argument(metavar="LOG", help="TensorFlow's standard error, or its .gz.")
+        str,
+        typer.Argument(
+            metavar="LOG", help="A profile, its log folder, or TensorFlow's standard error."
+        ),
     ],
     top: Top = 10,
     allocator: Annotated[
@@ -54,11 +60,10 @@ def memory(
 ) -> None:
     require_plot(plot, [log])
     with ExitStack() as stack:
-        with opened(log) as stream:
-            size = 0 if log.endswith(".gz") else os.fstat(stream.fileno()).st_size
-            with progress("Reading the log", size) as advance:
-                analysis = stack.enter_context(analyzed(stream, advance))
+        analysis = _analysis(log, stack)
         profile, failures = analysis.profile, analysis.failures
+        if analysis.emptiness and analysis.is_capture:
+            raise ValueError(f"{label(log)}: {analysis.emptiness}")
         if analysis.emptiness and not failures:
             with naming_other_types([log]):
                 raise ValueError(
@@ -75,6 +80,18 @@ def memory(
         finally:
             if plot:
                 plot_profile(plot, profile, analysis)
+
+
+def _analysis(log: str, stack: ExitStack) -> Analysis:
+    if log not in (STANDARD, "") and Path(log).is_dir():
+        try:
+            return stack.enter_context(analyzed(log))
+        except DecodeError as error:
+            raise DecodeError(f"{log}: {error}") from None
+    with opened(log) as stream:
+        size = 0 if log.endswith(".gz") else os.fstat(stream.fileno()).st_size
+        with progress("Reading the log", size) as advance:
+            return stack.enter_context(analyzed(stream, advance))
 
 
 def _only(name: str, profile: Profile, failures: list[Failure]) -> tuple[Profile, list[Failure]]:
@@ -102,6 +119,10 @@ def _allocator(allocator: Allocator, top: int) -> dict[str, Any]:
         "peak_step": allocator.peak_step,
         "peak_call": allocator.peak_call,
         "peak_function": allocator.peak_function,
+        "limit_bytes": allocator.limit_bytes,
+        "start_bytes": allocator.start_bytes,
+        "lifetime_peak_bytes": allocator.lifetime_peak_bytes,
+        "older_at_peak_bytes": allocator.older_at_peak_bytes,
         "at_peak": list(map(asdict, allocator.at_peak[:top])),
         "peak_by_kernel": dict(islice(allocator.peak_by_kernel.items(), top)),
         "growth": list(map(asdict, allocator.growth)),

@@ -3,19 +3,30 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from tfconfig_msgs._support.units import byte_size
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.cli._output import say
 from tfconfig_msgs.cli._tables import Column, names, print_columns, say_wrapped
 from tfconfig_msgs.memory import Allocator, Buffer, Failure, Growth, Profile
-from tfconfig_msgs.memory._internal import FEWEST_CALLS, caveat_sentence
+from tfconfig_msgs.memory._internal import FEWEST_CALLS, allocator_label, caveat_sentence
 
+_UNNAMED = "(no name)"
 _FIGURES = {
     "limit_bytes": "limit",
     "in_use_bytes": "in use",
     "largest_free_bytes": "largest free chunk",
 }
+
+
+class _Words(NamedTuple):
+    source: str
+    call: str
+    kernel: str
+
+
+_OF_A_LOG, _OF_A_PROFILE = _Words("log", "call", "kernel"), _Words("capture", "step", "op")
 
 
 def print_report(profile: Profile | None, failures: list[Failure], top: int) -> None:
@@ -30,12 +41,15 @@ def print_report(profile: Profile | None, failures: list[Failure], top: int) -> 
     if profile:
         if failures:
             say()
+        is_log = all(one.start_bytes is None for one in profile.allocators.values())
+        words = _OF_A_LOG if is_log else _OF_A_PROFILE
         _print_peaks(profile)
+        _print_growth(profile, words)
         for name, allocator in profile.allocators.items():
             if len(profile.allocators) > 1:
                 say()
-                say((f"{name}:", "bold"))
-            shortened.append(_print_allocator(allocator, profile.calls, top))
+                say((f"{allocator_label(name)}:", "bold"))
+            shortened.append(_print_allocator(allocator, profile.calls, top, words))
     if any(shortened):
         say()
         say_wrapped("Some names are shortened; --json has them whole.")
@@ -96,6 +110,9 @@ def _print_failure(failure: Failure, top: int) -> bool:
 
 def _print_peaks(profile: Profile) -> None:
     for name, allocator in profile.allocators.items():
+        if allocator.start_bytes is not None:
+            say_wrapped(f"{allocator_label(name)}: {_peak_of_capture(allocator)}")
+            continue
         least = "at least " if profile.is_lower_bound else ""
         say_wrapped(
             f"{name}: peak of {least}{byte_size(allocator.peak_bytes)}{_when(allocator)}, "
@@ -107,15 +124,34 @@ def _print_peaks(profile: Profile) -> None:
         say_wrapped(caveat_sentence(caveat))
     if left_out := _left_out(profile):
         say_wrapped(f"Left out: {'; '.join(left_out)}.")
+
+
+def _peak_of_capture(allocator: Allocator) -> str:
+    peak, limit = allocator.peak_bytes, allocator.limit_bytes
+    text = f"peak of {byte_size(peak)}"
+    if allocator.peak_call:
+        text += f" in step {allocator.peak_call:,}"
+    if limit:
+        text += f", {peak / limit:.1%} of {byte_size(limit)}"
+    if older := allocator.older_at_peak_bytes:
+        text += f". {byte_size(older)} of it is older than the capture, such as weights"
+    if (lifetime := allocator.lifetime_peak_bytes or 0) > peak:
+        text += f". Before the capture it reached {byte_size(lifetime)}"
+    return f"{text}."
+
+
+def _print_growth(profile: Profile, words: _Words) -> None:
     for name, allocator in profile.allocators.items():
         for growth in allocator.growth:
-            say_wrapped(f"{name if len(profile.allocators) > 1 else 'Memory'} {_growth(growth)}")
+            what = allocator_label(name) if len(profile.allocators) > 1 else "Memory"
+            say_wrapped(f"{what} {_growth(growth, words)}")
     if profile.allocators and not any(one.growth for one in profile.allocators.values()):
+        needed = "calls of one function" if words is _OF_A_LOG else "steps"
         say_wrapped(
-            f"Nothing that the log shows grows over its {profile.calls:,} calls."
+            f"Nothing that the {words.source} shows grows over its {profile.calls:,} {words.call}s."
             if profile.calls >= FEWEST_CALLS
-            else f"To see growth it takes {FEWEST_CALLS} calls of one function; "
-            f"the log shows {profile.calls}."
+            else f"Cannot tell whether memory grows. It takes {FEWEST_CALLS} {needed}; "
+            f"the {words.source} shows {profile.calls}."
         )
 
 
@@ -145,18 +181,20 @@ def _left_out(profile: Profile) -> list[str]:
     return parts
 
 
-def _growth(growth: Growth) -> str:
+def _growth(growth: Growth, words: _Words) -> str:
     if growth.bytes_per_call is None:
         buffers = f"{growth.buffers_per_call:.3g} buffer" + "s" * (growth.buffers_per_call != 1)
         return f"grows by {buffers} of unknown size a call: eager results that no function reads"
     shape = "" if growth.shape is None else f" {_shape(growth.shape)}"
-    return f"grows by {byte_size(growth.bytes_per_call)} a call: {growth.kernel}{shape}"
+    kernel = growth.kernel or _UNNAMED
+    return f"grows by {byte_size(growth.bytes_per_call)} a {words.call}: {kernel}{shape}"
 
 
-def _print_allocator(allocator: Allocator, calls: int, top: int) -> bool:
+def _print_allocator(allocator: Allocator, calls: int, top: int, words: _Words) -> bool:
+    heading = f"{words.kernel}, at the peak"
     shortened = [
-        _print_shares("kernel, at the peak", allocator.peak_by_kernel, allocator.peak_bytes, top),
-        _print_buffers("at the peak", allocator.at_peak, top),
+        _print_shares(heading, allocator.peak_by_kernel, allocator.peak_bytes, top),
+        _print_buffers(f"{words.kernel} of each buffer at the peak", allocator.at_peak, top),
     ]
     if rows := list(allocator.after_call.items()):
         stride = math.ceil(len(rows) / top)
@@ -164,15 +202,19 @@ def _print_allocator(allocator: Allocator, calls: int, top: int) -> bool:
         print_columns(
             [
                 _sizes("live", (size for _, size in shown)),
-                names("after", [f"call {call:,}" for call, _ in shown]),
+                names("after", [f"{words.call} {call:,}" for call, _ in shown]),
             ]
         )
-        thinned = f"{len(shown):,} of {calls:,} calls are shown. " if len(shown) < calls else ""
-        say_wrapped(f"{thinned}The last call's figure includes its temporaries.")
+        notes = [f"{len(shown):,} of {calls:,} {words.call}s are shown."] * (len(shown) < calls)
+        if words is _OF_A_LOG:
+            notes.append("The last call's figure includes its temporaries.")
+        if notes:
+            say_wrapped(" ".join(notes))
     if allocator.at_end:
         say()
-        say_wrapped(f"Live at the end of the log: {byte_size(allocator.live_bytes)}")
-        shortened.append(_print_buffers("at the end", allocator.at_end, top))
+        say_wrapped(f"Live at the end of the {words.source}: {byte_size(allocator.live_bytes)}")
+        heading = f"{words.kernel} of each buffer at the end"
+        shortened.append(_print_buffers(heading, allocator.at_end, top))
     return any(shortened)
 
 
@@ -181,12 +223,13 @@ def _print_shares(heading: str, sizes: dict[str, int], total: int, top: int) -> 
     if not shown:
         return False
     shares = Column("share", [f"{size / (total or 1):.1%}" for size in shown.values()])
-    shortened = print_columns([_sizes("size", shown.values()), shares, names(heading, [*shown])])
+    owners = names(heading, [name or _UNNAMED for name in shown])
+    shortened = print_columns([_sizes("size", shown.values()), shares, owners])
     _say_left_out(len(sizes) - top, "more row")
     return shortened
 
 
-def _print_buffers(when: str, buffers: list[Buffer], top: int) -> bool:
+def _print_buffers(heading: str, buffers: list[Buffer], top: int) -> bool:
     shown = buffers[:top]
     if not shown:
         return False
@@ -197,7 +240,7 @@ def _print_buffers(when: str, buffers: list[Buffer], top: int) -> bool:
                 "dtype", [(buffer.dtype or "raw").removeprefix("DT_").lower() for buffer in shown]
             ),
             names("shape", ["" if one.shape is None else _shape(one.shape) for one in shown]),
-            names(f"kernel of each buffer {when}", [buffer.kernel for buffer in shown]),
+            names(heading, [buffer.kernel or _UNNAMED for buffer in shown]),
         ]
     )
     _say_left_out(len(buffers) - top, "more buffer")

@@ -1,4 +1,4 @@
-"""From a TensorFlow log to the peak, who held it, what grows, and why memory ran out."""
+"""From a profile or a log to the peak, who held it, what grows, and why memory ran out."""
 
 import warnings
 from collections.abc import Iterator
@@ -44,9 +44,9 @@ def read(path: Source) -> Iterator[Record]:
 
 
 def profile(path: Source) -> Profile:
-    """Each allocator's peak, buffers and growth, from a path or an open file, gzipped or not.
+    """Each allocator's peak, buffers and growth, from a profile, its log folder, or a memory log.
 
-    Raises ValueError if the log has no records at all.
+    A file is a path or open, and gzipped or not. Raises ValueError if it shows no allocation.
     """
     with analyzed(path) as analysis:
         if analysis.emptiness:

@@ -24,17 +24,17 @@ _UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
 @contextmanager
-def _reader(source: Source) -> Iterator[Callable[[int], bytes | str]]:
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """The contents, unzipped. Those of a text file are `str`."""
     if isinstance(source, str | os.PathLike):
-        with Path(source).open("rb") as stream, _reader(stream) as read:
-            yield read
+        with Path(source).open("rb") as file:
+            yield unzipped(file)
         return
     if isinstance(source, io.TextIOWrapper):
         with suppress(io.UnsupportedOperation):  # Raised if reading has already begun.
             source.reconfigure(errors="surrogateescape")
-    contents = source if isinstance(source, gzip.GzipFile) else unzipped(cast(IO[bytes], source))
-    # Unlike `read`, `read1` hands over what precedes the damage in a gzip file.
-    yield getattr(contents, "read1", contents.read)
+    stream = cast(IO[bytes], source)
+    yield stream if isinstance(source, gzip.GzipFile) else unzipped(stream)
 
 
 def line_batches(
@@ -42,7 +42,9 @@ def line_batches(
 ) -> Iterator[tuple[int, list[bytes]]]:
     """Lists of lines, each with the number of its first. Progress is in bytes."""
     number, partial, skipping = 1, b"", False
-    with _reader(source) as read:
+    with opened(source) as contents:
+        # Unlike `read`, `read1` hands over what precedes the damage in a gzip file.
+        read: Callable[[int], bytes | str] = getattr(contents, "read1", contents.read)
         while True:
             try:
                 chunk = read(_CHUNK)

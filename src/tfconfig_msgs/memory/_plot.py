@@ -1,4 +1,4 @@
-"""Draws live bytes along the log, for each allocator, split by its largest kernels."""
+"""Draws live bytes along a log or a capture, for each allocator, split by its largest kernels."""
 
 import textwrap
 from itertools import accumulate
@@ -10,7 +10,7 @@ from tfconfig_msgs._support.units import byte_size, size_unit
 from tfconfig_msgs.memory._log.caveats import caveat_sentence
 from tfconfig_msgs.memory._model.analysis import Analysis, Timeline
 from tfconfig_msgs.memory._model.curve import Curve
-from tfconfig_msgs.memory._results import Allocator, Profile
+from tfconfig_msgs.memory._results import Allocator, Profile, allocator_label
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -38,15 +38,20 @@ def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
             for position, _ in _spread_out(timeline):
                 axes.axvline(position, color="0.4", linewidth=0.5, linestyle=":")
             peak = ("at least " if profile.is_lower_bound else "") + byte_size(allocator.peak_bytes)
-            title = f"{caption(name)}: peak of {peak} at line {allocator.peak_line:,}"
-            axes.set_title(title, loc="left")
-        panels[-1].set_xlabel("line of the log")
+            rest = "" if analysis.is_capture else f" at line {allocator.peak_line:,}"
+            if allocator.limit_bytes is not None:
+                rest = f", of {byte_size(allocator.limit_bytes)}"
+            axes.set_title(f"{caption(allocator_label(name))}: peak of {peak}{rest}", loc="left")
+        panels[-1].set_xlabel("ms" if analysis.is_capture else "line of the log")
+        panels[-1].xaxis.set_major_formatter(
+            (lambda ns, _: f"{ns / 1e6:,.10g}") if analysis.is_capture else "{x:,.0f}"
+        )
         if profile.caveats:
             caveat = caveat_sentence(profile.caveats[0])
             figure.suptitle(textwrap.fill(caveat, 150), color="C3", fontsize=9)
         if marks := _spread_out(timelines[names[0]]):
             calls = panels[0].secondary_xaxis("top")
-            labels = [f"call {call}" for _, call in marks]
+            labels = [f"{'step' if analysis.is_capture else 'call'} {call}" for _, call in marks]
             calls.set_xticks([position for position, _ in marks], labels, fontsize=7, ha="left")
 
 
@@ -62,13 +67,16 @@ def _draw(axes: "Axes", allocator: Allocator, curve: Curve, peak_position: int, 
     tops = zip(
         *([top / length for top in accumulate(point.layers)] for point in points), strict=True
     )
-    labels = [*(caption(kernel, 40) or "(no name)" for kernel in curve.kernels), "all others"]
-    colors = [*_COLORS[: len(curve.kernels)], "0.75"]
+    kernels = (caption(kernel, 40) or "(no name)" for kernel in curve.kernels)
+    labels = ["older than the capture", *kernels, "all others"]
+    colors = ["0.5", *_COLORS[: len(curve.kernels)], "0.75"]
     handles: list[Artist] = []
     bottom = (0.0,) * len(points)
     for top, color in zip(tops, colors, strict=True):
         handles.append(axes.fill_between(lines, bottom, top, step="post", color=color, linewidth=0))
         bottom = top
+    if not any(point.layers[0] for point in points):
+        del handles[0], labels[0]
     if any(point.low < point.high for point in points):
         lows = [point.low / length for point in points]
         (least,) = axes.step(lines, lows, where="post", color="black", linewidth=0.4)
@@ -86,7 +94,6 @@ def _draw(axes: "Axes", allocator: Allocator, curve: Curve, peak_position: int, 
     )
     axes.set(ylabel=f"live {unit}", ylim=(0, 1.1 * peak or 1))
     axes.margins(x=0.01)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
 
 
 def _spread_out(timeline: Timeline) -> list[tuple[int, int]]:

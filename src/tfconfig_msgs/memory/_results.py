@@ -50,6 +50,10 @@ class Allocator:
     last begun. `after_step` has the live bytes by step id, and `after_call` by the number of the
     call, each for at most 1,000 evenly spaced ones and the last. `unfreed_bytes` are those of
     buffers that show only as outputs and are never freed, so count only until their last output.
+
+    From a profile, a call is a step, a kernel is an op, and lines are 0. Only there the last four
+    are known: the capacity, what was in use when the capture began, the peak of the whole process,
+    and the part of the peak that is older than the capture, which `peak_by_kernel` leaves out.
     """
 
     peak_bytes: int
@@ -65,6 +69,10 @@ class Allocator:
     after_call: dict[int, int] = field(default_factory=dict, compare=False)
     growth: list[Growth] = field(default_factory=list, compare=False)
     unfreed_bytes: int = field(default=0, compare=False)
+    limit_bytes: int | None = field(default=None, compare=False)
+    start_bytes: int | None = field(default=None, compare=False)
+    lifetime_peak_bytes: int | None = field(default=None, compare=False)
+    older_at_peak_bytes: int | None = field(default=None, compare=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Allocator.__init__(self, **_public(state))
@@ -73,7 +81,7 @@ class Allocator:
 @public("tfconfig_msgs.memory")
 @dataclass(frozen=True)
 class Profile:
-    """The live bytes of a log, and what could not be counted among them.
+    """The live bytes of a log or a profile, and what could not be counted among them.
 
     Allocations without an id cannot be paired with their frees, and `unmatched_frees` have no
     size. `warnings` names the first bad lines. `caveats` are the likely reasons for a true peak
@@ -102,6 +110,11 @@ class Profile:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Profile.__init__(self, **_public(state))
+
+
+def allocator_label(name: str) -> str:
+    """A TPU's allocators have only a number."""
+    return f"device {name}" if name.isdigit() else name
 
 
 def _public(state: dict[str, Any]) -> dict[str, Any]:

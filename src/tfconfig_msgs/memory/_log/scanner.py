@@ -10,10 +10,10 @@ from tfconfig_msgs.memory._log.fast_parser import MATCHERS, Captures, find_label
 from tfconfig_msgs.memory._log.slow_parser import records_in
 from tfconfig_msgs.memory._log.spool import Spool
 from tfconfig_msgs.memory._model import events
+from tfconfig_msgs.memory._model.tracker import MAX_ALLOCATORS
 from tfconfig_msgs.memory._oom.phrases import PhraseFinder
 from tfconfig_msgs.memory._records import MAX_WARNINGS
 
-MAX_ALLOCATORS = 256
 # The ids -6 to -1 mark work outside any step. Other negative ids are those of tf.function calls.
 _SPECIAL_STEPS = frozenset([None, *(b"%d" % code for code in range(-6, 0))])
 # A process counts its ids from 1 and never reuses one, so remembering the first few is enough to

@@ -32,7 +32,7 @@ class Analysis:
 
     def curves(self, kernels: dict[str, list[str]]) -> dict[str, Curve]:
         """For each of these allocators, its live bytes split by the given kernels."""
-        curves = {}
+        curves: dict[str, Curve] = {}
         for timeline in self.timelines:
             names = kernels.keys() & timeline.numbers.keys()
             curves |= {name: Curve(kernels[name], timeline.end) for name in names}

@@ -19,15 +19,15 @@ class Point:
 
 
 class Curve:
-    """Each of `kernels` has a layer, and a last one holds all others."""
+    """The first layer is what is older than all events. Then come `kernels`, and all others."""
 
     def __init__(self, kernels: list[str], last_line: int) -> None:
         self.kernels = kernels
         self.points: list[Point] = []
-        self._layer_of = {kernel.encode(): layer for layer, kernel in enumerate(kernels)}
+        self._layer_of = {kernel.encode(): layer for layer, kernel in enumerate(kernels, 1)}
         self._width = last_line // _MAX_POINTS + 1  # In lines.
         self._live: dict[int, tuple[int, int]] = {}  # The layer and the bytes, by id.
-        self._layers = [0] * (len(kernels) + 1)
+        self._layers = [0] * (len(kernels) + 2)
         self._total = 0
 
     def add(self, line: int, id: int, size: int, kernel: bytes) -> None:
@@ -44,6 +44,9 @@ class Curve:
         self._live[id] = new_layer, _ = self._layer_of.get(kernel, -1), size
         self._layers[layer] -= size
         self._layers[new_layer] += size
+
+    def resize_older(self, line: int, change: int) -> None:
+        self._change(line, 0, change)
 
     def close(self, line: int) -> None:
         """Draws the curve flat, from the end of the last point to `line`."""
@@ -79,5 +82,7 @@ def draw(batches: Iterable[list[events.Event]], curves: dict[int, Curve], last_l
                 curve.remove(line, id)
             elif kind == events.NAME_KERNEL:
                 curve.move(id, detail)
+            elif kind == events.RESIZE_OLDER:
+                curve.resize_older(line, detail)
     for curve in curves.values():
         curve.close(last_line)

@@ -17,6 +17,7 @@ FREE = 1  # allocator, id
 STEP = 2  # no allocator, step id, the step's number in order of appearance
 NAME_KERNEL = 3  # allocator, id, kernel
 ALLOCATE_SIZELESS = 4  # allocator, id
+RESIZE_OLDER = 9  # allocator, no id, the change in the bytes that are older than all events
 
 # Events that match no allocation record, from which `unlogged.py` infers the missing ones. Each
 # is kept with its place among the other events of its batch.

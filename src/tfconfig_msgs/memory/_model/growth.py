@@ -14,9 +14,11 @@ from tfconfig_msgs.memory._model.events import Description, ReadShape
 from tfconfig_msgs.memory._results import Growth
 
 FEWEST_CALLS = 8
+OLDER = b"\xff"  # Stands for the kernel of what is older than a capture. No name is such bytes.
 _WARM_UP = 2
 _LEAST_RISE = 1 << 20
 _QUARTERS = 4
+_REPLACED = 0.9
 
 
 @dataclass(slots=True)
@@ -54,19 +56,24 @@ class GrowthFinder:
                 self._gain_by_shape[kernel][shape] += sign * requested
 
     def result(self) -> list[Growth]:
-        found = []
+        found, released = [], 0.0
         for kernel, series in self._series.items():
             self._end_stretch(series, self._calls)
             lows = [series.lows[quarter] for quarter in range(_QUARTERS)]
-            if not all(earlier < later for (earlier, _), (later, _) in pairwise(lows)):
-                continue
             (first, first_call), (last, last_call) = lows[0], lows[-1]
-            rate = (last - first) / (last_call - first_call)
-            if kernel is None:
+            rate = (last - first) / max(last_call - first_call, 1)
+            if kernel == OLDER:
+                released = -rate
+            elif not all(earlier < later for (earlier, _), (later, _) in pairwise(lows)):
+                continue
+            elif kernel is None:
                 found.append(Growth(None, None, None, rate))
             elif last - first >= _LEAST_RISE:
                 shape = _common_shape(self._gain_by_shape[kernel], self._read_shape)
                 found.append(Growth(kernel.decode(), shape, round(rate)))
+        # A queue that is longer than the capture gives up an old buffer for each new one.
+        if released > 0 and released >= _REPLACED * sum(one.bytes_per_call or 0 for one in found):
+            return []
         return sorted(found, key=lambda growth: -(growth.bytes_per_call or 0))
 
     def _end_stretch(self, series: _Series, last_call: int) -> None:

@@ -61,6 +61,8 @@ class Replay:
                 self._enter_step(line, id, detail)
             elif kind == events.NAME_KERNEL:
                 trackers[allocator].name_kernel(id, detail)
+            elif kind == events.RESIZE_OLDER:
+                trackers[allocator].resize_older(line, self._place, detail)
             else:
                 trackers[allocator].allocate_sizeless(id)
 
@@ -99,7 +101,7 @@ class Replay:
         if self._newest_step is not None:
             self._kept_steps.append(self._newest_step)
             for tracker in self.trackers:
-                if tracker.allocation_count:
+                if tracker.allocation_count or tracker.older_bytes:
                     tracker.after_step[self._newest_step] = tracker.live_bytes
 
     def _drop_every_other_step(self) -> None:

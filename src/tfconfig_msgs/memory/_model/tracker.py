@@ -7,8 +7,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from tfconfig_msgs.memory._model.events import Description, ReadShape
-from tfconfig_msgs.memory._model.growth import GrowthFinder
+from tfconfig_msgs.memory._model.growth import OLDER, GrowthFinder
 from tfconfig_msgs.memory._results import Allocator, Buffer, Role
+
+MAX_ALLOCATORS = 256
 
 
 class Place(NamedTuple):
@@ -22,6 +24,7 @@ class Place(NamedTuple):
 class AllocatorTracker:
     def __init__(self, calls: int, read_shape: ReadShape) -> None:
         self.live_bytes = 0
+        self.older_bytes = self.older_at_peak_bytes = 0
         self.allocation_count = 0
         self.after_step: dict[int, int] = {}
         self.after_call: dict[int, int] = {}
@@ -43,9 +46,20 @@ class AllocatorTracker:
         self._changes[kernel] += requested
         self.live_bytes = live_bytes = self.live_bytes + size
         if live_bytes > self._peak_bytes:
-            self._peak_bytes, self._peak_serial = live_bytes, serial
-            self._peak_line, self._peak_place = line, place
-            self._freed_since_peak.clear()
+            self._note_peak(line, place)
+
+    def resize_older(self, line: int, place: Place, change: int) -> None:
+        self.older_bytes += change
+        self.live_bytes += change
+        self._changes[OLDER] += change
+        if self.live_bytes > self._peak_bytes:
+            self._note_peak(line, place)
+
+    def _note_peak(self, line: int, place: Place) -> None:
+        self._peak_bytes, self._peak_serial = self.live_bytes, self.allocation_count
+        self._peak_line, self._peak_place = line, place
+        self.older_at_peak_bytes = self.older_bytes
+        self._freed_since_peak.clear()
 
     def allocate_sizeless(self, id: int) -> None:
         self._sizeless.add(id)

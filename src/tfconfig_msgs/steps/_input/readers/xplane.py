@@ -3,7 +3,7 @@
 from operator import itemgetter
 
 from tfconfig_msgs._profiles import DAMAGED, Space, space_of
-from tfconfig_msgs._support.wording import quoted, shortened
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import MALFORMED
 from tfconfig_msgs.steps._input.profile import Profile
@@ -31,8 +31,7 @@ def read(source: Source) -> Profile | None:
         _read_planes(space, profile)
     except MALFORMED:
         raise DecodeError(DAMAGED) from None
-    source.notes += [f"the profiler says: {shortened(text, 300)}" for text in space.complaints[:10]]
-    source.notes += sorted(space.problems)
+    source.notes += space.notes()
     if not profile.tracks and not profile.markers:
         raise DecodeError("; ".join([_NO_WORK, *source.notes]))
     return profile

@@ -1,0 +1,1 @@
+"""The allocations and frees that a profile holds."""

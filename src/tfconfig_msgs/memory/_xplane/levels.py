@@ -1,0 +1,76 @@
+"""Turns a profile's allocations and frees into the model's events, to the levels that it states."""
+
+from collections.abc import Iterator
+from heapq import merge
+from itertools import groupby, islice
+from operator import itemgetter
+
+from tfconfig_msgs.memory._model.events import ALLOCATE, FREE, RESIZE_OLDER, STEP, Event
+from tfconfig_msgs.memory._xplane.changes import Change
+
+_RESERVED = b"(reserved by the runtime)"  # A TPU sets this aside for a program's temporaries.
+_RESERVED_ID = -1
+_BATCH = 1 << 12
+_MOST_TIED = 64
+
+
+def level_before(change: Change) -> int:
+    _, _, level, _, size, description = change
+    return max(level - size, 0) if description else level + size
+
+
+def break_ties(changes: list[Change]) -> None:
+    """A coarse clock gives several events one time. Their levels show their order."""
+    if len(set(map(itemgetter(0), changes))) == len(changes):
+        return
+    position, level = 0, None
+    for tied in [list(own) for _, own in groupby(changes, itemgetter(0))]:
+        if level is None:
+            ends = {change[2] for change in tied}
+            level = next((one for one in map(level_before, tied) if one not in ends), None)
+        is_few = len(tied) <= _MOST_TIED
+        for index in range(position, position + len(tied)):
+            if is_few:
+                fitting = (n for n, change in enumerate(tied) if level_before(change) == level)
+                changes[index] = tied.pop(next(fitting, 0))
+            level, position = changes[index][2], index + 1
+
+
+def batches(
+    histories: list[list[Change]], step_starts: list[int], origin: int
+) -> Iterator[list[Event]]:
+    """Allocators are numbered in the order given, and steps from 1."""
+    steps: Iterator[Event] = (
+        (STEP, start - origin, None, index + 1, index) for index, start in enumerate(step_starts)
+    )
+    older: list[Event] = [
+        (RESIZE_OLDER, 0, number, 0, level_before(changes[0]) - changes[0][3])
+        for number, changes in enumerate(histories)
+    ]
+    own = (_events(changes, number, origin) for number, changes in enumerate(histories))
+    in_order = merge(older, steps, *own, key=itemgetter(1))
+    while batch := list(islice(in_order, _BATCH)):
+        yield batch
+
+
+def _events(changes: list[Change], allocator: int, origin: int) -> Iterator[Event]:
+    """What falls comes before what rises, so that no level is passed that never was."""
+    sizes: dict[int, int] = {}  # By address.
+    total, reserved = level_before(changes[0]) - changes[0][3], 0
+    for time, address, level, now_reserved, size, description in changes:
+        time -= origin
+        if address in sizes:  # For an allocation too, if the free was lost.
+            total -= sizes.pop(address)
+            yield FREE, time, allocator, address, None
+        size = size if description else 0
+        if now_reserved != reserved:
+            yield FREE, time, allocator, _RESERVED_ID, None
+        if unexplained := level - now_reserved - size - total:
+            total += unexplained
+            yield RESIZE_OLDER, time, allocator, 0, unexplained
+        if now_reserved != reserved and (reserved := now_reserved):
+            yield ALLOCATE, time, allocator, _RESERVED_ID, (reserved, 0, _RESERVED, None, None, 0)
+        if description:
+            sizes[address] = size
+            total += size
+            yield ALLOCATE, time, allocator, address, description
