@@ -24,6 +24,8 @@ def run_examples(examples):
     shutil.copy(DATA / "steps/tf2.22-mlp.pb", "step.pb")
     shutil.copy(DATA / "memory/keras/tf2.22-log-fitleak-bfc.log.gz", "train.log.gz")
     Path("oom.txt").write_text(text_of("oom/tf2.22-oom-regions-bfc.log.gz"))
+    Path("leaky").mkdir()
+    shutil.copy(DATA / "memory/profiles/tf2.12-leak-bfc.xplane.pb.gz", "leaky")
     shutil.copytree(DATA / "profiles/tf2.22-keras", "logs")
     shutil.copy(DATA / "account/tf-retracing.xplane.pb.gz", "retracing.xplane.pb.gz")
     shutil.copy(DATA / "runs/planted-path.pb", "run.pb")
