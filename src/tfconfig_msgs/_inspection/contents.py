@@ -80,7 +80,7 @@ def contents_of(
     except DAMAGED_GZIP as error:
         raise DecodeError(f"the compressed data is damaged or cut short: {error}") from None
     if stated_size(head) is not None:
-        records = (one for batch in verified(contents, False, head) for one in batch.singly())
+        records = (one for batch in verified(contents, False, head) for one in batch.parts(1))
         message_type = message_type or _named(name, _RECORD_TYPE_BY_NAME)
         return RecordFile(message_type, records) if message_type else _typed(records)
     named = _named(name, _TYPE_BY_NAME)

@@ -33,11 +33,12 @@ class Batch(NamedTuple):
     offset: int
     payloads: list[bytes]
 
-    def singly(self) -> Iterator["Batch"]:
+    def parts(self, size: int) -> Iterator["Batch"]:
         offset = self.offset
-        for index, data in enumerate(self.payloads, self.first):
-            yield Batch(index, offset, [data])
-            offset += len(data) + _OVERHEAD
+        for start in range(0, len(self.payloads), size):
+            payloads = self.payloads[start : start + size]
+            yield Batch(self.first + start, offset, payloads)
+            offset += sum(map(len, payloads)) + size * _OVERHEAD
 
 
 def framed(data: bytes) -> bytes:

@@ -11,6 +11,7 @@ from tfconfig_msgs.records._checksum import masked_crcs
 from tfconfig_msgs.records._framing import Batch, RecordError, frames
 
 _M = TypeVar("_M", bound=Message)
+_PARSED = 64  # At a time. The memory of so few messages stays in the cache, and is used again.
 _SEARCHED = 16  # Records that are searched for unknown fields at any depth. Later ones, at the top.
 
 
@@ -21,7 +22,7 @@ def verified(stream: IO[bytes], allow_cut: bool, head: bytes = b"") -> Iterator[
             if masked_crcs(batch.payloads) == checksums:
                 yield batch
                 continue
-            for one, checksum in zip(batch.singly(), checksums, strict=True):
+            for one, checksum in zip(batch.parts(1), checksums, strict=True):
                 if masked_crcs(one.payloads) != [checksum]:
                     problem = "is damaged: its data's checksum is wrong"
                     raise RecordError(one.first, one.offset, problem)
@@ -37,13 +38,13 @@ def messages(
     """Unknown fields are the only sign of another type. The first record with any is warned of."""
     parse, unknown_in, name = parser_of(message_type), unknown_field_reader(), message_type.__name__
     is_warned = False
-    for batch in batches:
+    for batch in (part for whole in batches for part in whole.parts(_PARSED)):
         try:
             parsed = list(map(parse, batch.payloads))
         except MALFORMED:
             if len(batch.payloads) > 1:  # To give those before the one that fails.
                 yield from messages(
-                    batch.singly(), message_type, (lambda _: None) if is_warned else warn
+                    batch.parts(1), message_type, (lambda _: None) if is_warned else warn
                 )
             problem = f"is intact, but does not parse as {name}; is it of another type?"
             raise RecordError(batch.first, batch.offset, problem) from None
