@@ -7,6 +7,7 @@ from itertools import count, groupby, islice
 from json.encoder import encode_basestring_ascii as quote
 from typing import IO
 
+from tfconfig_msgs._support.collector import collector_paused
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs.steps._critical_path import critical_links
 from tfconfig_msgs.steps._dataflow import Dataflow
@@ -20,6 +21,7 @@ _BATCH = 200  # Lines. So few stay in the processor's cache while they are joine
 _Placed = tuple[RawEvent, Track, str]  # With the JSON of its step's number.
 
 
+@collector_paused()
 def write_steps(stream: IO[bytes], steps: Iterable[StepModel], advance: Advance) -> list[str]:
     """Returns the steps' warnings. Progress is in steps.
 
