@@ -84,7 +84,8 @@ class Group:
             yield events, joined, all_ids[1 : len(all_ids) // len(events)]
             return
         for own in grouped(packed.split(b"\0")[1:], events).values():
-            yield from self._alike(own)
+            ids = parsed(_classes()["outline"], own[0]).last_stats.ids[:]
+            yield own, parsed(_classes()["times"], b"".join(own)), ids
 
     def _times(self, events: list[bytes], joined: Any) -> tuple[list[bytes], list[int], list[int]]:
         """The events that have a start, their starts, and their durations."""

@@ -62,10 +62,12 @@ class Line:
             if not wanted:
                 continue
             events = self.events[start : start + _MOST_OF_A_LINE]
-            if len(wanted) < len(described):
+            if 2 * sum(map(wanted.__contains__, ids[::100])) < len(ids[::100]):  # Else no gain.
                 are_wanted = list(map(wanted.__contains__, ids))
                 ids, events = compress(ids, are_wanted), compress(events, are_wanted)
             for id, named in grouped(ids, events).items():
+                if id not in wanted:
+                    continue
                 for first in range(0, len(named), _MOST_OF_A_NAME):
                     some = named[first : first + _MOST_OF_A_NAME]
                     yield Group(*wanted[id], some, self.origin, plane.stats, plane.problems)

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from itertools import compress
-from operator import add, eq, itemgetter, le
+from operator import add, eq, itemgetter, lt
 
 from tfconfig_msgs.steps._model import DURATION, SELF, START, RawEvent
 
@@ -12,13 +12,13 @@ def subtract_nested(events: list[RawEvent]) -> None:
     """Sorts the events of one thread, and takes each one's time off the nearest around it."""
     events.sort(key=itemgetter(START))
     starts = list(map(itemgetter(START), events))
+    ends = map(add, starts, map(itemgetter(DURATION), events))
+    if all(map(lt, ends, starts[1:])):  # As on most threads, none is nested.
+        return
     # Of two that start together, the outer comes first.
     for start in set(compress(starts, map(eq, starts, starts[1:]))):
         together = slice(bisect_left(starts, start), bisect_right(starts, start))
         events[together] = sorted(events[together], key=itemgetter(DURATION), reverse=True)
-    ends = map(add, starts, map(itemgetter(DURATION), events))
-    if all(map(le, ends, starts[1:])):  # As on most threads, none is nested.
-        return
     nested: defaultdict[int, int] = defaultdict(int)
     enclosing: list[tuple[int, int]] = []  # The end and the position of each open event.
     for position, event in enumerate(events):

@@ -53,6 +53,8 @@ class Profile:
     tracks: list[Track] = field(default_factory=list)
     waits: Track = field(default_factory=lambda: Track("", "host", [], [""]))
     launches: Track = field(default_factory=lambda: Track("", "host", [], [""]))
+    # By id. Numbers that follow each other are found far faster than their texts.
+    launched_at: dict[int, int] = field(default_factory=dict)
     levels: dict[str, list[Sample]] = field(default_factory=dict)
     annotations: list[Track] = field(default_factory=list)
     activity: Activity = field(default_factory=Activity)
@@ -83,9 +85,8 @@ def split(profile: Profile, clock: Clock) -> list[StepModel]:
             yield segments[index - 1], slice(position, end)
             position = end
 
-    launched_at = dict(map(itemgetter(INPUTS, START), profile.launches.events))
     for track in profile.tracks:
-        events, times = _by_issue(track, launched_at)
+        events, times = _by_issue(track, profile.launched_at)
         for (_, step, is_inside), run in runs(times):
             own = Track(track.device, track.kind, events[run], track.details)
             if events is not track.events:
@@ -128,11 +129,11 @@ def _segments(steps: list[StepModel]) -> list[_Segment]:
     return segments
 
 
-def _by_issue(track: Track, launched_at: dict[str, int]) -> tuple[list[RawEvent], list[int]]:
+def _by_issue(track: Track, launched_at: dict[int, int]) -> tuple[list[RawEvent], list[int]]:
     """The events in the order in which they were started or launched, and those times."""
     if not launched_at or track.kind not in ("kernel", "copy"):
         return track.events, list(map(itemgetter(START), track.events))
-    times = [launched_at.get(event[INPUTS], event[START]) for event in track.events]
+    times = [launched_at.get(int(event[INPUTS] or -1), event[START]) for event in track.events]
     if all(map(le, times, times[1:])):  # As on a single stream.
         return track.events, times
     order = sorted(range(len(times)), key=times.__getitem__)

@@ -80,7 +80,7 @@ def _event(data: bytes) -> Event:
 def _records(source: Source, problems: list[str]) -> Iterator[tuple[int, bytes, int]]:
     try:
         for batch, checksums in frames(source.stream, source.head):
-            for (_, offset, (data,)), checksum in zip(batch.singly(), checksums, strict=True):
+            for (_, offset, (data,)), checksum in zip(batch.parts(1), checksums, strict=True):
                 yield offset, data, checksum
     except RecordError as error:
         problems.append(_CUT if error.is_cut else f"{error}; the rest is left out")

@@ -93,9 +93,11 @@ def _add_gpu_work(
     labels = (
         map(tracks.label, events.column("memcpy_details", name)) if is_copy else tracks.label(name)
     )
-    ids = events.column("correlation_id", "")
-    launches = list(map(str, ids))
-    launched.update(zip(ids, launches, strict=True))
+    ids = events.column("correlation_id")
+    launches: list[str] | str = ""
+    if set(map(type, ids)) == {int}:
+        launches = list(map(str, ids))
+        launched.update(zip(ids, launches, strict=True))
     work["copy" if is_copy else "kernel"] += raw_events(
         events,
         thread,

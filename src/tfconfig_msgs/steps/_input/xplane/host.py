@@ -179,7 +179,9 @@ class Host:
 
     def _add_launches(self, events: Events, thread: Thread) -> None:
         """Other calls of the driver, such as a synchronization, have an id too."""
-        ids = list(map(self._launched.get, events.stats["correlation_id"], repeat("")))
+        numbers = events.stats["correlation_id"]
+        self._profile.launched_at.update(zip(numbers, events.starts, strict=True))
+        ids = list(map(self._launched.get, numbers, repeat("")))
         launches = raw_events(events, thread.name, events.name, "launch", ids)
         self._profile.launches.events += compress(launches, ids)
 
