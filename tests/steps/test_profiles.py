@@ -384,11 +384,11 @@ def test_memory_is_the_allocators_total_and_not_its_peak_before_the_profile(read
     def allocation(time, total):
         stats = {"peak_bytes_in_use": 937, "requested_bytes": 1, "addr": 8, "tf_op": "a"}
         return at(
-            "MemoryAllocation", time, 0, **stats, allocator_name="\0PU", bytes_allocated=total
+            "MemoryAllocation", time, 0, **stats, allocator_name="\0PU_0", bytes_allocated=total
         )
 
     found = read(host(OP, allocation(1, 263), allocation(2, 100)))
-    assert steps.summarize(*found).in_use_bytes == {"\0PU": 263}
+    assert steps.summarize(*found).in_use_bytes == {"GPU_0": 263}
     assert rows(found) == {("executor", "A"): (1, 2, 2)}
 
 

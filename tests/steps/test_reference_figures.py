@@ -115,7 +115,10 @@ def test_the_summary_has_each_steps_work_and_tells_the_rest(name):
 def test_busy_devices_and_memory(name):
     loaded, truth = steps_and_truth(name)
     summary = steps.summarize(*loaded)
-    assert summary.in_use_bytes == truth["max_bytes_allocated"]
+    assert summary.in_use_bytes == {
+        name.replace("\0PU", "GPU").replace("\0pu", "gpu"): size
+        for name, size in truth["max_bytes_allocated"].items()
+    }
     # The reference covers the whole file, and the work outside the steps overlaps no other.
     busy = Counter({d: time for d, time in summary.busy_us.items() if d.startswith("/device:")})
     events = all_events(loaded)
