@@ -4,9 +4,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from operator import itemgetter
 
+from tfconfig_msgs._profiles import grouped
 from tfconfig_msgs.steps._model import DURATION, NODE, OP, START, Track
 
 Execution = tuple[int, int]  # The number of its track, and its position among that track's events.
@@ -31,13 +32,7 @@ class Dataflow:
         self._by_track: dict[int, dict[str, int | list[int]]] = {}
         for number, track in enumerate(tracks):
             if track.kind == "executor":
-                by_node = self._by_track[number] = {}
-                for position, event in enumerate(track.events):
-                    known = by_node.setdefault(event[NODE], position)
-                    if isinstance(known, list):
-                        known.append(position)
-                    elif known != position:
-                        by_node[event[NODE]] = [known, position]
+                self._by_track[number] = _positions(list(map(itemgetter(NODE), track.events)))
         self._cached_outputs: dict[tuple[int, str], list[_Output]] = {}
 
     def arrows(self) -> Iterator[Arrow]:
@@ -48,11 +43,13 @@ class Dataflow:
                     yield from self.arrows_into(track, node)
                     continue
                 start, _, _, _, _, inputs, _, _ = events[position]
-                for name in _names(inputs):
+                if not inputs:
+                    continue
+                for name in _names(inputs) if ", " in inputs else (inputs,):
                     # A fast path for the common case: both nodes ran once, on one device.
                     source = by_node.get(name.removeprefix("^"))
                     if isinstance(source, int) and (event := events[source])[OP] not in _SWITCHES:
-                        if event[START] + event[DURATION] <= start and source != position:
+                        if start - event[START] >= event[DURATION] and source != position:
                             yield (track, source), (track, position), name, True
                     else:
                         yield from self._pair(track, [position], [name])
@@ -101,7 +98,7 @@ class Dataflow:
             start = events[position][START]
             counts = [bisect_right(outputs, start, key=_ready_time) for outputs in inputs]
             latest = [
-                outputs[count - 1] for outputs, count in zip(inputs, counts, strict=True) if count
+                outputs[ready - 1] for outputs, ready in zip(inputs, counts, strict=True) if ready
             ]
             if latest:
                 yield max(latest), position, sum(counts) == 1
@@ -151,6 +148,14 @@ class Dataflow:
         return {
             node: number for number, nodes in reversed(self._by_track.items()) for node in nodes
         }
+
+
+def _positions(nodes: list[str]) -> dict[str, int | list[int]]:
+    by_node: dict[str, int | list[int]] = dict(zip(nodes, count()))
+    if len(by_node) < len(nodes):
+        runs = grouped(nodes, count())
+        by_node.update((node, own) for node, own in runs.items() if len(own) > 1)
+    return by_node
 
 
 def _names(inputs: str) -> Iterable[str]:

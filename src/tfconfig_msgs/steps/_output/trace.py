@@ -65,7 +65,7 @@ class _Writer:
                 lane: self._lane(track.device, _lane_name(track, *lane))
                 for lane in sorted(set(lanes))
             }
-            lane_ids.append([ids[lane] for lane in lanes])
+            lane_ids.append(list(map(ids.__getitem__, lanes)))
             yield from self._names()
             yield from _slices(track, track.events, lane_ids[-1], shift, str(self.step_count))
         dataflow = Dataflow(step.tracks)

@@ -139,7 +139,9 @@ def _executor_track(device: DeviceStepStats, memory: _Memory) -> Track:
     # Without names, the thread ids are all 0, or lane numbers that Timeline left there.
     threads = _threads(device) if device.thread_names else None
     for position, entry in _numbered(device.node_stats):
-        start, duration = _start_and_duration(entry)
+        start, duration = entry.all_start_nanos, entry.all_end_rel_nanos
+        if not (start and duration):
+            start, duration = _start_and_duration(entry)
         node, label = entry.node_name, entry.timeline_label
         # The label is `[allocator 1MB] node = Op(a, b:1, ^c)`.
         call = label.partition(f"{node} = ")[2] or label.partition(" = ")[2]
@@ -276,7 +278,8 @@ class _Outputs(Sequence[str]):
     def __getitem__(self, position: Any) -> Any:
         outputs = self._entries[position].output
         if len(outputs) == 1:  # As most have. Indexing is faster than any loop over a field.
-            return _output_text(outputs[0])
+            tensor = (output := outputs[0]).tensor_description
+            return _describe_output(output.slot, tensor.dtype, tensor.shape.SerializeToString())
         return ", ".join(map(_output_text, outputs[:])) if outputs else ""
 
 
