@@ -1,15 +1,16 @@
 """Sets of time: their union, and how much of a stretch they cover."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from itertools import accumulate, chain
-from operator import itemgetter, sub
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, compress, islice
+from operator import add, gt, itemgetter, sub
 
 from tfconfig_msgs.steps._model import DURATION, START, RawEvent
 
 Interval = tuple[int, int]  # Its start and its end.
 Timed = tuple[int, ...] | RawEvent  # It begins with its start and its duration.
 _START, _END = itemgetter(0), itemgetter(1)
+_CACHED = 1024  # So many events are still in the cache at the second look.
 _EARLIEST, _LATEST = -(2**127), 2**127
 
 
@@ -59,7 +60,7 @@ def union(*lists: list[Interval]) -> list[Interval]:
     if not any(others):
         return longest
     if 16 * sum(map(len, others)) > len(longest):
-        return _joined(sorted(chain(*lists), key=_START))
+        return _joined(list(map(_START, chain(*lists))), list(map(_END, chain(*lists))))
     found: list[Interval] = []
     position = 0
     for start, end in sorted(chain(*others)):
@@ -76,17 +77,24 @@ def union(*lists: list[Interval]) -> list[Interval]:
     return found + longest[position:]
 
 
-def _joined(intervals: list[Interval]) -> list[Interval]:
-    found = []
-    first, last = intervals[0]
-    for start, end in intervals:
-        if start > last:
-            found.append((first, last))
-            first = start
-        if end > last:
-            last = end
-    found.append((first, last))
-    return found
+def covered_by(lists: Iterable[Sequence[Timed]], more: Sequence[Interval] = ()) -> list[Interval]:
+    """As `merged`, for events in any order, and with `more` intervals."""
+    starts, ends = list(map(_START, more)), list(map(_END, more))
+    for events in lists:
+        for first in range(0, len(events), _CACHED):
+            some = events[first : first + _CACHED]
+            starts += (own := list(map(_START, some)))
+            ends += map(add, own, map(itemgetter(DURATION), some))
+    return _joined(starts, ends)
+
+
+def _joined(starts: list[int], ends: list[int]) -> list[Interval]:
+    """Which end is whose does not matter: nothing runs where as many have ended as have begun."""
+    starts.sort()
+    ends.sort()
+    pauses = list(map(gt, islice(starts, 1, None), ends))
+    firsts, lasts = compress(starts, chain([True], pauses)), compress(ends, chain(pauses, [True]))
+    return list(zip(firsts, lasts, strict=True))
 
 
 def intersection(first: list[Interval], second: list[Interval]) -> list[Interval]:

@@ -5,13 +5,20 @@ It goes to the first that holds of compile, input, compute, host (inside a step)
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import chain, pairwise
-from operator import itemgetter, sub
+from operator import sub
 from statistics import median
 
 from tfconfig_msgs.steps._input.profile import Profile
-from tfconfig_msgs.steps._intervals import Coverage, Interval, Timed, intersection, merged, union
+from tfconfig_msgs.steps._intervals import (
+    Coverage,
+    Interval,
+    Timed,
+    covered_by,
+    intersection,
+    merged,
+    union,
+)
 from tfconfig_msgs.steps._model import DURATION, INPUTS, START, StepModel, Timing
 
 # A host that is further ahead at its last step than so many steps does not wait for its work.
@@ -21,12 +28,12 @@ _MOST_STEPS_AHEAD = 1.5
 def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
     activity = profile.activity
     marked = merged((step.origin, step.span) for step in steps)
-    inside, issued = _computing(steps, profile, marked)
-    bounds = [*(step.origin for step in steps), max(end for _, end in marked[-1:] + issued[-1:])]
+    computing = _computing(steps, profile, marked)
+    bounds = [*(step.origin for step in steps), max(end for _, end in marked[-1:] + computing[-1:])]
     # Each of these includes those before it.
     compiling = merged(sorted(one[:2] for one in activity.compilations))
     waiting = union(compiling, merged(sorted(activity.waits)))
-    working = union(waiting, issued, inside)
+    working = union(waiting, computing)
     layers = list(map(Coverage, (compiling, waiting, working, union(working, marked))))
 
     traits = set(profile.traits)
@@ -60,24 +67,18 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
                 break
 
 
-def _computing(
-    steps: list[StepModel], profile: Profile, marked: list[Interval]
-) -> tuple[list[Interval], list[Interval]]:
+def _computing(steps: list[StepModel], profile: Profile, marked: list[Interval]) -> list[Interval]:
     """Any work inside the steps, and that which they issued: so not validation or saving."""
     issued: list[Sequence[Timed]] = [profile.activity.issued]
     others = list(profile.activity.ops)
-    launched = cache(lambda: {event[INPUTS] for event in profile.launches.events})
+    launched = profile.launched_at
     for step in steps:
         issued += (track.events for track in step.tracks if "/device:" in track.device)
         for track in step.outside:
             if "/device:" in track.device:  # Work with no launch, such as a TPU's, is issued too.
-                issued.append([e for e in track.events if e[INPUTS] not in launched()])
+                issued.append([e for e in track.events if int(e[INPUTS] or -1) not in launched])
                 others.append(track.events)
-    return intersection(_covered_by(others), marked), _covered_by(issued)
-
-
-def _covered_by(lists: list[Sequence[Timed]]) -> list[Interval]:
-    return merged(sorted(chain(*lists), key=itemgetter(START)))
+    return covered_by(issued, intersection(covered_by(others), marked))
 
 
 def _innermost(events: list[tuple[int, int, str]]) -> Iterator[tuple[int, int, str]]:
