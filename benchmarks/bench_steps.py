@@ -26,6 +26,22 @@ before, start = megabytes("VmRSS"), time.process_time()
 {work}
 print([time.process_time() - start, megabytes("VmHWM") - before])
 """
+IN_TURNS = """
+import time
+from pathlib import Path
+from tensorflow.core.framework import step_stats_pb2
+from tensorflow.python.client.timeline import Timeline
+from tfconfig_msgs import StepStats, steps
+data, output, rounds = Path({path!r}).read_bytes(), Path({output!r}), []
+ours, theirs = StepStats.FromString(data), step_stats_pb2.StepStats.FromString(data)
+for _ in range(15):
+    start = time.process_time()
+    steps.write_trace(output, ours)
+    middle = time.process_time()
+    output.write_text(Timeline(theirs).generate_chrome_trace_format())
+    rounds.append([middle - start, time.process_time() - middle])
+print(rounds)
+"""
 
 
 class Job(NamedTuple):
@@ -112,6 +128,8 @@ def results() -> Iterator[Result]:
         work = "Summary of the same; peer: `Timeline`"
         yield Result(work, "s", summary.seconds, peer.seconds, times_as_fast=8)
 
+        yield in_one_process(folder)
+
         million = large_step(1_000_000)
         for work, job, *sizes in (
             ("Trace, 1,000,000 entries; peer: 100,000", TRACE, million, step),
@@ -121,6 +139,15 @@ def results() -> Iterator[Result]:
         ):
             large, small = medians(folder, [(job, data) for data in sizes], rounds=GROWTH_ROUNDS)
             yield Result(work, "s", large.seconds, small.seconds, at_most=12)
+
+
+def in_one_process(folder: Path) -> Result:
+    """Warm, and with TensorFlow loaded, which favours the peer."""
+    path = folder / "step.pb"
+    path.write_bytes(large_step(50_000))
+    source = IN_TURNS.format(path=str(path), output=str(folder / "trace.json"))
+    costs = map(median_low, zip(*json.loads(in_fresh_python(source)), strict=True))
+    return Result("Trace, 50,000 entries, in turns in one process", "s", *costs, times_as_fast=4)
 
 
 def medians(folder: Path, jobs: list[tuple[Job, bytes]], rounds: int) -> list[Cost]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from harness import GROWTH_ROUNDS, MEGABYTES, Result, fastest, in_fresh_python
 
-ROUNDS = 3
+ROUNDS = 5
 XPROF = """from xprof.convert.raw_to_tool_data import xspace_to_tool_data
 assert xspace_to_tool_data([{path!r}], "%s", {{"use_saved_result": False}})[0]"""
 PRINT_PEAK = MEGABYTES + 'import atexit; atexit.register(lambda: print(megabytes("VmHWM")))\n'
