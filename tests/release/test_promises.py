@@ -12,7 +12,7 @@ import pytest
 
 import tfconfig_msgs
 from release import public_fields, stored, surface
-from tfconfig_msgs import ConfigProto, GPUOptions, ThreadPoolOptionProto, load, tpu, xla
+from tfconfig_msgs import ConfigProto, GPUOptions, ThreadPoolOptionProto, load, steps, tpu, xla
 
 RELEASES = sorted(stored.FOLDER.iterdir())
 
@@ -139,3 +139,11 @@ def test_new_pickles_name_no_private_module():
     assert opened == definitions
     tensor.node.graph.constant(1)
     assert [node.device for node in tensor.node.graph.to_graph_def().node] == ["/cpu:0", ""]
+
+
+def test_a_stored_step_of_a_gpu_keeps_its_launches():
+    (opened,) = pickle.loads((stored.FOLDER / "0.2.0/gpu-steps.pickle").read_bytes())
+    (fresh,) = steps.load(stored.FOLDER / "0.2.0/gpu.xplane.pb")
+    fresh._model.clock = opened._model.clock  # It knows its capture by a path.
+    assert opened == fresh
+    assert [event.kind for event in opened.events()] == ["kernel"]

@@ -104,7 +104,7 @@ class Group:
         # Both ends are rounded, so that what was nested stays nested.
         shift = 1000 * self.origin + 500
         starts = [(offset + shift) // 1000 for offset in offsets]
-        durations = [length // 1000 for length in lengths]
+        durations = list(map(self.stats.nanoseconds.__getitem__, lengths))
         if 1000 * sum(durations) != sum(lengths):  # A host's are whole nanoseconds.
             ends = [(end + shift) // 1000 for end in map(add, offsets, lengths)]
             durations = list(map(sub, ends, starts))

@@ -34,6 +34,7 @@ class Stats:
     def __init__(self, plane: XPlane, wanted: Collection[str]) -> None:
         self._strings = _Strings((id, own.name) for id, own in plane.stat_metadata.items())
         self.names = {id: name for id, name in self._strings.items() if name in wanted}
+        self.nanoseconds = _Nanoseconds()
         self.value = lru_cache(maxsize=1 << 14)(lambda data: self._value(parsed(XStat, data)))
 
     def by_name(self, stats: Sequence[XStat]) -> dict[str, Any]:
@@ -60,6 +61,15 @@ class Stats:
 class _Strings(dict[int, str]):
     def __missing__(self, id: int) -> str:
         return ""
+
+
+class _Nanoseconds(dict[int, int]):
+    """By picoseconds. Durations repeat, and shared numbers take no memory and stay in the cache."""
+
+    def __missing__(self, picoseconds: int) -> int:
+        if len(self) < 1 << 16:
+            self[picoseconds] = picoseconds // 1000
+        return picoseconds // 1000
 
 
 class Columns(Mapping[str, list[Any]]):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
-from typing import Final, Literal, get_args
+from typing import Any, Final, Literal, get_args
 
 Kind = Literal["executor", "eager", "kernel", "copy", "stage", "input", "host"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -18,13 +18,13 @@ DEVICE_PREFETCH = "device_prefetch"  # The label of a strategy's own stages.
 
 # Events are plain tuples: one costs a third of a named tuple, and the garbage collector skips it.
 # Unpack them, or index them with these constants.
-RawEvent = tuple[int, int, int, str, str, str, str, int]
+RawEvent = tuple[int, int, int, str, str, Any, str, int]
 START: Final = 0
 DURATION: Final = 1
 SELF: Final = 2  # The duration, less that of the work nested in it.
 NODE: Final = 3
 OP: Final = 4
-INPUTS: Final = 5  # Of a node, `a, b:1, ^c`. Of a launch and its device work, the id of both.
+INPUTS: Final = 5  # Of a node, `a, b:1, ^c`. Of a launch and its device work, their number.
 THREAD: Final = 6  # Or the stream. Empty where the trace does not say.
 DETAIL: Final = 7  # The index in `Track.details`.
 

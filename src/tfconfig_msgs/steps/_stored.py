@@ -4,9 +4,11 @@ It is spelt out here, so that the model can change. To store more, raise `_VERSI
 migration. Version 1, of release 0.2.0, has no number.
 """
 
+import re
+from itertools import chain
 from typing import Any
 
-from tfconfig_msgs.steps._model import Clock, StepModel, Timing, Track, capture_id
+from tfconfig_msgs.steps._model import Clock, RawEvent, StepModel, Timing, Track, capture_id
 
 State = dict[str, Any]
 _VERSION = 2
@@ -68,4 +70,14 @@ def _from_version_1(state: State) -> State:
     if state["clock"]:
         path, offset = state["clock"]
         clock = {"capture": capture_id(path), "offset": offset}
+        for track in chain(*tracks.values()):
+            track["events"] = list(map(_with_numbered_launch, track["events"]))
     return {**state, **tracks, "clock": clock, "timing": None, "version": 2}
+
+
+def _with_numbered_launch(event: RawEvent) -> RawEvent:
+    """Version 1 has a launch's number as text, as 0 still is."""
+    start, duration, own, node, op, launch, thread, detail = event
+    if re.fullmatch("-?[1-9][0-9]{0,19}", launch):
+        return start, duration, own, node, op, int(launch), thread, detail
+    return event

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter, le
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfconfig_msgs._profiles import Marker
 from tfconfig_msgs.steps._intervals import Timed
@@ -21,6 +21,8 @@ from tfconfig_msgs.steps._model import (
     Track,
     Trait,
 )
+
+Launched = dict[object, int | None]  # For the id of work on a device, when it was launched.
 
 
 class Compilation(NamedTuple):
@@ -53,8 +55,7 @@ class Profile:
     tracks: list[Track] = field(default_factory=list)
     waits: Track = field(default_factory=lambda: Track("", "host", [], [""]))
     launches: Track = field(default_factory=lambda: Track("", "host", [], [""]))
-    # By id. Numbers that follow each other are found far faster than their texts.
-    launched_at: dict[int, int] = field(default_factory=dict)
+    launched_at: Launched = field(default_factory=dict)
     levels: dict[str, list[Sample]] = field(default_factory=dict)
     annotations: list[Track] = field(default_factory=list)
     activity: Activity = field(default_factory=Activity)
@@ -129,11 +130,14 @@ def _segments(steps: list[StepModel]) -> list[_Segment]:
     return segments
 
 
-def _by_issue(track: Track, launched_at: dict[int, int]) -> tuple[list[RawEvent], list[int]]:
+def _by_issue(track: Track, launched_at: Launched) -> tuple[list[RawEvent], list[int]]:
     """The events in the order in which they were started or launched, and those times."""
     if not launched_at or track.kind not in ("kernel", "copy"):
         return track.events, list(map(itemgetter(START), track.events))
-    times = [launched_at.get(int(event[INPUTS] or -1), event[START]) for event in track.events]
+    times: list[Any] = list(map(launched_at.get, map(itemgetter(INPUTS), track.events)))
+    if None in times:
+        own = zip(times, track.events, strict=True)
+        times = [event[START] if time is None else time for time, event in own]
     if all(map(le, times, times[1:])):  # As on a single stream.
         return track.events, times
     order = sorted(range(len(times)), key=times.__getitem__)

@@ -76,7 +76,7 @@ def _computing(steps: list[StepModel], profile: Profile, marked: list[Interval])
         issued += (track.events for track in step.tracks if "/device:" in track.device)
         for track in step.outside:
             if "/device:" in track.device:  # Work with no launch, such as a TPU's, is issued too.
-                issued.append([e for e in track.events if int(e[INPUTS] or -1) not in launched])
+                issued.append([e for e in track.events if launched.get(e[INPUTS]) is None])
                 others.append(track.events)
     return covered_by(issued, intersection(covered_by(others), marked))
 

@@ -12,7 +12,6 @@ from tfconfig_msgs.steps._input.xplane.activity import add_host
 from tfconfig_msgs.steps._input.xplane.devices import DEVICE_STATS, read_gpu, read_tpu
 from tfconfig_msgs.steps._input.xplane.host import HOST_STATS, Host
 from tfconfig_msgs.steps._input.xplane.names import Programs
-from tfconfig_msgs.steps._input.xplane.tracks import Launched
 from tfconfig_msgs.steps._model import START, TIME
 
 _NO_WORK = (
@@ -39,7 +38,6 @@ def read(source: Source) -> Profile | None:
 
 def _read_planes(space: Space, profile: Profile) -> None:
     programs, hosts = Programs(), []
-    launched: Launched = {}
     for plane in space.planes:
         if plane.name == "/host:metadata":
             programs.add(plane)
@@ -49,13 +47,13 @@ def _read_planes(space: Space, profile: Profile) -> None:
         elif plane.name.startswith("/host:"):
             hosts.append(plane)
         elif plane.name.startswith("/device:GPU:"):
-            profile.tracks += read_gpu(plane, launched)
+            profile.tracks += read_gpu(plane, profile.launched_at)
         elif plane.name.startswith("/device:TPU:"):
             profile.tracks += read_tpu(plane)
         elif any(line.events for line in plane.lines()):
             space.problems.add(f"{quoted(plane.name)} is no CPU, GPU or TPU, and is left out")
 
-    read = [Host(plane, programs, launched, profile) for plane in hosts]
+    read = [Host(plane, programs, profile) for plane in hosts]
     # Steps that one plane numbers make the calls of another no steps.
     best = min((host.markers.rank() for host in read), default=0)
     for plane, host in zip(hosts, read, strict=True):

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import repeat
 from operator import itemgetter
 
 from tfconfig_msgs._profiles import Events, Group, Line, Plane
 from tfconfig_msgs._support.wording import quoted, shortened
 from tfconfig_msgs.steps._input.nesting import subtract_nested
+from tfconfig_msgs.steps._input.profile import Launched
 from tfconfig_msgs.steps._input.xplane.names import hlo_names, node_and_op
 from tfconfig_msgs.steps._input.xplane.tracks import (
-    Launched,
     Tracks,
     Work,
+    launch_ids,
     raw_events,
     threads_of,
 )
@@ -93,11 +95,8 @@ def _add_gpu_work(
     labels = (
         map(tracks.label, events.column("memcpy_details", name)) if is_copy else tracks.label(name)
     )
-    ids = events.column("correlation_id")
-    launches: list[str] | str = ""
-    if set(map(type, ids)) == {int}:
-        launches = list(map(str, ids))
-        launched.update(zip(ids, launches, strict=True))
+    launches = launch_ids(events)
+    launched.update(zip(launches, repeat(None)))
     work["copy" if is_copy else "kernel"] += raw_events(
         events,
         thread,

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import compress, repeat
+from itertools import compress
 from operator import itemgetter
 from typing import Any
 
@@ -22,9 +22,9 @@ from tfconfig_msgs._profiles import (
 from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._input.xplane.names import Programs, node_and_op
 from tfconfig_msgs.steps._input.xplane.tracks import (
-    Launched,
     Tracks,
     Work,
+    launch_ids,
     raw_events,
     threads_of,
 )
@@ -79,14 +79,12 @@ class Thread:
 
 
 class Host:
-    def __init__(
-        self, plane: Plane, programs: Programs, launched: Launched, profile: Profile
-    ) -> None:
+    def __init__(self, plane: Plane, programs: Programs, profile: Profile) -> None:
         self.tracks, self.markers = Tracks(plane.name), Markers()
         self.pipeline_ids: set[object] = set()
         self.xla_ends: dict[object, int] = {}
         self.calls_xla = False
-        self._programs, self._launched, self._profile = programs, launched, profile
+        self._programs, self._profile = programs, profile
         # Common events that matter only in some profiles are skipped in the others.
         self._has_pipeline_functions = plane.mentions(_PIPELINE_FUNCTION.encode())
         self._has_tracing = plane.mentions(b"traced-")
@@ -179,11 +177,11 @@ class Host:
 
     def _add_launches(self, events: Events, thread: Thread) -> None:
         """Other calls of the driver, such as a synchronization, have an id too."""
-        numbers = events.stats["correlation_id"]
-        self._profile.launched_at.update(zip(numbers, events.starts, strict=True))
-        ids = list(map(self._launched.get, numbers, repeat("")))
+        ids, launched = launch_ids(events), self._profile.launched_at
+        have_work = list(map(launched.__contains__, ids))
+        launched.update(compress(zip(ids, events.starts, strict=True), have_work))
         launches = raw_events(events, thread.name, events.name, "launch", ids)
-        self._profile.launches.events += compress(launches, ids)
+        self._profile.launches.events += compress(launches, have_work)
 
     def _add_marker(self, events: Events, thread: Thread) -> None:
         name = events.name

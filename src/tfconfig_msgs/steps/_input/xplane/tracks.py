@@ -9,7 +9,6 @@ from tfconfig_msgs.steps._input.threads import thread_labels
 from tfconfig_msgs.steps._intervals import in_order
 from tfconfig_msgs.steps._model import Kind, RawEvent, Track
 
-Launched = dict[object, str]  # The ids that join work on a device to its launch, and their text.
 Work = defaultdict[Kind, list[RawEvent]]  # Of one line.
 
 
@@ -45,16 +44,23 @@ def threads_of(plane: Plane) -> list[tuple[str, Line]]:
     return [(labels[line.id], line) for line in lines]
 
 
+def launch_ids(events: Events) -> list[object]:
+    """They join work on a device to its launch. Only that of an event without one is false."""
+    ids = events.column("correlation_id", "")
+    return ids if all(ids) else [id or str(id) for id in ids]
+
+
 def raw_events(
     events: Events,
     thread: str,
     node: str | Iterable[str],
     op: str | Iterable[str],
-    launch: str | Iterable[str] = "",
+    launch: str | Iterable[object] = "",
     label: int | Iterable[int] = 0,
 ) -> list[RawEvent]:
     """Each of the last four is the same for all events, or has a value for each."""
-    node, op, launch = (repeat(one) if isinstance(one, str) else one for one in (node, op, launch))
+    node, op = (repeat(one) if isinstance(one, str) else one for one in (node, op))
+    launch = repeat(launch) if isinstance(launch, str) else launch
     labels = repeat(label) if isinstance(label, int) else label
     times = events.starts, events.durations, events.durations
     return list(zip(*times, node, op, launch, repeat(thread), labels, strict=False))
