@@ -1,11 +1,14 @@
 """The parsers that we wrote, each as a function of bytes that may raise nothing, with seeds."""
 
+import base64
+import gzip
 import io
 import json
 import math
 import re
 import struct
 import warnings
+import zlib
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -23,18 +26,32 @@ from tfconfig_msgs import (
     check,
     dumps,
     edit,
+    features,
     loads,
     memory,
+    records,
     show,
     steps,
+    tensors,
     xla,
+)
+from tfconfig_msgs._inspection import (
+    OneMessage,
+    contents_of,
+    lines_of,
+    select,
+    signature_lines,
+    what_it_is,
 )
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec._formats import FORMATS
+from tfconfig_msgs.codec._internal import unknown_fields_note
 from tfconfig_msgs.memory._analysis import analyzed
 from tfconfig_msgs.pb.event_pb2 import Event
+from tfconfig_msgs.pb.example_pb2 import Example
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
+from tfconfig_msgs.pb.tensor_pb2 import TensorProto
 from tfconfig_msgs.pb.xplane_pb2 import XSpace
 from tfconfig_msgs.records._checksum import masked_crc
 from tfconfig_msgs.steps._input.loading import load_steps, models_of
@@ -52,6 +69,8 @@ _CONFIG = ConfigProto(
 _UTF_16 = b"\xff\xfe", b"\xfe\xff"  # A log in it is refused.
 _LOGS = Path(__file__).parents[1] / "data/memory/small"
 _PROFILES = Path(__file__).parents[1] / "data/profiles"
+_MESSAGES = Path(__file__).parents[1] / "data/messages"
+_EXAMPLE = features.to_example({"a": [1, 2], "b": "c", "d": 0.5}).SerializeToString()
 _METADATA = (_PROFILES / "tf2.22-session-step20.pb").read_bytes()
 
 
@@ -117,15 +136,15 @@ def trace_files(data):
 
 
 def event_records(data):
-    """Events with `|||` between them. They get their checksums here, which no fuzzer would find."""
-    records = []
-    for event in data.split(b"|||")[:50]:
-        for part in struct.pack("<Q", len(event)), event:
-            records += part, struct.pack("<I", masked_crc(part))
-    trace_files(b"".join(records))
+    """Events with `|||` between them."""
+    trace_files(_framed(data.split(b"|||")[:50]))
 
 
 def profile_events(data):
+    trace_files(_space(data))
+
+
+def _space(data):
     """Lines of `plane|line|name|start|duration|stat=value|...`, as most changes break an XSpace."""
     space, planes, lines, ids = XSpace(), {}, {}, {}
     for text in data.decode(errors="replace").split("\n")[:50]:
@@ -146,7 +165,7 @@ def profile_events(data):
             stored = {"str_value": value} if number is None else {"int64_value": number}
             event.stats.add(metadata_id=ids.setdefault(key, len(ids)), **stored)
             plane.stat_metadata[ids[key]].name = key
-    trace_files(space.SerializeToString())
+    return space.SerializeToString()
 
 
 def _number(text):
@@ -206,6 +225,82 @@ def log_events(data):
         assert max(point.high for point in curves[name].points) == allocator.peak_bytes
 
 
+def memory_events(data):
+    """As `profile_events`. The holders and the older part add up to the peak."""
+    with suppress(ValueError), analyzed(io.BytesIO(_space(data))) as analysis:
+        allocators = analysis.profile.allocators
+        curves = analysis.curves({name: ["a"] for name in allocators})
+        for name, one in allocators.items():
+            assert sum(one.peak_by_kernel.values()) + one.older_at_peak_bytes == one.peak_bytes
+            assert 0 <= one.older_at_peak_bytes <= one.peak_bytes >= one.live_bytes
+            assert max((point.high for point in curves[name].points), default=0) == one.peak_bytes
+
+
+def _framed(payloads):
+    """They get their checksums here, which no fuzzer would find."""
+    parts = (part for data in payloads for part in (struct.pack("<Q", len(data)), data))
+    return b"".join(part + struct.pack("<I", masked_crc(part)) for part in parts)
+
+
+def _records_of(data, allow_cut=False):
+    found = []
+    try:
+        for payload in records.read(io.BytesIO(data), bytes, allow_cut=allow_cut):
+            found.append(payload)
+    except DecodeError:
+        return found, False
+    return found, True
+
+
+def record_files(data):
+    """Any bytes are read or refused. As payloads, they come back whole or up to a cut or a flip."""
+    _records_of(data)
+    payloads = data[3:].split(b"|||")[:200]
+    compress = [bytes, gzip.compress, zlib.compress][sum(data[:1]) % 3]
+    file = compress(_framed(payloads))
+    assert _records_of(file) == (payloads, True)
+    place = int.from_bytes(data[1:3], "little") % len(file)
+    flipped = file[:place] + bytes([file[place] ^ 16]) + file[place + 1 :]
+    for damaged, allow_cut in (file[:place], True), (flipped, False):
+        found, is_whole = _records_of(damaged, allow_cut)
+        assert found == payloads[: len(found)]
+        assert allow_cut or not is_whole or found == payloads
+    with suppress(DecodeError), warnings.catch_warnings():
+        warnings.simplefilter("ignore", FormatWarning)
+        for example in records.read(io.BytesIO(file), Example):
+            features.from_example(example)
+
+
+def tensor_protos(data):
+    """An array has the stated shape, is writable, and survives a round trip."""
+    try:
+        tensor = parsed(TensorProto, data)
+        array = tensors.to_numpy(tensor, max_bytes=1 << 16)
+    except protobuf.DecodeError:
+        return
+    assert array.shape == tuple(dim.size for dim in tensor.tensor_shape.dim)
+    assert array.flags.writeable
+    again = tensors.to_numpy(tensors.from_numpy(array))
+    assert (again.dtype, again.shape) == (array.dtype, array.shape)
+    if array.size:
+        as_values = np.ndarray.tolist if array.dtype.hasobject else np.ndarray.tobytes
+        assert as_values(again) == as_values(array)
+
+
+def inspected_files(data):
+    """As a file, and as records. The type that is chosen has no unknown field, and can be shown."""
+    for file in data, _framed(data.split(b"|||")[:20]):
+        what_it_is(io.BytesIO(file), "a", ["ConfigProto"])
+        with suppress(DecodeError), warnings.catch_warnings():
+            warnings.simplefilter("ignore", FormatWarning)
+            found = contents_of(io.BytesIO(file), "a", None)
+            if isinstance(found, OneMessage):
+                assert not unknown_fields_note(found.message)
+                signature_lines(found.message, 20)
+                lines = list(lines_of(select(found.message, None), 80, 60))
+                assert all(line.isprintable() for line in lines)
+
+
 def xla_literals(data):
     with suppress(protobuf.DecodeError, UnicodeDecodeError):
         literal = parsed(LiteralProto, data)
@@ -257,6 +352,21 @@ SEEDS = {
         b"/host:CPU|a|MemoryAllocation|8|0|allocator_name=m|bytes_allocated=8\n/host:CPU|c|d|9|1|hlo_op=d.1|hlo_module=f|program_id=1",
         b"/host:CPU|a|f|0|9|tf_function_call=x\n/host:CPU|a|l|1|1|correlation_id=1\n/device:GPU:0|Stream #1|k|12|3|kernel_details=r|correlation_id=1|tf_op=a:A\n"
         b"/device:GPU:0|Stream #2|MemcpyH2D|2|3|memcpy_details=s\n/device:TPU:0|XLA Ops|%f|1|2|hlo_category=c|tf_op=s:",
+        b"/host:CPU|a|f|0|900|tf_function_call=traced-nonXla\n/host:CPU|a|tf.function-graph_building|10|500\n/host:CPU|a|EagerKernelExecute|700|90\n/host:CPU|a|save|950|40\n"
+        b"/host:CPU|a|f|1000|90|tf_function_call=notTraced-xla\n/host:CPU|a|$a.py:3 g|1010|30\n/host:CPU|a|PjitFunction(f)|1050|9\n/host:CPU|b|d|1060|5|hlo_op=d|hlo_module=jit_f|_p=7\n/host:CPU|b|end: d|2000|5|_c=7",
+    ],
+    memory_events: [
+        b"/host:CPU|a|train|0|9|step_num=0\n/host:CPU|a|MemoryAllocation|3|0|allocator_name=m|addr=1|allocation_bytes=8|bytes_allocated=9|tf_op=a|shape=[2]|data_type=1\n"
+        b"/host:CPU|b|MemoryAllocation|6|0|allocator_name=m|addr=2|allocation_bytes=4|bytes_allocated=13|bytes_reserved=5|bytes_available=9\n/host:CPU|a|MemoryDeallocation|6|0|allocator_name=m|addr=1|allocation_bytes=8|bytes_allocated=5",
+    ],
+    record_files: [
+        *((_MESSAGES / name).read_bytes()[:2000] for name in ("examples.tfrecord", "two-members.tfrecord.gz", "looks-like-zlib.tfrecord", "examples.tfrecord.zz")),
+        *(bytes([way, 40, 0]) + b"|||".join([_EXAMPLE, b"", _EXAMPLE]) for way in range(3)),
+    ],
+    tensor_protos: [base64.b64decode(case["proto"]) for case in json.loads((_MESSAGES / "tensors.json").read_text())],
+    inspected_files: [
+        *((_MESSAGES / name).read_bytes() for name in ("frozen_graph.pb", "graph.pbtxt", "models.config", "predict-response.pb", "model/saved_model.pb", "training/checkpoint")),
+        _CONFIG.SerializeToString(), b'{"node": [{"name": "a", "attr": {"T": {"i": 1}}}]}', _EXAMPLE + b"|||" + _EXAMPLE,
     ],
     device_names: [b"/job:ps/replica:0/task:*/device:GPU:0", b"CPU:0", b"0, 1,GPU:2,-1"],
     log_lines: [
