@@ -21,8 +21,17 @@ from cosmic_ray.work_db import use_db
 from cosmic_ray.work_item import MutationSpec, WorkerOutcome
 
 ROOT = Path(__file__).resolve().parents[1]
-# A folder of the package, and the folder of its tests.
-AREAS = {"_lenses": "core", "checks": "checks", "steps": "steps", "memory": "memory"}
+# A folder of the package, and its tests, the likeliest to fail first.
+AREAS = {
+    "_lenses": "core",
+    "checks": "checks",
+    "steps": "steps",
+    "_profiles": "memory/test_captures.py steps",
+    "memory": "memory",
+    "records": "helpers/test_records.py",
+    "tensors": "helpers/test_tensors.py",
+    "_inspection": "inspection cli/test_inspect.py",
+}
 MEMORY_LIMIT = 4 * 2**30  # A mutant may fill a list for ever.
 # Property tests are slow, so they run last, and a failing example is not made smaller.
 CONFTEST = """
@@ -70,7 +79,8 @@ def sample(area: str, size: int, seed: int) -> list[MutationSpec]:
 
 def report(area: str, mutants: list[MutationSpec]) -> str:
     """Prints each survivor as it is found, and returns the share killed."""
-    command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", f"tests/{AREAS[area]}"]
+    tests = [f"tests/{path}" for path in AREAS[area].split()]
+    command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", "-m", "not slow", *tests]
     start = time.monotonic()
     unmutated = subprocess.run(command, capture_output=True, text=True)
     if unmutated.returncode:
