@@ -170,7 +170,7 @@ def install(session: nox.Session) -> None:
 @nox.session(python=PEER_PYTHON)
 def fuzz(session: nox.Session) -> None:
     """Fuzz one parser with atheris: `fuzz -- literals -max_total_time=300`."""
-    session.install("-e", ".[xla]", "atheris")
+    session.install("-e", ".[data,xla]", "atheris")
     session.run("python", "tests/fuzz/run.py", *session.posargs)
 
 
@@ -178,15 +178,16 @@ def fuzz(session: nox.Session) -> None:
 def mutate(session: nox.Session) -> None:
     """Run the tests on a sample of mutants: `mutate -- --area steps --seed 1`."""
     # Pinned: the script calls its functions, and a seed picks among its mutants.
-    session.install("-e", ".[plot]", "cosmic-ray==8.9.0", *groups("test"))
+    session.install("-e", ".[data,plot]", "cosmic-ray==8.9.0", *groups("test"))
     session.run("python", "scripts/mutate.py", *session.posargs)
 
 
 @nox.session
-def rules(session: nox.Session) -> None:
-    """Write docs/rules.md from the rules of `check`."""
-    session.install("-e", ".")
+def pages(session: nox.Session) -> None:
+    """Write the generated pages of docs/: the rules, the schema and the functions."""
+    session.install("-e", ".[data,xla]")
     session.run("python", "scripts/rules_page.py")
+    session.run("python", "scripts/reference_pages.py")
 
 
 @nox.session

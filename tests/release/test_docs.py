@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reference_pages
 import rules_page
 from support import ROOT, hlo, run, serving
 from support.docs import PAGES, blocks, run_examples
@@ -47,6 +48,11 @@ def test_the_quickstart(tmp_path):
 
 def test_the_page_of_rules_is_current():
     assert rules_page.PAGE.read_text() == rules_page.render()
+
+
+@pytest.mark.parametrize("page", reference_pages.PAGES, ids=lambda page: page.name)
+def test_the_reference_pages_are_current(page):
+    assert page.read_text() == reference_pages.PAGES[page]()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
