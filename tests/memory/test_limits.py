@@ -1,4 +1,4 @@
-"""The limits that docs/memory.md states, from both sides."""
+"""The limits that docs/memory-logs.md states, from both sides."""
 
 from datetime import datetime
 from itertools import pairwise
