@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from fuzz import targets
 from support import ROOT, python
 
-PIECES = [bytes([byte]) for byte in b"\"'\\{}[]()<>=:,.;#/*-+ \n0179ax_^|\x00\xff"]
+PIECES = [bytes([byte]) for byte in b"\"'\\{}[]()<>=:,.;#/*-+ \r\n0179ax_^|\x00\xff"]
 PIECES += [
     b"0x",
     b"/*",

@@ -16,7 +16,7 @@ _REACH = 6  # A wrapped phrase lies within so many lines of its keyword.
 _FEWEST_JOINS = 3  # Fewer lines of one width show no wrapping, unless joining them mends a phrase.
 _LONGEST_PREFIX = 500
 _KEYWORDS = "|".join(dict.fromkeys(form.keyword for form in FORMS.values()))
-_DECORATION = re.compile(r"\x1b\[[0-9;]{0,20}m|\r+$|^(?:[>#|] ?)+|^\ufeff", re.MULTILINE)
+_DECORATION = re.compile(r"\x1b\[[0-9;]{0,20}m|\r{1,2}$|^(?:[>#|] ?)+|^\ufeff", re.MULTILINE)
 _GOES_ON = "\n;"  # Stands for text that follows, so that a number before it is whole.
 
 
