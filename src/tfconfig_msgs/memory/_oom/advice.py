@@ -97,8 +97,8 @@ _ADVICE = [
     ),
     _Advice(
         lambda c: c.subject == "weight, perhaps",
-        "This op usually fills a new weight. If so, a smaller batch cannot help: shrink the layer, "
-        "as by pooling before Flatten, or with fewer units or a smaller vocabulary.",
+        "Most likely this fills a new weight. If so, a smaller batch cannot help: shrink the "
+        "layer, as by pooling before Flatten, or with fewer units or a smaller vocabulary.",
     ),
     _Advice(
         lambda c: c.subject == "update",

@@ -146,7 +146,8 @@ def _subject(dump: Dump, framework: Framework | None) -> Subject | None:
         return "slot"
     if dump.has("initializer") or "/Initializer/" in op:
         return "weight"
-    if _RANDOM.fullmatch(op.rpartition("/")[2]) and not re.search("dropout|noise", op.lower()):
+    is_random = _RANDOM.fullmatch(op.rpartition("/")[2]) or dump.has("random")
+    if is_random and not re.search("dropout|noise", op.lower()):
         return "weight, perhaps"
     if _IN_OPTIMIZER.search(op) and "gradient" not in op:
         return "update"

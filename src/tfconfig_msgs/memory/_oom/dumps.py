@@ -184,7 +184,7 @@ class _Joiner:
 
     def _add_usage(self, phrase: Phrase, following: list[Phrase]) -> None:
         dump = self._blamed or self._open
-        if dump is None or not _fits(dump, phrase, None):
+        if dump is None or not (dump.is_allocation() and _fits(dump, phrase, None)):
             dump = self._blamed = self._new(phrase.line)
         dump.allocator = dump.allocator or _allocator(phrase)
         if dump.by_node:  # The report is printed with each copy of the exception.

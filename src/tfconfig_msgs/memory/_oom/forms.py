@@ -162,8 +162,11 @@ FORMS: dict[str, Form] = {
     "tensorflow": Form("before", "errors_impl", r"errors_impl\.|function_node"),
     "initializer": Form(
         "before",
-        "init|add_weight",
-        rf"(?:initializers|init_ops)[\w/\\]{{0,40}}{_IN}|in add_weight\b",
+        "init|add_weight|build_wrapper",
+        rf"(?:initializers|init_ops)[\w/\\]{{0,40}}{_IN}|in (?:add_weight|build_wrapper)\b",
+    ),
+    "random": Form(  # All that Keras 3's filtered traceback can show of an initializer.
+        "before", "random", rf"backend[/\\]\w{{1,20}}[/\\]random{_IN}(?:uniform|\w*normal)\b"
     ),
     "optimizer": Form(
         "before",
