@@ -263,7 +263,9 @@ def record_files(data):
     flipped = file[:place] + bytes([file[place] ^ 16]) + file[place + 1 :]
     for damaged, allow_cut in (file[:place], True), (flipped, False):
         found, is_whole = _records_of(damaged, allow_cut)
-        assert found == payloads[: len(found)]
+        # A flip in compressed data can repeat or drop whole records. Only its end shows that.
+        is_shifted = compress is not bytes and not allow_cut and set(found) <= set(payloads)
+        assert is_shifted or found == payloads[: len(found)]
         assert allow_cut or not is_whole or found == payloads
     with suppress(DecodeError), warnings.catch_warnings():
         warnings.simplefilter("ignore", FormatWarning)

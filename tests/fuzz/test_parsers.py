@@ -1,5 +1,8 @@
 """Only the documented errors may escape, and no input may take more than linear time."""
 
+import base64
+import zlib
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,6 +21,7 @@ PIECES += [
     b"\\ud800",
     b"__LOG_MEMORY__ MemoryLogStep { ",
 ]
+_REPEATED_BY_A_FLIP = "eNpb3s1RQy5gIAdwEqGGEVOIgFP+A4F8NwAhajCL"
 each_target = pytest.mark.parametrize("target", targets.SEEDS, ids=lambda target: target.__name__)
 
 
@@ -40,6 +44,11 @@ def test_damaged_seeds(target, data):
     ("target", "data"),
     [
         (targets.paths, b"graph_options.rewrite_options.remapping=\xff"),
+        (
+            targets.dumps_and_records,
+            b"Attempting to allocate 8.00M. That was not possible. There are 1.00M free.\nCurrent usage from device: a allocator: GPU_0_bfc\n",
+        ),
+        (targets.record_files, zlib.decompress(base64.b64decode(_REPEATED_BY_A_FLIP))),
         (targets.log_lines, rb'__LOG_MEMORY__ MemoryLogStep { new: "\/" }'),
     ],
 )
