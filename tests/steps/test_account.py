@@ -16,7 +16,7 @@ from support.profiles import SHARED_PROFILES, at, host, line, marker, plane, xsp
 from support.traces import CPU, op, step
 from tfconfig_msgs import DecodeError, FormatWarning, steps
 from tfconfig_msgs.steps._internal import models_of, report_of
-from tfconfig_msgs.steps._intervals import Coverage, covered, merged, union
+from tfconfig_msgs.steps._intervals import Coverage, covered, covered_by, merged, union
 
 FOLDER = DATA / "account"
 TRUTH = json.loads((FOLDER / "truth.json").read_text())
@@ -238,6 +238,7 @@ def test_intervals_agree_with_sets_of_instants(lists, until, many):
     found = union(*map(merged, lists))
     assert [n for start, end in found for n in range(start, end)] == sorted(instants)
     assert all(before[1] < after[0] for before, after in itertools.pairwise(found))
+    assert covered_by([own[::-1] for own in lists[1:]], merged(lists[0])) == found
     early = sum(instant < until for instant in instants)
     assert Coverage(found).until(until) == early
     assert covered(sorted(itertools.chain(*lists)), until) == early
@@ -261,3 +262,28 @@ def test_summarizing_leaves_frozen_what_the_program_froze():
         assert gc.get_freeze_count() > 1000
     finally:
         gc.unfreeze()
+
+
+def keras_step(*events):
+    return at("Profiled batch", 0, 1000, step_num=1), *events
+
+
+@pytest.mark.parametrize(("nodes", "is_eager"), [(0, True), (10, False)])
+def test_a_keras_model_that_runs_eagerly_is_told_so(loaded, nodes, is_eager):
+    ops = [at("EagerExecute", 10 * n, 1, eager_op="Mul", is_func=0) for n in range(50)]
+    ops += [at("a:A", 600 + n, 1) for n in range(nodes)]
+    summary = steps.summarize(*loaded(xspace(host(*keras_step(*ops)))))
+    assert ("run_eagerly" in summary.advice[0]) == is_eager
+
+
+@pytest.mark.parametrize(("name", "first"), [("one_step_on_data", "batches"), ("f", "callbacks")])
+def test_keras_own_step_is_no_callback(loaded, name, first):
+    call = at(name, 10, 900, tf_function_call="notTraced-nonXla")
+    assert first in steps.summarize(*loaded(xspace(host(*keras_step(call))))).advice[0]
+
+
+@pytest.mark.parametrize(("stage", "is_advised"), [("Generator", True), ("Map", False)])
+def test_a_keras_generator_may_be_a_pydataset(loaded, stage, is_advised):
+    wait = at("IteratorGetNextOp::DoCompute", 10, 900), at(f"Iterator::Root::{stage}", 11, 890)
+    summary = steps.summarize(*loaded(xspace(host(*keras_step(*wait)))))
+    assert ("PyDataset" in summary.advice[0]) == is_advised

@@ -50,12 +50,15 @@ class Causes:
     host_work: Counter[str] = field(default_factory=Counter)
     waited_for: Counter[tuple[Kind, str, str]] = field(default_factory=Counter)
     is_session: bool = False
+    events: Counter[Kind] = field(default_factory=Counter)  # How many.
 
     def add(self, step: StepModel) -> None:
         self.parts = list(map(add, self.parts, parts_of(step)))
         for key, time in step.waited_for.items():
             self.waited_for[key] += time
         self.is_session |= not step.clock
+        for track in step.tracks:
+            self.events[track.kind] += len(track.events)
         if timing := step.timing:
             self.traits |= timing.traits
             for name, time in timing.host_work.items():

@@ -5,6 +5,7 @@ from tfconfig_msgs.steps._account import Causes, account_of, cause_of_waiting
 from tfconfig_msgs.steps._model import PARTS, Part
 
 _NAMED_SHARE = 0.25  # Of host and between. Less than this does not explain them.
+_EAGER_OPS = 10  # For each step and node. Keras runs a few beside its compiled step.
 _PYTHON_OPS = "PyFunc", "PyFuncStateless", "EagerPyFunc"
 
 
@@ -54,6 +55,8 @@ def _input(causes: Causes) -> list[str]:
     stage, found = path.rpartition("::")[2], []
     if stage in ("Map", "Interleave"):
         found.append(f"Give that {stage.lower()} num_parallel_calls=tf.data.AUTOTUNE.")
+    if "Generator" in stage and "keras" in causes.traits:
+        found.append("If it is a PyDataset, give it workers and use_multiprocessing=True.")
     if "Generator" in stage or any(name.endswith(_PYTHON_OPS) for name in waited_for):
         found.append("Replace its Python code by TensorFlow's ops, which run in parallel.")
     if stage and stage not in ("Prefetch", "Root"):
@@ -81,7 +84,11 @@ def _host(causes: Causes) -> list[str]:
         return ["No op runs in that time: use larger batches, and feed and fetch less."]
     found = _about_the_work(causes)
     if "keras" in causes.traits:
-        return [*found, "If the steps are short, use larger batches or steps_per_execution."]
+        short = "If the steps are short, use larger batches or steps_per_execution."
+        if causes.events["eager"] > _EAGER_OPS * (causes.steps + causes.events["executor"]):
+            return ["Its ops run eagerly: compile the model without run_eagerly=True.", *found]
+        is_own_step = _host_work(causes).startswith("one_step_on_data")
+        return [short, *found] if is_own_step else [*found, short]
     compiler = "jax.jit" if "jax" in causes.traits else "tf.function"
     return [
         *found,
