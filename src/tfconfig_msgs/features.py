@@ -5,7 +5,7 @@ import sys
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any
 
 from tfconfig_msgs._runtime.foreign import require_type
 from tfconfig_msgs._runtime.protocols import AnyExample, AnySequenceExample
@@ -14,16 +14,10 @@ from tfconfig_msgs.pb.example_pb2 import Example, SequenceExample
 __all__ = ["from_example", "from_sequence_example", "to_example", "to_sequence_example"]
 
 
-class _Array(Protocol):
-    """NumPy's array or scalar, named without NumPy."""
-
-    @property
-    def dtype(self) -> object: ...
-
-
 _Scalar = int | float | str | bytes | bytearray | memoryview
-_Given = _Scalar | _Array | Sequence[_Scalar | _Array] | None
-_Values = list[int] | list[float] | list[bytes] | None
+# Only the data knows a feature's kind. A union would need a cast at each use, and a dict of several
+# kinds is one of `object` to mypy.
+_Values = list[Any] | Any
 
 _INTS, _FLOATS, _BYTES = "int64_list", "float_list", "bytes_list"
 _KIND_OF_TYPE = {int: _INTS, float: _FLOATS, bytes: _BYTES}
@@ -35,7 +29,7 @@ def from_example(example: AnyExample) -> dict[str, _Values]:
     return _as_dict(require_type(example, Example).features.feature)
 
 
-def to_example(mapping: Mapping[str, _Given]) -> Example:
+def to_example(mapping: Mapping[str, object]) -> Example:
     """An Example of scalars, flat lists and arrays. Arrays are flattened, and `str` is UTF-8.
 
     A list with any float is of floats, which are rounded to float32. None and `[]` give a feature
@@ -57,7 +51,7 @@ def from_sequence_example(
 
 
 def to_sequence_example(
-    context: Mapping[str, _Given], feature_lists: Mapping[str, Iterable[_Given]]
+    context: Mapping[str, object], feature_lists: Mapping[str, Iterable[object]]
 ) -> SequenceExample:
     """As `to_example`. Each feature list has a value for each step, all of one kind."""
     example = SequenceExample()
@@ -81,7 +75,7 @@ def _values_of(feature: Any) -> _Values:
     return getattr(feature, kind).value[:] if kind else None
 
 
-def _fill_features(features: Any, mapping: Mapping[str, _Given]) -> None:
+def _fill_features(features: Any, mapping: Mapping[str, object]) -> None:
     features.SetInParent()
     by_name = features.feature
     for key, given in _items(mapping):

@@ -51,9 +51,11 @@ P.modelSpec.version.set(2)  # rejected
 assert_type(next(records.read("data", Example)), Example)
 assert_type(next(records.read("data", bytes)), bytes)
 assert_type(records.write("data", [features.to_example({"a": [1], "b": "c", "d": None})]), int)
-assert_type(features.from_example(Example())["a"], list[int] | list[float] | list[bytes] | None)
+label: int = features.from_example(Example())["a"][0] + 1
+row = {"label": 1, "name": "x"}
+features.to_example(row)
 records.read("data", str)  # rejected
 records.write("data", ["text"])  # rejected
 records.write("data", [b""], compression="zip")  # rejected
-features.to_example({"a": {"b": 1}})  # rejected
+features.to_example([1])  # rejected
 features.from_example(graph)  # rejected
