@@ -32,7 +32,6 @@ from tfconfig_msgs import (
     records,
     show,
     steps,
-    tensors,
     xla,
 )
 from tfconfig_msgs._inspection import (
@@ -58,6 +57,7 @@ from tfconfig_msgs.steps._input.loading import load_steps, models_of
 from tfconfig_msgs.steps._output.records import report_as_json
 from tfconfig_msgs.steps._output.report import report_of
 from tfconfig_msgs.steps._output.trace import write_steps
+from tfconfig_msgs.tensors import from_numpy, to_numpy  # Now, for the fuzzer to instrument them.
 from tfconfig_msgs.xla.pb.xla_data_pb2 import LiteralProto
 
 _CONFIG = ConfigProto(
@@ -231,8 +231,10 @@ def memory_events(data):
         allocators = analysis.profile.allocators
         curves = analysis.curves({name: ["a"] for name in allocators})
         for name, one in allocators.items():
-            assert sum(one.peak_by_kernel.values()) + one.older_at_peak_bytes == one.peak_bytes
-            assert 0 <= one.older_at_peak_bytes <= one.peak_bytes >= one.live_bytes
+            older = one.peak_bytes - sum(one.peak_by_kernel.values())
+            assert one.older_at_peak_bytes == (older if older >= 0 else None)
+            assert older >= 0 or analysis.profile.warnings
+            assert one.peak_bytes >= max(one.live_bytes, one.start_bytes)
             assert max((point.high for point in curves[name].points), default=0) == one.peak_bytes
 
 
@@ -277,12 +279,12 @@ def tensor_protos(data):
     """An array has the stated shape, is writable, and survives a round trip."""
     try:
         tensor = parsed(TensorProto, data)
-        array = tensors.to_numpy(tensor, max_bytes=1 << 16)
+        array = to_numpy(tensor, max_bytes=1 << 16)
     except protobuf.DecodeError:
         return
     assert array.shape == tuple(dim.size for dim in tensor.tensor_shape.dim)
     assert array.flags.writeable
-    again = tensors.to_numpy(tensors.from_numpy(array))
+    again = to_numpy(from_numpy(array))
     assert (again.dtype, again.shape) == (array.dtype, array.shape)
     if array.size:
         as_values = np.ndarray.tolist if array.dtype.hasobject else np.ndarray.tobytes

@@ -224,3 +224,12 @@ def test_a_gpu_without_events_is_not_passed_over_in_silence(name, warns):
     data = xspace(host(*Pool(0, name).add(1, 7, 10).events), plane("/device:GPU:0"))
     warnings = memory.profile(io.BytesIO(data)).warnings
     assert ["cuda_malloc_async" in warning for warning in warnings] == [True] * warns
+
+
+def test_a_lost_free_is_told():
+    pool = Pool(0).add(1, 7, 10, tf_op="a").add(2, 7, -10).add(3, 8, 20, tf_op="a")
+    del pool.events[1]
+    profile = memory.profile(io.BytesIO(xspace(host(*pool.events))))
+    allocator = profile.allocators[GPU]
+    assert (allocator.peak_bytes, allocator.older_at_peak_bytes) == (20, None)
+    assert "frees" in profile.warnings[0]

@@ -64,19 +64,18 @@ def _draw(axes: "Axes", allocator: Allocator, curve: Curve, peak_position: int, 
     unit, length = size_unit(allocator.peak_bytes)
     points = [*curve.points, curve.points[-1]]
     lines = [*(point.line for point in curve.points), end + 1]
-    tops = zip(
-        *([top / length for top in accumulate(point.layers)] for point in points), strict=True
-    )
+    stacked = ([top / length for top in accumulate(point.layers)] for point in points)
+    tops = list(zip(*stacked, strict=True))
     kernels = (caption(kernel, 40) or "(no name)" for kernel in curve.kernels)
     labels = ["older than the capture", *kernels, "all others"]
     colors = ["0.5", *_COLORS[: len(curve.kernels)], "0.75"]
     handles: list[Artist] = []
     bottom = (0.0,) * len(points)
+    if not any(point.layers[0] for point in points):
+        del tops[0], labels[0], colors[0]
     for top, color in zip(tops, colors, strict=True):
         handles.append(axes.fill_between(lines, bottom, top, step="post", color=color, linewidth=0))
         bottom = top
-    if not any(point.layers[0] for point in points):
-        del handles[0], labels[0]
     if any(point.low < point.high for point in points):
         lows = [point.low / length for point in points]
         (least,) = axes.step(lines, lows, where="post", color="black", linewidth=0.4)

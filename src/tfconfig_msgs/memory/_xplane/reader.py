@@ -15,6 +15,7 @@ from tfconfig_msgs._profiles import (
     space_of,
 )
 from tfconfig_msgs._support.collector import collector_paused
+from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import MALFORMED, read_rest
 from tfconfig_msgs.memory._lines import opened
@@ -80,7 +81,9 @@ def _read(contents: IO[bytes]) -> HostMemory:
 def _analysis(hosts: dict[str, HostMemory], notes: list[str]) -> Analysis:
     """The keys go before the names of each host's allocators."""
     allocators: dict[str, Allocator] = {}
-    timelines = [_replayed(host, key, allocators) for key, host in hosts.items() if host.histories]
+    timelines = [
+        _replayed(host, key, allocators, notes) for key, host in hosts.items() if host.histories
+    ]
     if any("mklcpu" in host.histories for host in hosts.values()):
         notes = [*notes, _ONLY_LARGE]
     steps = min((len(host.step_starts) for host in hosts.values() if host.histories), default=0)
@@ -89,8 +92,10 @@ def _analysis(hosts: dict[str, HostMemory], notes: list[str]) -> Analysis:
     return Analysis(profile, timelines, emptiness, is_capture=True)
 
 
-def _replayed(host: HostMemory, prefix: str, allocators: dict[str, Allocator]) -> Timeline:
-    """Adds the host's allocators."""
+def _replayed(
+    host: HostMemory, prefix: str, allocators: dict[str, Allocator], notes: list[str]
+) -> Timeline:
+    """Adds the host's allocators, and its notes."""
     histories = {prefix + name: host.histories[name] for name in sorted(host.histories)}
     changes = [history.changes for history in histories.values()]
     for own in changes:
@@ -106,13 +111,16 @@ def _replayed(host: HostMemory, prefix: str, allocators: dict[str, Allocator]) -
     for (name, history), tracker in zip(histories.items(), replay.trackers, strict=True):
         allocator = tracker.result(0)
         peaks[name] = allocator.peak_line
+        older = tracker.older_at_peak_bytes
+        if min(older, tracker.older_bytes) < 0:
+            notes.append(f"some frees of {quoted(name)} are missing, so its ops seem to hold more")
         allocators[name] = replace(
             allocator,
             peak_line=0,
             limit_bytes=history.limit,
             start_bytes=level_before(history.changes[0]),
             lifetime_peak_bytes=history.lifetime_peak,
-            older_at_peak_bytes=tracker.older_at_peak_bytes,
+            older_at_peak_bytes=older if older >= 0 else None,
         )
     numbers = {name: number for number, name in enumerate(histories)}
     return Timeline(events, numbers, peaks, replay.call_starts, end)
