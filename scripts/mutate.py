@@ -28,6 +28,9 @@ AREAS = {
     "steps": "steps",
     "_profiles": "memory/test_captures.py steps",
     "memory": "memory",
+    "memory/_oom": "memory/test_texts.py memory/test_advice.py memory/test_failures.py "
+    "memory/test_damaged_pastes.py",
+    "memory/_xplane": "memory/test_captures.py",
     "records": "helpers/test_records.py",
     "tensors": "helpers/test_tensors.py",
     "_inspection": "inspection cli/test_inspect.py",
