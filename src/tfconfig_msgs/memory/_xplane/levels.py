@@ -15,8 +15,8 @@ _MOST_TIED = 64
 
 
 def level_before(change: Change) -> int:
-    _, _, level, _, size, description = change
-    return max(level - size, 0) if description else level + size
+    _, _, level, reserved, size, description = change
+    return max(level - size, reserved) if description else level + size
 
 
 def break_ties(changes: list[Change]) -> None:
@@ -43,12 +43,8 @@ def batches(
     steps: Iterator[Event] = (
         (STEP, start - origin, None, index + 1, index) for index, start in enumerate(step_starts)
     )
-    older: list[Event] = [
-        (RESIZE_OLDER, 0, number, 0, level_before(changes[0]) - changes[0][3])
-        for number, changes in enumerate(histories)
-    ]
     own = (_events(changes, number, origin) for number, changes in enumerate(histories))
-    in_order = merge(older, steps, *own, key=itemgetter(1))
+    in_order = merge(steps, *own, key=itemgetter(1))
     while batch := list(islice(in_order, _BATCH)):
         yield batch
 
@@ -56,7 +52,11 @@ def batches(
 def _events(changes: list[Change], allocator: int, origin: int) -> Iterator[Event]:
     """What falls comes before what rises, so that no level is passed that never was."""
     sizes: dict[int, int] = {}  # By address.
-    total, reserved = level_before(changes[0]) - changes[0][3], 0
+    reserved = changes[0][3]
+    total = level_before(changes[0]) - reserved
+    yield RESIZE_OLDER, 0, allocator, 0, total
+    if reserved:
+        yield _reserving(0, allocator, reserved)
     for time, address, level, now_reserved, size, description in changes:
         time -= origin
         if address in sizes:  # For an allocation too, if the free was lost.
@@ -69,8 +69,12 @@ def _events(changes: list[Change], allocator: int, origin: int) -> Iterator[Even
             total += unexplained
             yield RESIZE_OLDER, time, allocator, 0, unexplained
         if now_reserved != reserved and (reserved := now_reserved):
-            yield ALLOCATE, time, allocator, _RESERVED_ID, (reserved, 0, _RESERVED, None, None, 0)
+            yield _reserving(time, allocator, reserved)
         if description:
             sizes[address] = size
             total += size
             yield ALLOCATE, time, allocator, address, description
+
+
+def _reserving(time: int, allocator: int, size: int) -> Event:
+    return ALLOCATE, time, allocator, _RESERVED_ID, (size, 0, _RESERVED, None, None, 0)
