@@ -234,3 +234,14 @@ def test_a_failed_write_costs_no_file():
     with pytest.raises(FileNotFoundError, match="no/file"):
         records.write("no/file", [])
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"file.gz": b"old"}
+
+
+@pytest.mark.parametrize(
+    ("index", "payload"), [(3, b"\n\x02\x48\x01"), (500, b"\x48\x01")], ids=["nested", "late"]
+)
+def test_an_unknown_field_is_found_deep_in_an_early_record_or_atop_a_late_one(
+    tmp_path, index, payload
+):
+    records.write(tmp_path / "data", [b""] * index + [payload])
+    with pytest.warns(FormatWarning, match=f"record {index} has unknown"):
+        list(records.read(tmp_path / "data", Example))

@@ -233,3 +233,24 @@ def test_a_lost_free_is_told():
     allocator = profile.allocators[GPU]
     assert (allocator.peak_bytes, allocator.older_at_peak_bytes) == (20, None)
     assert "frees" in profile.warnings[0]
+
+
+def test_of_two_markers_that_start_together_the_longer_is_the_step():
+    markers = [at(name, 1, length, step_num=0) for name, length in (("inner", 2), ("outer", 9))]
+    data = xspace(host(*Pool(0).add(2, 7, 10).events, *markers, at("inner", 4, 2, step_num=1)))
+    assert memory.profile(io.BytesIO(data)).calls == 1
+
+
+def test_what_is_reserved_at_the_start_is_part_of_a_peak_there():
+    allocator = Pool(30).add(1, 7, -10, bytes_reserved=5).read()
+    assert (allocator.peak_bytes, allocator.start_bytes, allocator.older_at_peak_bytes) == (
+        35,
+        35,
+        30,
+    )
+
+
+def test_a_tie_at_the_start_begins_with_the_level_that_no_event_ends_at():
+    pool = Pool(30).add(1, 7, -10).add(1, 8, 4, tf_op="a")
+    pool.events.reverse()
+    assert pool.read().start_bytes == 30

@@ -248,3 +248,20 @@ def test_utf_16_is_named(encoding):
     data = ("\ufeff" * (encoding != "utf-16") + TENSOR.format("float")).encode(encoding)
     with pytest.raises(ValueError, match="UTF-16"):
         memory.failures(io.BytesIO(data))
+
+
+@pytest.mark.parametrize(("between", "op"), [(1, "a/b"), (20, None)])
+def test_a_node_far_below_an_exception_is_not_its_own(between, op):
+    text = "loss\n" * 50 + TENSOR.format("float") + "\nloss" * between + "\n[[{{node a/b}}]]"
+    assert [failure.op for failure in failures(text)] == [op]
+
+
+def test_half_of_the_statistics_count_as_missing():
+    (failure,) = failures("Stats:\nLimit: 4.00MiB\n")
+    assert (failure.limit_bytes, "the statistics" in failure.missing) == (4 * MIB, True)
+
+
+@pytest.mark.parametrize(("free", "cause"), [("7.98M", "full"), ("7.99M", None), ("8.0M", None)])
+def test_a_size_is_as_exact_as_its_decimals(free, cause):
+    text = f"Attempting to allocate 8.00M. That was not possible. There are {free} free."
+    assert [failure.cause for failure in failures(text)] == [cause]
