@@ -87,9 +87,10 @@ def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
     """Run the library's tests on other Pythons, protobufs and backends."""
     session.install("--upgrade", "-e", ".[plot,serving,xla]", protobuf, *groups("test"))
     left_out = ["tooling", "typing"]
-    # The command's tests start hundreds of processes: the oldest and the newest runtime get them.
+    # The command's tests start hundreds of processes, and pastes need no protobuf: the oldest and
+    # the newest runtime get them.
     if backend == "python" or session.python not in ("3.10", "3.14"):
-        left_out.append("cli")
+        left_out += "cli", "memory/test_damaged_pastes.py"
     ignored = [f"--ignore=tests/{path}" for path in left_out]
     environment = {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": backend}
     session.run(

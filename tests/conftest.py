@@ -25,6 +25,7 @@ SLOW = (
     "steps/test_gate.py::test_a_stall_in_one_step_of_five_fails",
     "steps/test_gate.py::test_an_unchanged_run_passes",
     "steps/test_gate.py::test_slower_runs",
+    "tooling/test_generator.py::test_awkward_schemas",
     "tooling/test_one_more_file.py",
     "tooling/test_vendor.py",
     "typing/test_checkers.py",

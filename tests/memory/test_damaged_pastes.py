@@ -88,6 +88,7 @@ def test_a_wrap_at_any_width_loses_nothing_of_a_dump(name, stride):
             assert list(map(figures, found)) == list(map(figures, truths)), width
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_other_ways_to_wrap(name):
     text = whole(name)
