@@ -5,6 +5,7 @@ import itertools
 import json
 import pickle
 import shutil
+import weakref
 from functools import cache
 
 import pytest
@@ -287,3 +288,15 @@ def test_a_keras_generator_may_be_a_pydataset(loaded, stage, is_advised):
     wait = at("IteratorGetNextOp::DoCompute", 10, 900), at(f"Iterator::Root::{stage}", 11, 890)
     summary = steps.summarize(*loaded(xspace(host(*keras_step(*wait)))))
     assert ("PyDataset" in summary.advice[0]) == is_advised
+
+
+def test_a_loop_of_summaries_lets_the_programs_garbage_be_collected():
+    class Cycle:
+        def __init__(self):
+            self.itself = self
+
+    stats, cycles = step({CPU: [op("a = A()", 1, 1)]}), []
+    for _ in range(3000):
+        cycles.append(weakref.ref(Cycle()))
+        steps.summarize(stats)
+    assert sum(cycle() is not None for cycle in cycles) < 1500

@@ -32,14 +32,18 @@ class Stats:
     """Reads the stats of one plane, as far as they have one of the `wanted` names."""
 
     def __init__(self, plane: XPlane, wanted: Collection[str]) -> None:
-        self._strings = _Strings((id, own.name) for id, own in plane.stat_metadata.items())
+        self._strings = strings = _Strings(
+            (id, own.name) for id, own in plane.stat_metadata.items()
+        )
         self.names = {id: name for id, name in self._strings.items() if name in wanted}
         self.nanoseconds = _Nanoseconds()
-        self.value = lru_cache(maxsize=1 << 14)(lambda data: self._value(parsed(XStat, data)))
+        self.value = lru_cache(maxsize=1 << 14)(lambda data: strings.value(parsed(XStat, data)))
 
     def by_name(self, stats: Sequence[XStat]) -> dict[str, Any]:
         names = self.names
-        return {names[s.metadata_id]: self._value(s) for s in stats if s.metadata_id in names}
+        return {
+            names[s.metadata_id]: self._strings.value(s) for s in stats if s.metadata_id in names
+        }
 
     def values(self, stats: list[bytes]) -> list[Any]:
         count = len(stats)
@@ -51,16 +55,16 @@ class Stats:
                 return list(map(self._strings.__getitem__, values[:])) if is_ref else values[:]
         return list(map(self.value, stats))
 
-    def _value(self, stat: XStat) -> Any:
-        which = stat.WhichOneof("value")
-        if which == "ref_value":
-            return self._strings[stat.ref_value]
-        return getattr(stat, which) if which else ""
-
 
 class _Strings(dict[int, str]):
     def __missing__(self, id: int) -> str:
         return ""
+
+    def value(self, stat: XStat) -> Any:
+        which = stat.WhichOneof("value")
+        if which == "ref_value":
+            return self[stat.ref_value]
+        return getattr(stat, which) if which else ""
 
 
 class _Nanoseconds(dict[int, int]):
