@@ -149,3 +149,8 @@ def test_other_mistakes():
         from_numpy(np.ma.array([1, 2], mask=[False, True]))
     with pytest.raises(TypeError, match="expected TensorProto, got RunOptions"):
         to_numpy(RunOptions())
+
+
+def test_one_byte_is_not_any_bool():
+    with pytest.raises(DecodeError, match="neither 0 nor 1"):
+        to_numpy(TensorProto(dtype="DT_BOOL", tensor_content=b"\x02"))
