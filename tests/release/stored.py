@@ -18,7 +18,10 @@ from tfconfig_msgs import (
     check_together,
     diff,
     dump,
+    features,
     memory,
+    pb,
+    records,
     steps,
     xla,
 )
@@ -34,6 +37,7 @@ CONFIG = ConfigProto(
     gpu_options={"experimental": {"virtual_devices": [{"memory_limit_mb": [0.1, 2048]}]}},
     graph_options={"optimizer_options": {"opt_level": "L0"}},
 )
+EXAMPLES = [features.to_example({"a": [1, -2], "b": "é", "c": 0.5}), features.to_example({})]
 _LOG = b"__LOG_MEMORY__ MemoryLogRawAllocation { step_id: 1 allocation_id: 1 num_bytes: 8 }"
 _OOM = b"OOM when allocating tensor with shape[3,5] and type float on /GPU:0 by allocator GPU_0_bfc"
 
@@ -70,6 +74,9 @@ def objects():
         "path": steps.critical_path(session[0]),
         "steps of a session": session,
         "steps of a profile": profile,
+        "example": EXAMPLES[0],
+        "request": pb.serving_predict_pb2.PredictRequest(model_spec={"version": {"value": 2}}),
+        "skipping lens": C.maybe_gpuOptions.present.allowGrowth,
     }
 
 
@@ -84,6 +91,9 @@ def results():
         "comparison": steps.compare(steps.load(data / "runs/before"), steps.load(data / "runs/after")),
         "leak": memory.profile(data / "memory/keras/tf2.22-log-leak-bfc.log.gz"),
         "failures": memory.failures(data / "memory/oom/tf2.22-oom-regions-bfc.log.gz"),
+        "capture": memory.profile(data / "memory/profiles/tf2.12-leak-bfc.xplane.pb.gz"),
+        "program": memory.failures(data / "memory/texts/xla-buffers-dump.txt"),
+        "retracing": steps.summarize(*steps.load(data / "account/tf-retracing.xplane.pb.gz")),
         "findings": check_together(ConfigProto(intra_op_parallelism_threads=2), ConfigProto(intra_op_parallelism_threads=8)),
     }  # fmt: skip
 
@@ -94,6 +104,8 @@ if __name__ == "__main__":
     for format in FORMATS:
         dump(CONFIG, folder / f"config.as-{format}", format)
     dump(CONFIG, folder / "config.pb.gz")
+    for name in "examples.tfrecord", "examples.tfrecord.gz":
+        records.write(folder / name, EXAMPLES)
     for name, values in ("objects", objects()), ("results", results()):
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(values, protocol=4))
         public_fields.write(folder / f"{name}.fields.json.gz", values)

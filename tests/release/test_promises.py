@@ -12,7 +12,17 @@ import pytest
 
 import tfconfig_msgs
 from release import public_fields, stored, surface
-from tfconfig_msgs import ConfigProto, GPUOptions, ThreadPoolOptionProto, load, steps, tpu, xla
+from tfconfig_msgs import (
+    ConfigProto,
+    GPUOptions,
+    ThreadPoolOptionProto,
+    load,
+    records,
+    steps,
+    tpu,
+    xla,
+)
+from tfconfig_msgs.pb.example_pb2 import Example
 
 RELEASES = sorted(stored.FOLDER.iterdir())
 
@@ -77,6 +87,13 @@ def test_type_checkers_see_the_names_that_load_lazily():
 def test_stored_files_open(path):
     format = path.name.partition(".as-")[2] or None
     assert load(path, ConfigProto) == load(path, ConfigProto, format) == stored.CONFIG
+
+
+@pytest.mark.parametrize(
+    "path", sorted(stored.FOLDER.glob("*/*.tfrecord*")), ids=lambda p: f"{p.parent.name}/{p.name}"
+)
+def test_stored_record_files_open(path):
+    assert list(records.read(path, Example)) == stored.EXAMPLES
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
