@@ -37,7 +37,7 @@ def install(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
-def test_the_first_example_runs_and_has_types(sources, install, source, tmp_path):
+def test_the_first_examples_run_and_have_types(sources, install, source, tmp_path):
     programs = install(sources[source])
     installed = json.loads(run(*UV, "pip", "list", "--python", "venv", "--format", "json"))
     assert {package["name"] for package in installed} == {
@@ -50,10 +50,12 @@ def test_the_first_example_runs_and_has_types(sources, install, source, tmp_path
     asked = "import tfconfig_msgs; print(tfconfig_msgs.__version__)"
     assert run(programs / "python", "-c", asked) == f"{version}\n"
 
-    example = blocks((ROOT / "README.md").read_text())[0][1]
+    python = [text for kind, text in blocks((ROOT / "README.md").read_text()) if kind == "python"]
+    example = "".join(python[:2]) + "print(on_cpu.SerializeToString().hex())\n"
     (tmp_path / "example.py").write_text(example)
-    # device_count { key: "GPU" value: 1 }, then gpu_options { allow_growth: true }.
-    assert run(programs / "python", "example.py") == f"0a070a03{b'GPU'.hex()}1001" + "32022001\n"
+    # device_count { key: "GPU" value: 0 }, intra_op_parallelism_threads: 4, gpu_options {}.
+    expected = f"0a070a03{b'GPU'.hex()}1000" + "1004" + "3200"
+    assert run(programs / "python", "example.py") == f"{expected}\n"
     (tmp_path / "typo.py").write_text(example.replace("allowGrowth", "allowGrwoth"))
     for checker in ["mypy", "--strict", "--python-executable"], ["pyright", "--pythonpath"]:
         command = [sys.executable, "-m", *checker, programs / "python"]
