@@ -16,7 +16,8 @@ from tfconfig_msgs import from_tensorflow, pb, tensors, to_tensorflow
 pytestmark = pytest.mark.skipif(
     tf.__version__ != PINNED_TENSORFLOW, reason="Serving's wheel needs a recent TensorFlow"
 )
-RECIPE = blocks((ROOT / "docs/serving.md").read_text())[0][1]
+PAGE = (ROOT / "docs/serving.md").read_text()
+(RECIPE,) = (text for kind, text in blocks(PAGE) if kind == "python")
 
 
 @pytest.fixture(scope="module")
