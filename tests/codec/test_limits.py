@@ -42,10 +42,10 @@ def test_nesting_in_a_serving_file():
 
 def test_size(tmp_path):
     with (tmp_path / "sparse.pb").open("wb") as stream:
-        stream.truncate(2**29 + 1)
+        stream.truncate(2**31)
     (tmp_path / "bomb.pb.gz").write_bytes(gzip.compress(bytes(2**24)) * 1000)
     for path in tmp_path.iterdir():
-        with pytest.raises(DecodeError, match="512 MiB"):
+        with pytest.raises(DecodeError, match="2 GiB"):
             load(path, ConfigProto)
     with pytest.raises(DecodeError, match="8 MiB"):
         loads("{" + "1," * 2**22 + "}", ConfigProto, "c")

@@ -42,6 +42,7 @@ from tfconfig_msgs._inspection import (
     signature_lines,
     what_it_is,
 )
+from tfconfig_msgs._io import masked_crc, opened
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec._formats import FORMATS
@@ -52,7 +53,6 @@ from tfconfig_msgs.pb.example_pb2 import Example
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
 from tfconfig_msgs.pb.tensor_pb2 import TensorProto
 from tfconfig_msgs.pb.xplane_pb2 import XSpace
-from tfconfig_msgs.records._checksum import masked_crc
 from tfconfig_msgs.steps._input.loading import load_steps, models_of
 from tfconfig_msgs.steps._output.records import report_as_json
 from tfconfig_msgs.steps._output.report import report_of
@@ -297,7 +297,8 @@ def inspected_files(data):
         what_it_is(io.BytesIO(file), "a", ["ConfigProto"])
         with suppress(DecodeError), warnings.catch_warnings():
             warnings.simplefilter("ignore", FormatWarning)
-            found = contents_of(io.BytesIO(file), "a", None)
+            with opened(io.BytesIO(file)) as contents:
+                found = contents_of(contents, "a", None)
             if isinstance(found, OneMessage):
                 assert not unknown_fields_note(found.message)
                 signature_lines(found.message, 20)

@@ -12,10 +12,10 @@ from support import python
 from support.messages import MESSAGES, TRUTH
 from support.profiles import framed, header, masked_crc
 from tfconfig_msgs import DecodeError, FormatWarning, records
+from tfconfig_msgs._io import checksum, limits
 from tfconfig_msgs.codec._internal import message_class
 from tfconfig_msgs.pb.event_pb2 import Event
 from tfconfig_msgs.pb.example_pb2 import Example, SequenceExample
-from tfconfig_msgs.records import _checksum, _writing
 
 PAYLOADS = [b"first", b"", b"third"]
 PLAIN = b"".join(map(framed, PAYLOADS))
@@ -56,13 +56,10 @@ def test_it_reads_what_tensorflow_reads(name):
     assert (len(messages), bool(error)) == (truth["count"], truth.get("error") == "corrupted")
 
 
-@pytest.mark.parametrize("compute", [_checksum.crc_in_python, _checksum._crc])
-def test_the_checksum_is_crc32c(compute, monkeypatch):
-    assert compute(b"123456789") == 0xE3069283
-    monkeypatch.setattr(_checksum, "_crc", compute)
+def test_the_checksum_is_crc32c():
     for size in *range(20), 300, 301, 1020, 1024, 5000:
         for data in random.Random(size).randbytes(size), bytes(size), b"\xff" * size:
-            assert _checksum.masked_crc(data) == masked_crc(data)
+            assert checksum.masked_crc(data) == checksum.masked_crcs([data])[0] == masked_crc(data)
 
 
 def test_a_cut_anywhere_is_a_cut():
@@ -107,12 +104,12 @@ def test_damage_at_the_end_costs_no_record(data):
 
 @pytest.mark.parametrize("compress", COMPRESSORS.values(), ids=COMPRESSORS)
 @pytest.mark.parametrize(
-    "text", [b"version https://git-lfs.github.com/spec/v1\n", b"hello\n", b"x^2 + y^2 = 1, and so on", b"hb"]
+    "text", [b"hello\n", b"x^2 + y^2 = 1, and so on", b"hb"]
 )  # fmt: skip
 def test_other_files_are_not_called_damaged(text, compress):
     found, error = read(compress(text))
     # Two bytes can be the start of a length.
-    assert (found, error == "this is no TFRecord file") == ([], len(text) > 2)
+    assert (found, error.startswith("this is no TFRecord file")) == ([], len(text) > 2)
 
 
 @pytest.mark.parametrize("compress", COMPRESSORS.values(), ids=COMPRESSORS)
@@ -126,11 +123,11 @@ def test_zlib_with_a_small_window():
 
 
 def test_the_limit_of_one_record(monkeypatch):
-    assert "larger than 512 MiB" in read(header(2**29 + 1))[1]
-    assert "is cut short" in read(header(2**29))[1]
-    monkeypatch.setattr(_writing, "MAX_RECORD", 5)
+    assert "2 GiB or more" in read(header(2**31))[1]
+    assert "is cut short" in read(header(2**31 - 1))[1]
+    monkeypatch.setattr(limits, "MAX_MESSAGE", 5)
     assert records.write("file", PAYLOADS) == 3
-    with pytest.raises(ValueError, match="record 1 is larger"):
+    with pytest.raises(ValueError, match="record 1 takes 2 GiB"):
         records.write("file", [b"", b"second"])
 
 
@@ -208,7 +205,7 @@ def test_it_writes_what_tensorflow_wrote(name, compression, decompress):
 def test_the_base_install_writes_the_same_file_in_each_process():
     source = """
 import sys
-sys.modules.update(numpy=None, google_crc32c=None)
+sys.modules.update(numpy=None)
 from tfconfig_msgs import features, records
 keys = sorted("abcdefgh", reverse=sys.argv[1] == "b.gz")
 records.write(sys.argv[1], [features.to_example({key: "x" * 50 for key in keys})])

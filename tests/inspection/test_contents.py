@@ -11,14 +11,20 @@ from support.messages import MESSAGES, TRUTH
 from support.profiles import framed
 from tfconfig_msgs import ConfigProto, DecodeError, FormatWarning, RunOptions, dumps, load
 from tfconfig_msgs._inspection import OneMessage, contents_of
+from tfconfig_msgs._io import opened
 
 NEEDS_ITS_NAME = {"model/fingerprint.pb"}
 NEEDS_A_TYPE = {"predict-response.pb", "predict-response-content.pb", "metadata-response.pb"}
 TYPES = {name: one["type"] for name, one in (TRUTH["files"] | TRUTH["records"]).items()}
 
 
+def inside(data, name="file"):
+    with opened(io.BytesIO(data)) as contents:
+        return contents_of(contents, name, None)
+
+
 def type_of(data, name="file"):
-    found = contents_of(io.BytesIO(data), name, None)
+    found = inside(data, name)
     kind = type(found.message) if isinstance(found, OneMessage) else found.message_type
     return kind and kind.__name__
 
@@ -55,7 +61,7 @@ def test_other_candidates(data, expected):
 
 def test_later_candidates_that_fit_are_named():
     data = dumps(RunOptions(trace_level="FULL_TRACE"), "binary")
-    assert contents_of(io.BytesIO(data), "file", None).also_fits == ["RunOptions"]
+    assert inside(data).also_fits == ["RunOptions"]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +72,7 @@ def test_later_candidates_that_fit_are_named():
         (framed(b"any text"), "a.tfrecord", "a record file, but not of Example"),
         (b"node {\n nmae: 'a' }", "a.pbtxt", "as GraphDef, line 2, column 2"),
         ((MESSAGES / "model/variables/variables.index").read_bytes(), "variables.index", "weights"),
-        (gzip.compress(b"node { }")[:12], "a.gz", "damaged or cut short"),
+        (gzip.compress(b"node { }")[:12], "a.gz", "gzip data is cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

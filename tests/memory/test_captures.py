@@ -108,7 +108,7 @@ def test_a_folder_without_a_profile(tmp_path):
     ("data", "words"),
     [
         (gzip.decompress(LEAK.read_bytes())[:5000], "cut short"),
-        (LEAK.read_bytes()[:5000], "gzip data is damaged"),
+        (LEAK.read_bytes()[:5000], "gzip data is cut short"),
         (bytes.fromhex("83af70d10d884a3f") + bytes(64), "Riegeli"),
     ],
     ids=["cut", "cut gzip", "Riegeli"],

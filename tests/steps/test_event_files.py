@@ -110,7 +110,7 @@ def test_all_damaged_records_are_counted(read, count, last):
 
 @pytest.mark.parametrize(
     ("tail", "expected"),
-    [(bytes(4096), "its length's checksum is wrong"), (header(2**62), "larger than")],
+    [(bytes(4096), "its length's checksum is wrong"), (header(2**62), "2 GiB or more")],
     ids=["zeros", "huge"],
 )
 def test_steps_before_an_unreadable_rest_are_kept(read, tail, expected):

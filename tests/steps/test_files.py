@@ -130,8 +130,8 @@ def test_a_file_that_we_do_not_read_is_named(saved, name):
         (delimited(1, delimited(1, b"sgemm") + b"\x38\x05"), "no trace;"),
         (dumps(ConfigProto(device_count={"GPU": 1}), "binary"), "no trace;"),
         (b'{"name": "traceEvents"}', "no trace;"),
-        (b"\x1f\x8b\x08\0", "gzip data is damaged"),
-        (gzip.compress(PROFILE.read_bytes())[:-30], "gzip data is damaged"),
+        (b"\x1f\x8b\x08\0", "gzip data is cut short"),
+        (gzip.compress(PROFILE.read_bytes())[:-30], "gzip data is cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

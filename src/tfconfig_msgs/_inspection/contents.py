@@ -6,12 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._io import Contents, File, opened, starts_as_records
 from tfconfig_msgs._runtime.paths import unknown_fields_in
-from tfconfig_msgs._support.files import DAMAGED_GZIP
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import (
     decode,
@@ -20,9 +19,8 @@ from tfconfig_msgs.codec._internal import (
     message_class,
     named_by_text,
     parse_binary,
-    read_rest,
 )
-from tfconfig_msgs.records._internal import HEADER_SIZE, Batch, decompressed, stated_size, verified
+from tfconfig_msgs.records._internal import HEADER_SIZE, Batch, verified
 
 _TYPE_BY_NAME = {
     r"saved_model\.pb(txt)?": "SavedModel",
@@ -71,23 +69,18 @@ def file_in(folder: Path) -> Path:
 
 
 def contents_of(
-    stream: IO[bytes], name: str, message_type: type[Message] | None
+    contents: Contents, name: str, message_type: type[Message] | None
 ) -> OneMessage | RecordFile:
     """Without `message_type`, a well-known name gives the type, and else the first that fits."""
-    try:
-        contents = decompressed(stream)
-        head = contents.read(HEADER_SIZE)
-    except DAMAGED_GZIP as error:
-        raise DecodeError(f"the compressed data is damaged or cut short: {error}") from None
-    if stated_size(head) is not None:
-        records = (one for batch in verified(contents, False, head) for one in batch.parts(1))
+    if starts_as_records(contents.peek(HEADER_SIZE)):
+        records = (one for batch in verified(contents, False) for one in batch.parts(1))
         message_type = message_type or _named(name, _RECORD_TYPE_BY_NAME)
         return RecordFile(message_type, records) if message_type else _typed(records)
     named = _named(name, _TYPE_BY_NAME)
     message_type = message_type or named
-    if not head and not (message_type and (format_of(name) or named)):
+    data = contents.message_bytes()
+    if not data and not (message_type and (format_of(name) or named)):
         return RecordFile(message_type or _named(name, _RECORD_TYPE_BY_NAME), iter([]))
-    data = read_rest(contents, head)
     if message_type is None:
         return _first_fit(data, name)
     decoded = decode(data, message_type, None, format_of(name))
@@ -95,13 +88,13 @@ def contents_of(
     return OneMessage(decoded.message, decoded.all_notes(), is_clean, [])
 
 
-def what_it_is(stream: IO[bytes], name: str, expected: Collection[str]) -> tuple[str, bool] | None:
+def what_it_is(file: File, name: str, expected: Collection[str]) -> tuple[str, bool] | None:
     """The name of the type that it cleanly is, and whether as records.
 
     None for an expected type, and where several fit.
     """
-    with suppress(ValueError, OSError):
-        found = contents_of(stream, name, None)
+    with suppress(ValueError, OSError), opened(file) as contents:
+        found = contents_of(contents, name, None)
         if isinstance(found, RecordFile):
             kind = found.message_type.__name__ if found.message_type else None
             return (kind, True) if kind and kind not in expected else None

@@ -1,13 +1,12 @@
 """Finds the newest capture in a log folder: the files that one run of the profiler wrote."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from tfconfig_msgs._support.patterns import natural
+from tfconfig_msgs._io import natural
 from tfconfig_msgs.codec import DecodeError
 
 _T = TypeVar("_T")
@@ -51,21 +50,6 @@ def distinct_hosts(stated: dict[Path, str]) -> dict[Path, str]:
 
 def is_profile(path: Path) -> bool:
     return path.name.endswith((".xplane.pb", ".xplane.pb.gz", ".xplane.riegeli"))
-
-
-def files_below(folder: Path) -> list[Path]:
-    """Without hidden ones. A folder that several links lead to is entered once."""
-    found: list[Path] = []
-    entered = set()
-    os.scandir(folder).close()  # os.walk would pass over a folder that cannot be read.
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in entered:
-            folders.clear()
-            continue
-        entered.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return found
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:

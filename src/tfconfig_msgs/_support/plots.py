@@ -1,14 +1,13 @@
 """What the plots share. Drawing needs the [plot] extra; importing this does not."""
 
-import io
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from tfconfig_msgs._support.extras import require
-from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs._support.wording import abridged, printable
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ _STYLE = {
 }
 
 
-def plot_format(path: PathLike) -> str:
+def plot_format(path: str | os.PathLike[str]) -> str:
     """The format that the extension names. Raises if no plot can be drawn under that name."""
     require("plot", "matplotlib")
     format = Path(path).suffix.lower().removeprefix(".")
@@ -35,21 +34,17 @@ def plot_format(path: PathLike) -> str:
 
 
 @contextmanager
-def figure_in(path: PathLike, width: float, height: float) -> Iterator["Figure"]:
-    """A figure that is saved when the block ends, in the format of the file's extension."""
-    format = plot_format(path)
+def figure_in(stream: IO[bytes], format: str, width: float, height: float) -> Iterator["Figure"]:
+    """A figure that is saved when the block ends."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
     with style.context(_STYLE):
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
-        picture = io.BytesIO()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure.savefig(picture, format=format, dpi=120)
-    with writing(path) as stream:
-        stream.write(picture.getvalue())
+            figure.savefig(stream, format=format, dpi=120)
 
 
 def caption(name: str, limit: int = 48) -> str:

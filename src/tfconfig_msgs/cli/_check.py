@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from tfconfig_msgs import checks
+from tfconfig_msgs._io import expanded, label
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat
 from tfconfig_msgs.cli._files import (
-    label,
     read_message,
     require_one_standard_input,
 )
@@ -74,6 +74,7 @@ def check(
 ) -> None:
     if layers and one_process:
         raise ValueError("--layers makes one config of the files, so it excludes --one-process")
+    files = expanded(files)
     require_one_standard_input(*files, run_options)
     options = read_message(run_options, RunOptions, None) if run_options else None
     check_together = partial(

@@ -5,17 +5,14 @@ from typing import Annotated, cast
 import typer
 from google.protobuf.message import Message
 
-from tfconfig_msgs._support.files import would_replace_contents
+from tfconfig_msgs._io import STANDARD, expanded, label, local, would_replace_contents, writing
 from tfconfig_msgs.checks import check
 from tfconfig_msgs.cli._arguments import FORMAT_NAMES, InputFormat, TypeName
 from tfconfig_msgs.cli._check import print_finding
 from tfconfig_msgs.cli._files import (
-    STANDARD,
-    created,
     is_input,
     is_replaced,
     is_stream,
-    label,
     read_decoded,
     require_no_input,
     require_one_standard_input,
@@ -86,7 +83,7 @@ def convert(
         ),
     ] = None,
 ) -> None:
-    files = files or []
+    files, output = expanded(files or []), local(output)
     require_one_standard_input(*files)
     message_type = message_class(type_name)
     layers = [(file, read_decoded(file, message_type, input_format)) for file in files]
@@ -119,7 +116,7 @@ def convert(
     for finding in check(message) if isinstance(message, ConfigProto) else ():
         if finding.rule != "unknown-field":  # Reading has warned of those.
             print_finding(finding, stderr=True)
-    with created(output) as stream:
+    with writing(output) as stream:
         if target.format == "binary" and stream.isatty():
             raise ValueError("binary is not written to a terminal; use -o FILE, or --to hex")
         stream.write(contents)
@@ -147,5 +144,5 @@ def _require_plain_format(output: str) -> None:
 
 def _require_no_failed_command(file: str, output: str) -> None:
     """An empty pipe is what a command leaves when it fails."""
-    if is_stream(file) and output != STANDARD and would_replace_contents(output):
+    if is_stream(file) and would_replace_contents(output):
         raise ValueError(f"{label(file)} is empty and nothing is set, so {output} is left as it is")

@@ -9,10 +9,10 @@ import typer
 from google.protobuf.message import Message
 
 from tfconfig_msgs import compare
+from tfconfig_msgs._io import label, one_file
 from tfconfig_msgs._support.wording import shortened
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat, TypeName
 from tfconfig_msgs.cli._files import (
-    label,
     read_decoded,
     require_one_standard_input,
     warn_of,
@@ -37,6 +37,7 @@ def diff(
     input_format: InputFormat = None,
     as_json: AsJson = False,
 ) -> None:
+    old, new = one_file(old), one_file(new)
     require_one_standard_input(old, new)
     message_type = message_class(type_name)
     sides = []

@@ -3,32 +3,28 @@
 import io
 import sys
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TypeVar, cast
+from typing import TypeVar, cast
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._support import files
+from tfconfig_msgs._io import (
+    STANDARD,
+    DecodeError,
+    File,
+    UnknownContent,
+    is_same_file,
+    label,
+    naming,
+    open_descriptor,
+    opened,
+)
 from tfconfig_msgs._support.plots import plot_format
 from tfconfig_msgs.cli._output import warn
-from tfconfig_msgs.codec import DecodeError
-from tfconfig_msgs.codec._internal import (
-    Decoded,
-    Format,
-    decode,
-    format_of,
-    is_of_another_type,
-    read_all,
-)
+from tfconfig_msgs.codec._internal import Decoded, Format, decode, format_of, is_of_another_type
 
 _M = TypeVar("_M", bound=Message)
-
-STANDARD = "-"
-
-
-def label(path: str) -> str:
-    return "standard input" if path == STANDARD else path
 
 
 def require_one_standard_input(*paths: str | None) -> None:
@@ -38,19 +34,19 @@ def require_one_standard_input(*paths: str | None) -> None:
 
 def is_stream(path: str) -> bool:
     """True for standard input under any name, and for a pipe such as `<(command)`."""
-    return path == STANDARD or files.open_descriptor(path) is not None or Path(path).is_fifo()
+    return path == STANDARD or open_descriptor(path) is not None or Path(path).is_fifo()
 
 
 def is_replaced(output: str) -> bool:
     """False for an output that the shell has opened, such as `-` or /dev/stdout."""
-    return output != STANDARD and files.open_descriptor(output) is None
+    return output != STANDARD and open_descriptor(output) is None
 
 
 def is_input(output: str, inputs: Iterable[str | None]) -> bool:
     """True if the output is one of the input files, under whatever name or redirection."""
     written = sys.stdout.fileno() if output == STANDARD else output
     read = (sys.stdin.fileno() if path == STANDARD else path for path in inputs if path)
-    return any(files.is_same_file(written, one) for one in read)
+    return any(is_same_file(written, one) for one in read)
 
 
 def require_no_input(output: str | None, inputs: Iterable[str | None]) -> None:
@@ -66,27 +62,6 @@ def require_plot(plot: str | None, inputs: Iterable[str | None]) -> None:
         plot_format(plot)
 
 
-@contextmanager
-def opened(path: str) -> Iterator[IO[bytes]]:
-    """The file or standard input. Errors in reading it get its name."""
-    try:
-        if path == STANDARD:
-            yield sys.stdin.buffer
-        else:
-            with Path(path).open("rb") as stream:
-                yield stream
-    except DecodeError as error:
-        raise DecodeError(f"{label(path)}: {error}") from None
-    except OSError as error:
-        error.filename = error.filename or label(path)
-        raise
-
-
-def created(path: str) -> AbstractContextManager[IO[bytes]]:
-    """The file, to be replaced atomically, or standard output."""
-    return nullcontext(sys.stdout.buffer) if path == STANDARD else files.writing(path)
-
-
 def read_message(
     path: str, message_type: type[_M], format: str | None, onto: _M | None = None
 ) -> _M:
@@ -96,16 +71,18 @@ def read_message(
 
 
 def read_decoded(path: str, message_type: type[_M], format: str | None) -> Decoded[_M]:
-    def other_type() -> str | None:
-        return _other_type(io.BytesIO(data), path, [message_type.__name__])
-
-    with opened(path) as stream:
-        data = read_all(stream)
+    name = message_type.__name__
+    with naming_other_types([path], name), naming(label(path)), opened(path) as contents:
+        data = contents.message_bytes()
+    with naming(label(path)):
         try:
             decoded = decode(data, message_type, cast(Format, format), format_of(path))
         except DecodeError as error:
-            raise DecodeError(other_type() or error) from None
-        if decoded.has_unknown_fields and (advice := other_type()):
+            if advice := _other_type(io.BytesIO(data), path, [name]):
+                exact = "" if isinstance(error, UnknownContent) else f". As {name}: {error}"
+                raise DecodeError(advice + exact) from None
+            raise
+        if decoded.has_unknown_fields and (advice := _other_type(io.BytesIO(data), path, [name])):
             if is_of_another_type(decoded.message):
                 raise DecodeError(advice)
             decoded.notes.append(f"perhaps {advice}")
@@ -114,23 +91,21 @@ def read_decoded(path: str, message_type: type[_M], format: str | None) -> Decod
 
 @contextmanager
 def naming_other_types(paths: list[str], *expected: str) -> Iterator[None]:
-    """If the block refuses a file, and it is cleanly something else, the error says what."""
+    """If the block cannot say what is wrong with a file that is something else, this says what."""
     try:
         yield
-    except ValueError as error:
+    except UnknownContent as error:
         for path in paths:
-            is_refused = len(paths) == 1 or str(error).startswith(f"{path}: ")
-            if is_refused and path != STANDARD and Path(path).is_file():
-                with opened(path) as stream:
-                    if advice := _other_type(stream, path, expected):
-                        raise DecodeError(advice) from None
+            is_refused = str(error).startswith(f"{path}: ") and Path(path).is_file()
+            if is_refused and (advice := _other_type(path, path, expected)):
+                raise DecodeError(f"{path}: {advice}") from None
         raise
 
 
-def _other_type(stream: IO[bytes], path: str, expected: Collection[str]) -> str | None:
+def _other_type(file: File, path: str, expected: Collection[str]) -> str | None:
     from tfconfig_msgs._inspection import what_it_is  # Late, so that healthy input does not wait.
 
-    found = what_it_is(stream, Path(path).name, expected)
+    found = what_it_is(file, Path(path).name, expected)
     if found is None:
         return None
     name, are_records = found

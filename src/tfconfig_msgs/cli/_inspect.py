@@ -20,9 +20,9 @@ from tfconfig_msgs._inspection import (
     select,
     signature_lines,
 )
+from tfconfig_msgs._io import is_folder, label, naming, one_file, opened
 from tfconfig_msgs._support.wording import counted, printable
 from tfconfig_msgs.cli._arguments import AsJson
-from tfconfig_msgs.cli._files import STANDARD, label, opened
 from tfconfig_msgs.cli._output import print_json, terminal_width, warn
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.codec._internal import message_class
@@ -63,13 +63,14 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     message_type = message_class(type_name) if type_name else None
-    if file not in (STANDARD, "") and Path(file).is_dir():
+    file = one_file(file)
+    if is_folder(file):
         file = str(file_in(Path(file)))
     if limit is None and not show_all:
         limit = _FIRST_RECORDS
-    with opened(file) as stream, warnings.catch_warnings():
+    with naming(label(file)), opened(file) as contents, warnings.catch_warnings():
         warnings.simplefilter("ignore", FormatWarning)  # Reading has warned of unknown fields.
-        found = contents_of(stream, Path(file).name, message_type)
+        found = contents_of(contents, Path(file).name, message_type)
         if isinstance(found, OneMessage):
             _print_message(file, found, path, show_all, as_json)
         elif as_json:

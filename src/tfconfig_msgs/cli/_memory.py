@@ -1,23 +1,21 @@
 """tfmsgs memory"""
 
-import os
-from contextlib import ExitStack
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from tfconfig_msgs._io import UnknownContent, label, one_file
 from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.cli._arguments import AsJson, Plot, Top
-from tfconfig_msgs.cli._files import STANDARD, label, naming_other_types, opened, require_plot
+from tfconfig_msgs.cli._files import naming_other_types, require_plot
 from tfconfig_msgs.cli._memory_text import print_report
 from tfconfig_msgs.cli._output import print_json, warn
 from tfconfig_msgs.cli._terminal import progress
-from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.memory import Allocator, Failure, Profile
-from tfconfig_msgs.memory._internal import Analysis, analyzed, plot_profile
+from tfconfig_msgs.memory._internal import analyzed, plot_profile
 
 _TOTALS = [
     "untracked_allocations",
@@ -58,16 +56,17 @@ def memory(
     as_json: AsJson = False,
     plot: Plot = None,
 ) -> None:
+    log = one_file(log)
     require_plot(plot, [log])
-    with ExitStack() as stack:
-        analysis = _analysis(log, stack)
+    with analyzed(log, partial(progress, "Reading the log")) as analysis:
         profile, failures = analysis.profile, analysis.failures
         if analysis.emptiness and analysis.is_capture:
             raise ValueError(f"{label(log)}: {analysis.emptiness}")
         if analysis.emptiness and not failures:
             with naming_other_types([log]):
-                raise ValueError(
-                    f"there is no out-of-memory text, and {analysis.emptiness}. {_HARMLESS}"
+                raise UnknownContent(
+                    f"{label(log)}: there is no out-of-memory text, and {analysis.emptiness}. "
+                    f"{_HARMLESS}"
                 )
         if allocator is not None:
             profile, failures = _only(allocator, profile, failures)
@@ -80,18 +79,6 @@ def memory(
         finally:
             if plot:
                 plot_profile(plot, profile, analysis)
-
-
-def _analysis(log: str, stack: ExitStack) -> Analysis:
-    if log not in (STANDARD, "") and Path(log).is_dir():
-        try:
-            return stack.enter_context(analyzed(log))
-        except DecodeError as error:
-            raise DecodeError(f"{log}: {error}") from None
-    with opened(log) as stream:
-        size = 0 if log.endswith(".gz") else os.fstat(stream.fileno()).st_size
-        with progress("Reading the log", size) as advance:
-            return stack.enter_context(analyzed(stream, advance))
 
 
 def _only(name: str, profile: Profile, failures: list[Failure]) -> tuple[Profile, list[Failure]]:

@@ -6,6 +6,7 @@ from typing import Annotated, cast, get_args
 
 import typer
 
+from tfconfig_msgs._io import expanded
 from tfconfig_msgs._support.collector import collector_paused
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat, Plot, TopOrAll, TracePaths, row_limit
 from tfconfig_msgs.cli._files import naming_other_types, require_one_standard_input, require_plot
@@ -21,7 +22,6 @@ from tfconfig_msgs.steps._internal import (
     comparison_report,
     critical_path_report,
     each_once,
-    expanded,
     gate_sentence,
     load_steps,
     models_of,

@@ -1,25 +1,33 @@
 """Reads and writes messages as files, source literals and dicts."""
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from pathlib import Path
 from typing import Any, Literal, overload
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._io import (
+    STANDARD,
+    DecodeError,
+    File,
+    FormatWarning,
+    label,
+    local,
+    naming,
+    opened,
+    writing,
+)
 from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.reflect import copy_of
-from tfconfig_msgs._support.files import PathLike, writing
 from tfconfig_msgs.codec._binary import M
 from tfconfig_msgs.codec._candidates import fits
-from tfconfig_msgs.codec._errors import DecodeError, FormatWarning
 from tfconfig_msgs.codec._formats import Format, TextFormat, format_of
 from tfconfig_msgs.codec._json.dicts import as_dict, lay_dict
 from tfconfig_msgs.codec._layers.editing import apply_edits
 from tfconfig_msgs.codec._reading import (
     decode,
-    read_all,
     require_message_type,
 )
 from tfconfig_msgs.codec._replacing import output_to
@@ -44,24 +52,23 @@ __all__ = [
 
 
 def load(
-    path: PathLike, message_type: type[M], format: Format | None = None, *, onto: M | None = None
+    path: File, message_type: type[M], format: Format | None = None, *, onto: M | None = None
 ) -> M:
-    """Reads a file, gzipped or not, as `message_type`, and lays it over a copy of `onto`.
+    """Reads a path or an open file as `message_type`, and lays it over a copy of `onto`.
 
     The format is `format`, else that of a known extension, else that of the content. Bad input
     raises `DecodeError`, and suspect input gives a `FormatWarning`.
     """
-    data = b""
-    try:
-        with Path(path).open("rb") as stream:
-            data = read_all(stream)
-        decoded = decode(data, message_type, format, format_of(path))
-    except DecodeError as error:
-        raise DecodeError(f"{path}: {error}{_other_type(data, path, message_type)}") from None
+    with naming(label(path)), opened(path) as contents:
+        data, name = contents.message_bytes(), contents.name
+        try:
+            decoded = decode(data, message_type, format, format_of(name))
+        except DecodeError as error:
+            raise DecodeError(f"{error}{_other_type(data, name, message_type)}") from None
     notes = decoded.all_notes()
     if decoded.has_unknown_fields:
-        notes = [*notes[:-1], notes[-1] + _other_type(data, path, message_type)]
-    _warn([f"{path}: {note}" for note in notes])
+        notes = [*notes[:-1], notes[-1] + _other_type(data, name, message_type)]
+    _warn([f"{name}: {note}" if name else note for note in notes])
     return decoded.laid_over(onto)
 
 
@@ -102,7 +109,7 @@ def edit(message: M, *assignments: str, unset: Iterable[str] = ()) -> M:
 
 def dump(
     message: Message,
-    path: PathLike,
+    path: File,
     format: Format | None = None,
     *,
     name: str | None = None,
@@ -111,10 +118,14 @@ def dump(
     """Writes a file atomically, in `format` or else that of the extension. `.gz` is gzipped.
 
     `name` and `package` are those of `dumps`. A Serving file stays one, with its comments and
-    settings, unless `format` names another format.
+    settings, unless `format` names another format. An open file needs `format`, and stays open.
     """
     notes: list[str] = []
-    contents = output_to(path, format).contents(message, name, package, notes)
+    is_path = isinstance(path, str | os.PathLike)
+    if not is_path and format is None:
+        raise ValueError("an open file has no extension, so name the format")
+    output = output_to(local(label(path)) if is_path and path != STANDARD else None, format)
+    contents = output.contents(message, name, package, notes)
     _warn(notes)
     with writing(path) as stream:
         stream.write(contents)
@@ -139,8 +150,8 @@ def dumps(
     return encoded
 
 
-def _other_type(data: bytes, path: PathLike, expected: type[Message]) -> str:
-    found = [type(fit.message).__name__ for fit in islice(fits(data, format_of(path)), 2)]
+def _other_type(data: bytes, name: str, expected: type[Message]) -> str:
+    found = [type(fit.message).__name__ for fit in islice(fits(data, format_of(name)), 2)]
     is_other = len(found) == 1 and found[0] != expected.__name__
     return f" (it reads cleanly as {found[0]})" if is_other else ""
 

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from google.protobuf import message as protobuf
 
+from tfconfig_msgs._io import UnknownContent
 from tfconfig_msgs._runtime.paths import unknown_fields_in
 from tfconfig_msgs._runtime.versions import parsed, serialized
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
@@ -21,8 +22,13 @@ def parse_binary(data: bytes, message_type: type[M]) -> M:
         return parsed(message_type, data)
     except MALFORMED as error:
         too_deep = "depth" in str(error).lower() or "nesting" in str(error)
-    cause = TOO_DEEP if too_deep else _cause(data, message_type)
-    raise DecodeError(f"these {len(data)} bytes are not a {message_type.__qualname__}: {cause}")
+    problem = f"these {len(data)} bytes are not a {message_type.__qualname__}"
+    if cause := TOO_DEEP if too_deep else _cause(data, message_type):
+        raise DecodeError(f"{problem}: {cause}")
+    raise UnknownContent(
+        f"{problem}: they are damaged, cut short, of another type, or nested more than "
+        f"{MAX_DEPTH} deep"
+    )
 
 
 def exact_parse(data: bytes, message_type: type[M]) -> M | None:
@@ -35,7 +41,7 @@ def exact_parse(data: bytes, message_type: type[M]) -> M | None:
     return message if exact else None
 
 
-def _cause(data: bytes, message_type: type[M]) -> str:
+def _cause(data: bytes, message_type: type[M]) -> str | None:
     if len(data) <= _LARGEST_DIAGNOSED:
         # The message itself may end in zeros: at most the eight of a double.
         shortest = len(data.rstrip(b"\0"))
@@ -48,4 +54,4 @@ def _cause(data: bytes, message_type: type[M]) -> str:
             return "they parse without the line break at their end; remove it"
     if not CONTROL_BYTE.search(data):
         return "they look like text; name its format"
-    return f"they are damaged, cut short, of another type, or nested more than {MAX_DEPTH} deep"
+    return None

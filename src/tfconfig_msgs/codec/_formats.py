@@ -3,7 +3,7 @@
 from pathlib import PurePath
 from typing import Literal, get_args
 
-from tfconfig_msgs._support.files import PathLike
+from tfconfig_msgs._io import PathLike
 
 Language = Literal["c", "csharp", "go", "java", "js", "python", "rust"]
 TextFormat = Literal["text", "json", "hex", "base64", "serving", Language]

@@ -7,8 +7,9 @@ from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
 from tfconfig_msgs.codec._layers.editing import segments_of
 from tfconfig_msgs.codec._layers.named_defaults import named_defaults
 from tfconfig_msgs.codec._message_types import holds_message, message_class
-from tfconfig_msgs.codec._reading import Decoded, decode, read_all, read_rest, unknown_fields_note
+from tfconfig_msgs.codec._reading import Decoded, decode, unknown_fields_note
 from tfconfig_msgs.codec._replacing import is_serving_file, output_to
+from tfconfig_msgs.codec._writing import message_bytes
 
 __all__ = [
     "FORMATS",
@@ -21,13 +22,12 @@ __all__ = [
     "holds_message",
     "is_of_another_type",
     "is_serving_file",
+    "message_bytes",
     "message_class",
     "named_by_text",
     "named_defaults",
     "output_to",
     "parse_binary",
-    "read_all",
-    "read_rest",
     "segments_of",
     "unknown_fields_note",
     "unpacked",

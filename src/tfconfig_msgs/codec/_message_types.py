@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from google.protobuf.message import Message
 
 from tfconfig_msgs import pb
+from tfconfig_msgs._io import PathLike, opened
 from tfconfig_msgs._runtime.reflect import MessageType
 from tfconfig_msgs._runtime.versions import class_of
-from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.codec._errors import DecodeError
 from tfconfig_msgs.codec._formats import format_of
-from tfconfig_msgs.codec._reading import decode, read_all
+from tfconfig_msgs.codec._reading import decode
 from tfconfig_msgs.codec._replacing import is_serving_file
 
 _USUAL_TYPES = "RunMetadata", "StepStats", "ConfigProto", "RunOptions", "GraphDef"
@@ -50,8 +49,8 @@ def holds_message(path: PathLike) -> bool:
     if is_serving_file(path):
         return True
     for name in _USUAL_TYPES:
-        with Path(path).open("rb") as stream, suppress(DecodeError):
-            decoded = decode(read_all(stream), message_class(name), None)
+        with suppress(DecodeError), opened(path) as contents:
+            decoded = decode(contents.message_bytes(), message_class(name), None)
             # Binary of another type still parses, as unknown fields.
             if decoded.reading == "binary" or (decoded.message.ListFields() and not decoded.notes):
                 return True

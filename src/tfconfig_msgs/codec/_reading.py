@@ -1,19 +1,17 @@
 """From bytes or text to a message: chooses the format, and notes what is suspect."""
 
-import codecs
 import io
-import os
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Generic
+from typing import Generic
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._io import DecodeError, refuse_records, refuse_stand_ins, require_size
 from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.paths import unknown_fields_in
 from tfconfig_msgs._runtime.reflect import copy_of
 from tfconfig_msgs._runtime.versions import serialized
-from tfconfig_msgs._support.files import DAMAGED_GZIP, unzipped
 from tfconfig_msgs._support.wording import printable
 from tfconfig_msgs.codec._binary import CONTROL_BYTE, M, exact_parse, parse_binary
 from tfconfig_msgs.codec._detect import (
@@ -24,7 +22,6 @@ from tfconfig_msgs.codec._detect import (
     is_yaml,
     readings,
 )
-from tfconfig_msgs.codec._errors import MIB, DecodeError, require_size
 from tfconfig_msgs.codec._formats import Format, require_format
 from tfconfig_msgs.codec._json.documents import lay_json
 from tfconfig_msgs.codec._layers.overlay import lay_bytes, lay_text
@@ -39,7 +36,6 @@ from tfconfig_msgs.codec._source.printed import (
 from tfconfig_msgs.codec._text import parse_text
 
 _MOST_UNKNOWN_NAMED = 10
-_UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE  # No message starts with these.
 _YAML = "this is YAML, which is not read; in Python, use `from_dict(yaml.safe_load(text), ...)`"
 
 
@@ -90,25 +86,6 @@ class Decoded(Generic[M]):
         return [] if self.reading in ("binary", "json") else comments_in(as_text(self.data))
 
 
-def read_all(stream: IO[bytes]) -> bytes:
-    """The contents of an open file, unzipped. It stops at the limit."""
-    require_size(os.fstat(stream.fileno()).st_size)
-    return read_rest(unzipped(stream))
-
-
-def read_rest(contents: IO[bytes], head: bytes = b"") -> bytes:
-    """`head`, which has been read already, and all that follows it."""
-    data = io.BytesIO()
-    data.write(head)
-    try:
-        while chunk := contents.read(MIB):
-            data.write(chunk)
-            require_size(data.tell())
-    except DAMAGED_GZIP as error:
-        raise DecodeError(f"the gzip data is damaged: {error}") from None
-    return data.getvalue()
-
-
 def decode(
     data: bytes | str,
     message_type: type[M],
@@ -117,6 +94,9 @@ def decode(
 ) -> Decoded[M]:
     require_message_type(message_type)
     require_size(len(data))
+    if isinstance(data, bytes):
+        refuse_records(data)
+        refuse_stand_ins(data)
     if format is not None:
         require_format(format, message_type.__name__)
         return _decode_as(format, data, message_type)
@@ -128,11 +108,11 @@ def decode(
         return _decode_as("serving", data, message_type)  # It has no extension of its own.
     if by_extension is not None:
         return _decode_as(by_extension, data, message_type)
-    if isinstance(data, bytes) and CONTROL_BYTE.search(data) and not data.startswith(_UTF16_MARKS):
+    if isinstance(data, bytes) and CONTROL_BYTE.search(data):
         try:
             return _decode_as("binary", data, message_type)
         except DecodeError as error:
-            raise DecodeError(f"{error} (read as binary, since it is not UTF-8 text)") from None
+            raise type(error)(f"{error} (read as binary, since it is not UTF-8 text)") from None
     return _decode_printable(data, message_type)
 
 
@@ -241,8 +221,6 @@ def _wire_bytes(
 
 def as_text(data: bytes | str, errors: str = "strict") -> str:
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
-    if raw.startswith(_UTF16_MARKS):
-        raise DecodeError("this is UTF-16, not UTF-8 text; save it as UTF-8")
     try:
         # With universal newlines, or a comment would swallow a file whose lines end in CR.
         return io.TextIOWrapper(io.BytesIO(raw), "utf-8-sig", errors).read()

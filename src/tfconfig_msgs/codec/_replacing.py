@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import cast, get_args
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike, unzipped, would_replace_contents
+from tfconfig_msgs._io import PathLike, opened, would_replace_contents
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._detect import comments_in, is_serving
 from tfconfig_msgs.codec._errors import MIB, DecodeError
 from tfconfig_msgs.codec._formats import Format, Language, format_of
 from tfconfig_msgs.codec._layers.named_defaults import named_defaults
-from tfconfig_msgs.codec._reading import Decoded, as_text, read_all
+from tfconfig_msgs.codec._reading import Decoded, as_text
 from tfconfig_msgs.codec._serving import ServingFile
 from tfconfig_msgs.codec._writing import Surroundings, encode, file_contents
 
@@ -78,8 +77,8 @@ def is_serving_file(path: PathLike) -> bool:
     """By its start, so also of one that does not parse."""
     if format_of(path) in get_args(Language) or not would_replace_contents(path):
         return False
-    with suppress(OSError, DecodeError, *DAMAGED_GZIP), Path(path).open("rb") as stream:
-        return is_serving(as_text(unzipped(stream).read(MIB), "replace"))
+    with suppress(OSError, DecodeError), opened(path) as contents:
+        return is_serving(as_text(contents.read(MIB), "replace"))
     return False
 
 
@@ -96,8 +95,8 @@ def _implied_format(path: PathLike | None, edited: Decoded[Message] | None) -> F
 
 def _serving_file_at(path: PathLike) -> ServingFile:
     try:
-        with Path(path).open("rb") as stream:
-            return ServingFile(as_text(read_all(stream)))
+        with opened(path) as contents:
+            return ServingFile(as_text(contents.message_bytes()))
     except DecodeError as error:
         raise DecodeError(
             f"{path}: {error}; its settings would be lost, so mend or remove it first"

@@ -4,10 +4,10 @@ import base64
 from dataclasses import dataclass
 from typing import get_args
 
-from google.protobuf.message import Message
+from google.protobuf.message import EncodeError, Message
 
+from tfconfig_msgs._io import TOO_LARGE, PathLike, is_too_large
 from tfconfig_msgs._runtime.versions import complete_bytes
-from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs.codec._formats import Format, Language, require_format
 from tfconfig_msgs.codec._json.documents import format_json
 from tfconfig_msgs.codec._reading import unknown_fields_note
@@ -38,7 +38,7 @@ def encode(message: Message, format: Format, around: Surroundings, notes: list[s
         if format == "serving":
             return _format_serving(message, around.serving, notes)
         return format_text(message) if format == "text" else format_json(message)
-    data = complete_bytes(message)
+    data = message_bytes(message)
     if format == "binary":
         return data
     if format == "hex":
@@ -46,6 +46,19 @@ def encode(message: Message, format: Format, around: Surroundings, notes: list[s
     if format == "base64":
         return base64.b64encode(data).decode()
     return format_literal(message, data, format, around.name, around.package, around.path)
+
+
+def message_bytes(message: Message) -> bytes:
+    """Past the limit some protobufs fail, and others give bytes that none can parse."""
+    try:
+        data = complete_bytes(message)
+    except (EncodeError, ValueError):
+        if not message.IsInitialized():
+            raise
+        raise ValueError(f"the message {TOO_LARGE}, or is nested too deeply") from None
+    if is_too_large(len(data)):
+        raise ValueError(f"the message {TOO_LARGE}")
+    return data
 
 
 def require_message(message: object) -> None:
@@ -70,8 +83,8 @@ def _format_serving(config: Message, file: ServingFile | None, notes: list[str])
 
 
 def file_contents(encoded: bytes | str) -> bytes:
-    if isinstance(encoded, bytes):
-        return encoded
-    if encoded and not encoded.endswith("\n"):
-        encoded += "\n"
-    return encoded.encode()
+    if isinstance(encoded, str):
+        encoded = (encoded + "\n" if encoded and not encoded.endswith("\n") else encoded).encode()
+    if is_too_large(len(encoded)):
+        raise ValueError(f"in this format the message {TOO_LARGE}; write it as binary")
+    return encoded

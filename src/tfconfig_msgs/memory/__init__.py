@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 
-from tfconfig_msgs.codec import FormatWarning
+from tfconfig_msgs._io import FormatWarning, label, naming, opened
 from tfconfig_msgs.memory._analysis import analyzed
 from tfconfig_msgs.memory._lines import Source
 from tfconfig_msgs.memory._oom.failures import Failure
@@ -37,7 +37,8 @@ def read(path: Source) -> Iterator[Record]:
         if bad_records <= MAX_WARNINGS:
             warnings.warn(f"line {line}: {problem}", FormatWarning, stacklevel=4)
 
-    yield from records(path, warn)
+    with naming(label(path)), opened(path) as contents:
+        yield from records(contents, warn)
     if bad_records > MAX_WARNINGS:
         rest = bad_records - MAX_WARNINGS
         warnings.warn(f"{rest} more records are bad", FormatWarning, stacklevel=2)

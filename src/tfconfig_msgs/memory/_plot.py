@@ -4,8 +4,8 @@ import textwrap
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from tfconfig_msgs._support.files import PathLike
-from tfconfig_msgs._support.plots import caption, figure_in
+from tfconfig_msgs._io import PathLike, writing
+from tfconfig_msgs._support.plots import caption, figure_in, plot_format
 from tfconfig_msgs._support.units import byte_size, size_unit
 from tfconfig_msgs.memory._log.caveats import caveat_sentence
 from tfconfig_msgs.memory._model.analysis import Analysis, Timeline
@@ -30,7 +30,10 @@ def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
     names = sorted(allocators, key=lambda name: -allocators[name].peak_bytes)[:_MAX_ALLOCATORS]
     timelines = {name: one for one in analysis.timelines for name in one.numbers if name in names}
     curves = analysis.curves({name: _largest_kernels(allocators[name]) for name in names})
-    with figure_in(path, 11, 0.8 + 2.8 * len(names)) as figure:
+    with (
+        writing(path) as stream,
+        figure_in(stream, plot_format(path), 11, 0.8 + 2.8 * len(names)) as figure,
+    ):
         panels = figure.subplots(len(names), squeeze=False, sharex=True)[:, 0]
         for axes, name in zip(panels, names, strict=True):
             allocator, timeline = allocators[name], timelines[name]

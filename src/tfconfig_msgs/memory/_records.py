@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from tfconfig_msgs._io import Contents
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._support.progress import ignore_progress
-from tfconfig_msgs.memory._lines import OnError, Source, line_batches
+from tfconfig_msgs.memory._lines import OnError, line_batches
 from tfconfig_msgs.memory._log.fast_parser import MATCHERS, find_label, to_message
 from tfconfig_msgs.memory._log.layouts import LogMessage
 from tfconfig_msgs.memory._log.slow_parser import records_in
@@ -28,8 +29,8 @@ class Record(NamedTuple):
     time: datetime | None
 
 
-def records(source: Source, on_error: OnError) -> Iterator[Record]:
-    for first, lines in line_batches(source, on_error, ignore_progress):
+def records(contents: Contents, on_error: OnError) -> Iterator[Record]:
+    for first, lines in line_batches(contents, on_error, ignore_progress):
         for number, line in enumerate(lines, first):
             if (label := find_label(line)) is None:
                 continue

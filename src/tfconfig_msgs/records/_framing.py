@@ -3,19 +3,26 @@
 import struct
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from tfconfig_msgs._support.files import DAMAGED_GZIP
-from tfconfig_msgs.codec import DecodeError
-from tfconfig_msgs.records._checksum import masked_crc
+from tfconfig_msgs._io import (
+    CHUNK,
+    TOO_LARGE,
+    BadCompression,
+    Contents,
+    DecodeError,
+    is_too_large,
+    masked_crc,
+)
 
 _HEADER, _LENGTH, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<Q"), struct.Struct("<I")
 HEADER_SIZE = _HEADER.size
-_OVERHEAD = _HEADER.size + _CHECKSUM.size
-_CHUNK = 1 << 15
-MAX_RECORD = 512 << 20
-TOO_LARGE = f"is larger than {MAX_RECORD >> 20} MiB, which is the limit"
-NO_RECORD_FILE = "this is no TFRecord file"
+OVERHEAD = _HEADER.size + _CHECKSUM.size
+_CUT = "is cut short: the file ends early"
+_NO_RECORD_FILE = (
+    "this is no TFRecord file, plain or compressed with gzip or zlib (SNAPPY and raw deflate are "
+    "not read)"
+)
 
 
 class RecordError(DecodeError):
@@ -38,45 +45,45 @@ class Batch(NamedTuple):
         for start in range(0, len(self.payloads), size):
             payloads = self.payloads[start : start + size]
             yield Batch(self.first + start, offset, payloads)
-            offset += sum(map(len, payloads)) + size * _OVERHEAD
+            offset += sum(map(len, payloads)) + size * OVERHEAD
 
 
 def framed(data: bytes) -> bytes:
     return b"".join((_header(len(data)), data, _CHECKSUM.pack(masked_crc(data))))
 
 
-def frames(stream: Any, head: bytes = b"") -> Iterator[tuple[Batch, list[int]]]:
-    """The whole records, with the checksums that they state. The caller verifies those.
-
-    `stream` is buffered, and `head` is what has been read of it.
-    """
-    index = offset = 0
+def frames(contents: Contents) -> Iterator[tuple[Batch, list[int]]]:
+    """The whole records, with the checksums that they state. The caller verifies those."""
+    index = offset = size = 0
     try:
-        data = head or stream.read1(_CHUNK)
-        while data:
+        # After a large record comes only a header, so that the next payload is read in place.
+        while data := contents.chunk(
+            CHUNK if contents.may_read_ahead and size < CHUNK // 2 else HEADER_SIZE
+        ):
             payloads, checksums, used = _whole_records(data)
             if payloads:
                 yield Batch(index, offset, payloads), checksums
                 index, offset = index + len(payloads), offset + used
-            data = data[used:] or stream.read1(_CHUNK)
-            if len(data) < HEADER_SIZE:
-                data += stream.read(HEADER_SIZE - len(data))
-            if not data:
-                return
-            size = stated_size(data[:HEADER_SIZE])
-            if size is None:
-                raise _bad_header(data[:HEADER_SIZE], index, offset)
-            if size > MAX_RECORD:
-                raise RecordError(index, offset, TOO_LARGE)
-            if len(data) < size + _OVERHEAD:
-                data += stream.read(size + _OVERHEAD - len(data))
-                if len(data) < size + _OVERHEAD:
-                    raise EOFError
-    except EOFError:
-        raise RecordError(index, offset, "is cut short: the file ends early", True) from None
-    except DAMAGED_GZIP as error:
-        problem = f"cannot be read: the compressed data is damaged ({error})"
-        raise RecordError(index, offset, problem) from None
+            if used < len(data):
+                contents.unread(data[used:])
+                payload, checksum = _next_record(contents, index, offset)
+                yield Batch(index, offset, [payload]), [checksum]
+                size = len(payload)
+                index, offset = index + 1, offset + size + OVERHEAD
+    except BadCompression as error:
+        problem = _CUT if error.is_cut else f"cannot be read: {error}"
+        raise RecordError(index, offset, problem, error.is_cut) from None
+
+
+def _next_record(contents: Contents, index: int, offset: int) -> tuple[bytes, int]:
+    header, payload, checksum = contents.read(HEADER_SIZE), b"", b""
+    if not _is_cut_header(header):
+        payload = contents.read(payload_size(header, index, offset))
+        checksum = contents.read(_CHECKSUM.size)
+    if len(checksum) < _CHECKSUM.size:
+        contents.hand_back(len(header) + len(payload) + len(checksum))  # The file may yet grow.
+        raise RecordError(index, offset, _CUT, is_cut=True)
+    return payload, int.from_bytes(checksum, "little")
 
 
 def _whole_records(data: bytes) -> tuple[list[bytes], list[int], int]:
@@ -107,14 +114,21 @@ def _header(size: int) -> bytes:
     return _HEADER.pack(size, masked_crc(_LENGTH.pack(size)))
 
 
-def _bad_header(head: bytes, index: int, offset: int) -> Exception:
-    if len(head) < HEADER_SIZE:
-        size = int.from_bytes(head[:8], "little")
-        if size <= MAX_RECORD and _header(size).startswith(head):
-            return EOFError()
+def payload_size(header: bytes, index: int, offset: int) -> int:
+    """The size that a header states, or else the error for that record."""
+    size = stated_size(header)
+    if size is not None and not is_too_large(size):
+        return size
+    if size is not None:
+        raise RecordError(index, offset, TOO_LARGE)
+    if index:
+        raise RecordError(index, offset, "is damaged: its length's checksum is wrong")
     # The upper half of a length is zero, which a flipped bit leaves nearly so.
-    elif not index and head[4:8].count(0) >= 3:
-        return RecordError(0, 0, f"is damaged, or {NO_RECORD_FILE}: its length's checksum is wrong")
-    if not index:
-        return DecodeError(NO_RECORD_FILE)
-    return RecordError(index, offset, "is damaged: its length's checksum is wrong")
+    if len(header) == HEADER_SIZE and header[4:8].count(0) >= 3:
+        raise RecordError(0, 0, f"is damaged, or {_NO_RECORD_FILE}")
+    raise DecodeError(_NO_RECORD_FILE)
+
+
+def _is_cut_header(head: bytes) -> bool:
+    size = int.from_bytes(head[:8], "little")
+    return len(head) < HEADER_SIZE and not is_too_large(size) and _header(size).startswith(head)

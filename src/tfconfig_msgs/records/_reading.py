@@ -1,13 +1,13 @@
 """From one open file to verified payloads, and from those to messages."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TypeVar
+from typing import TypeVar
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._io import Contents, masked_crcs
 from tfconfig_msgs._runtime.versions import parser_of, unknown_field_reader
 from tfconfig_msgs.codec._internal import MALFORMED, unknown_fields_note
-from tfconfig_msgs.records._checksum import masked_crcs
 from tfconfig_msgs.records._framing import Batch, RecordError, frames
 
 _M = TypeVar("_M", bound=Message)
@@ -15,10 +15,9 @@ _PARSED = 64  # At a time. The memory of so few messages stays in the cache, and
 _SEARCHED = 16  # Records that are searched for unknown fields at any depth. Later ones, at the top.
 
 
-def verified(stream: IO[bytes], allow_cut: bool, head: bytes = b"") -> Iterator[Batch]:
-    """`head` is what has been read of the stream."""
+def verified(contents: Contents, allow_cut: bool) -> Iterator[Batch]:
     try:
-        for batch, checksums in frames(stream, head):
+        for batch, checksums in frames(contents):
             if masked_crcs(batch.payloads) == checksums:
                 yield batch
                 continue

@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Iterable
+from itertools import chain
+from os import PathLike
 
-from tfconfig_msgs._support.files import PathLike, writing
-from tfconfig_msgs._support.patterns import expanded
+from tfconfig_msgs._io import File, expanded, writing
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.steps._account import Account
@@ -33,14 +34,15 @@ __all__ = [
 ]
 
 
-def load(*paths: PathLike) -> list[Step]:
+def load(*paths: File) -> list[Step]:
     """The steps of profiles, event files, Timeline files, saved messages, and folders of them.
 
-    A path can be a pattern, and `-` is standard input. Bad input raises `DecodeError`. A
-    `FormatWarning` tells of suspect input, and of what else a folder holds.
+    A path can be a pattern or an open file, and `-` is standard input. Bad input raises
+    `DecodeError`. A `FormatWarning` tells of suspect input, and of what else a folder holds.
     """
     notes: list[str] = []
-    steps = load_steps(expanded(paths), None, notes)
+    files = [expanded([path]) if isinstance(path, str | PathLike) else [path] for path in paths]
+    steps = load_steps(chain.from_iterable(files), None, notes)
     _warn(notes)
     return steps
 
@@ -83,7 +85,7 @@ def compare(
     return comparison
 
 
-def write_trace(path: PathLike, *stats: AnyStep) -> None:
+def write_trace(path: File, *stats: AnyStep) -> None:
     """Writes the steps as a Chrome trace file. `.gz` is gzipped.
 
     Raises ValueError if there are no entries at all. Suspect times give a `FormatWarning`.

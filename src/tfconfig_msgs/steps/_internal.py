@@ -1,6 +1,5 @@
 """What the command needs of this package, and users are not promised."""
 
-from tfconfig_msgs._support.patterns import expanded
 from tfconfig_msgs.steps._account import parts_by_name
 from tfconfig_msgs.steps._comparison import FEWEST_STEPS, gate_sentence
 from tfconfig_msgs.steps._grouping import Grouping
@@ -30,7 +29,6 @@ __all__ = [
     "comparison_report",
     "critical_path_report",
     "each_once",
-    "expanded",
     "gate_sentence",
     "is_worth_keeping",
     "load_steps",

@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 from google.protobuf.message import Message
 
+from tfconfig_msgs._io import PathLike
 from tfconfig_msgs._runtime.foreign import type_name
-from tfconfig_msgs._support.files import PathLike
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._formats import Language, format_of
 from tfconfig_msgs.codec._text import format_text

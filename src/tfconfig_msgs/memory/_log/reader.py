@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from tfconfig_msgs._io import Contents
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs._support.wording import quoted
-from tfconfig_msgs.memory._lines import Source
 from tfconfig_msgs.memory._log.caveats import EAGER, caveats, is_mostly_eager
 from tfconfig_msgs.memory._log.fast_parser import parse_shape
 from tfconfig_msgs.memory._log.scanner import Scanner
@@ -28,11 +28,11 @@ _FAILURES_WITH_KERNELS = 10  # So many at each end of the log: each takes a look
 
 
 @contextmanager
-def analyzed_log(source: Source, advance: Advance) -> Iterator[Analysis]:
+def analyzed_log(contents: Contents, advance: Advance) -> Iterator[Analysis]:
     with spool_file() as file:
         logged, unmatched, additions = Spool(file), Spool(file), Spool(file)
         scanner = Scanner(logged, unmatched)
-        scanner.scan(source, advance)
+        scanner.scan(contents, advance)
         unlogged = UnloggedBuffers()
         unlogged.infer(unmatched, additions)
         yield _analysis(scanner, unlogged, partial(_merged, logged, additions))

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable
 
+from tfconfig_msgs._io import Contents
 from tfconfig_msgs._support.progress import Advance
-from tfconfig_msgs.memory._lines import Source, line_batches
+from tfconfig_msgs.memory._lines import line_batches
 from tfconfig_msgs.memory._log.calls import Calls, OpenStep
 from tfconfig_msgs.memory._log.fast_parser import MATCHERS, Captures, find_label, to_captures
 from tfconfig_msgs.memory._log.slow_parser import records_in
@@ -56,7 +57,7 @@ class Scanner:
         self._running: OpenStep | None = None
         self._deferred: Counter[tuple[bytes | None, ...]] = Counter()
 
-    def scan(self, source: Source, advance: Advance) -> None:
+    def scan(self, contents: Contents, advance: Advance) -> None:
         handlers: dict[bytes, Callable[[int, Captures], None]] = {
             b"Step": self._on_step,
             b"TensorAllocation": self._on_allocation,
@@ -66,7 +67,7 @@ class Scanner:
             b"RawDeallocation": self._on_raw_deallocation,
         }
         last_record = 0
-        for first, lines in line_batches(source, self._on_error, advance):
+        for first, lines in line_batches(contents, self._on_error, advance):
             for number, line in enumerate(lines, first):
                 if (label := find_label(line)) is None:
                     self._on_other_text(number, line)

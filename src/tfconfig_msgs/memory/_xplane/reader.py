@@ -3,22 +3,20 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO
 
+from tfconfig_msgs._io import Contents, files_below, opened
 from tfconfig_msgs._profiles import (
     DAMAGED,
     IN_RIEGELI,
     RIEGELI,
     distinct_hosts,
-    files_below,
     read_capture,
     space_of,
 )
 from tfconfig_msgs._support.collector import collector_paused
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec import DecodeError
-from tfconfig_msgs.codec._internal import MALFORMED, read_rest
-from tfconfig_msgs.memory._lines import opened
+from tfconfig_msgs.codec._internal import MALFORMED
 from tfconfig_msgs.memory._model.analysis import Analysis, Timeline
 from tfconfig_msgs.memory._model.replay import MainFunction, Replay
 from tfconfig_msgs.memory._model.tracker import MAX_ALLOCATORS
@@ -42,7 +40,7 @@ _ONLY_LARGE = (
 
 
 @collector_paused()
-def analyzed_profile(contents: IO[bytes]) -> Analysis:
+def analyzed_profile(contents: Contents) -> Analysis:
     host = _read(contents)
     return _analysis({"": host}, host.notes)
 
@@ -64,8 +62,8 @@ def _read_file(path: Path) -> HostMemory:
         return _read(contents)
 
 
-def _read(contents: IO[bytes]) -> HostMemory:
-    data = read_rest(contents)
+def _read(contents: Contents) -> HostMemory:
+    data = contents.message_bytes()
     space = space_of(data, STATS)
     if space is None:
         raise DecodeError(IN_RIEGELI if data.startswith(RIEGELI) else DAMAGED)

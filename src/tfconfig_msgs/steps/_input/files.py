@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tfconfig_msgs._support.files import DAMAGED_GZIP, PathLike
+from tfconfig_msgs._io import File, PathLike, opened, starts_as_records
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format, holds_message
 from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._input.readers import event_file, message, timeline, unread, xplane
-from tfconfig_msgs.steps._input.source import Source, opened
+from tfconfig_msgs.steps._input.source import Source
 from tfconfig_msgs.steps._model import FileId, StepModel
 from tfconfig_msgs.steps._output.trace import OUR_TRACE
 
@@ -34,7 +34,7 @@ _READERS = [
 class TraceFile:
     """Either a profile, which is not yet divided, or steps."""
 
-    path: PathLike
+    path: str
     id: FileId
     rank: int
     notes: list[str]
@@ -42,21 +42,22 @@ class TraceFile:
     profile: Profile | None = None
 
 
-def read_file(path: PathLike, format: Format | None) -> TraceFile:
+def read_file(file: File, format: Format | None) -> TraceFile:
     """`format` is that of a RunMetadata or a StepStats. Errors do not name the file."""
-    with opened(path, format) as source:
+    with opened(file) as contents:
+        source = Source(contents, format)
         found, rank = next((one, rank) for read, rank in _READERS if (one := read(source)))
     if isinstance(found, Profile):
-        return TraceFile(path, source.id, rank, source.notes, profile=found)
-    return TraceFile(path, source.id, rank, source.notes, found)
+        return TraceFile(contents.name, source.file_id(), rank, source.notes, profile=found)
+    return TraceFile(contents.name, source.file_id(), rank, source.notes, found)
 
 
 def is_worth_keeping(path: PathLike) -> bool:
     """True for a message or a trace's input, and False for an earlier trace, whatever its name."""
-    with suppress(DecodeError, *DAMAGED_GZIP), opened(path) as source:
-        start = source.head + source.stream.read(1000)
+    with suppress(DecodeError), opened(path) as contents:
+        start = contents.peek(1000)
         if start.startswith(OUR_TRACE):
             return False
-        if event_file.is_event_file(source.head) or timeline.is_timeline(start):
+        if starts_as_records(start) or timeline.is_timeline(start):
             return True
     return holds_message(path)

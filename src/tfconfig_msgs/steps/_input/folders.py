@@ -4,16 +4,15 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from tfconfig_msgs._io import files_below, natural
 from tfconfig_msgs._profiles import (
     BROKEN_LINK,
     MOST_NAMED,
     distinct_hosts,
-    files_below,
     in_order,
     is_profile,
     read_capture,
 )
-from tfconfig_msgs._support.patterns import natural
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format

@@ -5,11 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tfconfig_msgs._io import File, is_folder, label, naming
 from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.protocols import AnyRunMetadata, AnyStepStats
 from tfconfig_msgs._support.collector import collector_paused
-from tfconfig_msgs._support.files import PathLike
-from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.step_stats_pb2 import StepStats
@@ -17,7 +16,6 @@ from tfconfig_msgs.steps._input.files import TraceFile, read_file
 from tfconfig_msgs.steps._input.folders import read_folder
 from tfconfig_msgs.steps._input.profile import split
 from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_count, read_step_stats
-from tfconfig_msgs.steps._input.source import STANDARD_INPUT, label
 from tfconfig_msgs.steps._input.timing import add_timing
 from tfconfig_msgs.steps._input.waits import add_input_waits
 from tfconfig_msgs.steps._model import Clock, StepModel, capture_id
@@ -27,23 +25,17 @@ AnyStep = Step | AnyStepStats | AnyRunMetadata
 
 
 @collector_paused()
-def load_steps(paths: Iterable[PathLike], format: Format | None, notes: list[str]) -> list[Step]:
+def load_steps(paths: Iterable[File], format: Format | None, notes: list[str]) -> list[Step]:
     files: list[TraceFile] = []
     for path in paths:
         own_notes: list[str] = []
-        try:
-            # An empty name would be the current folder.
-            if path not in (STANDARD_INPUT, "") and Path(path).is_dir():
-                found = read_folder(Path(path), format, own_notes)
+        with naming(label(path)):
+            if is_folder(path):
+                found = read_folder(Path(label(path)), format, own_notes)
             else:
                 found = [read_file(path, format)]
-        except DecodeError as error:
-            raise DecodeError(f"{label(path)}: {error}") from None
-        except OSError as error:
-            error.filename = error.filename or label(path)
-            raise
         notes += own_notes
-        notes += [f"{label(file.path)}: {note}" for file in found for note in file.notes]
+        notes += [f"{file.path or 'the file'}: {note}" for file in found for note in file.notes]
         files += found
     return [step_of(model) for model in _steps_of(files)]
 

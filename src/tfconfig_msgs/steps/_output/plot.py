@@ -3,8 +3,8 @@
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfconfig_msgs._support.files import PathLike
-from tfconfig_msgs._support.plots import caption, figure_in
+from tfconfig_msgs._io import PathLike, writing
+from tfconfig_msgs._support.plots import caption, figure_in, plot_format
 from tfconfig_msgs._support.units import duration, time_unit
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.steps._account import parts_by_name
@@ -38,7 +38,10 @@ def plot_summary(path: PathLike, report: Report) -> None:
     devices, rows = report.devices[:_MAX_BARS], report.rows[:_MAX_BARS]
     bars = [_Bar(_row_caption(row, len(devices) > 1), row.self_us, row.kind) for row in rows]
     heights = [9, len(bars) + 2, len(devices) + 0.5]
-    with figure_in(path, 10, 1.8 + 0.24 * sum(heights)) as figure:
+    with (
+        writing(path) as stream,
+        figure_in(stream, plot_format(path), 10, 1.8 + 0.24 * sum(heights)) as figure,
+    ):
         account, times, busy = figure.subplots(3, height_ratios=heights)
         figure.suptitle(f"{duration(report.account.wall_us)} in {counted(report.steps, 'step')}")
         _draw_account(account, report)
@@ -66,7 +69,10 @@ def plot_comparison(path: PathLike, against: Against) -> None:
         for row in rows
     ]
     heights = [4, 5, len(bars) + 2]
-    with figure_in(path, 10, 2 + 0.24 * sum(heights)) as figure:
+    with (
+        writing(path) as stream,
+        figure_in(stream, plot_format(path), 10, 2 + 0.24 * sum(heights)) as figure,
+    ):
         times, parts, changes = figure.subplots(3, height_ratios=heights)
         figure.suptitle(
             f"Per step: {duration(found.before_us)} before, {duration(found.after_us)} now "

@@ -5,13 +5,14 @@ Every checksum is verified but a summary's: those can be gigabytes of images, an
 
 from collections.abc import Iterator
 
+from tfconfig_msgs._io import UnknownContent, masked_crc, starts_as_records
 from tfconfig_msgs._profiles import require_few_events
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import parse_binary
 from tfconfig_msgs.pb.config_pb2 import RunMetadata
 from tfconfig_msgs.pb.event_pb2 import Event
-from tfconfig_msgs.records._internal import RecordError, frames, masked_crc, stated_size
+from tfconfig_msgs.records._internal import HEADER_SIZE, RecordError, frames
 from tfconfig_msgs.steps._input.readers.step_stats import entry_count, read_step_stats
 from tfconfig_msgs.steps._input.source import Source
 from tfconfig_msgs.steps._model import StepModel
@@ -25,12 +26,8 @@ _DATA_SET = "this is a TFRecord file of other data than events; give the log dir
 _MOST_NAMED = 10
 
 
-def is_event_file(head: bytes) -> bool:
-    return stated_size(head) is not None
-
-
 def read(source: Source) -> list[StepModel] | None:
-    if not is_event_file(source.head):
+    if not starts_as_records(source.contents.peek(HEADER_SIZE)):
         return None
     steps, has_graphs = [], False
     damage: list[str] = []
@@ -39,7 +36,7 @@ def read(source: Source) -> list[StepModel] | None:
     for offset, data, checksum in _records(source, ending):
         event = _event(data)
         if offset == 0 and not event.ListFields() and masked_crc(data) == checksum:
-            raise DecodeError(_DATA_SET)
+            raise UnknownContent(_DATA_SET)
         try:
             if not event.HasField("summary") and masked_crc(data) != checksum:
                 raise DecodeError("its checksum is wrong")
@@ -79,7 +76,7 @@ def _event(data: bytes) -> Event:
 
 def _records(source: Source, problems: list[str]) -> Iterator[tuple[int, bytes, int]]:
     try:
-        for batch, checksums in frames(source.stream, source.head):
+        for batch, checksums in frames(source.contents):
             for (_, offset, (data,)), checksum in zip(batch.parts(1), checksums, strict=True):
                 yield offset, data, checksum
     except RecordError as error:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from tfconfig_msgs._io import UnknownContent
 from tfconfig_msgs._profiles import require_few_events
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import Format, decode, format_of
@@ -22,7 +23,7 @@ _ONLY_GRAPHS = (
 def read(source: Source) -> list[StepModel]:
     require_few_events(source.data, 1, 1, 2)  # step_stats, dev_stats, node_stats
     require_few_events(source.data, 1, 2)
-    stats = _as_message(source.data, source.format, format_of(source.path), source.notes)
+    stats = _as_message(source.data, source.format, format_of(source.name), source.notes)
     return [read_step_stats(stats, source.name)]
 
 
@@ -67,8 +68,9 @@ def _as_step_stats(
         if any(_has_time(entry) for device in stats.dev_stats for entry in device.node_stats):
             notes += own_notes
             return stats
-    problem = without_entries or unread.by_its_fields(data)
-    raise DecodeError(problem or "; ".join(["this is no trace", *errors]))
+    if problem := without_entries or unread.by_its_fields(data):
+        raise DecodeError(problem)
+    raise UnknownContent("; ".join(["this is no trace", *errors]))
 
 
 def _has_time(entry: NodeExecStats) -> bool:
