@@ -25,6 +25,7 @@ from tfconfig_msgs._io.paths import (
 )
 from tfconfig_msgs._io.patterns import expanded, is_match, natural, one_file
 from tfconfig_msgs._io.reading import CHUNK, Contents, opened, refuse_records, refuse_stand_ins
+from tfconfig_msgs._io.shard_sets import shards
 
 __all__ = [
     "CHUNK",
@@ -58,6 +59,7 @@ __all__ = [
     "refuse_stand_ins",
     "replacing",
     "require_size",
+    "shards",
     "starts_as_records",
     "wants_gzip",
     "would_replace_contents",

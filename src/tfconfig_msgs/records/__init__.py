@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._io import File, FormatWarning, PathLike, expanded, label, local, naming, opened
+from tfconfig_msgs._io import File, FormatWarning, PathLike, label, local, naming, opened, shards
 from tfconfig_msgs.records import _reading
 from tfconfig_msgs.records._writing import write_records
 
@@ -57,7 +57,7 @@ def _records(batches: Iterator[list[_Record]]) -> Iterator[_Record]:
 
 def _files(path: Any) -> list[Any]:
     if isinstance(path, str | os.PathLike):
-        return expanded([path])
+        return shards(path)
     if isinstance(path, list | tuple) and all(isinstance(one, str | os.PathLike) for one in path):
         for one in path:
             Path(local(one)).stat()  # No pattern, and no error only after hours of reading.
