@@ -16,8 +16,9 @@ from tfconfig_msgs.codec._source.reader import _fits
 from tfconfig_msgs.codec._source.tokens import statements
 
 PASTES = DATA / "pastes"
-ROWS = [(language, form) for language, forms in FORMS.items() for form in forms]
-ALL_EXAMPLES = [*(form.example for _, form in ROWS), *EXAMPLES.values()]
+ROWS = [(language, pattern) for language, forms in FORMS.items() for pattern in forms]
+TABLE = (ROOT / "docs/formats.md").read_text().split("| From | Forms |")[1].split("\n\n")[0]
+ALL_EXAMPLES = re.findall("`(.*?)`", TABLE)
 SPELLINGS = [json.loads(line) for line in (PASTES / "spellings.jsonl").read_text().splitlines()]
 FOUR = {"intra_op_parallelism_threads": 4}
 GROWTH = {"gpu_options": {"allow_growth": True}}
@@ -47,17 +48,17 @@ def test_each_example_is_read(example):
     assert loads(example, ConfigProto) == ConfigProto(intra_op_parallelism_threads=3)
 
 
-@pytest.mark.parametrize(("language", "form"), ROWS, ids=[form.example for _, form in ROWS])
-def test_each_example_shows_its_own_row(language, form):
-    (statement,) = statements(form.example, language, [])
-    assert next(fit.form for fit in _fits(statement) if fit.language == language) == form
+@pytest.mark.parametrize(("row", "example"), list(zip(ROWS, ALL_EXAMPLES, strict=False)))
+def test_each_example_shows_its_own_row(row, example):
+    language, pattern = row
+    (statement,) = statements(example, language, [])
+    assert next(fit.pattern for fit in _fits(statement) if fit.language == language) == pattern
     if language in FORMATS:
-        assert loads(form.example, ConfigProto, language).intra_op_parallelism_threads == 3
+        assert loads(example, ConfigProto, language).intra_op_parallelism_threads == 3
 
 
-def test_the_docs_list_the_forms():
-    table = (ROOT / "docs/formats.md").read_text().split("| From | Forms |")[1].split("\n\n")[0]
-    assert re.findall("`(.*?)`", table) == ALL_EXAMPLES
+def test_the_docs_list_the_printed_forms_after_those_of_source_code():
+    assert ALL_EXAMPLES[len(ROWS) :] == list(EXAMPLES.values())
 
 
 @pytest.mark.parametrize("case", SPELLINGS, ids=lambda case: case["text"] + case["extension"])

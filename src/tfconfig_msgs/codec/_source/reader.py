@@ -11,10 +11,10 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from tfconfig_msgs.codec._errors import MAX_LITERAL_BYTES, DecodeError, error_at, require_size
-from tfconfig_msgs.codec._source.forms import DECLARATIONS, FORMS, Form
+from tfconfig_msgs.codec._source.forms import DECLARATIONS, FORMS
 from tfconfig_msgs.codec._source.tokens import SourceError, Statement, Token, statements
 from tfconfig_msgs.codec._source.unknown import Literal, literal_in, speaks_of_bytes
-from tfconfig_msgs.codec._source.values import Value
+from tfconfig_msgs.codec._source.values import Read, Value
 
 _WHAT_TO_PASTE = r'paste one array or string of bytes, such as `{16, 3}` or `b"\x10\x03"`'
 _PROGRAM = "this is a program; use --set, or check from Python"
@@ -39,7 +39,8 @@ _Parts = dict[str, list[Token]]
 
 class _Fit(NamedTuple):
     language: str
-    form: Form
+    pattern: str
+    read: Read
     parts: _Parts
 
 
@@ -78,7 +79,7 @@ def _only_bytes(
     else:
         value, fit = _known_fit(match, language, warnings)
     _require_no_division(statement, match, language)
-    data = fit.form.read(value)
+    data = fit.read(value)
     others = [one for one in code if one is not statement and one not in lengths]
     if not data and not _is_empty_message(statement, others):
         raise DecodeError(_PROGRAM)
@@ -106,7 +107,7 @@ def _likeliest(code: list[Statement]) -> list[tuple[Statement, list[_Fit] | Lite
 
 
 def _only_wraps(fit: _Fit, literal: Literal) -> bool:
-    return fit.form.read is Value.elements and literal.is_only_element(fit.parts["data"][0])
+    return fit.read is Value.elements and literal.is_only_element(fit.parts["data"][0])
 
 
 def _names_the_class(code: list[Statement]) -> bool:
@@ -136,7 +137,7 @@ def _known_fit(fits: list[_Fit], language: str, warnings: list[SourceError]) -> 
     if language and fit.language not in ("", language):
         warnings.append(SourceError(tokens[0], _UNKNOWN))
     is_open = not language and len({fit.language for fit in fits}) > 1
-    if is_open and fit.form.read is Value.elements:
+    if is_open and fit.read is Value.elements:
         return Value(tokens, "", warnings), fit
     return Value(tokens, language or fit.language, warnings), fit
 
@@ -155,9 +156,9 @@ def _fits(statement: Statement) -> list[_Fit]:
         declarations = [""]
         if language in DECLARATIONS:
             declarations += ["NAME =", "return", *DECLARATIONS[language]]
-        for declaration, form in product(declarations, forms):
-            if parts := _match(_words(declaration) + _words(form.pattern), statement, 0):
-                fits.append(_Fit(language, form, parts))
+        for declaration, pattern in product(declarations, forms):
+            if parts := _match(_words(declaration) + _words(pattern), statement, 0):
+                fits.append(_Fit(language, pattern, forms[pattern], parts))
     return fits
 
 
@@ -201,5 +202,4 @@ def _unknown_fit(
 ) -> tuple[Value, _Fit]:
     value = literal.value(language, warnings)
     warnings.append(SourceError(literal.tokens[0], _UNKNOWN))
-    form = Form("", "", literal.way_to_read(value))
-    return value, _Fit("", form, {"SIZE": literal.size})
+    return value, _Fit("", "", literal.way_to_read(value), {"SIZE": literal.size})

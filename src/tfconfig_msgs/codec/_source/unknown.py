@@ -5,13 +5,12 @@ first list or string after it, in whatever types and calls, but with no operator
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._source.tokens import SourceError, Statement, Token
-from tfconfig_msgs.codec._source.values import Value
+from tfconfig_msgs.codec._source.values import Read, Value
 
 # These are matched against `Literal.outline`.
 _CAST = r"(?:\(t+\)|(?:t|w<t+>)\(|w?\((?=\(t)|\((?=-?0\))){0,3}"
@@ -81,7 +80,7 @@ class Literal:
         is_utf8 = language in ("", "rust") and not self._is_latin1()
         return Value(self.tokens, language, warnings, is_utf8)
 
-    def way_to_read(self, value: Value) -> Callable[[Value], bytes]:
+    def way_to_read(self, value: Value) -> Read:
         """A string is read as the words around it suggest."""
         if self.is_list:
             return Value.elements

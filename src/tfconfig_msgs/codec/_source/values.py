@@ -1,6 +1,7 @@
 """The bytes that a list or a string of source code stands for."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -168,6 +169,9 @@ class Value:
             else:
                 raise SourceError(token, f"the escape {quoted(piece[0])} is not that of a byte")
         return bytes(data)
+
+
+Read = Callable[[Value], bytes]
 
 
 def _written(tokens: list[Token]) -> str:
