@@ -1,6 +1,9 @@
 """Finds the bytes in pasted source code: one statement that fits a row of `FORMS`.
 
 Failing that, one list or string is read with a warning. All else is refused.
+
+The reader of unknown code cannot replace the table. Only a row tells the list of `bytes([16, 3])`
+from the unordered set of `bytes({16, 3})`, or knows that a blank ends hex in Node.
 """
 
 import re
@@ -75,16 +78,19 @@ def _only_bytes(
 
     statement, match = found[0]
     if isinstance(match, Literal):
-        value, fit = _unknown_fit(match, language, warnings)
+        value = match.value(language, warnings)
+        warnings.append(SourceError(match.tokens[0], _UNKNOWN))
+        read, parts = match.way_to_read(value), {"SIZE": match.size}
     else:
         value, fit = _known_fit(match, language, warnings)
+        read, parts = fit.read, fit.parts
     _require_no_division(statement, match, language)
-    data = fit.read(value)
+    data = read(value)
     others = [one for one in code if one is not statement and one not in lengths]
     if not data and not _is_empty_message(statement, others):
         raise DecodeError(_PROGRAM)
-    sizes = fit.parts.get("SIZE", []) + [one[-1] for one in lengths if one[-2].text == "="]
-    sizes += [room for room in fit.parts.get("ROOM", []) if value.number(room) != len(data) + 1]
+    sizes = parts.get("SIZE", []) + [one[-1] for one in lengths if one[-2].text == "="]
+    sizes += [room for room in parts.get("ROOM", []) if value.number(room) != len(data) + 1]
     for size in sizes:
         if value.number(size) != len(data):
             problem = f"the array is declared with {size.text} bytes but lists {len(data)}"
@@ -195,11 +201,3 @@ def _end_of(word: str, statement: Statement, start: int) -> int | None:
         return start + 1 if statement[start].text.replace("'", '"') == word else None
     run = _RUNS[word].match(statement.outline, start)
     return run.end() if run else None
-
-
-def _unknown_fit(
-    literal: Literal, language: str, warnings: list[SourceError]
-) -> tuple[Value, _Fit]:
-    value = literal.value(language, warnings)
-    warnings.append(SourceError(literal.tokens[0], _UNKNOWN))
-    return value, _Fit("", "", literal.way_to_read(value), {"SIZE": literal.size})
