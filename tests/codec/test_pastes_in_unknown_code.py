@@ -156,3 +156,17 @@ def test_the_bytes(paste, wire):
 def test_near_misses_are_refused(paste, cause):
     with pytest.raises(DecodeError, match=re.escape(cause)):
         loads(paste, ConfigProto)
+
+
+def test_unsigned_alone_is_no_byte():
+    for clean in "unsigned char c[] = {16, (unsigned) 3};", "signed const char c[] = {16, 3};":
+        assert loads(clean, ConfigProto).intra_op_parallelism_threads == 3
+    with pytest.warns(FormatWarning):
+        loads("unsigned c[] = {16, 3};", ConfigProto)
+
+
+@pytest.mark.parametrize("format", [None, "c"])
+def test_a_character_is_no_string_with_a_length(format):
+    assert loads(r'std::string c{"\x10\x01", 2};', ConfigProto, format).intra_op_parallelism_threads
+    with pytest.raises(DecodeError, match="a character, and no string"):
+        loads(r"std::string c{'\x10', 1};", ConfigProto, format)

@@ -21,7 +21,8 @@ _TOKEN = re.compile(
     |(?P<bytes>[bB](?:{STRING}))
     |(?P<string>(?:u8|u)?(?:{STRING}))
     |(?P<number>[0-9]\w*)
-    |(?P<byte_type>(?:[sS]?[bB]yte|BYTE|char|(?:un)?signed|u?int8(?:_t)?|UInt8|[ui]8)\b)
+    |(?P<byte_type>(?:[sS]?[bB]yte|BYTE|char|u?int8(?:_t)?|UInt8|[ui]8)\b
+        |(?:un)?signed(?=\s+(?:const\s+)?char\b))
     |(?P<word>\w+|\#define)
     |(?P<mark>.)""",
     re.VERBOSE,

@@ -11,7 +11,7 @@ from tfconfig_msgs.codec._source.tokens import SourceError, Token, outline_of
 
 # The outline of `(byte) -1`, `static_cast<char>(1)`, `1 as u8` or `1.toByte()`.
 _ELEMENT = re.compile(r"(?:[t()]|w<t+>|w)*(?P<minus>-)?[0sb](?:\)|wt|\.w\(\))*")
-_CASTS = {"static_cast", "unchecked", "as", "toByte", "toUByte"}
+_CASTS = {"static_cast", "unchecked", "as", "toByte", "toUByte", "signed", "unsigned"}
 _NUMBER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0o[0-7]+|[0-9]+)(?:[ui]8|[ul]{1,3})?")
 _BASE_AFTER_ZERO = {"c": 8, "go": 8, "java": 8, "js": 8, "csharp": 10, "rust": 10}
 _ESCAPE = re.compile(r"\\(?:(?:x|u00(?=[0-7]))([0-9a-fA-F]{1,2})|([0-7]{1,3})|(.?))|([^\\]+)")
@@ -50,6 +50,8 @@ class Value:
         strings = [token for token in self.tokens if token.kind != "mark"]
         if len(strings) > 3 and strings[0].text in ('""', "''"):
             raise SourceError(strings[0], "quotes inside triple quotes are not read")
+        if self.language == "c" and strings[0].text.startswith("'"):
+            raise SourceError(strings[0], "in C and C++ this is a character, and no string")
         return b"".join(map(self._string, strings))
 
     def text(self) -> bytes:
