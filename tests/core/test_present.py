@@ -97,3 +97,27 @@ def test_it_follows_only_what_can_be_absent(lens):
     with pytest.raises(AttributeError, match="follows a `maybe_` lens or `at`"):
         lens.present  # noqa: B018
     assert "present" not in dir(lens)
+
+
+@pytest.mark.parametrize(
+    "absent",
+    [
+        NODES.attr.at("t").present.maybe_tensor,
+        NODES.attr.at("i").maybe_i,
+        NODES.attr.at("t"),
+        NODES.attr.at("t").where(bool),
+        NODES.attr.at("t").present.maybe_tensor.present.maybe_tensorShape,
+        C.deviceCount.at("GPU"),
+    ],
+    ids=repr,
+)
+def test_none_does_not_pass_through_it(absent):
+    attrs = {"t": AttrValue(tensor={"tensor_shape": {}}), "i": AttrValue(i=1)}
+    message = GraphDef(node=[NodeDef(attr=attrs)])
+    if "deviceCount" in repr(absent):
+        message = ConfigProto(device_count={"GPU": 1})
+    for traversal in absent.present, absent.present.where(lambda _: True), absent.present.present:
+        for update in traversal.set(None), traversal.modify(lambda _: None):
+            with pytest.raises(TypeError, match="cannot set"):
+                message & update
+    assert absent.present.collect(message & absent.set(None)) == []

@@ -52,6 +52,10 @@ class Accessor:
         """Source for the test of `present`, or None where that cannot follow."""
         return None
 
+    def when_present(self) -> Accessor:
+        """The accessor after `present`, through which None does not pass."""
+        return self
+
     def read(self, parent: Message, key: Any) -> Any:
         return getattr(parent, self.name)
 
@@ -96,6 +100,9 @@ class Maybe(Accessor):
     def presence(self, parent: str, key: str) -> str:
         return f"{parent}.HasField({self.name!r})"
 
+    def when_present(self) -> Accessor:
+        return _PresentField(self.field)
+
     def read(self, parent: Message, key: Any) -> Any:
         return getattr(parent, self.name) if parent.HasField(self.name) else None
 
@@ -104,6 +111,10 @@ class Maybe(Accessor):
             self._clear(parent)
         else:
             super().set(parent, key, value)
+
+
+class _PresentField(Maybe):
+    set = Accessor.set
 
 
 class Index(Accessor):
@@ -141,6 +152,9 @@ class Key(Accessor):
     def presence(self, parent: str, key: str) -> str:
         return f"{key} in {self.attribute(parent)}"
 
+    def when_present(self) -> Accessor:
+        return _PresentKey(self.field)
+
     def read(self, parent: Message, key: Any) -> Any:
         return getattr(parent, self.name).get(key)
 
@@ -152,6 +166,11 @@ class Key(Accessor):
         parent.SetInParent()
         if key in container:
             del container[key]
+
+
+class _PresentKey(Key):
+    def set(self, parent: Message, key: Any, value: Any) -> None:
+        self._store(getattr(parent, self.name), key, value)
 
 
 class Each(Index):

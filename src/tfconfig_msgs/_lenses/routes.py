@@ -59,7 +59,7 @@ def _accessor_after(last: Accessor, step: str) -> Accessor | None:
     if step == "where":
         return last
     if step == "present":
-        return last if can_be_absent(last) else None
+        return last.when_present() if can_be_absent(last) else None
     if isinstance(last, Container):
         return {"at": last.at, "each": last.each}.get(step)
     return _field_accessor(last.target, step) if last.target else None
