@@ -147,7 +147,7 @@ def _plain(value: Any) -> int | float | bytes:
         return bytes(value)
     if _is_numpy(value) and not value.shape:
         _kind_of_dtype(value.dtype)  # For its TypeError: a date's `item` can be an int.
-        value = value.item()
+        value = value.tolist()  # None for a masked value, whose `item` is 0.
     if isinstance(value, Integral):
         return int(value)
     if isinstance(value, float):

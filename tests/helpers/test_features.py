@@ -107,3 +107,12 @@ def test_other_mistakes():
         to_sequence_example({}, {"k": [[1], [], [1.0]]})
     with pytest.raises(TypeError, match="'k': expected a list with a value for each step, got str"):
         to_sequence_example({}, {"k": "abc"})
+
+
+def test_a_masked_value_is_refused_in_any_form():
+    masked = np.ma.array([1, 2], mask=[0, 1])
+    for given in masked, list(masked), masked[1], [masked[1]]:
+        with pytest.raises(TypeError, match="feature 'k'"):
+            to_example({"k": given})
+    whole = np.ma.array([1, 2], mask=[0, 0])
+    assert from_example(to_example({"k": list(whole)})) == {"k": [1, 2]}

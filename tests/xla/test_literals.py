@@ -116,3 +116,9 @@ def test_what_has_no_literal():
         xla.to_literal(deep)
     with pytest.raises(ValueError, match="2 GiB"):
         xla.to_literal(np.broadcast_to(np.float32(0), [2**30]))
+
+
+def test_a_masked_array_is_refused():
+    assert list(xla.to_literal(np.ma.array([1, 2], np.int32, mask=[0, 0])).s32s) == [1, 2]
+    with pytest.raises(ValueError, match="no mask"):
+        xla.to_literal(np.ma.array([1, 2], np.int32, mask=[0, 1]))

@@ -63,6 +63,8 @@ def as_value(value: ValueLike, nesting: int = 0) -> Value:
     if isinstance(value, tuple):
         _shapes.require_nesting(nesting + 1)
         return tuple(as_value(part, nesting + 1) for part in value)
+    if np.ma.is_masked(value):
+        raise ValueError("a literal has no mask; choose the missing values with `filled`")
     array = np.asarray(value)
     native = array.dtype if array.dtype.isnative else array.dtype.newbyteorder()
     if native not in _ELEMENT_TYPES:
