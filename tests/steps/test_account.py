@@ -256,13 +256,11 @@ def test_loading_leaves_the_collector_as_it_was(is_enabled):
         gc.enable()
 
 
-def test_summarizing_leaves_frozen_what_the_program_froze():
-    gc.freeze()
-    try:
-        steps.summarize(*steps.load(DATA / "steps/tf2.22-mlp.pb"))
-        assert gc.get_freeze_count() > 1000
-    finally:
-        gc.unfreeze()
+def test_the_programs_objects_are_never_frozen(monkeypatch):
+    monkeypatch.delattr(gc, "freeze")
+    monkeypatch.delattr(gc, "unfreeze")
+    stats = step({CPU: [op(f"a{n} = A()", n, 1) for n in range(40_000)]})
+    assert len(steps.summarize(stats, by="node").ops) == 40_000
 
 
 def keras_step(*events):
