@@ -12,7 +12,7 @@ from tfconfig_msgs import DecodeError, RunOptions, load
 from tfconfig_msgs.pb import types_pb2 as types
 from tfconfig_msgs.pb.serving_predict_pb2 import PredictResponse
 from tfconfig_msgs.pb.tensor_pb2 import TensorProto
-from tfconfig_msgs.tensors import _numbers, from_numpy, to_numpy
+from tfconfig_msgs.tensors import from_numpy, to_numpy
 
 CASES = json.loads((MESSAGES / "tensors.json").read_text())
 GOOD = [case for case in CASES if not case.get("error") and not case.get("lossy")]
@@ -99,13 +99,11 @@ def test_the_limits():
         (types.DT_FLOAT, "float_val", "<f4"),
     ],
 )
-def test_long_typed_fields_also_without_protobufs_help(dtype, field, numpy_type, monkeypatch):
-    monkeypatch.setattr(_numbers, "_CHUNK", 50)
+def test_long_typed_fields(dtype, field, numpy_type):
     powers = [sign * 2**bit + step for bit in range(63) for sign in (1, -1) for step in (0, -1)]
     expected = np.array(powers).astype(numpy_type)
     message = tensor(dtype, expected.size, **{field: expected.tolist()})
     assert to_numpy(message).tolist() == expected.tolist()
-    assert _numbers.from_wire(message, field, numpy_type).tolist() == expected.tolist()
 
 
 NUMBERS = arrays.integer_dtypes() | arrays.unsigned_integer_dtypes() | arrays.boolean_dtypes()

@@ -8,18 +8,28 @@ import numpy as np
 from google.protobuf.message import DecodeError as ProtobufError
 from numpy.typing import NDArray
 
+from tfconfig_msgs._io import DecodeError, is_too_large
 from tfconfig_msgs._runtime.foreign import require_type
 from tfconfig_msgs._runtime.protocols import AnyTensorProto
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._runtime.wire import read_varint
-from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.pb.tensor_pb2 import TensorProto
 from tfconfig_msgs.pb.types_pb2 import DT_STRING
 from tfconfig_msgs.tensors._dtypes import Element, data_type_of, element_of
-from tfconfig_msgs.tensors._numbers import numbers_in
 
 _MOST_DIMENSIONS = 64  # NumPy's limit.
-_LARGEST_MESSAGE = 2**31 - 1
+_FIELD_TYPES = {
+    "float_val": "f4",
+    "scomplex_val": "f4",
+    "double_val": "f8",
+    "dcomplex_val": "f8",
+    "bool_val": "?",
+    "half_val": "i4",
+    "int_val": "i4",
+    "int64_val": "i8",
+    "uint32_val": "u4",
+    "uint64_val": "u8",
+}
 
 
 @public("tfconfig_msgs.tensors")
@@ -134,7 +144,7 @@ def _from_typed_field(message: Any, element: Element) -> NDArray[Any]:
         # An older TensorFlow's class lacks the field.
         numbers = np.frombuffer(getattr(message, "float8_val", b""), np.uint8)
     else:
-        numbers = numbers_in(message, element.field)
+        numbers = np.array(getattr(message, element.field), _FIELD_TYPES[element.field])
     if numbers.dtype == element.dtype:
         return numbers
     if element.dtype.kind == "c":
@@ -180,5 +190,5 @@ def _as_bytes(item: object) -> bytes:
 
 
 def _require_fit(size: int) -> None:
-    if size > _LARGEST_MESSAGE:
+    if is_too_large(size):
         raise ValueError(f"the array takes {size:,} bytes, but a message must stay under 2 GiB")
