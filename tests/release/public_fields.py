@@ -1,4 +1,4 @@
-"""Every public field of stored objects, as JSON. `==` leaves out those that were added later."""
+"""Every public field of stored objects, as JSON."""
 
 import dataclasses
 import gzip

@@ -81,7 +81,7 @@ def objects():
 
 
 def results():
-    """Results of real inputs, in which the fields that `==` leaves out are not at their defaults."""
+    """Results of real inputs, in which the later fields are not at their defaults."""
     data = FOLDER.parent
     stalled = steps.load(data / "profiles/tf2.22-stall.xplane.pb")
     session = steps.load(data / "steps/tf2.22-two-cpus.pb")

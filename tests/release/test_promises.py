@@ -6,6 +6,7 @@ import pickle
 import pkgutil
 import re
 from collections import Counter
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -23,8 +24,10 @@ from tfconfig_msgs import (
     xla,
 )
 from tfconfig_msgs.pb.example_pb2 import Example
+from tfconfig_msgs.steps._model import StepModel, Track
 
 RELEASES = sorted(stored.FOLDER.iterdir())
+GROWN = {"summary", "profile", "failures", "comparison", "steps of a session", "steps of a profile"}
 
 
 def test_nothing_public_has_gone_away():
@@ -104,7 +107,17 @@ def test_stored_pickles_open(release):
         ("error", "intra-op-negative")
     ]
     assert len(opened) >= 10
-    assert opened == {name: expected[name] for name in opened}
+    # A result of today has fields that the release lacked, so those that it showed are compared.
+    for name in opened.keys() - GROWN:
+        assert opened[name] == expected[name], name
+    shown = public_fields.read(release / "objects.fields.json.gz")
+    kept = {
+        path: value
+        for path, value in shown.items()
+        if any(f"[{name!r}]" in path for name in GROWN) and ".advice" not in path
+    }
+    assert len(kept) > 20
+    assert kept.items() <= public_fields.public_fields(expected).items()
 
 
 @pytest.mark.parametrize(
@@ -119,8 +132,8 @@ def test_stored_pickles_have_every_field_that_their_release_showed(path):
     )
     # Also once they are stored again, in today's form.
     for objects in opened, pickle.loads(pickle.dumps(opened)):
-        fields = public_fields.public_fields(objects)
-        assert {name: fields.get(name) for name in shown} == shown
+        found = public_fields.public_fields(objects)
+        assert {name: found.get(name) for name in shown} == shown
 
 
 def test_stored_lenses_and_graphs_open():
@@ -161,6 +174,18 @@ def test_new_pickles_name_no_private_module():
 def test_a_stored_step_of_a_gpu_keeps_its_launches():
     (opened,) = pickle.loads((stored.FOLDER / "0.2.0/gpu-steps.pickle").read_bytes())
     (fresh,) = steps.load(stored.FOLDER / "0.2.0/gpu.xplane.pb")
-    fresh._model.clock = opened._model.clock  # It knows its capture by a path.
-    assert opened == fresh
+    # The clock knows its capture by a path, and that release stored no timing.
+    assert opened._model == replace(fresh._model, clock=opened._model.clock, timing=None)
     assert [event.kind for event in opened.events()] == ["kernel"]
+
+
+def test_equality_compares_all_that_a_record_holds():
+    classes = [value for _, value in surface.public_objects() if is_dataclass(value)]
+    classes += StepModel, Track
+    assert len(classes) > 15
+    assert [(c, field.name) for c in classes for field in fields(c) if not field.compare] == []
+
+
+def test_each_result_equals_its_own_pickle():
+    results = [stored.objects(), stored.results()]
+    assert pickle.loads(pickle.dumps(results)) == results

@@ -4,6 +4,7 @@ import itertools
 import pickle
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -128,3 +129,12 @@ def test_under_asynchronous_dispatch_only_the_total_counts(loaded):
     )
     assert (slow_dispatch.total_change, slow_dispatch.gate(0.05)) == (0, "pass")
     assert (slow_work.total_change, slow_work.gate(0.05)) == (1, "cannot tell")
+
+
+def test_comparisons_whose_gates_differ_are_not_equal():
+    run = capture(range(1000, 1009))
+    passing = steps.compare(run, run)
+    failing = replace(passing, total_change=1.0, _total_verdict="slower")
+    assert (passing.gate(0.05), failing.gate(0.05)) == ("pass", "fail")
+    assert passing != failing
+    assert passing == steps.compare(run, run)

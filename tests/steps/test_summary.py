@@ -157,7 +157,7 @@ def test_a_kind_may_be_read_from_a_file():
 def test_negative_durations_are_told():
     summary = steps.summarize(step({CPU: [op("a = A()", 10, -5), op("b = A()", 10, 2)]}))
     assert (summary.total_us("executor"), len(summary.warnings)) == (2, 1)
-    assert summary.ops == [steps.OpTime("A", "executor", CPU, 2, 2)]
+    assert summary.ops == [steps.OpTime("A", "executor", CPU, 2, 2, 2, 1, 2)]
 
 
 def test_overlaps_count_once_and_spans_add_up():

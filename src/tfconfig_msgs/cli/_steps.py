@@ -25,6 +25,7 @@ from tfconfig_msgs.steps._internal import (
     gate_sentence,
     load_steps,
     models_of,
+    note_common_files,
     plot_comparison,
     plot_summary,
     report_as_json,
@@ -106,13 +107,15 @@ def steps(
     require_plot(plot, [*files, *against])
 
     notes: list[str] = []
-    models = list(each_once(models_of(read_steps(files, input_format)), notes))
+    new = each_once(read_steps(files, input_format), notes)
+    models = list(models_of(new))
     report = report_of(models, grouping, depth or 1)
     if critical_path:
         report = replace(report, critical_path=critical_path_report(models))
     if against:
-        before = list(each_once(models_of(read_steps(against, input_format)), notes))
-        compared = comparison_report(before, models, grouping, depth or 1, notes)
+        old = each_once(read_steps(against, input_format), notes)
+        note_common_files(old, new, notes)
+        compared = comparison_report(list(models_of(old)), models, grouping, depth or 1, notes)
         report = replace(report, against=compared)
     report = replace(report, warnings=report.warnings + notes)
     shown = report.cut(limit)

@@ -1,7 +1,4 @@
-"""What a profile holds.
-
-Fields that 0.1.0 lacked have defaults and stay out of `==`, so that its pickles equal new results.
-"""
+"""What a profile holds. Fields that 0.1.0 lacked have defaults, so that its pickles open."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -64,15 +61,15 @@ class Allocator:
     live_bytes: int
     at_end: list[Buffer]
     after_step: dict[int, int]
-    peak_call: int | None = field(default=None, compare=False)
-    peak_function: Role | None = field(default=None, compare=False)
-    after_call: dict[int, int] = field(default_factory=dict, compare=False)
-    growth: list[Growth] = field(default_factory=list, compare=False)
-    unfreed_bytes: int = field(default=0, compare=False)
-    limit_bytes: int | None = field(default=None, compare=False)
-    start_bytes: int | None = field(default=None, compare=False)
-    lifetime_peak_bytes: int | None = field(default=None, compare=False)
-    older_at_peak_bytes: int | None = field(default=None, compare=False)
+    peak_call: int | None = None
+    peak_function: Role | None = None
+    after_call: dict[int, int] = field(default_factory=dict)
+    growth: list[Growth] = field(default_factory=list)
+    unfreed_bytes: int = 0
+    limit_bytes: int | None = None
+    start_bytes: int | None = None
+    lifetime_peak_bytes: int | None = None
+    older_at_peak_bytes: int | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Allocator.__init__(self, **_public(state))
@@ -94,9 +91,9 @@ class Profile:
     unmatched_frees: int
     bad_lines: int
     warnings: list[str]
-    caveats: list[str] = field(default_factory=list, compare=False)
-    calls: int = field(default=0, compare=False)
-    steps: int = field(default=0, compare=False)
+    caveats: list[str] = field(default_factory=list)
+    calls: int = 0
+    steps: int = 0
 
     @property
     def is_lower_bound(self) -> bool:

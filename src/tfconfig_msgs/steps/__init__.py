@@ -13,6 +13,7 @@ from tfconfig_msgs.steps._comparison import Change, Comparison, compare_steps
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input.loading import AnyStep, load_steps, models_of
+from tfconfig_msgs.steps._origins import each_once, note_common_files
 from tfconfig_msgs.steps._output.trace import write_steps
 from tfconfig_msgs.steps._step import Event, Step, event_of
 from tfconfig_msgs.steps._step import _restore_step as _restore_step  # Pickles name it here.
@@ -80,7 +81,9 @@ def compare(
                 f"expected a list of steps, as `load` gives, not a {type(run).__name__}"
             )
     notes: list[str] = []
-    comparison = compare_steps(models_of(before), models_of(after), by, depth, notes)
+    old, new = each_once(before, notes), each_once(after, notes)
+    note_common_files(old, new, notes)
+    comparison = compare_steps(models_of(old), models_of(new), by, depth)
     _warn(notes)
     return comparison
 

@@ -8,11 +8,10 @@ from statistics import fmean, median
 from typing import Any, Literal
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.steps._grouping import Grouping, named
 from tfconfig_msgs.steps._medians import interval
 from tfconfig_msgs.steps._model import PARTS, Kind, Part, StepModel
-from tfconfig_msgs.steps._samples import Run, each_once
+from tfconfig_msgs.steps._samples import Run
 from tfconfig_msgs.steps._totals import chance_of_so_high_a_total
 
 Verdict = Literal["slower", "faster", "no clear change", "too few steps"]
@@ -62,14 +61,14 @@ class Comparison:
     after_spans_us: list[float]
     peak_bytes: dict[str, tuple[int, int]]
     in_use_bytes: dict[str, tuple[int, int]]
-    total_change: float = field(default=0.0, compare=False)
-    parts: dict[Part, tuple[float, float]] = field(default_factory=dict, compare=False)
+    total_change: float = 0.0
+    parts: dict[Part, tuple[float, float]] = field(default_factory=dict)
     # What the gate and the report need beside those. Pickles hold them by these names.
-    _total_verdict: Verdict = field(default="too few steps", compare=False, repr=False)
-    _steps: tuple[int, int] = field(default=(0, 0), compare=False, repr=False)
-    _times_us: tuple[list[float], ...] = field(default=(), compare=False, repr=False)
-    _is_asynchronous: bool = field(default=False, compare=False, repr=False)
-    _is_one_capture_each: bool = field(default=False, compare=False, repr=False)
+    _total_verdict: Verdict = field(default="too few steps", repr=False)
+    _steps: tuple[int, int] = field(default=(0, 0), repr=False)
+    _times_us: tuple[list[float], ...] = field(default=(), repr=False)
+    _is_asynchronous: bool = field(default=False, repr=False)
+    _is_one_capture_each: bool = field(default=False, repr=False)
 
     def gate(self, above: float) -> Gate:
         """Whether the new run is slower by more than that fraction.
@@ -98,13 +97,8 @@ def compare_steps(
     after: Iterable[StepModel],
     by: Grouping,
     depth: int,
-    notes: list[str],
 ) -> Comparison:
-    old, new = runs = [Run(*named(each_once(run, notes), by, depth)) for run in (before, after)]
-    if in_both := old.files & new.files:
-        notes.append(
-            f"both sides have {counted(len(in_both), 'file')} in common, which hides a change"
-        )
+    old, new = runs = [Run(*named(run, by, depth)) for run in (before, after)]
     is_asynchronous = old.is_asynchronous or new.is_asynchronous
     samples = [run.samples(as_a_whole=is_asynchronous) for run in runs]
     old_times, new_times = times = [sorted(max(sum(parts), 1) for parts in own) for own in samples]

@@ -5,6 +5,7 @@ from tfconfig_msgs.steps._comparison import FEWEST_STEPS, gate_sentence
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input.files import is_worth_keeping
 from tfconfig_msgs.steps._input.loading import load_steps, models_of
+from tfconfig_msgs.steps._origins import each_once, note_common_files
 from tfconfig_msgs.steps._output.plot import plot_comparison, plot_summary
 from tfconfig_msgs.steps._output.records import (
     Against,
@@ -16,7 +17,6 @@ from tfconfig_msgs.steps._output.records import (
 )
 from tfconfig_msgs.steps._output.report import comparison_report, critical_path_report, report_of
 from tfconfig_msgs.steps._output.trace import write_steps
-from tfconfig_msgs.steps._samples import each_once
 
 __all__ = [
     "FEWEST_STEPS",
@@ -33,6 +33,7 @@ __all__ = [
     "is_worth_keeping",
     "load_steps",
     "models_of",
+    "note_common_files",
     "parts_by_name",
     "plot_comparison",
     "plot_summary",

@@ -28,7 +28,6 @@ INPUTS: Final = 5  # Of a node, `a, b:1, ^c`. Of a launch and its device work, t
 THREAD: Final = 6  # Or the stream. Empty where the trace does not say.
 DETAIL: Final = 7  # The index in `Track.details`.
 
-FileId = tuple[int, int, int, int]  # Its device, inode, size and time of change.
 Sample = tuple[int, int]
 TIME: Final = 0
 BYTES: Final = 1
@@ -54,7 +53,7 @@ class Track:
     device: str
     kind: Kind
     events: list[RawEvent]
-    details: Sequence[str] = field(compare=False)
+    details: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -92,8 +91,6 @@ class StepModel:
     # By allocator, in order of time: the step's own allocations, and releases as negative bytes.
     allocations: dict[str, list[Sample]] = field(default_factory=dict)
     in_use: dict[str, int] = field(default_factory=dict)  # The most that each allocator held.
-    # Its file, and its position there. A pickle does not keep this.
-    place: tuple[FileId, int] | None = field(default=None, compare=False)
 
     # The rest is known only of the steps of a profile, which has no graph.
     clock: Clock | None = None
@@ -104,5 +101,5 @@ class StepModel:
     outside: list[Track] = field(default_factory=list)  # Work between this step and the next.
     context: list[Track] = field(default_factory=list)  # Launches and waits, which are no work.
     levels: dict[str, list[Sample]] = field(default_factory=dict)  # Bytes in use, by allocator.
-    annotations: list[Track] = field(default_factory=list, compare=False)  # With Python's frames.
-    timing: Timing | None = field(default=None, compare=False)
+    annotations: list[Track] = field(default_factory=list)  # With Python's frames.
+    timing: Timing | None = None

@@ -1,14 +1,13 @@
 """A run as samples: its steps from start to start, with the hosts of one step as one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median
 
-from tfconfig_msgs._support.wording import counted, quoted
 from tfconfig_msgs.steps._account import parts_of
 from tfconfig_msgs.steps._grouping import NameOf
-from tfconfig_msgs.steps._model import PARTS, SELF, FileId, Kind, StepModel
+from tfconfig_msgs.steps._model import PARTS, SELF, Kind, StepModel
 from tfconfig_msgs.steps._summary import own_peaks
 
 Row = tuple[str, Kind]
@@ -31,7 +30,6 @@ class Run:
         self.spans: list[int] = []
         self.peaks: Counter[str] = Counter()
         self.in_use: Counter[str] = Counter()
-        self.files: set[FileId] = set()
         self.is_asynchronous = False
         # By capture and step. A `Session`'s steps have no capture.
         captures: defaultdict[str, defaultdict[object, _Step]] = defaultdict(
@@ -85,8 +83,6 @@ class Run:
         self.spans.append(step.span)
         self.peaks |= Counter(own_peaks(step))
         self.in_use |= Counter(step.in_use)
-        if step.place:
-            self.files.add(step.place[0])
         self.is_asynchronous |= step.timing is not None and "asynchronous" in step.timing.traits
         sample.parts.append(parts_of(step))
         sample.spans.append(step.span)
@@ -98,19 +94,3 @@ class Run:
 
 def _mean(accounts: list[Sequence[int]]) -> list[float]:
     return [fmean(account[index] for account in accounts) for index in range(len(PARTS))]
-
-
-def each_once(steps: Iterable[StepModel], notes: list[str]) -> Iterator[StepModel]:
-    """The steps of a file that is given again would pass for further samples."""
-    seen, repeated = set(), []
-    for step in steps:
-        if step.place and step.place in seen:
-            repeated.append(step.name)
-        else:
-            seen.add(step.place)
-            yield step
-    if repeated:
-        notes.append(
-            f"a file is given more than once, and counts once; {counted(len(repeated), 'step')} "
-            f"left out, first {quoted(repeated[0])}"
-        )

@@ -38,7 +38,7 @@ class Step:
     span_us: float
     input_wait_us: float
     _model: StepModel = field(repr=False, hash=False)
-    gap_us: float = field(default=0.0, compare=False)
+    gap_us: float = 0.0
 
     def events(self) -> list[Event]:
         """The step's work, in order of its start."""

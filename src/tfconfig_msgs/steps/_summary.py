@@ -40,12 +40,11 @@ class OpTime:
     device: str
     count: int
     total_us: float
-    # What was stored without the later fields still equals what is computed today.
-    self_us: float = field(default=0.0, compare=False)
-    median_us: float = field(default=0.0, compare=False)
-    max_us: float = field(default=0.0, compare=False)
-    op_type: str = field(default="", compare=False)
-    outputs: str = field(default="", compare=False)
+    self_us: float = 0.0
+    median_us: float = 0.0
+    max_us: float = 0.0
+    op_type: str = ""
+    outputs: str = ""
 
 
 def _set_op_time(row: OpTime, state: list[Any]) -> None:
@@ -80,15 +79,15 @@ class Summary:
     busy_us: dict[str, float]
     peak_bytes: dict[str, int]
     warnings: list[str]
-    step_spans_us: list[float] = field(default_factory=list, compare=False)
-    input_wait_us: float = field(default=0.0, compare=False)
-    waited_for: list[str] = field(default_factory=list, compare=False)
-    outside_us: dict[Kind, float] = field(default_factory=dict, compare=False)
-    in_use_bytes: dict[str, int] = field(default_factory=dict, compare=False)
-    account: Account = field(default=Account(), compare=False)
-    compiled: dict[str, int] = field(default_factory=dict, compare=False)
-    host_work: dict[str, float] = field(default_factory=dict, compare=False)
-    advice: list[str] = field(default_factory=list, compare=False)
+    step_spans_us: list[float] = field(default_factory=list)
+    input_wait_us: float = 0.0
+    waited_for: list[str] = field(default_factory=list)
+    outside_us: dict[Kind, float] = field(default_factory=dict)
+    in_use_bytes: dict[str, int] = field(default_factory=dict)
+    account: Account = field(default_factory=Account)
+    compiled: dict[str, int] = field(default_factory=dict)
+    host_work: dict[str, float] = field(default_factory=dict)
+    advice: list[str] = field(default_factory=list)
 
     def total_us(self, kind: Kind) -> float:
         """The time of all events of one kind, with their nested work."""

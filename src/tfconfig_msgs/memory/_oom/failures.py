@@ -1,7 +1,7 @@
 """A failed allocation, as users get it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.memory._oom.advice import advise
@@ -33,15 +33,15 @@ class Failure:
     largest_free_bytes: int | None
     cause: Cause | None
     explanation: str
-    advice: list[str] = field(compare=False)  # It gets better with each release.
+    advice: list[str]
     rounded: list[str]
     missing: list[str]
     chunks: dict[int, int]
     by_kernel: dict[str, int]
     by_node: dict[str, int]
     other_nodes_bytes: int
-    shape: tuple[int, ...] | None = field(default=None, compare=False)
-    program_bytes: int | None = field(default=None, compare=False)
+    shape: tuple[int, ...] | None = None
+    program_bytes: int | None = None
 
 
 def failure_of(dump: Dump, by_kernel: Mapping[str, int]) -> Failure:

@@ -11,7 +11,8 @@ from tfconfig_msgs.codec._internal import Format, holds_message
 from tfconfig_msgs.steps._input.profile import Profile
 from tfconfig_msgs.steps._input.readers import event_file, message, timeline, unread, xplane
 from tfconfig_msgs.steps._input.source import Source
-from tfconfig_msgs.steps._model import FileId, StepModel
+from tfconfig_msgs.steps._model import StepModel
+from tfconfig_msgs.steps._origins import FileId
 from tfconfig_msgs.steps._output.trace import OUR_TRACE
 
 

@@ -1,7 +1,6 @@
 """From paths, or from messages, to steps."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from tfconfig_msgs.steps._input.readers.step_stats import NO_ENTRIES, entry_coun
 from tfconfig_msgs.steps._input.timing import add_timing
 from tfconfig_msgs.steps._input.waits import add_input_waits
 from tfconfig_msgs.steps._model import Clock, StepModel, capture_id
+from tfconfig_msgs.steps._origins import with_origin
 from tfconfig_msgs.steps._step import Step, step_of
 
 AnyStep = Step | AnyStepStats | AnyRunMetadata
@@ -37,7 +37,11 @@ def load_steps(paths: Iterable[File], format: Format | None, notes: list[str]) -
         notes += own_notes
         notes += [f"{file.path or 'the file'}: {note}" for file in found for note in file.notes]
         files += found
-    return [step_of(model) for model in _steps_of(files)]
+    return [
+        with_origin(step_of(model), file.id, position)
+        for file, models in _steps_of(files)
+        for position, model in enumerate(models)
+    ]
 
 
 def models_of(given: Iterable[AnyStep]) -> Iterator[StepModel]:
@@ -59,7 +63,7 @@ def models_of(given: Iterable[AnyStep]) -> Iterator[StepModel]:
     )
 
 
-def _steps_of(files: list[TraceFile]) -> Iterator[StepModel]:
+def _steps_of(files: list[TraceFile]) -> Iterator[tuple[TraceFile, list[StepModel]]]:
     """The profiles of several hosts stay apart. Those in one folder share their clock."""
     hosts_by_folder: dict[Path, dict[str, int]] = {}  # With the epoch of each.
     for file in files:
@@ -71,7 +75,7 @@ def _steps_of(files: list[TraceFile]) -> Iterator[StepModel]:
     for file in files:
         profile = file.profile
         if profile is None:
-            yield from (replace(step, place=(file.id, n)) for n, step in enumerate(file.steps))
+            yield file, file.steps
             continue
         clock = Clock(capture_id(str(Path(file.path).absolute())))
         epochs = hosts_by_folder[Path(file.path).parent].values()
@@ -85,8 +89,6 @@ def _steps_of(files: list[TraceFile]) -> Iterator[StepModel]:
         steps = split(profile, clock)
         add_input_waits(steps, profile)
         add_timing(steps, profile, capture_id(folder) if len(epochs) > 1 else clock.capture)
-        for number, step in enumerate(steps):
-            step.place = file.id, number
-            if has_several_hosts:
-                step.host, step.name = profile.host, f"{profile.host} {step.name}"
-            yield step
+        for step in steps if has_several_hosts else ():
+            step.host, step.name = profile.host, f"{profile.host} {step.name}"
+        yield file, steps

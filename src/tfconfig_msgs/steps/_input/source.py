@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tfconfig_msgs._io import Contents
 from tfconfig_msgs.codec._internal import Format
-from tfconfig_msgs.steps._model import FileId
+from tfconfig_msgs.steps._origins import FileId
 
 
 @dataclass

@@ -72,7 +72,7 @@ def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
 def comparison_report(
     before: list[StepModel], after: list[StepModel], by: Grouping, depth: int, warnings: list[str]
 ) -> Against:
-    comparison = compare_steps(before, after, by, depth, warnings)
+    comparison = compare_steps(before, after, by, depth)
     warnings += [f"before: {warning}" for warning in summarize_steps(before).warnings]
     notes = []
     if comparison._is_asynchronous:

@@ -272,6 +272,9 @@ class _Outputs(Sequence[str]):
     def __init__(self, entries: Sequence[NodeExecStats]) -> None:
         self._entries = entries
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)  # A pickle has the list.
+
     def __len__(self) -> int:
         return len(self._entries)
 
