@@ -20,7 +20,7 @@ def test_ignore_leaves_out_just_those_rules():
     assert rules([]) == ["no-cpu", "device-type-case"]
     assert rules(["no-cpu"]) == ["device-type-case"]
     assert rules(iter(["device-type-case", "no-cpu", "no-cpu"])) == []
-    assert rules({"timestamped-allocator-ignored", "intra-op-fixed"}) == rules([])
+    assert rules({"intra-op-fixed"}) == rules([])
 
 
 def test_ignore_refuses_what_is_no_rule():

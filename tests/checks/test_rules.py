@@ -126,7 +126,6 @@ SEVERITIES_IN = {
     "2.11": {"pool-size-negative": "error", "visible-device-prefixed": "error", "visible-device-minus-one": "error"},
     "2.12": {"pool-size-negative": "error", "visible-device-prefixed": "error", "visible-device-minus-one": "error"},
 }  # fmt: skip
-RETIRED = {"timestamped-allocator-ignored"}
 
 GPUX, REWRITE = "gpu_options.experimental", "graph_options.rewrite_options"
 VISIBLE, VIRTUAL = "gpu_options.visible_device_list", f"{GPUX}.virtual_devices"
@@ -526,9 +525,9 @@ def test_a_near_miss_does_not_break_its_rule(case):
 
 def test_every_rule_has_a_severity_a_mistake_and_a_near_miss():
     names = {rule.name for rule in RULES}
-    assert set(SEVERITIES) == names - RETIRED
-    assert {case[1] for case in BROKEN} == names - RETIRED
-    assert {case[0] for case in NEAR_MISSES} == names - RETIRED
+    assert set(SEVERITIES) == names
+    assert {case[1] for case in BROKEN} == names
+    assert {case[0] for case in NEAR_MISSES} == names
 
 
 def test_advice_spells_environment_variables_as_their_readers_do():

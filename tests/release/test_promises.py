@@ -13,6 +13,7 @@ import pytest
 
 import tfconfig_msgs
 from release import public_fields, stored, surface
+from support import ROOT
 from tfconfig_msgs import (
     ConfigProto,
     GPUOptions,
@@ -30,10 +31,14 @@ RELEASES = sorted(stored.FOLDER.iterdir())
 GROWN = {"summary", "profile", "failures", "comparison", "steps of a session", "steps of a profile"}
 
 
-def test_nothing_public_has_gone_away():
+def test_each_public_name_that_has_gone_is_in_the_changelog():
     promised = set(surface.SNAPSHOT.read_text().splitlines())
     assert len(promised) > 1000
-    assert sorted(promised - surface.facts()) == []
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    gone = [
+        fact.removeprefix("rule ").split("--json: .")[-1] for fact in promised - surface.facts()
+    ]
+    assert [name for name in gone if f"`{name}`" not in changelog] == []
 
 
 def test_every_public_name_has_a_docstring():

@@ -90,7 +90,7 @@ def steps(
     plot: Plot = None,
 ) -> None:
     if by not in get_args(Grouping):
-        raise ValueError(f"--by takes op, node or scope, or layer, not {by!r}")
+        raise ValueError(f"--by takes op, node, scope or layer, not {by!r}")
     if depth and by != "scope":
         raise ValueError("--depth needs --by scope")
     if fail_above is not None and not against:

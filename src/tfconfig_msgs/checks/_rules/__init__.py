@@ -11,7 +11,6 @@ from tfconfig_msgs.checks._rules import (
     gpus,
     graph,
     process,
-    retired,
     runs,
     schema,
     session,
@@ -51,7 +50,6 @@ TOPICS = [
         "Only `check_together` and `--one-process` apply these. Those on GPUs and on spinning were "
         "read from TensorFlow's source, and not run.",
     ),
-    Topic("Retired", _rules_in(retired), "`ignore` still takes these names."),
 ]
 RULES = [rule for topic in TOPICS for rule in topic.rules]
 

@@ -151,7 +151,6 @@ def _against(against: Against) -> dict[str, Any]:
     comparison = against.comparison
     return {
         "steps": len(comparison.before_spans_us),
-        "span_us": comparison.before_us,
         "before_us": comparison.before_us,
         "after_us": comparison.after_us,
         "change": comparison.change,
