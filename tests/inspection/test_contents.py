@@ -13,6 +13,7 @@ from tfconfig_msgs import ConfigProto, DecodeError, FormatWarning, RunOptions, d
 from tfconfig_msgs._inspection import OneMessage, contents_of
 from tfconfig_msgs._io import opened
 
+FAULTS = DATA / "faults"
 NEEDS_ITS_NAME = {"model/fingerprint.pb"}
 NEEDS_A_TYPE = {"predict-response.pb", "predict-response-content.pb", "metadata-response.pb"}
 TYPES = {name: one["type"] for name, one in (TRUTH["files"] | TRUTH["records"]).items()}
@@ -50,7 +51,12 @@ def test_tensorflows_files_with_their_names_and_without(path):
         (b"\xef\xbb\xbf# Ours.\r\ntimeout_in_ms: 5\r\n", "RunOptions"),
         (b'{"node": [{"name": "a"}]}', "GraphDef"),
         (b'node { name: "a" }\n' * 4000, "GraphDef"),
-        (b"\x08\x1d", "SavedModel"),  # It starts as zlib can.
+        (b"\x78\x01", "ConfigProto"),  # isolate_session_state, which starts as zlib does.
+        (b"\n\x03\n\x01a", "ConfigProto"),  # As a GraphDef, its node would have no op.
+        (framed(b"any text"), "bytes"),
+        ((FAULTS / "example.pb").read_bytes(), "Example"),
+        ((FAULTS / "frozen.pb").read_bytes(), "GraphDef"),
+        ((FAULTS / "ranking_lists.tfrecord").read_bytes(), "ExampleListWithContext"),
         (framed(b"") * 99 + (MESSAGES / "sequences.tfrecord").read_bytes(), "SequenceExample"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -60,7 +66,7 @@ def test_other_candidates(data, expected):
 
 
 def test_later_candidates_that_fit_are_named():
-    data = dumps(RunOptions(trace_level="FULL_TRACE"), "binary")
+    data = dumps(RunOptions(timeout_in_ms=5), "binary")
     assert inside(data).also_fits == ["RunOptions"]
 
 
@@ -69,7 +75,16 @@ def test_later_candidates_that_fit_are_named():
     [
         *[((MESSAGES / name).read_bytes(), name, "give --type") for name in sorted(NEEDS_A_TYPE)],
         (b"Dear reader,\n", "letter", "cannot tell the type"),
-        (framed(b"any text"), "a.tfrecord", "a record file, but not of Example"),
+        (b"\x08\x1d", "file", "cannot tell the type"),  # A SavedModel has graphs.
+        (b"temp_memory_size: 1", "a.pbtxt", "give --type, such as MemoryStats"),
+        *[
+            (b"", name, "the file is empty")
+            for name in ("saved_model.pb", "graph.pbtxt", "checkpoint", "frozen.pb")
+        ],
+        *[
+            ((FAULTS / name).read_bytes(), name, "of a type that this package lacks")
+            for name in ("label_map.pbtxt", "batching.config")
+        ],
         (b"node {\n nmae: 'a' }", "a.pbtxt", "as GraphDef, line 2, column 2"),
         ((MESSAGES / "model/variables/variables.index").read_bytes(), "variables.index", "weights"),
         (gzip.compress(b"node { }")[:12], "a.gz", "gzip data is cut short"),

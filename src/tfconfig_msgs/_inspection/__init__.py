@@ -7,7 +7,7 @@ from tfconfig_msgs._inspection.contents import (
     file_in,
     what_it_is,
 )
-from tfconfig_msgs._inspection.selection import Part, select
+from tfconfig_msgs._inspection.selection import Part, raw, select
 from tfconfig_msgs._inspection.signatures import signature_lines
 from tfconfig_msgs._inspection.view import lines_of
 
@@ -18,6 +18,7 @@ __all__ = [
     "contents_of",
     "file_in",
     "lines_of",
+    "raw",
     "select",
     "signature_lines",
     "what_it_is",

@@ -13,6 +13,7 @@ from tfconfig_msgs._runtime.show import plain_value
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec import DecodeError, dumps
 from tfconfig_msgs.codec._internal import segments_of
+from tfconfig_msgs.pb.wrappers_pb2 import BytesValue
 
 
 class Part(NamedTuple):
@@ -31,6 +32,11 @@ class Part(NamedTuple):
         if is_map(self.field):
             return {key: _as_json(field, self.value[key]) for key in sorted(self.value)}
         return [_as_json(field, item) for item in self.value]
+
+
+def raw(payload: bytes) -> Part:
+    """A record that is no message."""
+    return Part("bytes", BytesValue.DESCRIPTOR.fields_by_name["value"], payload)
 
 
 def select(message: Message, path: str | None) -> Part:

@@ -45,3 +45,7 @@ def abridged(text: str, limit: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def with_article(type_name: str) -> str:
+    return f"{'an' if type_name[0] in 'AEIOUX' else 'a'} {type_name}"

@@ -21,6 +21,7 @@ from tfconfig_msgs._io import (
     opened,
 )
 from tfconfig_msgs._support.plots import plot_format
+from tfconfig_msgs._support.wording import with_article
 from tfconfig_msgs.cli._output import warn
 from tfconfig_msgs.codec._internal import Decoded, Format, decode, format_of, is_of_another_type
 
@@ -112,7 +113,7 @@ def _other_type(file: File, path: str, expected: Collection[str]) -> str | None:
     if are_records:
         return f"this is a record file of {name}; `tfmsgs inspect` shows it"
     return (
-        f"this is {'an' if name[0] in 'AEIOUX' else 'a'} {name}; `tfmsgs inspect` shows it, and "
+        f"this is {with_article(name)}; `tfmsgs inspect` shows it, and "
         f"`convert` and `diff` take it with --type {name}"
     )
 

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -17,15 +17,16 @@ from tfconfig_msgs._inspection import (
     contents_of,
     file_in,
     lines_of,
+    raw,
     select,
     signature_lines,
 )
 from tfconfig_msgs._io import is_folder, label, naming, one_file, opened
 from tfconfig_msgs._support.wording import counted, printable
-from tfconfig_msgs.cli._arguments import AsJson
+from tfconfig_msgs.cli._arguments import AsJson, InputFormat
 from tfconfig_msgs.cli._output import print_json, terminal_width, warn
 from tfconfig_msgs.codec import FormatWarning
-from tfconfig_msgs.codec._internal import message_class
+from tfconfig_msgs.codec._internal import Format, message_class
 from tfconfig_msgs.records._internal import Batch, RecordError, messages
 
 HELP = """Show a model, a graph, a record file or any other message.
@@ -60,6 +61,7 @@ def inspect(
     show_all: Annotated[
         bool, typer.Option("--all", help="Cut nothing, and show all records.")
     ] = False,
+    input_format: InputFormat = None,
     as_json: AsJson = False,
 ) -> None:
     message_type = message_class(type_name) if type_name else None
@@ -70,7 +72,7 @@ def inspect(
         limit = _FIRST_RECORDS
     with naming(label(file)), opened(file) as contents, warnings.catch_warnings():
         warnings.simplefilter("ignore", FormatWarning)  # Reading has warned of unknown fields.
-        found = contents_of(contents, Path(file).name, message_type)
+        found = contents_of(contents, Path(file).name, message_type, cast(Format, input_format))
         if isinstance(found, OneMessage):
             _print_message(file, found, path, show_all, as_json)
         elif as_json:
@@ -104,18 +106,26 @@ class _Records:
 
     def __init__(self, file: str, found: RecordFile, path: str | None, limit: int | None) -> None:
         self._file, self._found, self._path, self.limit = file, found, path, limit
-        self.kind = found.message_type and found.message_type.DESCRIPTOR.full_name
-        self.path = select(found.message_type(), path).path if found.message_type else ""
+        kind: Any = found.message_type
+        self._type = None if kind is bytes else kind
+        self.kind = self._type.DESCRIPTOR.full_name if self._type else kind and "bytes"
+        self.path = select(self._type(), path).path if self._type else ""
+        if self.kind == "bytes":
+            if path:
+                raise ValueError(f"{label(file)}: its records are of no usual type; give --type")
+            self._warn("its records are of no usual type, so are shown as bytes; --type names one")
         self.total = 0
         self._error: RecordError | None = None
 
     def shown(self) -> Iterator[Part]:
-        if self._found.message_type is None:
-            return
         records = self._counted()
-        first = messages(islice(records, self.limit), self._found.message_type, self._warn)
+        first = islice(records, self.limit)
         try:
-            yield from (select(message, self._path) for (message,) in first)
+            if self._type:
+                parsed = messages(first, self._type, self._warn)
+                yield from (select(message, self._path) for (message,) in parsed)
+            else:
+                yield from (raw(record.payloads[0]) for record in first)
             for _ in records:
                 pass
         except RecordError as error:

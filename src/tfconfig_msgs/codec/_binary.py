@@ -53,5 +53,5 @@ def _cause(data: bytes, message_type: type[M]) -> str | None:
         if exact_parse(data.removesuffix(b"\n").removesuffix(b"\r"), message_type) is not None:
             return "they parse without the line break at their end; remove it"
     if not CONTROL_BYTE.search(data):
-        return "they look like text; name its format"
+        return 'they look like text; name its format, as `--from text` or `format="text"`'
     return None

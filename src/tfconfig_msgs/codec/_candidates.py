@@ -13,6 +13,7 @@ from tfconfig_msgs.codec._binary import CONTROL_BYTE
 from tfconfig_msgs.codec._detect import starts_as
 from tfconfig_msgs.codec._errors import DecodeError
 from tfconfig_msgs.codec._formats import Format
+from tfconfig_msgs.codec._plausible import makes_sense
 from tfconfig_msgs.codec._reading import Decoded, as_text, decode
 
 # In the order in which they are tried, each with its module.
@@ -25,6 +26,8 @@ _CANDIDATES = {
     "RunMetadata": "config",
     "StepStats": "step_stats",
     "XSpace": "xplane",
+    "Example": "example",
+    "SequenceExample": "example",
 }
 # Their bytes would fit too much else, but text names its fields.
 _ONLY_AS_TEXT = {
@@ -34,19 +37,22 @@ _ONLY_AS_TEXT = {
 _START = 1 << 16
 
 
-def fits(data: bytes, by_extension: Format | None) -> Iterator[Decoded[Message]]:
-    """Each reading as a candidate that sets a field, and leaves none unknown."""
+def fits(
+    data: bytes, by_extension: Format | None, format: Format | None = None
+) -> Iterator[Decoded[Message]]:
+    """Each reading as a candidate that sets a field, leaves none unknown, and makes sense."""
     # Pasted source code is short. A long log is not worth ten readings.
     is_long_text = len(data) > _START and not CONTROL_BYTE.search(data, 0, _START)
     for message_type in _classes(_CANDIDATES | _ONLY_AS_TEXT):
         with suppress(DecodeError):
-            if is_long_text and by_extension in (None, "text"):
+            if is_long_text and (format or by_extension) in (None, "text"):
                 start = as_text(data[:_START], "replace")
                 if not starts_as(start, message_type.DESCRIPTOR):
                     continue
-            decoded = decode(data, message_type, None, by_extension)
+            decoded = decode(data, message_type, format, by_extension)
             if isinstance(decoded.source, bytes) and (
                 message_type.__name__ in _ONLY_AS_TEXT
+                or not makes_sense(decoded.message)
                 or may_have_dropped_fields(decoded.message, decoded.source)
             ):
                 continue

@@ -12,7 +12,8 @@ from tfconfig_msgs._runtime.versions import class_of
 from tfconfig_msgs._support.wording import did_you_mean, quoted
 from tfconfig_msgs.codec._errors import DecodeError
 from tfconfig_msgs.codec._formats import format_of
-from tfconfig_msgs.codec._reading import decode
+from tfconfig_msgs.codec._outline import outline
+from tfconfig_msgs.codec._reading import as_text, decode
 from tfconfig_msgs.codec._replacing import is_serving_file
 
 _USUAL_TYPES = "RunMetadata", "StepStats", "ConfigProto", "RunOptions", "GraphDef"
@@ -39,6 +40,22 @@ def message_class(name: str) -> type[Message]:
         raise ValueError(f"{quoted(name)} can be {names}; give the full name")
     name = name.removeprefix("tensorflow.")
     raise ValueError(f"there is no message type {quoted(name)}{did_you_mean(name, known)}")
+
+
+def types_of_text(data: bytes) -> list[str] | None:
+    """The types that read a text. None if the data is not in the text format."""
+    try:
+        names = {field.name for field in outline(as_text(data)).fields}
+    except DecodeError:
+        return None
+    found = []
+    for module in pb.__all__:
+        for one in getattr(pb, module).DESCRIPTOR.message_types_by_name.values():
+            with suppress(DecodeError):
+                if names <= set(one.fields_by_name):
+                    decode(data, class_of(one), "text")
+                    found.append(one.name)
+    return sorted(found) if names else None
 
 
 def holds_message(path: PathLike) -> bool:
