@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support import HOSTILE, on_terminal, tfmsgs
+from support import HOSTILE, in_new_process, on_terminal, tfmsgs
 from tfconfig_msgs import ConfigProto, dump, dumps
 from tfconfig_msgs.cli._app import COMMANDS
 
@@ -167,9 +167,9 @@ def test_diff_tells_where_equal_messages_differ_as_overlays(other, warning):
 
 def test_check_and_help_need_no_docstrings():
     optimized = {**os.environ, "PYTHONOPTIMIZE": "2"}
-    done = tfmsgs("check", "-", input="intra_op_parallelism_threads: -1", env=optimized)
+    done = in_new_process("check", "-", input="intra_op_parallelism_threads: -1", env=optimized)
     assert (done.returncode, "[intra-op-negative]" in done.out) == (1, True)
-    assert "Examples:" in tfmsgs("check", "--help", env=optimized).out
+    assert "Examples:" in in_new_process("check", "--help", env=optimized).out
 
 
 def test_diff():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import tfmsgs
+from support import in_new_process, tfmsgs
 from support.logs import LOGS, MIB, allocate, log, text_of
 
 SESSION = LOGS / "tf2.22-session-bfc.log.gz"
@@ -112,7 +112,7 @@ def test_a_full_temporary_folder_is_not_blamed_on_the_log(tmp_path):
     resource = pytest.importorskip("resource")
     kernels = (allocate(8, id, kernel="k" * 10_000 + str(id)) for id in range(1, 600))
     Path("train.log").write_text("\n".join(kernels))
-    done = tfmsgs(
+    done = in_new_process(
         "memory",
         "train.log",
         env={**os.environ, "TMPDIR": str(tmp_path)},

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import DATA, in_shell
+from support import DATA, as_typed
 from support.logs import allocate
 from support.traces import real
 from tfconfig_msgs import ConfigProto, RunOptions, dump, dumps, loads, steps
@@ -21,14 +21,14 @@ def contents():
 def refused(line):
     """The error of a line that must exit with 2 and change no file."""
     before = contents()
-    done = in_shell(line)
+    done = as_typed(line)
     assert (done.returncode, contents()) == (2, before), done.stderr
     return done.stderr
 
 
 def test_standard_output_by_name_is_appended_to():
     Path("log").write_text("earlier\n")
-    in_shell("tfmsgs convert --set placement_period=1 --to hex -o /dev/stdout >> log")
+    as_typed("tfmsgs convert --set placement_period=1 --to hex -o /dev/stdout >> log")
     assert Path("log").read_text() == "earlier\n1801\n"
 
 
@@ -63,7 +63,7 @@ def test_a_trace_replaces_an_earlier_trace_or_a_placeholder(name, old):
         steps.write_trace(name, real("tf2.22-while.pb"))
     else:
         Path(name).write_text(old)
-    assert in_shell(f"tfmsgs trace {MLP} -o {name}").returncode == 0
+    assert as_typed(f"tfmsgs trace {MLP} -o {name}").returncode == 0
     with (gzip.open if name.endswith(".gz") else open)(name) as stream:
         assert sum(event["ph"] == "X" for event in json.load(stream)["traceEvents"]) == 37
 
@@ -91,7 +91,7 @@ def test_an_output_is_no_input_under_any_name(line):
 
 
 def test_a_device_may_be_both_input_and_output():
-    assert in_shell("tfmsgs convert - --to text -o /dev/null < /dev/null").returncode == 0
+    assert as_typed("tfmsgs convert - --to text -o /dev/null < /dev/null").returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -120,14 +120,14 @@ def test_an_empty_pipe_replaces_nothing(line):
 def test_elsewhere_input_without_a_message_gets_a_warning(line, name, written):
     dump(CONFIG, "keep.pb")
     Path("empty.pb").touch()
-    done = in_shell(line)
+    done = as_typed(line)
     assert (done.returncode, contents()[name]) == (0, written)
     assert "holds no message" in done.stderr
 
 
 def test_an_empty_message_is_still_a_message():
     dump(CONFIG, "keep.pb")
-    done = in_shell("echo '{}' | tfmsgs convert - -o keep.pb")
+    done = as_typed("echo '{}' | tfmsgs convert - -o keep.pb")
     assert (done.returncode, done.stderr, contents()) == (0, "", {"keep.pb": b""})
     assert loads(b"", ConfigProto) == ConfigProto()  # A FormatWarning would be an error here.
 
@@ -147,7 +147,7 @@ def test_an_empty_message_is_still_a_message():
 )
 def test_editing_in_place_tells_of_lost_comments(text, arguments, warns):
     Path("c").write_text(text)
-    done = in_shell(f"tfmsgs convert --set placement_period=2 {arguments}")
+    done = as_typed(f"tfmsgs convert --set placement_period=2 {arguments}")
     warning = "warning: c loses comments, of which the first is `# why`\n"
     assert (done.returncode, done.stderr) == (0, warning if warns else "")
 
@@ -157,7 +157,7 @@ def test_plain_text_replaces_a_serving_file_only_when_asked():
     Path("platform.pbtxt").write_text(serving)
     line = "tfmsgs convert --set placement_period=2 -o platform.pbtxt"
     assert "--to serving" in refused(line)
-    assert in_shell(f"{line} --to text").returncode == in_shell(line).returncode == 0
+    assert as_typed(f"{line} --to text").returncode == as_typed(line).returncode == 0
     assert Path("platform.pbtxt").read_text() == "placement_period: 2\n"
 
 
@@ -174,7 +174,7 @@ def test_writing_onto_a_serving_file_changes_its_config_or_nothing():
     line = "tfmsgs convert s.pbtxt --to serving -o "
     assert "brace_missing.cfg: line 5, column 1" in refused(line + "brace_missing.cfg")
     old = Path("warm_up_off.cfg").read_text()
-    assert in_shell(line + "warm_up_off.cfg").returncode == 0
+    assert as_typed(line + "warm_up_off.cfg").returncode == 0
     expected = old.replace("intra_op_parallelism_threads: 2", "placement_period: 1")
     assert Path("warm_up_off.cfg").read_text().split() == expected.split()
 
@@ -188,7 +188,7 @@ def test_one_serving_file_replaces_another_only_if_it_has_all_of_it(addition, lo
     text = dumps(ConfigProto(), "serving")
     Path("b.cfg").write_text(text.replace("legacy_config {", f"legacy_config {{ {addition}"))
     assert f"b.cfg would lose `{lost}`" in refused("tfmsgs convert a.cfg --to serving -o b.cfg")
-    assert in_shell("tfmsgs convert b.cfg --to serving -o a.cfg").returncode == 0
+    assert as_typed("tfmsgs convert b.cfg --to serving -o a.cfg").returncode == 0
     assert lost in Path("a.cfg").read_text()
 
 
@@ -206,5 +206,5 @@ def test_one_serving_file_replaces_another_only_if_it_has_all_of_it(addition, lo
 )
 def test_editing_an_overlay_names_the_defaults_that_it_loses(name, text, lost):
     Path(name).write_text(text)
-    errors = in_shell(f"tfmsgs convert {name} --set operation_timeout_in_ms=5 -o {name}").stderr
+    errors = as_typed(f"tfmsgs convert {name} --set operation_timeout_in_ms=5 -o {name}").stderr
     assert f"clears {lost}:" in errors if lost else "clears" not in errors

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import DATA, in_shell, python, tfmsgs
+from support import DATA, in_new_process, in_shell, python
 
 SET = "convert --set placement_period=1"
 
@@ -88,14 +88,14 @@ def test_under_nohup_a_hangup_is_ignored():
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk():
     with Path("/dev/full").open("wb") as full:
-        done = tfmsgs("convert", "--set", "placement_period=1", stdout=full)
+        done = in_new_process("convert", "--set", "placement_period=1", stdout=full)
     assert (done.returncode, done.err) == (2, "error: No space left on device\n")
 
 
 def test_a_write_that_fails_half_way_keeps_the_old_file():
     resource = pytest.importorskip("resource")
     Path("out.json").write_text("old")
-    done = tfmsgs(
+    done = in_new_process(
         *["convert", DATA / "steps/tf2.22-while.pb", "--type", "RunMetadata", "-o", "out.json"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
         env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
@@ -117,7 +117,7 @@ def test_a_write_that_fails_half_way_keeps_the_old_file():
 def test_a_closed_pipe_is_quiet(arguments):
     reader, writer = os.pipe()
     os.close(reader)
-    done = tfmsgs(*arguments, input="{}", stdout=writer)
+    done = in_new_process(*arguments, input="{}", stdout=writer)
     os.close(writer)
     assert (done.returncode, done.err) == (141, "")
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import DATA, HOSTILE, on_terminal, python, tfmsgs
+from support import DATA, HOSTILE, in_new_process, on_terminal, python, tfmsgs
 from support.logs import LOGS, allocate, free, log
 from support.traces import CPU, TRUTH, gpu_step, op, real, step
 from tfconfig_msgs import ConfigProto, RunMetadata, dump, dumps
@@ -122,9 +122,9 @@ def test_a_long_log_is_drawn_with_few_points():
 def test_a_closed_pipe_does_not_cost_the_plot():
     reader, writer = os.pipe()
     os.close(reader)
-    assert tfmsgs("memory", BFC_LOG, "--plot", "plot.png", stdout=writer).returncode == 141
+    done = in_new_process("memory", BFC_LOG, "--plot", "plot.png", stdout=writer)
     os.close(writer)
-    assert Path("plot.png").exists()
+    assert (done.returncode, Path("plot.png").exists()) == (141, True)
 
 
 def test_a_plot_names_its_extra():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
-from support import DATA, in_shell, on_terminal, tfmsgs
+from support import DATA, as_typed, on_terminal, tfmsgs
 from support.traces import CPU, op, step
 from tfconfig_msgs import dump
 
@@ -35,7 +35,7 @@ def runs(monkeypatch):
     ],
 )
 def test_the_sides_of_against(runs, line, before, now):
-    report = json.loads(in_shell(f"tfmsgs steps {line} --json").stdout)
+    report = json.loads(as_typed(f"tfmsgs steps {line} --json").stdout)
     assert (report["against"]["steps"], report["steps"]) == (before, now)
 
 
@@ -54,7 +54,7 @@ def test_the_sides_of_against(runs, line, before, now):
     ],
 )
 def test_wrong_usage(runs, line, message):
-    done = in_shell(f"tfmsgs steps {line}")
+    done = as_typed(f"tfmsgs steps {line}")
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
 
@@ -171,7 +171,7 @@ def test_folders_that_the_shell_has_expanded_are_pointed_out(runs, line, pattern
         shutil.copytree("old", name)
     if "all/p" in line:
         shutil.copytree("old", "all/p")
-    done = in_shell(f"tfmsgs steps {line}")
+    done = as_typed(f"tfmsgs steps {line}")
     warning = (
         "warning: all/other/ counts as part of the new run. If it is an old one, write "
         f"--against {pattern} with the quotes\n"

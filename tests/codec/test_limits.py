@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from support import tfmsgs
+from support import in_new_process
 from tfconfig_msgs import ConfigProto, DecodeError, diff, dumps, load, loads, show, sort_key
 from tfconfig_msgs.pb.full_type_pb2 import FullTypeDef
 
@@ -68,12 +68,12 @@ def test_the_command_refuses_them_under_a_cap(tmp_path):
     }
     for name, data in inputs.items():
         (tmp_path / name).write_bytes(data)
-        done = tfmsgs("convert", "--type", "FullTypeDef", tmp_path / name, preexec_fn=cap)
+        done = in_new_process("convert", "--type", "FullTypeDef", tmp_path / name, preexec_fn=cap)
         assert done.returncode == 2
         assert "limit" in done.err or "100 deep" in done.err, done.err
     assert (
         "limit"
-        in tfmsgs(
+        in in_new_process(
             "convert", "--type", "FullTypeDef", "--set", "args[0]." * 10**4 + "i=1", preexec_fn=cap
         ).err
     )

@@ -4,23 +4,20 @@ import dataclasses
 import gzip
 import inspect
 import json
-import subprocess
-import sys
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 
 import typer
 from google.protobuf.message import Message
 
 import tfconfig_msgs
+from support import DATA, tfmsgs
 from tfconfig_msgs import xla
 from tfconfig_msgs.checks._rules import RULES
 from tfconfig_msgs.cli._app import COMMANDS, app_with
 from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.codec._internal import message_class
 
-DATA = Path(__file__).parents[1] / "data"
 SNAPSHOT = DATA / "public-surface.txt"
 PARTS = [
     "lens",
@@ -93,8 +90,7 @@ def command_facts():
             f"tfmsgs {name} {flag}" for p in command.params for flag in p.opts if flag[0] == "-"
         )
     for (name, *arguments), text in REPORTS:
-        command = [sys.executable, "-m", "tfconfig_msgs", name, "--json", *arguments]
-        report = subprocess.run(command, input=text, capture_output=True, text=True).stdout
+        report = tfmsgs(name, "--json", *arguments, input=text).out
         yield from _keys(f"tfmsgs {name} --json: ", json.loads(report))
 
 

@@ -1,14 +1,11 @@
-"""Runs the examples of a page: `python` and `pycon` in one namespace, `console` in a shell."""
+"""Runs the examples of a page: `python` and `pycon` in one namespace, `console` as typed."""
 
 import doctest
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
-from support import DATA, ROOT
+from support import DATA, ROOT, as_typed
 from support.logs import text_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,10 +44,7 @@ def run_examples(examples):
 
 
 def _run_commands(source):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", source, re.M):
-        done = subprocess.run(
-            command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
-        )
+        done = as_typed(command)
         assert done.returncode in (0, 1), done.stderr
         assert doctest.OutputChecker().check_output(expected, done.stdout, _FLAGS), done.stdout

@@ -12,7 +12,7 @@ import pytest
 from google.protobuf import json_format
 from grpc import StatusCode
 
-from support import ROOT, hlo, program, run, tfmsgs
+from support import ROOT, hlo, in_new_process, program, run
 from support.xla_session import Session, failing
 from tfconfig_msgs import xla
 from tfconfig_msgs.xla.pb import xla_pb2 as pb
@@ -287,7 +287,7 @@ def test_the_servers_own_deadline():
 
 
 def test_a_port_in_use(s):
-    done = tfmsgs("xla-serve", "--port", s.process.address.rpartition(":")[2])
+    done = in_new_process("xla-serve", "--port", s.process.address.rpartition(":")[2])
     assert (done.returncode, done.out, "port in use" in done.err) == (2, "", True)
 
 
