@@ -112,7 +112,8 @@ class Contents:
         if not self.compression or not self.status:
             return
         position = self._file.tell()
-        if is_too_large(_KEPT_UNMEASURED * self.status.st_size // position):
+        used = max(position - CHUNK, 1)  # The last chunk may not be inflated yet.
+        if is_too_large(_KEPT_UNMEASURED * self.status.st_size // used):
             self._file.seek(0)
             size = 0
             for piece in inflated(_chunks(self._file.read), self.compression):

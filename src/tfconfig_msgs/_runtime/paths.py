@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime.reflect import element_field, is_map, is_repeated
-from tfconfig_msgs._runtime.unknown import unknown_fields
-from tfconfig_msgs._runtime.versions import discard_unknown_fields, serialized
+from tfconfig_msgs._runtime.unknown import may_have_unknown_fields, unknown_fields
 
 
 def child(path: str, name: str) -> str:
@@ -36,13 +35,9 @@ def walk(message: Message, path: str = "") -> Iterator[tuple[str, Message]]:
             yield from walk(value[key], item(here, key))
 
 
-def unknown_fields_in(message: Message) -> Iterator[str]:
-    """The path of each unknown field, at any depth."""
-    # Walking a large trace takes seconds, so protobuf first tells whether there is any.
-    known = type(message)()
-    known.CopyFrom(message)
-    discard_unknown_fields(known)
-    if len(serialized(known)) != len(serialized(message)):
+def unknown_fields_in(message: Message, data: bytes | None = None) -> Iterator[str]:
+    """The path of each unknown field, at any depth. `data` is what the message was parsed from."""
+    if may_have_unknown_fields(message, data):  # Walking a large trace takes seconds.
         for path, inner in walk(message):
             numbers = dict.fromkeys(field.number for field in unknown_fields(inner))
             yield from (unknown(path, number) for number in numbers)

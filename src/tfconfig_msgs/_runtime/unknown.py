@@ -5,10 +5,23 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._runtime.versions import unknown_field_reader
-from tfconfig_msgs._runtime.wire import END_GROUP, FIXED32, LENGTH_DELIMITED, START_GROUP
+from tfconfig_msgs._runtime.reflect import Field, MessageType, copy_of, is_repeated
+from tfconfig_msgs._runtime.versions import (
+    class_of,
+    discard_unknown_fields,
+    serialized,
+    unknown_field_reader,
+)
+from tfconfig_msgs._runtime.wire import (
+    END_GROUP,
+    FIXED32,
+    LENGTH_DELIMITED,
+    START_GROUP,
+    read_field,
+)
 
 _field_set = unknown_field_reader()
+_PART = 8 << 20  # So many bytes of a large message are copied at a time.
 
 
 class UnknownField(NamedTuple):
@@ -22,6 +35,45 @@ class UnknownField(NamedTuple):
 def unknown_fields(message: Message) -> list[UnknownField]:
     """The message's own unknown fields, in wire order."""
     return list(_flattened(_field_set(message)))
+
+
+def may_have_unknown_fields(message: Message, data: bytes | None) -> bool:
+    """False if there is none at any depth. With its `data`, a large message is never copied."""
+    if data is None or len(data) <= 4 * _PART:
+        return _shrinks(copy_of(message))
+    return any(_shrinks(part) for part in _parts(message.DESCRIPTOR, data, 0, len(data)))
+
+
+def _shrinks(spare: Message) -> bool:
+    size = len(serialized(spare))
+    discard_unknown_fields(spare)
+    return len(serialized(spare)) != size
+
+
+def _parts(message_type: MessageType, data: bytes, position: int, end: int) -> Iterator[Message]:
+    """Small messages that have all the unknown fields of a large one between them."""
+    parse, first = class_of(message_type).FromString, position
+    while position < end:
+        before = position
+        tag, start, position = read_field(data, position)
+        if tag & 7 == START_GROUP:  # Only protobuf knows where a group ends.
+            break
+        field = message_type.fields_by_number.get(tag >> 3) if position - start > _PART else None
+        if field and _can_be_long(field):
+            yield parse(data[first:before])
+            if field.message_type:
+                yield from _parts(field.message_type, data, start, position)
+            first = position
+        elif position - first > _PART:
+            yield parse(data[first:position])
+            first = position
+    yield parse(data[first:end])
+
+
+def _can_be_long(field: Field) -> bool:
+    """False where a long value would be unknown, as it is for a single number."""
+    is_text = field.type in (field.TYPE_BYTES, field.TYPE_STRING)
+    return bool(field.message_type or is_text or (is_repeated(field) and not field.enum_type))
 
 
 def _flattened(fields: Any) -> Iterator[UnknownField]:

@@ -64,6 +64,8 @@ def read_field(data: bytes, position: int) -> tuple[int, int, int]:
 
 def read_varint(data: bytes, position: int) -> tuple[int, int]:
     """The number, and the position after it."""
+    if position < len(data) and data[position] < 0x80:  # As most tags and sizes are.
+        return data[position], position + 1
     number = 0
     for index, byte in enumerate(data[position : position + 10]):
         number |= (byte & 0x7F) << 7 * index

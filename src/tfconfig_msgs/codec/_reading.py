@@ -121,9 +121,9 @@ def require_message_type(message_type: object) -> None:
         raise TypeError(f"expected a message class such as ConfigProto, got {message_type!r}")
 
 
-def unknown_fields_note(message: Message) -> str:
+def unknown_fields_note(message: Message, data: bytes | None = None) -> str:
     """The first unknown fields by path, or nothing."""
-    paths = list(islice(unknown_fields_in(message), _MOST_UNKNOWN_NAMED + 1))
+    paths = list(islice(unknown_fields_in(message, data), _MOST_UNKNOWN_NAMED + 1))
     if len(paths) > _MOST_UNKNOWN_NAMED:
         paths[-1] = "..."
     return printable(", ".join(paths))
@@ -175,7 +175,7 @@ def _decode_as(reading: Reading, data: bytes | str, message_type: type[M]) -> De
 
     if isinstance(source, bytes):
         message = parse_binary(source, message_type)
-        if unknown := unknown_fields_note(message):
+        if unknown := unknown_fields_note(message, source):
             name = message_type.__qualname__
             notes.append(f"unknown fields: {unknown}; is it a {name}, or from a newer TensorFlow?")
     elif reading == "json":
