@@ -74,7 +74,7 @@ def test_a_type_that_cannot_be_told_is_asked_for():
 def test_users_text_stays_text():
     records.write("\x1b[31m", [features.to_example({HOSTILE: HOSTILE})])
     dump(GraphDef(node=[{"name": HOSTILE}]), "graph.pb")
-    for arguments in ["\x1b[31m", "--all"], ["graph.pb"]:
+    for arguments in ["\x1b[31m", "--all", "--type=Example"], ["graph.pb", "--type=GraphDef"]:
         shown = tfmsgs("inspect", *arguments).out
         assert ("[red]" in shown, set(shown) & {"\x1b", "\x9b"}) == (True, set())
 

@@ -62,7 +62,7 @@ def test_steps_groups_and_compares():
     [
         (["steps", "empty.pb"], "empty.pb: there are no trace entries; turn tracing on"),
         (["steps", "config.pb"], "this is no trace"),
-        (["steps", MLP, "--by", "device"], "op, node or scope"),
+        (["steps", MLP, "--by", "device"], "op, node, scope or layer"),
         (["steps", MLP, "--plot", "plot.txt"], ".png"),
         (["trace", "empty.pb", "-o", "trace.json"], "FULL_TRACE"),
         (["trace", MLP, "-o", "config.pb"], "would be lost"),

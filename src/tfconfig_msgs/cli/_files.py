@@ -84,7 +84,8 @@ def read_decoded(path: str, message_type: type[_M], format: str | None) -> Decod
                 raise DecodeError(advice + exact) from None
             raise
         if decoded.has_unknown_fields and (advice := _other_type(io.BytesIO(data), path, [name])):
-            if is_of_another_type(decoded.message):
+            # One field of two bytes fits too many types to be refused for a guess.
+            if is_of_another_type(decoded.message) and len(decoded.source) > 2:
                 raise DecodeError(advice)
             decoded.notes.append(f"perhaps {advice}")
     return decoded
