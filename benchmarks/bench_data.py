@@ -10,8 +10,9 @@ from statistics import median
 import numpy as np
 
 from harness import MEGABYTES, Result, cpu_seconds, fastest, in_fresh_python
-from tfconfig_msgs import features, records, tensors
+from tfconfig_msgs import dump, features, records, tensors
 from tfconfig_msgs.pb.example_pb2 import Example
+from tfconfig_msgs.pb.graph_pb2 import GraphDef
 
 ROUNDS = 5
 # `tfrecord` clashes with TensorFlow on import, so each side gets a process of its own.
@@ -37,7 +38,6 @@ OURS = {
     "write": "records.write(path, map(features.to_example, rows))",
     "read": "map(features.from_example, records.read(path, Example))",
 }
-BASE = OURS | {"imports": f"import sys; sys.modules['google_crc32c'] = None\n{OURS['imports']}"}
 TFRECORD = {
     "imports": "import tfrecord",
     "prepare": "kinds = {'id': 'int', 'label': 'byte', 'text': 'byte', 'scores': 'float'}\n"
@@ -46,6 +46,13 @@ TFRECORD = {
     "writer.close()",
     "read": "tfrecord.tfrecord_loader(path, None)",
 }
+LOAD = """
+from tfconfig_msgs import load
+from tfconfig_msgs.pb.graph_pb2 import GraphDef
+path = {path!r}
+{call}
+print(megabytes("VmHWM"))
+"""
 READ_ALL = """
 from collections import deque
 from tfconfig_msgs import records, pb
@@ -59,13 +66,12 @@ def medians(*works: object) -> list[float]:
 
 
 def from_and_to_dicts(path: Path) -> Iterator[Result]:
-    sources = [TIMED.format(path=str(path), **side) for side in (BASE, TFRECORD, OURS)]
+    sources = [TIMED.format(path=str(path), **side) for side in (TFRECORD, OURS)]
     runs = [[in_fresh_python(source).split() for source in sources] for _ in range(ROUNDS)]
-    base, peer, ours = np.median(np.array(runs, float), axis=0)
+    peer, ours = np.median(np.array(runs, float), axis=0)
     for index, work in enumerate(["from dicts to a file", "back to dicts"]):
         work = f"100,000 small Examples, {work}; peer: `tfrecord`"
         yield Result(work, "s", ours[index], peer[index], times_as_fast=1.5)
-        yield Result("The same with the base install", "s", base[index], peer[index])
 
 
 def as_messages(path: Path, what: str) -> Result:
@@ -101,6 +107,20 @@ def arrays() -> Iterator[Result]:
     )
     work = "`from_numpy` of them; peer: `make_tensor_proto`"
     yield Result(work, "ms", *(100 * cost for cost in costs), at_most=1.5)
+
+
+def peak_of_load(path: Path) -> Result:
+    graph = GraphDef()
+    for number in range(300):
+        node = graph.node.add(name=f"weights{number}", op="Const")
+        node.attr["value"].tensor.tensor_content = bytes(1_000_000)
+    dump(graph, path, "binary")
+    peaks = [
+        float(in_fresh_python(MEGABYTES + LOAD.format(call=call, path=str(path))))
+        for call in ("load(path, GraphDef)", "GraphDef.FromString(open(path, 'rb').read())")
+    ]
+    work = "Peak memory of `load`, a graph of 300 MB; peer: `FromString`"
+    return Result(work, "MB", *peaks, at_most=1.25)
 
 
 def scalars(folder: Path) -> Result:
@@ -146,6 +166,7 @@ def results() -> Iterator[Result]:
         records.write(path, [large] * 2000)
         yield as_messages(path, "2,000 of 100 kB")
         yield from arrays()
+        yield peak_of_load(path)
         yield scalars(Path(folder, "logs"))
         records.write(path, [large] * 20_000)
         peak = float(in_fresh_python(MEGABYTES + READ_ALL.format(path=str(path))))

@@ -33,7 +33,7 @@ def to_example(mapping: Mapping[str, object]) -> Example:
     """An Example of scalars, flat lists and arrays. Arrays are flattened, and `str` is UTF-8.
 
     A list with any float is of floats, which are rounded to float32. None and `[]` give a feature
-    with no kind, which TensorFlow's parsers take as missing. An empty array keeps its kind.
+    with no kind, which `parse_example` takes as missing. An empty array keeps its kind.
     """
     example = Example()
     _fill_features(example.features, mapping)

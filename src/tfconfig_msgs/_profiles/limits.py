@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError as ProtobufError
 from tfconfig_msgs._runtime import wire
 from tfconfig_msgs.codec import DecodeError
 
-MAX_EVENTS = 20_000_000  # No real profile of 512 MiB has so many.
+MAX_EVENTS = 20_000_000
 _RUN = 500  # Short events that one match passes over.
 
 

@@ -24,7 +24,7 @@ __all__ = [
 
 
 def read(path: Source) -> Iterator[Record]:
-    """Streams the records of a log: a path or an open file, gzipped or not.
+    """Streams the records of a log: a path or an open file, compressed or not.
 
     Each of the first 20 cut or damaged records gives a `FormatWarning` with its line, and a last
     warning counts the rest.
@@ -47,7 +47,7 @@ def read(path: Source) -> Iterator[Record]:
 def profile(path: Source) -> Profile:
     """Each allocator's peak, buffers and growth, from a profile, its log folder, or a memory log.
 
-    A file is a path or open, and gzipped or not. Raises ValueError if it shows no allocation.
+    A file is a path or open, and compressed or not. Raises ValueError if it shows no allocation.
     """
     with analyzed(path) as analysis:
         if analysis.emptiness:
