@@ -1,21 +1,28 @@
 """The checksum of records and checkpoints: CRC-32C, rotated and offset as TensorFlow stores it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 _OFFSET = 0xA282EAD8
 
 
-def masked_crc(data: Any) -> int:
-    """`data` is bytes, or a contiguous array of them."""
-    crc = _crc()(data)
-    return ((crc >> 15 | crc << 17) + _OFFSET) & 0xFFFFFFFF
+def masked_crc(data: bytes) -> int:
+    return _masked(_library().value(data))
 
 
 def masked_crcs(payloads: Iterable[bytes]) -> list[int]:
     """`masked_crc` of each, without the cost of its calls."""
-    return [((crc >> 15 | crc << 17) + _OFFSET) & 0xFFFFFFFF for crc in map(_crc(), payloads)]
+    crcs = map(_library().value, payloads)
+    return [((crc >> 15 | crc << 17) + _OFFSET) & 0xFFFFFFFF for crc in crcs]
+
+
+def masked_crc_of_parts(parts: Iterable[Any]) -> int:
+    """Each part is bytes, or a flat array of them."""
+    crc, extend = 0, _library().extend
+    for part in parts:
+        crc = extend(crc, part)
+    return _masked(crc)
 
 
 def starts_as_records(head: bytes) -> bool:
@@ -25,9 +32,12 @@ def starts_as_records(head: bytes) -> bool:
     return is_possible and masked_crc(head[:8]) == int.from_bytes(head[8:12], "little")
 
 
+def _masked(crc: int) -> int:
+    return ((crc >> 15 | crc << 17) + _OFFSET) & 0xFFFFFFFF
+
+
 @cache
-def _crc() -> Callable[[bytes], int]:
+def _library() -> Any:
     import google_crc32c  # Late: where it has no wheel, importing it gives a warning.
 
-    value: Callable[[bytes], int] = google_crc32c.value
-    return value
+    return google_crc32c

@@ -143,10 +143,15 @@ def opened(file: File | IO[str], *, of_records: bool = False) -> Iterator[Conten
 
 def refuse_stand_ins(head: bytes) -> None:
     """Names the two kinds of text that are often found in the place of a file's contents."""
-    if head.startswith(_LFS_POINTER):
-        raise DecodeError("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    refuse_lfs_pointer(head)
     if head.startswith(_UTF_16):  # No message starts so.
         raise DecodeError("this is UTF-16, not UTF-8 text; save it as UTF-8")
+
+
+def refuse_lfs_pointer(head: bytes) -> None:
+    if head.startswith(_LFS_POINTER):
+        problem = "this is a Git LFS pointer, not the file itself; run `git lfs pull`"
+        raise DecodeError(problem) from None
 
 
 def refuse_records(head: bytes) -> None:

@@ -54,7 +54,7 @@ def to_numpy(tensor: AnyTensorProto, *, max_bytes: int = 2**31) -> NDArray[Any]:
     if content:
         flat = _from_content(content, element, count)
     else:
-        flat = _filled(_from_typed_field(message, element), count, shape)
+        flat = _filled(typed_values(message, element), count, shape)
     try:
         return flat.reshape(shape)
     except ValueError as error:
@@ -111,11 +111,16 @@ def _from_content(content: bytes, element: Element, count: int) -> NDArray[Any]:
             f"tensor_content has {len(content):,} bytes, but {count:,} of {element.name} take "
             f"{count * dtype.itemsize:,}"
         )
+    return viewed_as(np.frombuffer(content, np.uint8).copy(), element)
+
+
+def viewed_as(data: NDArray[np.uint8], element: Element) -> NDArray[Any]:
+    """The numbers that a flat array of bytes holds, in that array's own memory."""
     if element.bits < 8:  # The unused bits vary.
-        return _from_bits(np.frombuffer(content, np.uint8) & 2**element.bits - 1, element)
-    if element.field == "bool_val" and np.frombuffer(content, np.uint8).max() > 1:
-        raise DecodeError("tensor_content has a bool that is neither 0 nor 1")
-    return np.frombuffer(content, dtype).copy()
+        data &= 2**element.bits - 1
+    elif element.field == "bool_val" and data.max(initial=0) > 1:
+        raise DecodeError("the tensor has a bool that is neither 0 nor 1")
+    return data.view(element.dtype)
 
 
 def _strings_in(content: bytes, count: int) -> list[bytes]:
@@ -132,7 +137,7 @@ def _strings_in(content: bytes, count: int) -> list[bytes]:
     return [content[start:end] for start, end in pairwise(accumulate(sizes, initial=position))]
 
 
-def _from_typed_field(message: Any, element: Element) -> NDArray[Any]:
+def typed_values(message: Any, element: Element) -> NDArray[Any]:
     for field, _ in message.ListFields():
         if field.name != element.field and field.name.endswith("_val"):
             raise DecodeError(
