@@ -6,6 +6,7 @@ __version__ = "0.3.0"
 
 # A `__getattr__` that type checkers could see would make them accept any misspelt import.
 if TYPE_CHECKING:
+    from tfconfig_msgs import checkpoints as checkpoints
     from tfconfig_msgs import features as features
     from tfconfig_msgs import fields as fields
     from tfconfig_msgs import memory as memory
@@ -61,5 +62,16 @@ else:
     __getattr__, __dir__ = _lazy_names(
         __name__,
         _MODULE_BY_NAME,
-        ["features", "fields", "memory", "pb", "records", "steps", "tensors", "tpu", "xla"],
+        [
+            "checkpoints",
+            "features",
+            "fields",
+            "memory",
+            "pb",
+            "records",
+            "steps",
+            "tensors",
+            "tpu",
+            "xla",
+        ],
     )

@@ -28,6 +28,7 @@ PARTS = [
     "features",
     "records",
     "tensors",
+    "checkpoints",
     "steps",
     "memory",
     "tpu",
