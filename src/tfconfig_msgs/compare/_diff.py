@@ -1,86 +1,30 @@
-"""Order, one-line text and differences of messages of any type."""
+"""The differences between two messages."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
 from tfconfig_msgs._runtime import paths
 from tfconfig_msgs._runtime.foreign import adopted, is_ours, type_name
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._runtime.reflect import (
     Field,
-    MessageType,
     element_field,
     has_presence,
     is_map,
-    is_optional,
     is_repeated,
 )
-from tfconfig_msgs._runtime.show import plain_value, show
+from tfconfig_msgs._runtime.show import plain_value
 from tfconfig_msgs._runtime.unknown import unknown_fields
 from tfconfig_msgs._runtime.versions import serialized
-
-__all__ = ["Change", "diff", "show", "sort_key"]
+from tfconfig_msgs.compare._order import value_key
 
 _M = TypeVar("_M", bound=Message)
-_Key = tuple[object, ...]
 
 
-def sort_key(message: Message) -> tuple[object, ...]:
-    """A hashable key that orders messages of one type as Haskell's `Ord` does.
-
-    Fields count in the order of their declaration, then oneofs, then unknown fields. NaN, which
-    Haskell leaves unordered, comes after every number and equals itself.
-    """
-    fields, oneofs = _ordered_members(message.DESCRIPTOR)
-    return (
-        type_name(message),
-        *(_field_key(message, field) for field in fields),
-        *(_oneof_key(message, oneof) for oneof in oneofs),
-        tuple(unknown_fields(message)),
-    )
-
-
-@cache
-def _ordered_members(message: MessageType) -> tuple[list[Field], list[Any]]:
-    # protoc wraps each proto3 `optional` field in a oneof named after it.
-    oneofs = [o for o in message.oneofs if [f"_{f.name}" for f in o.fields] != [o.name]]
-    cases = {field.name for oneof in oneofs for field in oneof.fields}
-    return [field for field in message.fields if field.name not in cases], oneofs
-
-
-def _field_key(message: Message, field: Field) -> object:
-    value = getattr(message, field.name)
-    if is_map(field):
-        return tuple((key, _value_key(element_field(field), value[key])) for key in sorted(value))
-    if is_repeated(field):
-        return tuple(_value_key(field, element) for element in value)
-    if is_optional(field):
-        return (_value_key(field, value),) if message.HasField(field.name) else ()
-    return _value_key(field, value)
-
-
-def _oneof_key(message: Message, oneof: Any) -> _Key:
-    for position, field in enumerate(oneof.fields):
-        if message.HasField(field.name):
-            return position, _value_key(field, getattr(message, field.name))
-    return ()
-
-
-def _value_key(field: Field, value: Any) -> object:
-    if field.message_type:
-        return sort_key(value)
-    if field.enum_type:
-        is_unnamed = value not in field.enum_type.values_by_number
-        return is_unnamed, value
-    if isinstance(value, float):
-        return (True, 0.0) if math.isnan(value) else (False, value)
-    return value
-
-
+@public("tfconfig_msgs.compare")
 @dataclass(frozen=True)
 class Change:
     """One difference. `old` or `new` is None where the field is absent.
@@ -94,6 +38,7 @@ class Change:
     new: object
 
 
+@public("tfconfig_msgs.compare")
 def diff(old: _M, new: _M) -> list[Change]:
     """The fields in which two messages of one type differ, in the order of their declaration."""
     are_messages = isinstance(old, Message) and isinstance(new, Message)
@@ -153,7 +98,7 @@ def _value_changes(path: str, field: Field, old: Any, new: Any) -> Iterator[Chan
     if field.message_type:
         if not both or _bytes(old) != _bytes(new):
             yield from _message_changes(path, old, new)
-    elif not both or _value_key(field, old) != _value_key(field, new):
+    elif not both or value_key(field, old) != value_key(field, new):
         yield Change(path, _plain_or_none(field, old), _plain_or_none(field, new))
 
 
