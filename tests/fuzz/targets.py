@@ -35,7 +35,6 @@ from tfconfig_msgs import (
     xla,
 )
 from tfconfig_msgs._inspection import (
-    OneMessage,
     contents_of,
     lines_of,
     select,
@@ -46,7 +45,7 @@ from tfconfig_msgs._io import masked_crc, opened
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec._formats import FORMATS
-from tfconfig_msgs.codec._internal import unknown_fields_note
+from tfconfig_msgs.codec._internal import OneMessage, unknown_fields_note
 from tfconfig_msgs.memory._analysis import analyzed
 from tfconfig_msgs.pb.event_pb2 import Event
 from tfconfig_msgs.pb.example_pb2 import Example

@@ -10,8 +10,9 @@ from support import DATA
 from support.messages import MESSAGES, TRUTH
 from support.profiles import framed
 from tfconfig_msgs import ConfigProto, DecodeError, FormatWarning, RunOptions, dumps, load
-from tfconfig_msgs._inspection import OneMessage, contents_of
+from tfconfig_msgs._inspection import contents_of
 from tfconfig_msgs._io import opened
+from tfconfig_msgs.codec._internal import OneMessage
 
 FAULTS = DATA / "faults"
 NEEDS_ITS_NAME = {"model/fingerprint.pb"}

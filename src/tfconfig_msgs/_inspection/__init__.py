@@ -1,10 +1,8 @@
 """Opens a file of whatever type, and shows it briefly. `tfmsgs inspect` prints the result."""
 
 from tfconfig_msgs._inspection.contents import (
-    OneMessage,
     RecordFile,
     contents_of,
-    file_in,
     what_it_is,
 )
 from tfconfig_msgs._inspection.selection import Part, raw, select
@@ -12,11 +10,9 @@ from tfconfig_msgs._inspection.signatures import signature_lines
 from tfconfig_msgs._inspection.view import lines_of
 
 __all__ = [
-    "OneMessage",
     "Part",
     "RecordFile",
     "contents_of",
-    "file_in",
     "lines_of",
     "raw",
     "select",

@@ -11,11 +11,9 @@ from typing import Annotated, Any, cast
 import typer
 
 from tfconfig_msgs._inspection import (
-    OneMessage,
     Part,
     RecordFile,
     contents_of,
-    file_in,
     lines_of,
     raw,
     select,
@@ -23,10 +21,11 @@ from tfconfig_msgs._inspection import (
 )
 from tfconfig_msgs._io import is_folder, label, naming, one_file, opened
 from tfconfig_msgs._support.wording import counted, printable
+from tfconfig_msgs.checkpoints._internal import file_in
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat
 from tfconfig_msgs.cli._output import print_json, terminal_width, warn
 from tfconfig_msgs.codec import FormatWarning
-from tfconfig_msgs.codec._internal import Format, message_class
+from tfconfig_msgs.codec._internal import Format, OneMessage, message_class
 from tfconfig_msgs.records._internal import Batch, RecordError, messages
 
 HELP = """Show a model, a graph, a record file or any other message.
@@ -67,7 +66,9 @@ def inspect(
     message_type = message_class(type_name) if type_name else None
     file = one_file(file)
     if is_folder(file):
-        file = str(file_in(Path(file)))
+        notes: list[str] = []
+        file = str(file_in(Path(file), notes))
+        warn(notes)
     if limit is None and not show_all:
         limit = _FIRST_RECORDS
     with naming(label(file)), opened(file) as contents, warnings.catch_warnings():

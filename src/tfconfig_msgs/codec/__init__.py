@@ -22,8 +22,8 @@ from tfconfig_msgs._io import (
 from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.reflect import copy_of
 from tfconfig_msgs.codec._binary import M
-from tfconfig_msgs.codec._candidates import fits
 from tfconfig_msgs.codec._formats import Format, TextFormat, format_of
+from tfconfig_msgs.codec._guessing.candidates import fits
 from tfconfig_msgs.codec._json.dicts import as_dict, lay_dict
 from tfconfig_msgs.codec._layers.editing import apply_edits
 from tfconfig_msgs.codec._reading import (

@@ -2,12 +2,13 @@
 
 from tfconfig_msgs.codec._any import unpacked
 from tfconfig_msgs.codec._binary import MALFORMED, parse_binary
-from tfconfig_msgs.codec._candidates import fits, is_of_another_type, named_by_text
 from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
+from tfconfig_msgs.codec._guessing.candidates import is_of_another_type
+from tfconfig_msgs.codec._guessing.choice import OneMessage, read_as, type_by_name
+from tfconfig_msgs.codec._guessing.plausible import makes_sense
 from tfconfig_msgs.codec._layers.editing import segments_of
 from tfconfig_msgs.codec._layers.named_defaults import named_defaults
-from tfconfig_msgs.codec._message_types import holds_message, message_class, types_of_text
-from tfconfig_msgs.codec._plausible import makes_sense
+from tfconfig_msgs.codec._message_types import holds_message, message_class
 from tfconfig_msgs.codec._reading import Decoded, decode, unknown_fields_note
 from tfconfig_msgs.codec._replacing import is_serving_file, output_to
 from tfconfig_msgs.codec._writing import message_bytes
@@ -17,8 +18,8 @@ __all__ = [
     "MALFORMED",
     "Decoded",
     "Format",
+    "OneMessage",
     "decode",
-    "fits",
     "format_of",
     "holds_message",
     "is_of_another_type",
@@ -26,12 +27,12 @@ __all__ = [
     "makes_sense",
     "message_bytes",
     "message_class",
-    "named_by_text",
     "named_defaults",
     "output_to",
     "parse_binary",
+    "read_as",
     "segments_of",
-    "types_of_text",
+    "type_by_name",
     "unknown_fields_note",
     "unpacked",
 ]

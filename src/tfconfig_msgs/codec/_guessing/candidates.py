@@ -1,4 +1,4 @@
-"""Which type a message is of, where nobody says. The first that it fits with nothing unknown."""
+"""The usual types, and which of them a message fits with nothing unknown."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,7 +13,7 @@ from tfconfig_msgs.codec._binary import CONTROL_BYTE
 from tfconfig_msgs.codec._detect import starts_as
 from tfconfig_msgs.codec._errors import DecodeError
 from tfconfig_msgs.codec._formats import Format
-from tfconfig_msgs.codec._plausible import makes_sense
+from tfconfig_msgs.codec._guessing.plausible import makes_sense
 from tfconfig_msgs.codec._reading import Decoded, as_text, decode
 
 # In the order in which they are tried, each with its module.

@@ -1,0 +1,1 @@
+"""Which type a message is of, where nobody says."""
