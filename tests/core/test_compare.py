@@ -17,7 +17,9 @@ from tfconfig_msgs import (
     sort_key,
 )
 from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
+from tfconfig_msgs.pb.graph_pb2 import GraphDef
 from tfconfig_msgs.pb.node_def_pb2 import NodeDef
+from tfconfig_msgs.pb.tensor_pb2 import TensorProto
 
 ASCENDING = {
     "declaration order, not number order": [
@@ -128,3 +130,37 @@ def test_diff_of_oneofs_and_nan():
 def test_diff_needs_one_type():
     with pytest.raises(TypeError, match="RunOptions"):
         diff(ConfigProto(), RunOptions())
+
+
+def graph(*names):
+    return GraphDef(node=[{"name": name, "op": "A"} for name in names])
+
+
+def test_nodes_are_matched_by_name():
+    old, new = graph("a", "b", "c"), graph("new", "a", "c")
+    new.node[2].op = "B"
+    assert diff(old, new) == [
+        Change("node[1]", old.node[1], None),
+        Change("node[0]", None, new.node[0]),
+        Change("node[2].op", "A", "B"),
+    ]
+    functions = [{"function": [{"node_def": one.node}]} for one in (old, graph("x", "a", "b", "c"))]
+    (change,) = diff(*(GraphDef(library=one) for one in functions))
+    assert (change.path, change.new.name) == ("library.function[0].node_def[0]", "x")
+
+
+def test_a_new_order_of_nodes_is_one_change():
+    assert diff(graph(*"abc"), graph(*"cab")) == [Change("node", tuple("abc"), tuple("cab"))]
+
+
+def test_nodes_with_one_name_are_matched_by_index():
+    assert diff(graph(*"aa"), graph(*"ba")) == [Change("node[0].name", "a", "b")]
+    assert diff(graph(*"ba"), graph(*"aa")) == [Change("node[0].name", "b", "a")]
+
+
+def test_a_list_of_scalars():
+    nan = float("nan")
+    old, new = TensorProto(float_val=[nan, 0.1, nan, 1]), TensorProto(float_val=[nan, 0.2, 0])
+    paths = [f"float_val[{n}]" for n in (1, 2, 3)]
+    assert [change.path for change in diff(old, new)] == paths
+    assert diff(old, new)[::2] == [Change(paths[0], 0.1, 0.2), Change(paths[2], 1, None)]
