@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tfconfig_msgs import features as features
     from tfconfig_msgs import fields as fields
     from tfconfig_msgs import memory as memory
+    from tfconfig_msgs import models as models
     from tfconfig_msgs import pb as pb
     from tfconfig_msgs import records as records
     from tfconfig_msgs import steps as steps
@@ -67,6 +68,7 @@ else:
             "features",
             "fields",
             "memory",
+            "models",
             "pb",
             "records",
             "steps",

@@ -29,6 +29,7 @@ PARTS = [
     "records",
     "tensors",
     "checkpoints",
+    "models",
     "steps",
     "memory",
     "tpu",

@@ -33,3 +33,17 @@ class AnyExample(Protocol):
 class AnySequenceExample(Protocol):
     @property
     def feature_lists(self) -> object: ...
+
+
+class AnySavedModel(Protocol):
+    saved_model_schema_version: int
+
+
+class AnyMetaGraphDef(Protocol):
+    @property
+    def meta_info_def(self) -> object: ...
+
+
+class AnyGraphDef(Protocol):
+    @property
+    def library(self) -> object: ...
