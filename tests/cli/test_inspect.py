@@ -29,7 +29,7 @@ def test_a_models_first_view_has_its_signatures():
         "",
     ]
     assert (len(lines) <= 64, max(map(len, lines)) <= 80) == (True, True)
-    assert "holds no saved_model.pb" in tfmsgs("inspect", "served/10/variables").err
+    assert "holds no saved_model.pb" in tfmsgs("inspect", "served/10/assets.extra").err
 
 
 def test_json_is_the_whole_message():

@@ -78,6 +78,7 @@ def test_many_signatures_start_with_the_default():
         "Signature serving_default (tags: none)",
         "  input  x00: DT_INVALID of unknown rank (sparse)",
     ]
-    assert (lines[13], lines[-1]) == ("  ... 100 inputs in all", "... 94 more signatures")
+    assert (lines[10], lines[-1]) == ("  ... 100 inputs in all", "... 92 more signatures")
+    assert len(lines) == 20
     assert len(signature_lines(model, None)) == 201
     assert signature_lines(SavedModel(), 20) == ["It has no signatures."]

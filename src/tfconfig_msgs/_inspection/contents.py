@@ -13,7 +13,9 @@ from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import (
     Format,
     OneMessage,
+    decode,
     format_of,
+    is_of_another_type,
     makes_sense,
     message_class,
     parse_binary,
@@ -63,6 +65,21 @@ def what_it_is(file: File, name: str, expected: Collection[str]) -> tuple[str, b
         if found.is_clean and not found.also_fits and kind not in expected:
             return kind, False
     return None
+
+
+def type_to_compare(data: bytes, name: str, format: Format | None) -> type[Message] | None:
+    """The type that `inspect` would choose. None for what may be a config, or fits no type."""
+    try:
+        found = read_as(data, name, None, format)
+    except DecodeError:
+        return None
+    if "ConfigProto" in (type(found.message).__name__, *found.also_fits):
+        return None
+    with suppress(DecodeError):
+        config = decode(data, message_class("ConfigProto"), format, format_of(name))
+        if config.has_unknown_fields and not is_of_another_type(config.message):
+            return None  # That of a newer TensorFlow.
+    return type(found.message)
 
 
 def _typed(records: Iterator[Batch]) -> RecordFile:

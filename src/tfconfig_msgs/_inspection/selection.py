@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import warnings
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
@@ -11,7 +12,7 @@ from tfconfig_msgs._runtime import paths
 from tfconfig_msgs._runtime.reflect import Field, element_field, has_presence, is_map, is_repeated
 from tfconfig_msgs._runtime.show import plain_value
 from tfconfig_msgs._support.wording import quoted
-from tfconfig_msgs.codec import DecodeError, dumps
+from tfconfig_msgs.codec import DecodeError, FormatWarning, dumps
 from tfconfig_msgs.codec._internal import segments_of
 from tfconfig_msgs.pb.wrappers_pb2 import BytesValue
 
@@ -66,7 +67,9 @@ def _as_json(field: Field, value: Any) -> object:
     if value is None:
         return None
     if isinstance(value, Message):
-        return json.loads(dumps(value, "json"))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", FormatWarning)  # Reading has warned of unknown fields.
+            return json.loads(dumps(value, "json"))
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if isinstance(value, float) and not math.isfinite(value):

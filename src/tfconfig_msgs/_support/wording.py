@@ -43,6 +43,13 @@ def abridged(text: str, limit: int) -> str:
     return f"{text[:head]}...{text[len(text) - (limit - 3 - head) :]}"
 
 
+def fitted(line: str, width: int) -> str:
+    """Shortens the name in a line such as `name: type`, so that what follows the name stays."""
+    name, colon, rest = line.rpartition(": ")
+    room = width - len(colon + rest)
+    return abridged(name, room) + colon + rest if name and room >= 20 else abridged(line, width)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -72,9 +72,16 @@ def read_message(
 
 
 def read_decoded(path: str, message_type: type[_M], format: str | None) -> Decoded[_M]:
+    return decoded_as(read_bytes(path), path, message_type, format)
+
+
+def read_bytes(path: str) -> bytes:
+    with naming_other_types([path]), naming(label(path)), opened(path) as contents:
+        return contents.message_bytes()
+
+
+def decoded_as(data: bytes, path: str, message_type: type[_M], format: str | None) -> Decoded[_M]:
     name = message_type.__name__
-    with naming_other_types([path], name), naming(label(path)), opened(path) as contents:
-        data = contents.message_bytes()
     with naming(label(path)):
         try:
             decoded = decode(data, message_type, cast(Format, format), format_of(path))

@@ -2,33 +2,38 @@
 
 import json
 import textwrap
-import warnings
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, cast
 
 import typer
+from google.protobuf.message import Message
 
 from tfconfig_msgs._inspection import (
     Part,
     RecordFile,
     contents_of,
     lines_of,
+    model_lines,
+    overview,
     raw,
     select,
-    signature_lines,
+    summary_as_json,
 )
-from tfconfig_msgs._io import is_folder, label, naming, one_file, opened
-from tfconfig_msgs._support.wording import counted, printable
-from tfconfig_msgs.checkpoints._internal import file_in
+from tfconfig_msgs._io import label, naming, one_file, opened
+from tfconfig_msgs._support.wording import counted, fitted, printable
+from tfconfig_msgs.checkpoints._internal import (
+    names_checkpoint,
+)
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat
 from tfconfig_msgs.cli._output import print_json, terminal_width, warn
-from tfconfig_msgs.codec import FormatWarning
-from tfconfig_msgs.codec._internal import Format, OneMessage, message_class
+from tfconfig_msgs.codec._internal import Format, message_class
+from tfconfig_msgs.models._internal import ModelMessage, model_file
+from tfconfig_msgs.pb.checkpoint_state_pb2 import CheckpointState
 from tfconfig_msgs.records._internal import Batch, RecordError, messages
 
-HELP = """Show a model, a graph, a record file or any other message.
+HELP = """Show a model, a checkpoint, a graph, a record file or any other message.
 
 \b
 Examples:
@@ -38,14 +43,15 @@ Examples:
   tfmsgs inspect reply.pb --type PredictResponse --all
 """
 _MOST_LINES = 60
-_MOST_SIGNATURE_LINES = 20  # No further signature is begun after these.
-_FEWEST_LINES = 20  # For each record, and for the message below the signatures.
+_FEWEST_LINES = 20  # For each record.
 _FIRST_RECORDS = 3
 _CUT_NOTE = "`...` marks a cut: give a PATH to see more, or --all."
 
 
 def inspect(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A file, or a model's folder.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A file, a model's folder or a prefix.")
+    ],
     path: Annotated[
         str | None, typer.Argument(metavar="[PATH]", help="Only this field, spelt as for --set.")
     ] = None,
@@ -64,42 +70,66 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     message_type = message_class(type_name) if type_name else None
-    file = one_file(file)
-    if is_folder(file):
-        notes: list[str] = []
-        file = str(file_in(Path(file), notes))
-        warn(notes)
+    notes: list[str] = []
+    file = model_file(one_file(file), notes)
+    warn(notes)
+    if not message_type and names_checkpoint(file):
+        if path:
+            raise ValueError(f"{file} is a checkpoint, which has no fields; leave out the PATH")
+        _print_model(file, None, show_all, as_json)
+        return
     if limit is None and not show_all:
         limit = _FIRST_RECORDS
-    with naming(label(file)), opened(file) as contents, warnings.catch_warnings():
-        warnings.simplefilter("ignore", FormatWarning)  # Reading has warned of unknown fields.
+    with naming(label(file)), opened(file) as contents:
         found = contents_of(contents, Path(file).name, message_type, cast(Format, input_format))
-        if isinstance(found, OneMessage):
-            _print_message(file, found, path, show_all, as_json)
-        elif as_json:
-            _print_records_as_json(file, _Records(file, found, path, limit))
-        else:
-            _print_records(file, _Records(file, found, path, limit), show_all)
-
-
-def _print_message(
-    file: str, found: OneMessage, path: str | None, show_all: bool, as_json: bool
-) -> None:
-    part, kind = select(found.message, path), found.message.DESCRIPTOR.full_name
+        if isinstance(found, RecordFile):
+            records = _Records(file, found, path, limit)
+            if as_json:
+                _print_records_as_json(file, records)
+            else:
+                _print_records(file, records, show_all)
+            return
     warn(f"{label(file)}: {note}" for note in found.notes)
     if found.also_fits:
         warn([f"{label(file)} also fits {' and '.join(found.also_fits)}; --type chooses"])
+    if not path and isinstance(found.message, ModelMessage | CheckpointState):
+        _print_model(file, found.message, show_all, as_json)
+    else:
+        _print_message(file, found.message, path, show_all, as_json)
+
+
+def _print_message(
+    file: str, message: Message, path: str | None, show_all: bool, as_json: bool
+) -> None:
+    part, kind = select(message, path), message.DESCRIPTOR.full_name
     if as_json:
         print_json({"file": file, "type": kind, "path": part.path, "message": part.as_json()})
         return
     print(printable(f"{label(file)}: {kind}"))
-    above = (
-        [] if path else signature_lines(found.message, None if show_all else _MOST_SIGNATURE_LINES)
-    )
-    print("".join(f"{line}\n" for line in above), end="\n" if above else "")
-    room = max(_MOST_LINES - len(above), _FEWEST_LINES)
-    if _print_part(part, None if show_all else room, ""):
+    if _print_part(part, None if show_all else _MOST_LINES, ""):
         print(_CUT_NOTE)
+
+
+def _print_model(
+    file: str, message: ModelMessage | CheckpointState | None, show_all: bool, as_json: bool
+) -> None:
+    found = overview(file, message)
+    warn(found.notes)
+    kind = message.DESCRIPTOR.full_name if message else "checkpoint"
+    if message and found.summary is None:
+        _print_message(file, message, None, show_all, as_json)
+    elif found.summary and as_json:
+        whole = message and select(message, None).as_json()
+        summary = summary_as_json(found.summary)
+        print_json({"file": file, "type": kind, "path": "", "message": whole, "summary": summary})
+    elif found.summary:
+        graph, width = None if isinstance(message, CheckpointState) else message, terminal_width()
+        lines = model_lines(found.summary, graph, width, None if show_all else _MOST_LINES - 3)
+        print(fitted(printable(f"{label(file)}: {kind}"), width), *lines, sep="\n")
+        if not show_all and any("..." in line for line in lines):
+            print("`...` marks a cut: --all lists everything.")
+    if found.error:
+        raise found.error
 
 
 class _Records:
