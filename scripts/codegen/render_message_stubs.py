@@ -55,7 +55,9 @@ def render_message_stubs(package: Package) -> Files:
         files[path] = python_file(imports, and_imports, body.splitlines())
         if module.services:
             path = path.replace("_pb2.pyi", "_pb2_grpc.pyi")
-            files[path] = python_file([_GRPC_VERSIONS.sub(_METHOD_NAMES, bodies[path]).rstrip()])
+            # render_services.py defines the asynchronous stub too, so a program can name it.
+            body = bodies[path].replace("@_typing.type_check_only\n", "")
+            files[path] = python_file([_GRPC_VERSIONS.sub(_METHOD_NAMES, body).rstrip()])
     return files
 
 

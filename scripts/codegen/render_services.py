@@ -59,7 +59,11 @@ class {name}Stub:
         for name, (request, response) in {table}.items():
             path = f"/{service.full_name}/{{name}}"
             call = channel.unary_unary(path, request.SerializeToString, _partial(_parsed, response))
-            setattr(self, name, call)'''
+            setattr(self, name, call)
+
+
+class {name}AsyncStub({name}Stub):
+    """Calls {service.full_name} through a `grpc.aio` channel."""'''
     register = f'''
 def add_{name}Servicer_to_server(servicer, server):
     """Makes a `grpc` or `grpc.aio` server answer {service.full_name} with `servicer`."""

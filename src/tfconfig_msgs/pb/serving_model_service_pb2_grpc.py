@@ -33,6 +33,10 @@ class ModelServiceStub:
             setattr(self, name, call)
 
 
+class ModelServiceAsyncStub(ModelServiceStub):
+    """Calls tensorflow.serving.ModelService through a `grpc.aio` channel."""
+
+
 class ModelServiceServicer:
     """The base of a server. Each method that is not overridden answers UNIMPLEMENTED."""
 

@@ -35,7 +35,6 @@ class ModelServiceStub:
     HandleReloadConfigRequest: _grpc.UnaryUnaryMultiCallable[_serving_model_management_pb2.ReloadConfigRequest, _serving_model_management_pb2.ReloadConfigResponse]
     """Replaces the server's config. Models that the new one lacks are unloaded."""
 
-@_typing.type_check_only
 class ModelServiceAsyncStub(ModelServiceStub):
     """Inspects and changes what a model server has loaded."""
 

@@ -42,6 +42,10 @@ class PredictionServiceStub:
             setattr(self, name, call)
 
 
+class PredictionServiceAsyncStub(PredictionServiceStub):
+    """Calls tensorflow.serving.PredictionService through a `grpc.aio` channel."""
+
+
 class PredictionServiceServicer:
     """The base of a server. Each method that is not overridden answers UNIMPLEMENTED."""
 

@@ -44,7 +44,6 @@ class PredictionServiceStub:
     GetModelMetadata: _grpc.UnaryUnaryMultiCallable[_serving_get_model_metadata_pb2.GetModelMetadataRequest, _serving_get_model_metadata_pb2.GetModelMetadataResponse]
     """Gives a model's signatures."""
 
-@_typing.type_check_only
 class PredictionServiceAsyncStub(PredictionServiceStub):
     """Runs the models of a model server."""
 

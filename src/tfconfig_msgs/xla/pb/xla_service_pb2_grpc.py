@@ -64,6 +64,10 @@ class XlaServiceStub:
             setattr(self, name, call)
 
 
+class XlaServiceAsyncStub(XlaServiceStub):
+    """Calls xla.XlaService through a `grpc.aio` channel."""
+
+
 class XlaServiceServicer:
     """The base of a server. Each method that is not overridden answers UNIMPLEMENTED."""
 

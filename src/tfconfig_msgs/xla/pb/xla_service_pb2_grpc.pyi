@@ -66,7 +66,6 @@ class XlaServiceStub:
     WaitForExecution: _grpc.UnaryUnaryMultiCallable[_xla_pb2.WaitForExecutionRequest, _xla_pb2.WaitForExecutionResponse]
     """Waits for a run that was started asynchronously."""
 
-@_typing.type_check_only
 class XlaServiceAsyncStub(XlaServiceStub):
     """Compiles and runs XLA computations, on data that it keeps behind handles."""
 
