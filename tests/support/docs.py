@@ -28,6 +28,7 @@ def run_examples(examples):
     shutil.copy(DATA / "runs/planted-path.pb", "run.pb")
     shutil.copytree(DATA / "runs/before", "old")
     shutil.copytree(DATA / "runs/after", "new")
+    shutil.copytree(DATA / "checkpoints/scorer", "scorer")
     shutil.copytree(DATA / "messages", ".", dirs_exist_ok=True)
     namespace = {}
     for language, source in examples:
