@@ -1,8 +1,12 @@
 """Development tasks, each in an environment of its own. `python scripts/dev.py` lists them."""
 
+import json
 from pathlib import Path
 
 import nox
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 nox.options.default_venv_backend = "uv"
 nox.options.reuse_venv = "yes"
@@ -87,8 +91,8 @@ def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
     """Run the library's tests on other Pythons, protobufs and backends."""
     session.install("--upgrade", "-e", ".[plot,serving,xla]", protobuf, *groups("test"))
     left_out = ["tooling", "typing"]
-    # The command's tests start hundreds of processes, and pastes need no protobuf: the oldest and
-    # the newest runtime get them.
+    # The command only calls the library, and pastes need no protobuf: the oldest and the newest
+    # runtime get their tests.
     if backend == "python" or session.python not in ("3.10", "3.14"):
         left_out += "cli", "memory/test_damaged_pastes.py"
     ignored = [f"--ignore=tests/{path}" for path in left_out]
@@ -96,6 +100,64 @@ def runtimes(session: nox.Session, protobuf: str, backend: str) -> None:
     session.run(
         "pytest", "-q", "-n", "auto", "-m", "not slow", *ignored, *session.posargs, env=environment
     )
+
+
+def declared_floors(session: nox.Session) -> dict[str, Version]:
+    """The lowest version of each dependency, those of the extras included."""
+    project = PROJECT["project"]
+    floors: dict[str, Version] = {}
+    for lines in project["dependencies"], *project["optional-dependencies"].values():
+        for requirement in map(Requirement, lines):
+            name = canonicalize_name(requirement.name)
+            if name == project["name"]:
+                continue
+            bounds = [Version(s.version) for s in requirement.specifier if s.operator == ">="]
+            if not bounds:
+                session.error(f"{name} has no lowest version in pyproject.toml")
+            if floors.setdefault(name, bounds[0]) != bounds[0]:
+                session.error(f"{name} has two lowest versions in pyproject.toml")
+    return floors
+
+
+def install_floors(session: nox.Session, floors: dict[str, Version], *tools: str) -> None:
+    """What the dependencies need in turn, such as click, is the newest, and so are the tools."""
+    session.install("--resolution=lowest-direct", "-e", ALL_EXTRAS)
+    session.install(*tools)
+    listing = session.run("uv", "pip", "list", "-q", "--format=json", silent=True, external=True)
+    if listing is None:  # With --install-only.
+        return
+    found = {canonicalize_name(p["name"]): Version(p["version"]) for p in json.loads(str(listing))}
+    for name, floor in floors.items():
+        if (version := found.get(canonicalize_name(name))) != floor:
+            session.error(f"the lowest version of {name} is {floor}, but {version} is installed")
+
+
+# Not reused: uv keeps an installed version that a lowered floor still admits.
+@nox.session(reuse_venv=False)
+@nox.parametrize("python", [nox.param("3.10", id="3.10"), nox.param(PEER_PYTHON, id="jax")])
+def floors(session: nox.Session) -> None:
+    """Run the tests with the lowest declared version of every dependency."""
+    lowest = declared_floors(session)
+    if session.python == PEER_PYTHON:  # jax needs Python 3.11, and a newer NumPy than our lowest.
+        of_the_server = {name: lowest[name] for name in ("jax", "grpcio")}
+        install_floors(session, of_the_server, "uv", *groups("test", "checkers"))
+        # The tests of the type checkers install the wheel themselves.
+        pins = Path(session.create_tmp(), "stubs.txt").absolute()
+        stubs = [name for name in lowest if name.startswith("types-")]
+        pins.write_text("".join(f"{name}=={lowest[name]}\n" for name in stubs))
+        tests = "tests/xla", "tests/typing/test_checkers.py", *session.posargs
+        session.run("pytest", "-q", *BY_FILE, *tests, env={"UV_CONSTRAINT": str(pins)})
+        return
+    del lowest["jax"]
+    install_floors(session, lowest, *groups("test"))
+    # These are about protobuf, whose lowest version `runtimes` has too, or about the tools.
+    left_out = "core", "fuzz", "memory", "steps", "tooling", "tpu", "typing"
+    ignored = [f"--ignore=tests/{path}" for path in left_out]
+    # An old ml_dtypes lacks these types: tests/peers/floors has their refusal.
+    chosen = "not (test_tensors and (DT_INT2 or DT_UINT2 or DT_FLOAT4))"
+    options = "-m", "not slow", "-k", chosen, *ignored, *session.posargs
+    session.run("pytest", "-q", "-n", "auto", *options)
+    session.run("pytest", "-q", "tests/peers/floors", "tests/memory/test_svg_plot.py")
 
 
 @nox.session(python=PEER_PYTHON)
