@@ -36,14 +36,6 @@ from tfconfig_msgs.codec._formats import FORMATS
 from tfconfig_msgs.fields import config as C
 
 v1 = tf.compat.v1
-OURS = "import tfconfig_msgs.fields.config, tfconfig_msgs.pb.log_memory_pb2, tfconfig_msgs.xla.pb.xla_pb2"
-THEIRS = "import tensorflow, tensorboard.compat.proto.config_pb2"
-
-
-@pytest.mark.parametrize("imports", [(OURS, THEIRS), (THEIRS, OURS)], ids=["before", "after"])
-def test_either_import_order(imports):
-    use = "print(tfconfig_msgs.to_tensorflow(tfconfig_msgs.GPUOptions(allow_growth=True)).allow_growth)"
-    assert python("\n".join([*imports, use])) == "True\n"
 
 
 def test_only_to_tensorflow_imports_tensorflow():

@@ -7,8 +7,10 @@ from google.protobuf.internal import api_implementation
 
 from support import python
 
-OURS = "from tfconfig_msgs import *; import tfconfig_msgs.fields.config as C"
-THEIRS = "import tensorflow as tf"
+OURS = """
+from tfconfig_msgs import *
+import tfconfig_msgs.fields.config as C, tfconfig_msgs.pb.log_memory_pb2, tfconfig_msgs.xla.pb.xla_pb2"""
+THEIRS = "import tensorflow as tf, tensorboard.compat.proto.config_pb2"
 USE = """
 import pickle
 from tfconfig_msgs import steps
@@ -22,6 +24,7 @@ config = ConfigProto() & C.deviceCount.at("CPU").set(2) & C.gpuOptions.allowGrow
 theirs = to_tensorflow(config)
 assert type(theirs) is v1.ConfigProto and type(theirs.gpu_options) is v1.GPUOptions
 assert from_tensorflow(theirs, ConfigProto) == config
+assert to_tensorflow(GPUOptions(allow_growth=True)).allow_growth is True
 for message in config, theirs, GPUOptions.Experimental.VirtualDevices(priority=[1]):
     copy = pickle.loads(pickle.dumps(message))
     assert type(copy) is type(message) and copy == message
