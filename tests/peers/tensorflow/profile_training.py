@@ -1,5 +1,6 @@
 """Trains under the profiler, and leaves a log directory for each run in the working directory."""
 
+import itertools
 import time
 
 import numpy as np
@@ -22,8 +23,11 @@ def batches():
 
 
 def slow_input(x, y):
+    reads = itertools.count()
+
     def read():
-        time.sleep(INPUT_SECONDS)
+        if next(reads) >= 8:  # From the batch before the first that `fit` profiles.
+            time.sleep(INPUT_SECONDS)
         return 0.0
 
     return x + tf.reshape(tf.py_function(read, [], tf.float32, name="planted_read"), []), y
