@@ -1,8 +1,13 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 # Only rewritten asserts run under `python -OO`.
 pytest.register_assert_rewrite("support")
+
+# Each full collection walks thousands of test items, and all of TensorFlow where that is loaded.
+gc.set_threshold(50_000)
 
 # Seeded, so that a run fails or passes for the code's sake alone.
 settings.register_profile(
