@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 OLDEST_PYTHON = (3, 10)
 TOOLS = ROOT / ".nox/tools"
+NOX = "nox>=2026.12.24"  # .ci/run needs its --parallel.
 
 
 def main() -> int:
@@ -20,7 +21,7 @@ def main() -> int:
     python = programs / "python"
     if not (TOOLS / "ready").exists():
         venv.create(TOOLS, clear=True, with_pip=True)
-        status = subprocess.call([python, "-m", "pip", "install", "--quiet", "nox", "uv"])
+        status = subprocess.call([python, "-m", "pip", "install", "--quiet", NOX, "uv"])
         if status:
             return status
         (TOOLS / "ready").touch()
