@@ -10,6 +10,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow_serving.apis import (
     get_model_metadata_pb2,
     get_model_status_pb2,
+    model_management_pb2,
     model_service_pb2_grpc,
     predict_pb2,
     prediction_service_pb2_grpc,
@@ -41,9 +42,16 @@ class Predictions(prediction_service_pb2_grpc.PredictionServiceServicer):
 
 
 class Models(model_service_pb2_grpc.ModelServiceServicer):
+    names = ("",)
+
     def GetModelStatus(self, request, context):
-        status = {"version": request.model_spec.version.value, "state": "AVAILABLE"}
-        return get_model_status_pb2.GetModelStatusResponse(model_version_status=[status])
+        status = {"version": request.model_spec.version.value or 1, "state": "AVAILABLE"}
+        found = [status] if request.model_spec.name in self.names else []
+        return get_model_status_pb2.GetModelStatusResponse(model_version_status=found)
+
+    def HandleReloadConfigRequest(self, request, context):
+        self.names = ["", *(one.name for one in request.config.model_config_list.config)]
+        return model_management_pb2.ReloadConfigResponse()
 
 
 server = grpc.server(ThreadPoolExecutor(1), options=[("grpc.max_receive_message_length", -1)])

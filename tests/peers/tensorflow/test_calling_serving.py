@@ -1,5 +1,6 @@
 """Our stubs against the servicers of tensorflow-serving-api, which run a real SavedModel."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.skipif(
     tf.__version__ != PINNED_TENSORFLOW, reason="Serving's wheel needs a recent TensorFlow"
 )
 PAGE = (ROOT / "docs/serving.md").read_text()
-(RECIPE,) = (text for kind, text in blocks(PAGE) if kind == "python")
+RECIPE, *LATER_RECIPES = (text for kind, text in blocks(PAGE) if kind == "python")
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,20 @@ def test_the_recipe(address):
     # Ones times [[1, 2], [3, 4], [5, 6]], plus a half.
     assert (names["scores"] == [9.5, 12.5]).all()
     assert set(tensors.to_numpy(names["reply"].outputs["label"])) == {b"yes"}
+
+
+def test_the_later_recipes(address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(MESSAGES / "models.config", ".")
+    Path("model").mkdir()
+    names = {}
+    for recipe in RECIPE, *LATER_RECIPES:
+        exec(recipe.replace("127.0.0.1:8500", address), names)
+    assert len(names["versions"]) == 1
+    theirs = type(to_tensorflow(pb.serving_prediction_log_pb2.PredictionLog()))
+    written = tf.data.TFRecordDataset("model/assets.extra/tf_serving_warmup_requests")
+    requests = [theirs.FromString(one.numpy()).predict_log.request for one in written]
+    assert [tf.make_ndarray(one.inputs["x"]).shape for one in requests] == [(1, 3), (32, 3)]
 
 
 def test_the_recipe_needs_its_option(address):
