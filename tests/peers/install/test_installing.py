@@ -42,6 +42,7 @@ def test_the_first_examples_run_and_have_types(sources, install, source, tmp_pat
     installed = json.loads(run(*UV, "pip", "list", "--python", "venv", "--format", "json"))
     assert {package["name"] for package in installed} == {
         "tfconfig-msgs",
+        "google-crc32c",
         "protobuf",
         "types-protobuf",
     }
