@@ -9,10 +9,8 @@ from typing import Any
 
 from tfconfig_msgs._runtime.foreign import require_type
 from tfconfig_msgs._runtime.protocols import AnyExample, AnySequenceExample
+from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.pb.example_pb2 import Example, SequenceExample
-
-__all__ = ["from_example", "from_sequence_example", "to_example", "to_sequence_example"]
-
 
 _Scalar = int | float | str | bytes | bytearray | memoryview
 # Only the data knows a feature's kind. A union would need a cast at each use, and a dict of several
@@ -24,11 +22,13 @@ _KIND_OF_TYPE = {int: _INTS, float: _FLOATS, bytes: _BYTES}
 _LARGEST_FLOAT32 = 3.4028234e38
 
 
+@public("tfconfig_msgs.features")
 def from_example(example: AnyExample) -> dict[str, _Values]:
     """Each feature as a list, also one of a single value, and None for one with no kind."""
     return _as_dict(require_type(example, Example).features.feature)
 
 
+@public("tfconfig_msgs.features")
 def to_example(mapping: Mapping[str, object]) -> Example:
     """An Example of scalars, flat lists and arrays. Arrays are flattened, and `str` is UTF-8.
 
@@ -40,6 +40,7 @@ def to_example(mapping: Mapping[str, object]) -> Example:
     return example
 
 
+@public("tfconfig_msgs.features")
 def from_sequence_example(
     example: AnySequenceExample,
 ) -> tuple[dict[str, _Values], dict[str, list[_Values]]]:
@@ -50,6 +51,7 @@ def from_sequence_example(
     return _as_dict(message.context.feature), steps
 
 
+@public("tfconfig_msgs.features")
 def to_sequence_example(
     context: Mapping[str, object], feature_lists: Mapping[str, Iterable[object]]
 ) -> SequenceExample:
