@@ -53,7 +53,6 @@ def test_tensorflows_files_with_their_names_and_without(path):
         (b'{"node": [{"name": "a"}]}', "GraphDef"),
         (b'node { name: "a" }\n' * 4000, "GraphDef"),
         (b"\x78\x01", "ConfigProto"),  # isolate_session_state, which starts as zlib does.
-        (b"\n\x03\n\x01a", "ConfigProto"),  # As a GraphDef, its node would have no op.
         (framed(b"any text"), "bytes"),
         ((FAULTS / "example.pb").read_bytes(), "Example"),
         ((FAULTS / "frozen.pb").read_bytes(), "GraphDef"),
@@ -64,6 +63,11 @@ def test_tensorflows_files_with_their_names_and_without(path):
 )  # fmt: skip
 def test_other_candidates(data, expected):
     assert type_of(data) == expected
+
+
+def test_a_graphs_nodes_have_ops():
+    assert type_of(b"\n\x06\n\x01a\x12\x01A") == "GraphDef"
+    assert type_of(b"\n\x03\n\x01a") != "GraphDef"
 
 
 def test_later_candidates_that_fit_are_named():

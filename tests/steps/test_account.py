@@ -6,7 +6,7 @@ import json
 import pickle
 import shutil
 import weakref
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from hypothesis import given
@@ -288,7 +288,10 @@ def test_a_keras_generator_may_be_a_pydataset(loaded, stage, is_advised):
     assert ("PyDataset" in summary.advice[0]) == is_advised
 
 
-def test_a_loop_of_summaries_lets_the_programs_garbage_be_collected():
+def test_a_loop_of_summaries_lets_the_programs_garbage_be_collected(request):
+    request.addfinalizer(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(700)  # Python's own.
+
     class Cycle:
         def __init__(self):
             self.itself = self

@@ -11,6 +11,7 @@ from tfconfig_msgs._io import Contents, File, opened, starts_as_records
 from tfconfig_msgs._runtime.paths import unknown_fields_in
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import (
+    GRAPHS,
     Format,
     OneMessage,
     decode,
@@ -73,6 +74,8 @@ def type_to_compare(data: bytes, name: str, format: Format | None) -> type[Messa
         found = read_as(data, name, None, format)
     except DecodeError:
         return None
+    if type(found.message).__name__ in GRAPHS:
+        return type(found.message)
     if "ConfigProto" in (type(found.message).__name__, *found.also_fits):
         return None
     with suppress(DecodeError):

@@ -9,6 +9,7 @@ from tfconfig_msgs._runtime.reflect import Field, MessageType, copy_of, is_repea
 from tfconfig_msgs._runtime.versions import (
     class_of,
     discard_unknown_fields,
+    parser_of,
     serialized,
     unknown_field_reader,
 )
@@ -52,7 +53,7 @@ def _shrinks(spare: Message) -> bool:
 
 def _parts(message_type: MessageType, data: bytes, position: int, end: int) -> Iterator[Message]:
     """Small messages that have all the unknown fields of a large one between them."""
-    parse, first = class_of(message_type).FromString, position
+    parse, first = parser_of(class_of(message_type)), position
     while position < end:
         before = position
         tag, start, position = read_field(data, position)

@@ -4,7 +4,7 @@ from tfconfig_msgs.codec._any import unpacked
 from tfconfig_msgs.codec._binary import MALFORMED, parse_binary
 from tfconfig_msgs.codec._formats import FORMATS, Format, format_of
 from tfconfig_msgs.codec._guessing.candidates import is_of_another_type
-from tfconfig_msgs.codec._guessing.choice import OneMessage, read_as, type_by_name
+from tfconfig_msgs.codec._guessing.choice import GRAPHS, OneMessage, read_as, type_by_name
 from tfconfig_msgs.codec._guessing.plausible import makes_sense
 from tfconfig_msgs.codec._layers.editing import segments_of
 from tfconfig_msgs.codec._layers.named_defaults import named_defaults
@@ -15,6 +15,7 @@ from tfconfig_msgs.codec._writing import message_bytes
 
 __all__ = [
     "FORMATS",
+    "GRAPHS",
     "MALFORMED",
     "Decoded",
     "Format",

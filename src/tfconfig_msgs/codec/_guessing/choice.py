@@ -26,6 +26,7 @@ _NO_MESSAGE_BY_NAME = {
     r".*\.tflite": "a TensorFlow Lite model",
     r".*\.(keras|h5)": "a Keras model",
 }
+GRAPHS = "GraphDef", "MetaGraphDef", "SavedModel"  # No other type makes sense as one of these.
 _LARGEST_COMPARED = 1 << 20  # A larger message is not tried as the later candidates too.
 
 
@@ -83,7 +84,8 @@ def _as_named(data: bytes, name: str, named: type[Message], format: Format | Non
 def _first_fit(data: bytes, name: str, format: Format | None) -> OneMessage:
     found = fits(data, format_of(name), format)
     if decoded := next(found, None):
-        later = found if len(data) <= _LARGEST_COMPARED else ()
+        is_open = len(data) <= _LARGEST_COMPARED and type(decoded.message).__name__ not in GRAPHS
+        later = found if is_open else ()
         # Every Example is also a SequenceExample without lists.
         others = [
             kind for fit in later if (kind := type(fit.message).__name__) != "SequenceExample"
