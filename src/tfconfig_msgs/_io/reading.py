@@ -69,6 +69,8 @@ class Contents:
     def read(self, size: int) -> bytes:
         """So many bytes, or fewer at the end."""
         data = self.chunk(min(size, _LARGEST_READ)) if size else b""
+        if len(data) == size:
+            return data
         if 0 < len(data) < size:
             gathered = io.BytesIO()
             while data and gathered.write(data) and gathered.tell() < size:
@@ -166,6 +168,8 @@ def _reader_of(file: IO[Any]) -> Callable[[int], bytes]:
     if isinstance(file, io.TextIOWrapper):
         with suppress(io.UnsupportedOperation):  # Raised if reading has already begun.
             file.reconfigure(errors="surrogateescape")
+    if type(file) is io.FileIO:
+        return file.read
     # `read1` gives what a pipe has, without waiting for the whole size.
     read = file.read1 if isinstance(file, io.BufferedReader | gzip.GzipFile) else file.read
 

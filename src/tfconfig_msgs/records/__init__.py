@@ -4,16 +4,29 @@ import io
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._io import File, FormatWarning, PathLike, label, local, naming, opened, shards
+from tfconfig_msgs._io import (
+    STANDARD,
+    DecodeError,
+    File,
+    FormatWarning,
+    PathLike,
+    label,
+    local,
+    naming,
+    opened,
+    shards,
+)
 from tfconfig_msgs.records import _reading
+from tfconfig_msgs.records._indexed import _Indexed as _Indexed  # Pickles name it here.
 from tfconfig_msgs.records._writing import write_records
 
-__all__ = ["read", "write"]
+__all__ = ["indexed", "read", "write"]
 
 _Record = TypeVar("_Record", bound=Message | bytes)
 
@@ -27,12 +40,27 @@ def read(
     `allow_cut`, for a file that is still being written, a cut just ends the file. Records that
     seem to be of another type give a `FormatWarning`.
     """
-    is_message = isinstance(message_type, type) and issubclass(message_type, Message)
-    if not is_message and message_type is not bytes:
-        raise TypeError(f"expected a message class such as Example, or bytes, got {message_type!r}")
+    _require_record_type(message_type)
     if isinstance(path, io.TextIOBase):
         raise TypeError(f'expected a path or a file opened with "rb", got {type(path).__name__}')
     return _records(_batches(_files(path), message_type, allow_cut))
+
+
+def indexed(path: PathLike | Sequence[PathLike], message_type: type[_Record]) -> Sequence[_Record]:
+    """The records of plain files by index, as a PyTorch data set or a Grain source.
+
+    It takes the paths that `read` takes. Opening reads only the headers, and a record is verified
+    when it is read. It pickles, and is safe across threads and forks.
+    """
+    _require_record_type(message_type)
+    if path == STANDARD or hasattr(path, "read"):
+        raise TypeError("expected a path: workers cannot share an open file, which `read` streams")
+    paths = list(map(os.fspath, _files(path)))
+    found: Sequence[_Record] = _Indexed(paths, message_type)
+    if message_type is not bytes:
+        with suppress(DecodeError):  # Only for the warning of another type.
+            next(_records(_batches(paths, message_type, allow_cut=False)), None)
+    return found
 
 
 def write(
@@ -47,6 +75,12 @@ def write(
     stays open. Equal messages give equal files.
     """
     return write_records(path, messages, compression)
+
+
+def _require_record_type(message_type: object) -> None:
+    is_message = isinstance(message_type, type) and issubclass(message_type, Message)
+    if not is_message and message_type is not bytes:
+        raise TypeError(f"expected a message class such as Example, or bytes, got {message_type!r}")
 
 
 def _records(batches: Iterator[list[_Record]]) -> Iterator[_Record]:

@@ -16,9 +16,10 @@ from tfconfig_msgs._io import (
 )
 
 _HEADER, _LENGTH, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<Q"), struct.Struct("<I")
+_BETWEEN = struct.Struct("<I12s")
 HEADER_SIZE = _HEADER.size
 OVERHEAD = _HEADER.size + _CHECKSUM.size
-_CUT = "is cut short: the file ends early"
+CUT = "is cut short: the file ends early"
 _NO_RECORD_FILE = (
     "this is no TFRecord file, plain or compressed with gzip or zlib (SNAPPY and raw deflate are "
     "not read)"
@@ -56,47 +57,51 @@ def frames(contents: Contents) -> Iterator[tuple[Batch, list[int]]]:
     """The whole records, with the checksums that they state. The caller verifies those."""
     index = offset = size = 0
     try:
-        # After a large record comes only a header, so that the next payload is read in place.
-        while data := contents.chunk(
-            CHUNK if contents.may_read_ahead and size < CHUNK // 2 else HEADER_SIZE
-        ):
-            payloads, checksums, used = _whole_records(data)
-            if payloads:
-                yield Batch(index, offset, payloads), checksums
-                index, offset = index + len(payloads), offset + used
-            if used < len(data):
+        while True:
+            # A chunk holds several records like the last one. A huge one is read by itself.
+            if contents.may_read_ahead and size < 4 * CHUNK:
+                data = contents.chunk(max(2 * CHUNK, 8 * (size + OVERHEAD) + HEADER_SIZE))
+                payloads, checksums, used = _whole_records(data)
                 contents.unread(data[used:])
-                payload, checksum = _next_record(contents, index, offset)
-                yield Batch(index, offset, [payload]), [checksum]
-                size = len(payload)
-                index, offset = index + 1, offset + size + OVERHEAD
+                if payloads:
+                    yield Batch(index, offset, payloads), checksums
+                    index, offset = index + len(payloads), offset + used
+            header = contents.read(HEADER_SIZE)
+            if not header:
+                return
+            payload, checksum = _rest_of_record(contents, header, index, offset)
+            yield Batch(index, offset, [payload]), [checksum]
+            size = len(payload)
+            index, offset = index + 1, offset + size + OVERHEAD
     except BadCompression as error:
-        problem = _CUT if error.is_cut else f"cannot be read: {error}"
+        problem = CUT if error.is_cut else f"cannot be read: {error}"
         raise RecordError(index, offset, problem, error.is_cut) from None
 
 
-def _next_record(contents: Contents, index: int, offset: int) -> tuple[bytes, int]:
-    header, payload, checksum = contents.read(HEADER_SIZE), b"", b""
-    if not _is_cut_header(header):
+def _rest_of_record(
+    contents: Contents, header: bytes, index: int, offset: int
+) -> tuple[bytes, int]:
+    payload = checksum = b""
+    if not is_cut_header(header):
         payload = contents.read(payload_size(header, index, offset))
         checksum = contents.read(_CHECKSUM.size)
     if len(checksum) < _CHECKSUM.size:
         contents.hand_back(len(header) + len(payload) + len(checksum))  # The file may yet grow.
-        raise RecordError(index, offset, _CUT, is_cut=True)
+        raise RecordError(index, offset, CUT, is_cut=True)
     return payload, int.from_bytes(checksum, "little")
 
 
 def _whole_records(data: bytes) -> tuple[list[bytes], list[int], int]:
-    """The payloads and the checksums with which `data` starts, and how many bytes those take."""
-    payloads, position = [], 0
-    checksums: list[int] = []
-    last, unpack = len(data) - _CHECKSUM.size, _CHECKSUM.unpack_from
-    while (size := stated_size(data[position : (start := position + HEADER_SIZE)])) is not None:
-        if (end := start + size) > last:
-            break
-        payloads.append(data[start:end])
-        checksums += unpack(data, end)
-        position = end + 4
+    """The payloads and checksums of the records that a header follows, and their bytes in all."""
+    payloads, checksums = [], []
+    position, size = 0, stated_size(data[:HEADER_SIZE])
+    # One call gives a record's checksum and the next header, which the last record lacks.
+    last, unpack = len(data) - OVERHEAD, _BETWEEN.unpack_from
+    while size is not None and (end := position + HEADER_SIZE + size) <= last:
+        payloads.append(data[end - size : end])
+        checksum, header = unpack(data, end)
+        checksums.append(checksum)
+        position, size = end + 4, stated_size(header)
     return payloads, checksums, position
 
 
@@ -129,6 +134,8 @@ def payload_size(header: bytes, index: int, offset: int) -> int:
     raise DecodeError(_NO_RECORD_FILE)
 
 
-def _is_cut_header(head: bytes) -> bool:
+def is_cut_header(head: bytes) -> bool:
+    if len(head) == HEADER_SIZE:
+        return False
     size = int.from_bytes(head[:8], "little")
-    return len(head) < HEADER_SIZE and not is_too_large(size) and _header(size).startswith(head)
+    return not is_too_large(size) and _header(size).startswith(head)

@@ -11,6 +11,7 @@ from tfconfig_msgs.codec._internal import MALFORMED, unknown_fields_note
 from tfconfig_msgs.records._framing import Batch, RecordError, frames
 
 _M = TypeVar("_M", bound=Message)
+WRONG_CHECKSUM = "is damaged: its data's checksum is wrong"
 _PARSED = 64  # At a time. The memory of so few messages stays in the cache, and is used again.
 _SEARCHED = 16  # Records that are searched for unknown fields at any depth. Later ones, at the top.
 
@@ -23,12 +24,15 @@ def verified(contents: Contents, allow_cut: bool) -> Iterator[Batch]:
                 continue
             for one, checksum in zip(batch.parts(1), checksums, strict=True):
                 if masked_crcs(one.payloads) != [checksum]:
-                    problem = "is damaged: its data's checksum is wrong"
-                    raise RecordError(one.first, one.offset, problem)
+                    raise RecordError(one.first, one.offset, WRONG_CHECKSUM)
                 yield one
     except RecordError as error:
         if not (allow_cut and error.is_cut):
             raise
+
+
+def not_parsed(message_type: type) -> str:
+    return f"is intact, but does not parse as {message_type.__name__}; is it of another type?"
 
 
 def messages(
@@ -45,8 +49,7 @@ def messages(
                 yield from messages(
                     batch.parts(1), message_type, (lambda _: None) if is_warned else warn
                 )
-            problem = f"is intact, but does not parse as {name}; is it of another type?"
-            raise RecordError(batch.first, batch.offset, problem) from None
+            raise RecordError(batch.first, batch.offset, not_parsed(message_type)) from None
         if not is_warned and (batch.first < _SEARCHED or any(map(unknown_in, parsed))):
             for index, message in enumerate(parsed, batch.first):
                 if (index < _SEARCHED or unknown_in(message)) and (

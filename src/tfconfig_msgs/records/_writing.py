@@ -1,5 +1,6 @@
 """From messages to the bytes of a record file."""
 
+import io
 import zlib
 from collections.abc import Iterable, Iterator
 
@@ -26,12 +27,16 @@ def write_records(file: File, messages: Iterable[object], compression: str | Non
             raise ValueError(f"{file} would be taken for gzip; give zlib another name")
         compression = "gzip"
     deflater = zlib.compressobj(wbits=WINDOW_BITS[compression]) if compression else None
+    # Others may read a local file while it grows. A flush would cost a `GzipFile` its compression.
+    is_followed = isinstance(file, io.BufferedWriter | io.BufferedRandom)
     count = 0
     # An OSError of `messages` is not this file's, and keeps its own name.
     with replacing(file) as stream:
         for record in _framed(messages):
             try:
                 stream.write(deflater.compress(record) if deflater else record)
+                if is_followed:
+                    stream.flush()
             except OSError:
                 with errors_named(file):
                     raise
