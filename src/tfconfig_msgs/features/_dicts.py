@@ -3,7 +3,7 @@
 import math
 import sys
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -17,6 +17,9 @@ _Scalar = int | float | str | bytes | bytearray | memoryview
 # kinds is one of `object` to mypy.
 _Values = list[Any] | Any
 
+# pandas gives the keys of a row's dict as `Hashable`.
+_Row = Mapping[str, object] | Mapping[Hashable, object]
+
 _INTS, _FLOATS, _BYTES = "int64_list", "float_list", "bytes_list"
 _KIND_OF_TYPE = {int: _INTS, float: _FLOATS, bytes: _BYTES}
 _LARGEST_FLOAT32 = 3.4028234e38
@@ -29,7 +32,7 @@ def from_example(example: AnyExample) -> dict[str, _Values]:
 
 
 @public("tfconfig_msgs.features")
-def to_example(mapping: Mapping[str, object]) -> Example:
+def to_example(mapping: _Row) -> Example:
     """An Example of scalars, flat lists and arrays. Arrays are flattened, and `str` is UTF-8.
 
     A list with any float is of floats, which are rounded to float32. None and `[]` give a feature
@@ -53,7 +56,7 @@ def from_sequence_example(
 
 @public("tfconfig_msgs.features")
 def to_sequence_example(
-    context: Mapping[str, object], feature_lists: Mapping[str, Iterable[object]]
+    context: _Row, feature_lists: Mapping[str, Iterable[object]]
 ) -> SequenceExample:
     """As `to_example`. Each feature list has a value for each step, all of one kind."""
     example = SequenceExample()
@@ -77,7 +80,7 @@ def _values_of(feature: Any) -> _Values:
     return getattr(feature, kind).value[:] if kind else None
 
 
-def _fill_features(features: Any, mapping: Mapping[str, object]) -> None:
+def _fill_features(features: Any, mapping: _Row) -> None:
     features.SetInParent()
     by_name = features.feature
     for key, given in _items(mapping):
