@@ -7,6 +7,7 @@ __version__ = "0.3.0"
 # A `__getattr__` that type checkers could see would make them accept any misspelt import.
 if TYPE_CHECKING:
     from tfconfig_msgs import checkpoints as checkpoints
+    from tfconfig_msgs import events as events
     from tfconfig_msgs import features as features
     from tfconfig_msgs import fields as fields
     from tfconfig_msgs import memory as memory
@@ -65,6 +66,7 @@ else:
         _MODULE_BY_NAME,
         [
             "checkpoints",
+            "events",
             "features",
             "fields",
             "memory",

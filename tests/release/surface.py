@@ -30,6 +30,7 @@ PARTS = [
     "tensors",
     "checkpoints",
     "models",
+    "events",
     "steps",
     "memory",
     "tpu",

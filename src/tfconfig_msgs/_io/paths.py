@@ -45,8 +45,8 @@ def is_folder(file: object) -> bool:
     return is_path and Path(local(label(file))).is_dir()
 
 
-def walk(folder: PathLike) -> Iterator[tuple[str, list[str]]]:
-    """Each folder at any depth, with its files, but for hidden ones. Links lead in only once."""
+def walk(folder: PathLike, with_hidden: bool = False) -> Iterator[tuple[str, list[str]]]:
+    """Each folder at any depth, with its files. Links lead in only once."""
     entered = set()
     os.scandir(folder).close()  # os.walk would pass over a folder that cannot be read.
     for parent, folders, names in os.walk(folder, followlinks=True):
@@ -54,14 +54,14 @@ def walk(folder: PathLike) -> Iterator[tuple[str, list[str]]]:
             folders.clear()
             continue
         entered.add(real)
-        shown = [name for name in folders if not name.startswith(".")]
+        shown = [name for name in folders if with_hidden or name[0] != "."]
         # Links come last, so that a folder goes by its own name.
         folders[:] = sorted(shown, key=lambda name: (Path(parent, name).is_symlink(), name))
-        yield parent, [name for name in names if not name.startswith(".")]
+        yield parent, [name for name in names if with_hidden or name[0] != "."]
 
 
-def files_below(folder: PathLike) -> list[Path]:
-    return [Path(parent, name) for parent, names in walk(folder) for name in names]
+def files_below(folder: PathLike, with_hidden: bool = False) -> list[Path]:
+    return [Path(parent, name) for parent, names in walk(folder, with_hidden) for name in names]
 
 
 def open_descriptor(path: PathLike) -> tuple[int, int] | None:
