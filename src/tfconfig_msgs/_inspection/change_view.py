@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from tfconfig_msgs._inspection.model_view import entry_as_json, entry_type, variable_names
 from tfconfig_msgs._inspection.selection import Part
 from tfconfig_msgs._inspection.signatures import tensor_type
-from tfconfig_msgs._support.wording import abridged, counted, shortened
+from tfconfig_msgs._support.wording import abridged, counted, json_number, shortened
 from tfconfig_msgs.checkpoints import Entry
 from tfconfig_msgs.compare import Change
 from tfconfig_msgs.compare._internal import ChangedList
@@ -145,6 +145,4 @@ def _as_json(value: object) -> object:
         return [_as_json(item) for item in value]
     if isinstance(value, bytes):
         return f"0x{value.hex()}"
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)  # "NaN", "Infinity" or "-Infinity", as a string.
-    return value
+    return json_number(value)

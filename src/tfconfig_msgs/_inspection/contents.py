@@ -1,14 +1,24 @@
 """What a file holds: records or one message, and of which type."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain
+from pathlib import Path
+from typing import Literal
 
 from google.protobuf.message import Message
 
-from tfconfig_msgs._io import Contents, File, opened, starts_as_records
-from tfconfig_msgs._runtime.paths import unknown_fields_in
+from tfconfig_msgs._inspection.record_files import RecordFile
+from tfconfig_msgs._io import (
+    Contents,
+    File,
+    expanded,
+    files_below,
+    is_folder,
+    opened,
+    shards,
+    starts_as_records,
+)
+from tfconfig_msgs.checkpoints._internal import NoCheckpoint, names_checkpoint
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import (
     GRAPHS,
@@ -17,25 +27,39 @@ from tfconfig_msgs.codec._internal import (
     decode,
     format_of,
     is_of_another_type,
-    makes_sense,
     message_class,
-    parse_binary,
     read_as,
     type_by_name,
 )
-from tfconfig_msgs.records._internal import HEADER_SIZE, Batch, verified
+from tfconfig_msgs.events._internal import is_event_file
+from tfconfig_msgs.models._internal import model_file
+from tfconfig_msgs.records._internal import HEADER_SIZE, verified
 
-_RECORD_TYPE_BY_NAME = {r".*\.tfevents\..*": "Event", "tf_serving_warmup_requests": "PredictionLog"}
-_RECORD_TYPES = "Example", "SequenceExample", "ExampleListWithContext", "PredictionLog", "Event"
-_SAMPLE_RECORDS, _SAMPLE_BYTES = 100, 16 << 20  # The type of a record file is chosen on so much.
+Located = Literal["file", "shards", "checkpoint", "log folder"]
 
 
-@dataclass(frozen=True)
-class RecordFile:
-    """The type is None if the file is empty, and `bytes` if none fits. A batch is one record."""
-
-    message_type: type[Message] | type[bytes] | None
-    records: Iterator[Batch]
+def located(path: str, notes: list[str]) -> tuple[Located, list[str]]:
+    """What an argument names, and its files. A folder with a model and events is the model."""
+    first, *others = expanded([path])
+    if names_checkpoint(first):
+        return "checkpoint", [path]
+    if others and (is_folder(first) or is_event_file(Path(first))):
+        return "log folder", [path]
+    if not is_folder(first):
+        files = shards(path)
+        return "shards" if others else "file", files
+    has_events = any(map(is_event_file, files_below(first, with_hidden=True)))
+    try:
+        file = model_file(first, notes)
+    except NoCheckpoint:
+        if has_events:
+            return "log folder", [first]
+        raise ValueError(
+            f"{first} holds no saved_model.pb, no checkpoint and no event file"
+        ) from None
+    if has_events:
+        notes.append(f"{first} also holds event files; give '{Path(first, '**/*tfevents*')}'")
+    return "checkpoint" if names_checkpoint(file) else "file", [file]
 
 
 def contents_of(
@@ -43,12 +67,10 @@ def contents_of(
 ) -> OneMessage | RecordFile:
     """Without `message_type`, a well-known name gives the type, and else the first that fits."""
     if starts_as_records(contents.peek(HEADER_SIZE)):
-        records = (one for batch in verified(contents, False) for one in batch.parts(1))
-        message_type = message_type or type_by_name(name, _RECORD_TYPE_BY_NAME)
-        return RecordFile(message_type, records) if message_type else _typed(records)
+        return RecordFile(verified(contents, allow_cut=False), name, message_type)
     data = contents.message_bytes()
     if not data and not (format or format_of(name) or type_by_name(name)):
-        return RecordFile(message_type or type_by_name(name, _RECORD_TYPE_BY_NAME), iter([]))
+        return RecordFile([], name, message_type)
     return read_as(data, name, message_type, format)
 
 
@@ -83,28 +105,3 @@ def type_to_compare(data: bytes, name: str, format: Format | None) -> type[Messa
         if config.has_unknown_fields and not is_of_another_type(config.message):
             return None  # That of a newer TensorFlow.
     return type(found.message)
-
-
-def _typed(records: Iterator[Batch]) -> RecordFile:
-    sample: list[Batch] = []
-    rest: Iterator[Batch] = records
-    try:
-        for record in records:
-            sample.append(record)
-            if len(sample) == _SAMPLE_RECORDS or record.offset > _SAMPLE_BYTES:
-                break
-    except DecodeError as error:
-        if not sample:
-            raise
-        rest = _raising(error)  # The records before the damage are shown first.
-    for message_type in map(message_class, _RECORD_TYPES):
-        with suppress(DecodeError):
-            parsed = (parse_binary(record.payloads[0], message_type) for record in sample)
-            if all(makes_sense(one) and not any(unknown_fields_in(one)) for one in parsed):
-                return RecordFile(message_type, chain(sample, rest))
-    return RecordFile(bytes, chain(sample, rest))
-
-
-def _raising(error: Exception) -> Iterator[Batch]:
-    yield from ()
-    raise error

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import math
 import warnings
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from google.protobuf.message import Message
 from tfconfig_msgs._runtime import paths
 from tfconfig_msgs._runtime.reflect import Field, element_field, has_presence, is_map, is_repeated
 from tfconfig_msgs._runtime.show import plain_value
-from tfconfig_msgs._support.wording import quoted
+from tfconfig_msgs._support.wording import json_number, quoted
 from tfconfig_msgs.codec import DecodeError, FormatWarning, dumps
 from tfconfig_msgs.codec._internal import segments_of
 from tfconfig_msgs.pb.wrappers_pb2 import BytesValue
@@ -72,7 +71,5 @@ def _as_json(field: Field, value: Any) -> object:
             return json.loads(dumps(value, "json"))
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)
     is_wide = field.cpp_type in (field.CPPTYPE_INT64, field.CPPTYPE_UINT64)
-    return str(value) if is_wide else plain_value(field, value)
+    return str(value) if is_wide else json_number(plain_value(field, value))

@@ -1,5 +1,7 @@
 """Users' text inside our messages and drawings."""
 
+import json
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -56,3 +58,8 @@ def counted(number: int, noun: str) -> str:
 
 def with_article(type_name: str) -> str:
     return f"{'an' if type_name[0] in 'AEIOUX' else 'a'} {type_name}"
+
+
+def json_number(value: object) -> object:
+    """JSON has no number for NaN and the infinities, so they are text, as protobuf spells them."""
+    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -24,6 +24,7 @@ COMMANDS = {
     "inspect": ("_inspect", "inspect"),
     "check": ("_check", "check"),
     "diff": ("_diff", "diff"),
+    "scalars": ("_scalars", "scalars"),
     "steps": ("_steps", "steps"),
     "trace": ("_trace", "trace"),
     "memory": ("_memory", "memory"),

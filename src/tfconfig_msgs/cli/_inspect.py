@@ -1,37 +1,35 @@
 """tfmsgs inspect"""
 
-import json
-import textwrap
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
 import typer
 from google.protobuf.message import Message
 
 from tfconfig_msgs._inspection import (
-    Part,
     RecordFile,
+    batches_of,
     contents_of,
-    lines_of,
+    located,
     model_lines,
     overview,
-    raw,
     select,
     summary_as_json,
 )
-from tfconfig_msgs._io import label, naming, one_file, opened
-from tfconfig_msgs._support.wording import counted, fitted, printable
-from tfconfig_msgs.checkpoints._internal import (
-    names_checkpoint,
-)
+from tfconfig_msgs._io import label, naming, opened
+from tfconfig_msgs._support.wording import fitted, printable
 from tfconfig_msgs.cli._arguments import AsJson, InputFormat
+from tfconfig_msgs.cli._inspect_records import (
+    CUT_NOTE,
+    MOST_LINES,
+    print_log_folder,
+    print_part,
+    print_records,
+)
 from tfconfig_msgs.cli._output import print_json, terminal_width, warn
 from tfconfig_msgs.codec._internal import Format, message_class
-from tfconfig_msgs.models._internal import ModelMessage, model_file
+from tfconfig_msgs.models._internal import ModelMessage
 from tfconfig_msgs.pb.checkpoint_state_pb2 import CheckpointState
-from tfconfig_msgs.records._internal import Batch, RecordError, messages
 
 HELP = """Show a model, a checkpoint, a graph, a record file or any other message.
 
@@ -39,18 +37,16 @@ HELP = """Show a model, a checkpoint, a graph, a record file or any other messag
 Examples:
   tfmsgs inspect model/
   tfmsgs inspect frozen_graph.pb 'node[3].attr[value]'
-  tfmsgs inspect train.tfrecord.gz --limit 10 --json
+  tfmsgs inspect 'train-*' --limit 10 --json
+  tfmsgs inspect logs/
   tfmsgs inspect reply.pb --type PredictResponse --all
 """
-_MOST_LINES = 60
-_FEWEST_LINES = 20  # For each record.
 _FIRST_RECORDS = 3
-_CUT_NOTE = "`...` marks a cut: give a PATH to see more, or --all."
 
 
 def inspect(
     file: Annotated[
-        str, typer.Argument(metavar="FILE", help="A file, a model's folder or a prefix.")
+        str, typer.Argument(metavar="FILE", help="A file, a folder, a prefix or a pattern.")
     ],
     path: Annotated[
         str | None, typer.Argument(metavar="[PATH]", help="Only this field, spelt as for --set.")
@@ -70,25 +66,25 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     message_type = message_class(type_name) if type_name else None
-    notes: list[str] = []
-    file = model_file(one_file(file), notes)
-    warn(notes)
-    if not message_type and names_checkpoint(file):
-        if path:
-            raise ValueError(f"{file} is a checkpoint, which has no fields; leave out the PATH")
-        _print_model(file, None, show_all, as_json)
-        return
     if limit is None and not show_all:
         limit = _FIRST_RECORDS
+    notes: list[str] = []
+    what, files = located(file, notes)
+    warn(notes)
+    if what in ("checkpoint", "log folder") and (path or message_type):
+        raise ValueError(f"{file} is a {what}, which takes no PATH and no --type; name one file")
+    if what == "log folder":
+        return print_log_folder(file, show_all, as_json)
+    if what == "shards":
+        records = RecordFile(batches_of(files), Path(files[0]).name, message_type)
+        return print_records(file, records, path, limit, show_all, as_json)
+    (file,) = files
+    if what == "checkpoint":
+        return _print_model(file, None, show_all, as_json)
     with naming(label(file)), opened(file) as contents:
         found = contents_of(contents, Path(file).name, message_type, cast(Format, input_format))
         if isinstance(found, RecordFile):
-            records = _Records(file, found, path, limit)
-            if as_json:
-                _print_records_as_json(file, records)
-            else:
-                _print_records(file, records, show_all)
-            return
+            return print_records(file, found, path, limit, show_all, as_json)
     warn(f"{label(file)}: {note}" for note in found.notes)
     if found.also_fits:
         warn([f"{label(file)} also fits {' and '.join(found.also_fits)}; --type chooses"])
@@ -106,8 +102,8 @@ def _print_message(
         print_json({"file": file, "type": kind, "path": part.path, "message": part.as_json()})
         return
     print(printable(f"{label(file)}: {kind}"))
-    if _print_part(part, None if show_all else _MOST_LINES, ""):
-        print(_CUT_NOTE)
+    if print_part(part, None if show_all else MOST_LINES, ""):
+        print(CUT_NOTE)
 
 
 def _print_model(
@@ -124,93 +120,9 @@ def _print_model(
         print_json({"file": file, "type": kind, "path": "", "message": whole, "summary": summary})
     elif found.summary:
         graph, width = None if isinstance(message, CheckpointState) else message, terminal_width()
-        lines = model_lines(found.summary, graph, width, None if show_all else _MOST_LINES - 3)
+        lines = model_lines(found.summary, graph, width, None if show_all else MOST_LINES - 3)
         print(fitted(printable(f"{label(file)}: {kind}"), width), *lines, sep="\n")
         if not show_all and any("..." in line for line in lines):
             print("`...` marks a cut: --all lists everything.")
     if found.error:
         raise found.error
-
-
-class _Records:
-    """The records that are shown. The rest are verified and counted."""
-
-    def __init__(self, file: str, found: RecordFile, path: str | None, limit: int | None) -> None:
-        self._file, self._found, self._path, self.limit = file, found, path, limit
-        kind: Any = found.message_type
-        self._type = None if kind is bytes else kind
-        self.kind = self._type.DESCRIPTOR.full_name if self._type else kind and "bytes"
-        self.path = select(self._type(), path).path if self._type else ""
-        if self.kind == "bytes":
-            if path:
-                raise ValueError(f"{label(file)}: its records are of no usual type; give --type")
-            self._warn("its records are of no usual type, so are shown as bytes; --type names one")
-        self.total = 0
-        self._error: RecordError | None = None
-
-    def shown(self) -> Iterator[Part]:
-        records = self._counted()
-        first = islice(records, self.limit)
-        try:
-            if self._type:
-                parsed = messages(first, self._type, self._warn)
-                yield from (select(message, self._path) for (message,) in parsed)
-            else:
-                yield from (raw(record.payloads[0]) for record in first)
-            for _ in records:
-                pass
-        except RecordError as error:
-            self._error = error
-
-    @property
-    def extent(self) -> str:
-        return "up to the fault" if self._error else "in all"
-
-    def finish(self) -> None:
-        if self._error and self._error.is_cut and self.kind == "tensorflow.Event":
-            self._warn(f"{self._error}, as while a job still writes it")
-        elif self._error:
-            raise self._error
-
-    def _counted(self) -> Iterator[Batch]:
-        for record in self._found.records:
-            self.total += 1
-            yield record
-
-    def _warn(self, note: str) -> None:
-        warn([f"{label(self._file)}: {note}"])
-
-
-def _print_records(file: str, records: _Records, show_all: bool) -> None:
-    what = f"records of {records.kind}" if records.kind else "empty, so of no type"
-    print(printable(f"{label(file)}: {what}"))
-    room = None if show_all else max(_MOST_LINES // (records.limit or 1), _FEWEST_LINES)
-    shown, is_cut = 0, False
-    for shown, part in enumerate(records.shown(), 1):
-        print(f"record {shown - 1}")
-        is_cut |= _print_part(part, room, "  ")
-    if is_cut:
-        print(_CUT_NOTE)
-    more = "; --limit N shows more" if shown < records.total else ""
-    print(f"{counted(records.total, 'record')} {records.extent}{more}")
-    records.finish()
-
-
-def _print_records_as_json(file: str, records: _Records) -> None:
-    """A record at a time, as --all can be gigabytes."""
-    head = json.dumps({"file": file, "type": records.kind, "path": records.path}, indent=2)
-    print(head.removesuffix("\n}") + ',\n  "records": [', end="")
-    for index, part in enumerate(records.shown()):
-        text = textwrap.indent(json.dumps(part.as_json(), indent=2), "    ")
-        print("," if index else "", text, sep="\n", end="")
-    print(f'\n  ],\n  "total": {records.total}\n}}')
-    records.finish()
-
-
-def _print_part(part: Part, most_lines: int | None, indent: str) -> bool:
-    """Gives whether something was cut."""
-    is_cut = False
-    for line in lines_of(part, terminal_width() - len(indent), most_lines):
-        is_cut |= most_lines is not None and "..." in line
-        print(indent + line)
-    return is_cut

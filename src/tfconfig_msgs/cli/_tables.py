@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -37,8 +37,8 @@ class Page:
         )
         self.lines += [(line.replace("\N{NO-BREAK SPACE}", " "), False) for line in lines or [""]]
 
-    def table(self, columns: Sequence[Column]) -> None:
-        """The last column names the row, which is one line."""
+    def table(self, columns: Sequence[Column], groups: Mapping[int, str] | None = None) -> None:
+        """The last column names the row, which is one line. `groups` has titles, by first row."""
         columns = list(columns)
         texts = [[column.heading, *map(printable, column.cells)] for column in columns]
         needed = [max(map(cell_len, cells)) for cells in texts]
@@ -55,7 +55,11 @@ class Page:
             for cells, width, column in zip(texts, widths, columns, strict=True)
         ]
         rows = (_GAP.join(cells).rstrip() for cells in zip(*aligned, strict=True))
-        self.lines += [("", False), *((row, number == 0) for number, row in enumerate(rows))]
+        self.lines += [("", False), (next(rows), True)]
+        for number, row in enumerate(rows):
+            if groups and number in groups:
+                self.lines.append((abridged(printable(groups[number]), terminal_width()), False))
+            self.lines.append((row, False))
         self.is_shortened |= any(
             cell_len(cell) > width
             for cells, width in zip(texts, widths, strict=True)

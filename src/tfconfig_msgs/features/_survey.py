@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfconfig_msgs._io import DecodeError
+from tfconfig_msgs._io import DecodeError, natural
 from tfconfig_msgs._runtime.foreign import require_type
 from tfconfig_msgs._runtime.protocols import AnyExample
 from tfconfig_msgs._runtime.public import public
@@ -47,6 +47,13 @@ class Survey:
                 seen.shortest, seen.longest = min(seen.shortest, length), max(seen.longest, length)
             seen.records += 1
         self.records += 1
+
+    def rows(self) -> list[dict[str, Any]]:
+        rows = [
+            {"name": name, "kind": kind and kind.__name__, **vars(seen)}
+            for (name, kind), seen in self.features.items()
+        ]
+        return sorted(rows, key=lambda row: (natural(row["name"]), row["first"]))
 
 
 @public("tfconfig_msgs.features")

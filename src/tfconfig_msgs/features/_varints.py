@@ -52,8 +52,8 @@ def _numbers(data: NDArray[np.uint8], lasts: NDArray[np.intp]) -> NDArray[np.int
         return _by_protobuf(data)
     words &= ends ^ (ends - 1)  # Up to the first byte that ends a number.
     words = (words & 0x007F007F) | (words & 0x7F007F00) >> 1
-    words = (words & 0x00003FFF) | (words & 0x3FFF0000) >> 2
-    return words
+    numbers: NDArray[np.integer] = (words & 0x00003FFF) | (words & 0x3FFF0000) >> 2
+    return numbers
 
 
 def _by_protobuf(data: NDArray[np.uint8]) -> _Ints:

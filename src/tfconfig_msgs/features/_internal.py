@@ -1,0 +1,5 @@
+"""What the command needs of this package, and users are not promised."""
+
+from tfconfig_msgs.features._survey import Survey
+
+__all__ = ["Survey"]
