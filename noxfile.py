@@ -198,6 +198,16 @@ def jax(session: nox.Session) -> None:
     session.run("pytest", "-q", "tests/peers/jax", *session.posargs)
 
 
+# pip, as it can be set up to take a build of PyTorch without CUDA, which saves gigabytes.
+@nox.session(python=PEER_PYTHON, venv_backend="venv")
+def torch(session: nox.Session) -> None:
+    """Feed a real DataLoader from record files."""
+    session.install(
+        "--quiet", "--no-compile", "torch==2.13.0", "-e", ".[cli,data]", *groups("test")
+    )
+    session.run("pytest", "-q", "tests/peers/torch", *session.posargs)
+
+
 @nox.session(python=PEER_PYTHON)
 def xla_from_tensorflow(session: nox.Session) -> None:
     """Run modules that TensorFlow 2.12 emits on the server."""
@@ -285,5 +295,8 @@ def bench(session: nox.Session) -> None:
         "tensorboard",
         "tfrecord==1.14.6",
     )
-    xprof = second_python(session, PEER_PYTHON, "--compile-bytecode", "xprof==2.24.4")
+    xprof = second_python(
+        session, PEER_PYTHON, "--compile-bytecode", "xprof==2.24.4", "tensorboard"
+    )
+    # xprof's environment also gives a TensorBoard without TensorFlow.
     session.run("python", "benchmarks/run.py", *session.posargs, env={"XPROF_PYTHON": xprof})

@@ -31,11 +31,11 @@ def test_examples(page, tmp_path, monkeypatch):
             )
         if "PredictionServiceStub(" in text:
             text = text.replace("127.0.0.1:8500", stack.enter_context(serving.mock_server()))
-        # CI itself runs the `sh` commands, and tests/peers/tensorflow what imports TensorFlow.
+        # CI itself runs the `sh` commands, and tests/peers what imports TensorFlow or PyTorch.
         run_examples(
             b
             for b in blocks(text)
-            if b[0] not in ("sh", "text") and "import tensorflow" not in b[1]
+            if b[0] not in ("sh", "text") and not re.search("import (tensorflow|torch)", b[1])
         )
 
 

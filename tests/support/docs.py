@@ -29,6 +29,7 @@ def run_examples(examples):
     shutil.copytree(DATA / "runs/before", "old")
     shutil.copytree(DATA / "runs/after", "new")
     shutil.copytree(DATA / "checkpoints/scorer", "scorer")
+    shutil.copytree(DATA / "events/logs", "runs")
     shutil.copytree(DATA / "messages", ".", dirs_exist_ok=True)
     namespace = {}
     for language, source in examples:

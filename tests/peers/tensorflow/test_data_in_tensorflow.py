@@ -17,27 +17,16 @@ def in_a_folder(tmp_path, monkeypatch):
 
 
 def run_page(name):
-    return run_examples(blocks((ROOT / "docs" / name).read_text()))
+    examples = blocks((ROOT / "docs" / name).read_text())
+    return run_examples(one for one in examples if "import torch" not in one[1])
 
 
 def test_tensorflow_runs_the_edited_graph():
     assert run_page("models.md")["session"].graph.get_operation_by_name("bias")
 
 
-def test_the_recipe_reads_fresh_scalars_of_both_writers():
-    scalars = run_page("data.md")["scalars"]
-    with tf.Graph().as_default():
-        old = tf.compat.v1.summary.FileWriter("tf1")
-    new = tf.summary.create_file_writer("tf2")
-    for step in range(3):
-        old.add_summary(tf.compat.v1.Summary(value=[{"tag": "a", "simple_value": step / 2}]), step)
-        with new.as_default():
-            tf.summary.scalar("a", step / 2, step)
-            tf.summary.text("b", "no scalar", step)
-    for writer in old, new:
-        writer.close()
-    expected = [("a", 0, 0), ("a", 1, 0.5), ("a", 2, 1)]
-    assert list(scalars("tf1/*")) == list(scalars("tf2/*")) == expected
+def test_tensorflow_reads_the_pages_data_set():
+    assert run_page("data.md")["parsed"]["label"].numpy().tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("compression", [None, "gzip", "zlib"])
