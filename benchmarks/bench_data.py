@@ -1,6 +1,5 @@
-"""Records, Examples, tensors and scalars, against TensorFlow, TensorBoard and `tfrecord`."""
+"""Records, Examples and tensors, against TensorFlow and `tfrecord`."""
 
-import re
 import tempfile
 from collections import deque
 from collections.abc import Iterator
@@ -123,40 +122,6 @@ def peak_of_load(path: Path) -> Result:
     return Result(work, "MB", *peaks, at_most=1.25)
 
 
-def scalars(folder: Path) -> Result:
-    import tensorflow as tf
-    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-    @tf.function
-    def log() -> None:
-        for step in tf.range(50_000, dtype=tf.int64):
-            for tag in "loss", "accuracy":
-                tf.summary.scalar(tag, 1 / (step + 1), step)
-
-    writer = tf.summary.create_file_writer(str(folder), max_queue=10_000)
-    with writer.as_default():
-        log()
-    writer.close()
-    (path,) = folder.iterdir()
-    page = (Path(__file__).parents[1] / "docs/data.md").read_text()
-    recipe = {}
-    exec(
-        next(b for b in re.findall(r"```python\n(.*?)```", page, re.S) if "def scalars" in b),
-        recipe,
-    )
-
-    def with_tensorboard() -> list[float]:
-        found = EventAccumulator(str(path), {"tensors": 0}).Reload()
-        events = (event for tag in found.Tags()["tensors"] for event in found.Tensors(tag))
-        return [tf.make_ndarray(event.tensor_proto).item() for event in events]
-
-    if len(with_tensorboard()) != len(list(recipe["scalars"](path))):
-        raise RuntimeError("the two read different numbers of scalars")
-    costs = medians(lambda: list(recipe["scalars"](path)), with_tensorboard)
-    work = "100,000 scalars of an event file, by the recipe; peer: `EventAccumulator`"
-    return Result(work, "s", *costs, times_as_fast=5)
-
-
 def results() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data")
@@ -167,7 +132,6 @@ def results() -> Iterator[Result]:
         yield as_messages(path, "2,000 of 100 kB")
         yield from arrays()
         yield peak_of_load(path)
-        yield scalars(Path(folder, "logs"))
         records.write(path, [large] * 20_000)
         peak = float(in_fresh_python(MEGABYTES + READ_ALL.format(path=str(path))))
         yield Result("Peak memory of reading 2 GB; peer: the limit", "MB", peak, 100, at_most=1)
