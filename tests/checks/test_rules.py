@@ -88,6 +88,7 @@ SEVERITIES = {
     "toggle-leaves-pass-off": "warning",
     "subgraph-elimination-off": "warning",
     "cpu-jit-ignored": "warning",
+    "jit-ignored-on-cpu": "warning",
     "optimizer-flags-ignored": "warning",
     "executor-unknown": "error",
     "session-version-negative": "error",
@@ -225,6 +226,8 @@ BROKEN = [
     (rewrite("common_subgraph_elimination: AGGRESSIVE arithmetic_optimization: OFF"), "subgraph-elimination-off", f"{REWRITE}.common_subgraph_elimination"),
     (optimizer("cpu_global_jit: true global_jit_level: OFF"), "cpu-jit-ignored", "graph_options.optimizer_options.cpu_global_jit"),
     ("graph_options { optimizer_options { cpu_global_jit: true } }", "cpu-jit-ignored", "graph_options.optimizer_options.cpu_global_jit"),
+    (optimizer("global_jit_level: ON_1"), "jit-ignored-on-cpu", "graph_options.optimizer_options.global_jit_level", 0),
+    (optimizer("global_jit_level: ON_2") + count("GPU", 0), "jit-ignored-on-cpu", "graph_options.optimizer_options.global_jit_level"),
     ("graph_options { optimizer_options { do_constant_folding: false } }", "optimizer-flags-ignored", "graph_options.optimizer_options"),
     ('experimental { executor_type: "default" }', "executor-unknown", "experimental.executor_type"),
     ("experimental { session_metadata { version: -1 } }", "session-version-negative", "experimental.session_metadata.version"),
@@ -400,6 +403,10 @@ NEAR_MISSES = [
     ("cpu-jit-ignored", optimizer("cpu_global_jit: true global_jit_level: ON_1")),
     ("cpu-jit-ignored", optimizer("cpu_global_jit: true global_jit_level: ON_2")),
     ("cpu-jit-ignored", optimizer("global_jit_level: OFF")),
+    ("jit-ignored-on-cpu", optimizer("global_jit_level: ON_1")),
+    ("jit-ignored-on-cpu", optimizer("global_jit_level: ON_1"), 1),
+    ("jit-ignored-on-cpu", optimizer("global_jit_level: OFF"), 0),
+    ("jit-ignored-on-cpu", optimizer("global_jit_level: ON_1 cpu_global_jit: true"), 0),
     ("optimizer-flags-ignored", "graph_options { optimizer_options { opt_level: L0 } rewrite_options { constant_folding: OFF } }"),
     ("optimizer-flags-ignored", "graph_options { }"),
     ("executor-unknown", 'experimental { executor_type: "" }'),
@@ -533,7 +540,7 @@ def test_every_rule_has_a_severity_a_mistake_and_a_near_miss():
 def test_advice_spells_environment_variables_as_their_readers_do():
     text = " ".join(f"{rule.when} {rule.effect} {rule.fix}" for rule in RULES)
     variables = set(re.findall(r"\b(?:CUDA|TF)[A-Z]*_[A-Z_]+", text))
-    assert variables == {"CUDA_VISIBLE_DEVICES", "TF_OVERRIDE_GLOBAL_THREADPOOL"}
+    assert variables == {"CUDA_VISIBLE_DEVICES", "TF_OVERRIDE_GLOBAL_THREADPOOL", "TF_XLA_FLAGS"}
 
 
 def test_a_timestamped_allocator_works_alone():

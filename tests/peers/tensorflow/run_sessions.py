@@ -33,7 +33,18 @@ def compiled(x):
     return tf.function(lambda value: value * 2, jit_compile=True)(x)
 
 
-GRAPHS = {"plain": plain, "growing": plain, "reshaped": reshaped, "compiled": compiled}
+def long(x):
+    """Has enough ops for XLA to make a cluster."""
+    return tf.exp(tf.tanh(tf.cos(tf.sin(x) * x) + x) - x)
+
+
+GRAPHS = {
+    "long": long,
+    "plain": plain,
+    "growing": plain,
+    "reshaped": reshaped,
+    "compiled": compiled,
+}
 
 
 def threads():

@@ -278,3 +278,14 @@ def test_session_metadata_must_differ_among_open_sessions(process):
 def test_what_a_session_obeys_for_itself_is_no_finding(process):
     seen = process(count("CPU", 2), count("CPU", 3) + level_0("constant_folding: OFF"))
     assert (seen.cpus, "Sqrt" in seen.ops, seen.rules) == (3, True, {})
+
+
+def test_the_jit_level_alone_compiles_nothing_on_a_cpu(process):
+    alone, both = (
+        optimizer(f"global_jit_level: ON_1 cpu_global_jit: {flag}") + count("GPU", 0)
+        for flag in ("false", "true")
+    )
+    before, after = process(alone, graph="long"), process(both, graph="long")
+    assert ("_XlaRun" in before.ops, before.rules) == (False, {"jit-ignored-on-cpu": "warning"})
+    assert ("_XlaRun" in after.ops, after.rules) == (True, {})
+    assert "_XlaRun" in process(alone, graph="long", TF_XLA_FLAGS="--tf_xla_cpu_global_jit").ops

@@ -202,6 +202,25 @@ def cpu_jit_ignored(s: Subject) -> Hits:
 
 @rule(
     "warning",
+    when="`global_jit_level` is on without `cpu_global_jit`, and the session has no GPU.",
+    effect="Nothing is compiled, unless the environment turns XLA on for the CPU.",
+    fix="Run with TF_XLA_FLAGS=--tf_xla_cpu_global_jit.",
+)
+def jit_ignored_on_cpu(s: Subject) -> Hits:
+    options = s.config.graph_options.optimizer_options
+    has_no_gpu = s.gpus == 0 or s.config.device_count.get("GPU") == 0
+    if (
+        has_no_gpu
+        and options.global_jit_level >= OptimizerOptions.ON_1
+        and not options.cpu_global_jit
+    ):
+        has_field = s.release.has_field(options.DESCRIPTOR.fields_by_name["cpu_global_jit"])
+        unset = ", and cpu_global_jit is not set to true" if has_field else ""
+        yield f"{_OPTIMIZER}.global_jit_level", f"There is no GPU{unset}"
+
+
+@rule(
+    "warning",
     when="`optimizer_options` is present but empty, as false `do_*` flags leave it.",
     effect="Constant folding and subexpression elimination stay on.",
     fix="Set opt_level to L0. In rewrite_options, also set constant_folding to OFF to stop the "
