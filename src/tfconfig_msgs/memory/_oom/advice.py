@@ -37,6 +37,21 @@ _ADVICE = [
         "the cause.",
     ),
     _Advice(
+        lambda c: c.dump.has("library"),
+        "Leave them more of the GPU, with a smaller pool: TF_FORCE_GPU_ALLOW_GROWTH=true in "
+        "TensorFlow, or a lower XLA_CLIENT_MEM_FRACTION in JAX.",
+    ),
+    _Advice(
+        lambda c: c.dump.has("killed"),
+        "Hold less in RAM: feed batches, not whole arrays, and shrink shuffle buffers and caches. "
+        "`dmesg` shows whether the kernel killed the process for its memory.",
+    ),
+    _Advice(
+        lambda c: c.can_freeing_help and c.copies,
+        "{copies} tensors of this size fill most of the pool. If the program keeps them, as in a "
+        "list of each step's results, let go of them or keep them as NumPy arrays.",
+    ),
+    _Advice(
         lambda c: c.tiny_limit and not c.is_absurd,
         "A limit of {tiny_limit} is small for this GPU: another process held it when this one "
         "started, or a cap is set. Look with nvidia-smi.",
@@ -156,7 +171,7 @@ _ADVICE = [
         "Much of it is padding. Make the last dimensions multiples of 128.",
     ),
     _Advice(
-        lambda c: c.can_freeing_help and not c.is_program_small,
+        lambda c: c.can_freeing_help and not c.is_program_small and not c.copies,
         "Let go of tensors that are kept, such as an earlier model or the results of past steps.",
     ),
     # More room.
@@ -184,6 +199,11 @@ _ADVICE = [
         lambda c: c.wants_room and c.cause and c.dump.allocator == "gpu_host_bfc",
         "This is pinned host memory. Raise its limit: "
         f"{_EXPERIMENTAL}.gpu_host_mem_limit_in_mb=MIB, or TF_GPU_HOST_MEM_LIMIT_IN_MB.",
+    ),
+    _Advice(
+        lambda c: c.place == "pinned" and c.framework == "jax",
+        "This is pinned host memory. JAX's limit for that is XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB, "
+        "which can be raised if the host has the RAM.",
     ),
     _Advice(
         lambda c: c.wants_room and c.dump.allocator == "bfc_cpu_allocator_for_gpu",
@@ -218,6 +238,7 @@ def _fields(case: Case) -> dict[str, object]:
     return {
         "tiny_limit": byte_size(case.tiny_limit or 0),
         "program": case.program,
+        "copies": case.copies,
         "first_dimension": dump.shape and dump.shape[0],
         "recomputation": recomputation.get(case.framework or "")
         or " or ".join(recomputation.values()),

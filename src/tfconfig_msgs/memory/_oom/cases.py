@@ -7,7 +7,7 @@ from typing import Literal
 from tfconfig_msgs.memory._oom.causes import Cause, is_due_to_padding, program_of
 from tfconfig_msgs.memory._oom.dumps import Dump
 from tfconfig_msgs.memory._oom.pool import Pool, is_async
-from tfconfig_msgs.memory._oom.sizes import Size
+from tfconfig_msgs.memory._oom.sizes import Size, aligned
 
 Place = Literal["gpu", "pinned", "cpu", "tpu"]
 Framework = Literal["tensorflow", "jax"]
@@ -27,6 +27,7 @@ Subject = Literal[
 _BEYOND_ANY_DEVICE = 300 << 30
 _TINY_LIMIT = 1 << 30
 _TINY_PROGRAM = 128 << 20
+_MANY_COPIES = 16
 _RANDOM = re.compile(
     r"(?:Stateless)?(?:Random(?:Uniform|(?:Standard)?Normal)|TruncatedNormal)(?:V2)?"
 )
@@ -34,7 +35,7 @@ _IN_OPTIMIZER = re.compile(
     r"(?:^|/)(?:N?[Aa]dam(?:W|ax)?|Ada(?:grad|delta)|RMS[Pp]rop|SGD|ExponentialMovingAverage)"
     r"[_0-9]*/"
 )
-_ON_GPU = "copy", "receive", "region refused", "context", "card"
+_ON_GPU = "copy", "receive", "region refused", "context", "card", "library"
 _OF_TENSORFLOW = "tensorflow", "tensor", "sizeless", "copy", "receive", "usage"
 
 
@@ -62,7 +63,7 @@ class Case:
 
     def on_bfc_gpu(self, framework: Framework) -> bool:
         """Also where the text does not say which framework it is."""
-        is_bfc = self.place == "gpu" and not is_async(self.dump)
+        is_bfc = self.place == "gpu" and not is_async(self.dump) and not self.dump.has("library")
         return is_bfc and self.framework in (framework, None)
 
     @property
@@ -88,6 +89,16 @@ class Case:
     def can_freeing_help(self) -> bool:
         limit = self.pool.limit
         return self.cause == "full" and not (self.program and limit and self.program.exceeds(limit))
+
+    @property
+    def copies(self) -> int:
+        """How many chunks of the request's size there are, if so many fill most of the pool."""
+        size, in_use = (
+            aligned(self.dump.request.value) if self.dump.request else 0,
+            self.pool.in_use,
+        )
+        count = self.pool.used_chunks[size]
+        return count if count >= _MANY_COPIES and in_use and 2 * count * size > in_use.value else 0
 
     @property
     def is_due_to_padding(self) -> bool:
@@ -116,7 +127,7 @@ def _place(dump: Dump) -> Place | None:
         return "tpu"
     if dump.is_pinned() or dump.has("pinned refused"):
         return "pinned"
-    if "cpu" in allocator or dump.text("xla", "on_cpu"):
+    if "cpu" in allocator or dump.text("xla", "on_cpu") or dump.has("killed"):
         return "cpu"
     is_gpu = allocator.startswith(("GPU_", "gpu_async_")) or "GPU" in device
     return "gpu" if is_gpu or dump.has(*_ON_GPU) else None
@@ -127,7 +138,11 @@ def _framework(dump: Dump) -> Framework | None:
     phrase = dump.parts.get("head") or dump.parts.get("async head")
     phrase = phrase or dump.others.get("region refused") or dump.others.get("context")
     source = phrase.source.replace("\\", "/") if phrase else ""
-    if dump.has("jax") or re.search("external/(?:tsl|xla)/", source):
+    if (
+        dump.has("jax")
+        or dump.allocator == "xla_gpu_host_bfc"
+        or re.search("external/(?:tsl|xla)/", source)
+    ):
         return "jax"
     if dump.has(*_OF_TENSORFLOW) or dump.op:  # Serving too is built under `org_tensorflow`.
         return "tensorflow"
@@ -138,7 +153,7 @@ def _framework(dump: Dump) -> Framework | None:
 
 def _subject(dump: Dump, framework: Framework | None) -> Subject | None:
     op = dump.op or ""
-    if dump.has("disk", "files", "checkpoint", "context", "tpu scratch"):
+    if dump.has("disk", "files", "checkpoint", "context", "tpu scratch", "library", "killed"):
         return None
     if dump.others.keys() in ({"region refused"}, {"pinned refused"}) and not dump.parts:
         return None
@@ -155,7 +170,7 @@ def _subject(dump: Dump, framework: Framework | None) -> Subject | None:
         return "array"
     if _is_absurd(dump):
         return "absurd"
-    if dump.has("copy", "receive"):
+    if dump.has("copy", "receive", "pinned"):
         return "transfer"
     if dump.has("xla", "tpu program", "tpu buffer") or (framework == "jax" and not dump.shape):
         return "program"

@@ -1,12 +1,13 @@
 """Why an allocation failed, by arithmetic on the request and the pool."""
 
+from operator import add
 from typing import Literal
 
 from tfconfig_msgs._support.units import byte_size
 from tfconfig_msgs.memory._oom.dumps import Dump
 from tfconfig_msgs.memory._oom.ordering import INTERLEAVED
 from tfconfig_msgs.memory._oom.pool import Pool, is_async
-from tfconfig_msgs.memory._oom.sizes import Size
+from tfconfig_msgs.memory._oom.sizes import Size, exact
 
 Cause = Literal["too large", "refused", "full", "fragmented", "not memory"]
 Diagnosis = tuple[Cause | None, str]  # With a sentence that has the arithmetic.
@@ -18,6 +19,8 @@ _STATED: dict[str, Diagnosis] = {
     "files": ("not memory", "The process has too many open files."),
     "checkpoint": ("not memory", "A checkpoint's file could not be written or opened."),
     "context": ("refused", "The GPU had no room even for this process's CUDA context."),
+    "library": ("refused", "The driver, cuDNN or cuBLAS got no memory outside the pool."),
+    "killed": ("refused", "Killed after large allocations: most likely the host ran out of RAM."),
     "tpu scratch": ("too large", "One kernel needs more scratch memory than a TPU core has."),
     INTERLEAVED: (None, "Several dumps are mixed here, and nothing shows whose each figure is."),
 }
@@ -36,6 +39,8 @@ def diagnose(dump: Dump, pool: Pool) -> Diagnosis:
         return "too large", _beyond_limit(program_of(dump), pool) or "It cannot fit the TPU."
     if dump.has("tpu buffer"):
         return _on_tpu(dump.request, dump.size("tpu buffer", "free"))
+    if dump.text("pinned", "refusal") and not dump.parts:
+        return "refused", "The driver gave no pinned host memory."
     if dump.allocator == "cpu":
         return "refused", "This allocator has no limit of its own, so the system refused."
     if is_async(dump):
@@ -47,7 +52,7 @@ def diagnose(dump: Dump, pool: Pool) -> Diagnosis:
 def program_of(dump: Dump) -> Size | None:
     """What one call of an XLA program needs at once."""
     if total := dump.size("buffers", "program") or dump.size("tpu program", "program"):
-        return total
+        return Size(*map(add, total, dump.size("tpu program", "sparse") or exact(0)))
     # The warning's estimate, unless that was of some other program.
     estimate = dump.size("rematerialization", "program")
     if estimate and dump.has("xla") and dump.request and not dump.request.exceeds(estimate):

@@ -66,7 +66,7 @@ class Dump:
         return "other error" not in roles
 
     def is_pinned(self) -> bool:
-        return (self.allocator or "").endswith("_host_bfc")
+        return (self.allocator or "").endswith("_host_bfc") or self.has("pinned")
 
 
 def join(phrases: list[Phrase]) -> list[Dump]:
@@ -96,6 +96,8 @@ class _Joiner:
             dump.others[kind], self._open = phrase, None
         elif kind == "traceback":
             self._before.clear()
+        elif kind == "killed" and "large" not in self._before:
+            return  # A process can be killed for any reason.
         elif kind == "usage":
             self._add_usage(phrase, following)
         elif role == "part":

@@ -119,11 +119,17 @@ FORMS: dict[str, Form] = {
     "sizeless": Form("error", "memory", r'failed to allocate memory(?=$|"| \[)'),
     "copy": Form("error", "Dst", rf"(?:in order to run {_OP}: )?Dst tensor is not initialized"),
     "receive": Form("error", "RecvDone", "SameWorkerRecvDone unable to allocate output tensor"),
+    "pinned": Form(
+        "error",
+        "pinned",
+        rf"Failed to allocate (?:a |\S{{1,20}} \(){_group('exact', '[0-9]{1,19}')}"
+        rf"(?:-byte| bytes\) of) pinned host(?: memory: {_group('refusal', _NO_MEMORY)})?",
+    ),
     "region refused": Form(
         "refusal",
         "allocate",
-        rf"failed to allocate \S{{1,20}} \({COUNT} bytes\) from device:[\w\s:]{{1,40}}?"
-        + _NO_MEMORY,
+        rf"(?:failed to allocate|Failed to allocate device memory of) \S{{1,20}} \({COUNT} bytes\)"
+        rf"(?: from device)?:[\w\s:]{{1,40}}?{_NO_MEMORY}",
     ),
     "pinned refused": Form(
         "refusal",
@@ -138,10 +144,19 @@ FORMS: dict[str, Form] = {
     ),
     "tpu program": Form(
         "other error",
-        "memory",
-        r"Ran out of memory in memory space hbm\."
-        f"(?: Used {_group('program')} of {_group('limit')} hbm)?",
+        "memory|Hbm",
+        r"(?:Ran out of memory (?:in memory space hbm\.|on HBM,)|TPU TensorCore Hbm usage:)"
+        rf"(?: (?:Used |the total memory required for [\w\s]{{1,30}}\()?{_group('program')}"
+        rf"(?:, SparseCore Hbm usage {_group('sparse')})?"
+        rf"(?: of |\) exceeds available HBM \(|, exceeding available bytes: ){_group('limit')})?",
     ),
+    "library": Form(
+        "other error",
+        "ALLOC_FAILED|instantiate",
+        "CU(?:DNN|BLAS)_STATUS_ALLOC_FAILED|backend ran out of memory trying to instantiate",
+    ),
+    "killed": Form("other error", "Killed", r"(?:^|[0-9]{1,9} )Killed\b"),
+    "large": Form("before", "exceeds", "exceeds 10% of (?:free )?system memory"),
     "tpu scratch": Form("other error", "memory", "Ran out of memory in memory space [vsc]mem"),
     "tpu buffer": Form(
         "other error",
