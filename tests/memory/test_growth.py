@@ -31,10 +31,24 @@ def test_it_takes_eight_calls():
     assert growth(range(4, 32, 4)) == []
 
 
-def test_it_takes_a_rise_of_one_mib():
+def test_it_takes_a_rise_in_each_quarter_however_small():
     # The quarters begin with calls 3, 13, 23 and 33.
-    assert growth([1] * 10 + [2] * 10 + [3] * 10 + [5] * 12) != []
-    assert growth([1] * 10 + [2] * 10 + [3] * 10 + [4] * 12) == []
+    assert growth([1] * 10 + [2] * 10 + [3] * 10 + [4] * 12) != []
+    assert growth([1] * 10 + [2] * 10 + [2] * 10 + [4] * 12) == []
+
+
+@pytest.mark.parametrize(
+    ("held", "rises"),
+    [
+        ([1] * 6 + [5] * 6, {"kept": MIB}),
+        ([1] * 6 + [4] * 6, {}),
+        ([1] + [9] * 11, {}),  # The warm-up.
+        ([1] * 4 + [9] * 4 + [1] * 4, {}),
+        (range(4, 52, 4), {}),  # Growth is not told twice.
+    ],
+)
+def test_another_net_rise_takes_one_mib(held, rises):
+    assert profile_of(held).allocators["cpu"].rises == rises
 
 
 @pytest.mark.parametrize(

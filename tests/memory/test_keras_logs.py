@@ -96,13 +96,15 @@ def test_a_leak_without_a_size_is_counted_in_buffers():
     assert allocator.growth == [memory.Growth(None, None, None, buffers_per_call=1)]
 
 
-@logs_where(lambda name, truth: not truth["leak"] and program(name) != "widepredict")
+@logs_where(lambda name, truth: not truth["leak"] and "predict" not in program(name))
 def test_a_healthy_program_does_not_grow(name):
     assert read(name)[1].growth == []
 
 
-def test_predict_holds_its_wide_results():
-    assert len(read("tf2.22-log-widepredict-bfc.log.gz")[1].growth) == 1
+@logs_where(lambda name, truth: "predict" in program(name))
+def test_predict_holds_its_results(name):
+    (growth,) = read(name)[1].growth
+    assert growth.shape[0] == 16 and growth.bytes_per_call == 16 * growth.shape[1] * 4
 
 
 @pytest.mark.parametrize("name", ["tf2.22-log-adam-bfc", "tf2.22-log-inputleak-bfc"])

@@ -27,9 +27,13 @@ _TOTALS = [
     "caveats",
     "calls",
     "steps",
+    "blind_spots",
 ]
 
-_HARMLESS = 'A message that says "this is not a failure" is harmless'
+_HARMLESS = (
+    'A message that says "this is not a failure" is harmless, and the warning that an allocation '
+    '"exceeds 10% of free system memory" alone is no failure'
+)
 
 HELP = """Find the peak of memory, who holds it, what grows, and why it ran out.
 
@@ -113,6 +117,7 @@ def _allocator(allocator: Allocator, top: int) -> dict[str, Any]:
         "at_peak": list(map(asdict, allocator.at_peak[:top])),
         "peak_by_kernel": dict(islice(allocator.peak_by_kernel.items(), top)),
         "growth": list(map(asdict, allocator.growth)),
+        "rises": dict(islice(allocator.rises.items(), top)),
         "unfreed_bytes": allocator.unfreed_bytes,
         "live_bytes": allocator.live_bytes,
         "at_end": list(map(asdict, allocator.at_end[:top])),

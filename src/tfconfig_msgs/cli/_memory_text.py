@@ -13,6 +13,8 @@ from tfconfig_msgs.memory import Allocator, Buffer, Failure, Growth, Profile
 from tfconfig_msgs.memory._internal import FEWEST_CALLS, allocator_label, caveat_sentence
 
 _UNNAMED = "(no name)"
+_CANNOT_TELL = "Cannot tell whether memory grows"
+_MOST_RISES = 3
 _FIGURES = {
     "limit_bytes": "limit",
     "in_use_bytes": "in use",
@@ -24,9 +26,11 @@ class _Words(NamedTuple):
     source: str
     call: str
     kernel: str
+    format: str
 
 
-_OF_A_LOG, _OF_A_PROFILE = _Words("log", "call", "kernel"), _Words("capture", "step", "op")
+_OF_A_LOG = _Words("log", "call", "kernel", "log")
+_OF_A_PROFILE = _Words("capture", "step", "op", "profile")
 
 
 def print_report(profile: Profile | None, failures: list[Failure], top: int) -> None:
@@ -45,6 +49,9 @@ def print_report(profile: Profile | None, failures: list[Failure], top: int) -> 
         words = _OF_A_LOG if is_log else _OF_A_PROFILE
         _print_peaks(profile)
         _print_growth(profile, words)
+        say_wrapped(
+            f"Python's own memory, such as lists and NumPy arrays, is not in a {words.format}."
+        )
         for name, allocator in profile.allocators.items():
             if len(profile.allocators) > 1:
                 say()
@@ -142,17 +149,24 @@ def _peak_of_capture(allocator: Allocator) -> str:
 
 def _print_growth(profile: Profile, words: _Words) -> None:
     for name, allocator in profile.allocators.items():
+        what = allocator_label(name) if len(profile.allocators) > 1 else "Memory"
         for growth in allocator.growth:
-            what = allocator_label(name) if len(profile.allocators) > 1 else "Memory"
             say_wrapped(f"{what} {_growth(growth, words)}")
-    if profile.allocators and not any(one.growth for one in profile.allocators.values()):
+        for kernel, size in islice(allocator.rises.items(), _MOST_RISES):
+            say_wrapped(
+                f"{what} rose by {byte_size(size)}: {kernel or _UNNAMED}. Cannot tell whether that "
+                f"goes on; more {words.call}s would show."
+            )
+    if not profile.allocators or any(a.growth or a.rises for a in profile.allocators.values()):
+        return
+    source, calls = f"the {words.source} shows", profile.calls
+    if calls < FEWEST_CALLS:
         needed = "calls of one function" if words is _OF_A_LOG else "steps"
-        say_wrapped(
-            f"Nothing that the {words.source} shows grows over its {profile.calls:,} {words.call}s."
-            if profile.calls >= FEWEST_CALLS
-            else f"Cannot tell whether memory grows. It takes {FEWEST_CALLS} {needed}; "
-            f"the {words.source} shows {profile.calls}."
-        )
+        say_wrapped(f"{_CANNOT_TELL}. It takes {FEWEST_CALLS} {needed}; {source} {calls}.")
+    elif profile.blind_spots:
+        say_wrapped(f"{_CANNOT_TELL}: {'; '.join(profile.blind_spots)}.")
+    else:
+        say_wrapped(f"Nothing that {source} grows over its {calls:,} {words.call}s.")
 
 
 def _when(allocator: Allocator) -> str:

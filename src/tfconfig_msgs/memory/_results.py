@@ -47,10 +47,11 @@ class Allocator:
     last begun. `after_step` has the live bytes by step id, and `after_call` by the number of the
     call, each for at most 1,000 evenly spaced ones and the last. `unfreed_bytes` are those of
     buffers that show only as outputs and are never freed, so count only until their last output.
+    `rises` has the bytes that kernels gained too unevenly for `growth`, from 1 MiB in all.
 
-    From a profile, a call is a step, a kernel is an op, and lines are 0. Only there the last four
-    are known: the capacity, what was in use when the capture began, the peak of the whole process,
-    and the part of the peak that is older than the capture, which `peak_by_kernel` leaves out.
+    From a profile, a call is a step, a kernel is an op, and lines are 0. Only a profile gives the
+    capacity, what was in use when the capture began, the peak of the whole process, and the part
+    of the peak that is older than the capture, which `peak_by_kernel` leaves out.
     """
 
     peak_bytes: int
@@ -70,6 +71,7 @@ class Allocator:
     start_bytes: int | None = None
     lifetime_peak_bytes: int | None = None
     older_at_peak_bytes: int | None = None
+    rises: dict[str, int] = field(default_factory=dict)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Allocator.__init__(self, **_public(state))
@@ -83,6 +85,7 @@ class Profile:
     Allocations without an id cannot be paired with their frees, and `unmatched_frees` have no
     size. `warnings` names the first bad lines. `caveats` are the likely reasons for a true peak
     well above the log's. `calls` counts those of the main function, and `steps` all.
+    `blind_spots` are the reasons why memory could grow unseen.
     """
 
     allocators: dict[str, Allocator]
@@ -94,6 +97,7 @@ class Profile:
     caveats: list[str] = field(default_factory=list)
     calls: int = 0
     steps: int = 0
+    blind_spots: list[str] = field(default_factory=list)
 
     @property
     def is_lower_bound(self) -> bool:

@@ -32,7 +32,8 @@ def is_mostly_eager(scanner: Scanner, unlogged: UnloggedBuffers) -> bool:
 
 def caveats(
     scanner: Scanner, unlogged: UnloggedBuffers, allocators: dict[int, Allocator]
-) -> list[str]:
+) -> tuple[list[str], list[str]]:
+    """With those reasons that could also hide growth, each without its advice."""
     found = []
     if scanner.used_xla:
         found.append(
@@ -50,6 +51,9 @@ def caveats(
             "the results of eager ops pile up, and the log lacks their sizes; "
             "to see them, put the ops in a tf.function"
         )
+    blind_spots = [re.split("[:;]", caveat)[0] for caveat in found]
+    if scanner.untracked_bytes:
+        blind_spots.append("some allocations have no id")
     main = scanner.calls.main
     if main and any(_SLOT_ARGUMENT.search(kernel or b"") for kernel in main.kernels):
         found.append(
@@ -63,7 +67,7 @@ def caveats(
             for number, allocator in allocators.items()
             if (copies := _INITIALIZER_COPIES * unlogged.largest[number]) > allocator.peak_bytes
         ]
-    return found
+    return found, blind_spots
 
 
 def _cut_at_end(scanner: Scanner, allocators: Collection[Allocator]) -> str | None:

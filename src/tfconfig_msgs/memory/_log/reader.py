@@ -97,6 +97,7 @@ def _profile(
     ]
     if is_mostly_eager(scanner, unlogged):
         warnings.append(EAGER)
+    reasons, blind_spots = caveats(scanner, unlogged, allocators)
     return Profile(
         allocators={
             name: allocators[number]
@@ -108,7 +109,8 @@ def _profile(
         unmatched_frees=unlogged.sizeless_frees,
         bad_lines=scanner.bad_lines,
         warnings=warnings,
-        caveats=caveats(scanner, unlogged, allocators),
+        caveats=reasons,
+        blind_spots=blind_spots,
         calls=scanner.calls.main.calls if scanner.calls.main else 0,
         steps=replay.step_count,
     )

@@ -3,6 +3,7 @@
 The first two calls make optimizer slots and fill caches, so they are left out. The others are
 split into quarters. A kernel grows if the least that it holds at the start of a call rises from
 each quarter to the next. Unlike a mean, the least is not moved by prefetching or by epochs.
+Any other net rise since the warm-up may or may not go on.
 """
 
 from collections import Counter, defaultdict
@@ -16,7 +17,7 @@ from tfconfig_msgs.memory._results import Growth
 FEWEST_CALLS = 8
 OLDER = b"\xff"  # Stands for the kernel of what is older than a capture. No name is such bytes.
 _WARM_UP = 2
-_LEAST_RISE = 1 << 20
+_NOTABLE_RISE = 1 << 20
 _QUARTERS = 4
 _REPLACED = 0.9
 
@@ -27,6 +28,7 @@ class _Series:
 
     value: int = 0
     since: int = 1
+    warm: int = 0  # The value after the warm-up.
     # For each quarter its least value, and the last call with it. The ends of two such stretches
     # are whole periods apart, also where only every third call leaks.
     lows: dict[int, tuple[int, int]] = field(default_factory=dict)
@@ -49,6 +51,7 @@ class GrowthFinder:
                 self._end_stretch(series, call - 1)
                 series.value += change
                 series.since = call
+                series.warm += change if call <= _WARM_UP + 1 else 0
         self.changes.clear()
         if call in (self._calls // 2, self._calls):
             sign = 1 if call == self._calls else -1
@@ -68,13 +71,27 @@ class GrowthFinder:
                 continue
             elif kernel is None:
                 found.append(Growth(None, None, None, rate))
-            elif last - first >= _LEAST_RISE:
+            else:
                 shape = _common_shape(self._gain_by_shape[kernel], self._read_shape)
                 found.append(Growth(kernel.decode(), shape, round(rate)))
         # A queue that is longer than the capture gives up an old buffer for each new one.
         if released > 0 and released >= _REPLACED * sum(one.bytes_per_call or 0 for one in found):
             return []
         return sorted(found, key=lambda growth: -(growth.bytes_per_call or 0))
+
+    def rises(self, growth: list[Growth], until_end: bool) -> dict[str, int]:
+        """What each other kernel has gained, if the allocator as a whole has gained much."""
+        growing = {one.kernel for one in growth}
+        last = self.changes if until_end and self._calls >= FEWEST_CALLS else {}
+        gains = {
+            kernel: self._series[kernel].value - self._series[kernel].warm + last.get(kernel, 0)
+            for kernel in [*self._series, *last]
+            if kernel is not None and (kernel == OLDER or kernel.decode() not in growing)
+        }
+        if sum(gains.values()) < _NOTABLE_RISE:
+            return {}
+        named = Counter({"" if k == OLDER else k.decode(): gain for k, gain in gains.items()})
+        return dict((+named).most_common())
 
     def _end_stretch(self, series: _Series, last_call: int) -> None:
         first_call = max(series.since, _WARM_UP + 1)

@@ -87,7 +87,8 @@ class AllocatorTracker:
     def live(self) -> Iterator[Description]:
         return (description for _, description in self._live.values())
 
-    def result(self, unfreed_bytes: int) -> Allocator:
+    def result(self, unfreed_bytes: int, is_capture: bool = False) -> Allocator:
+        """A capture ends after its last step, and a log with the clean-up at exit."""
         at_end = self._buffers(self.live())
         # The peak's buffers that are still live are the oldest, so `at_end` begins with them.
         still_live = sum(serial <= self._peak_serial for serial, _ in self._live.values())
@@ -107,7 +108,8 @@ class AllocatorTracker:
             peak_call=self._peak_place.call,
             peak_function=self._peak_place.role,
             after_call=self.after_call,
-            growth=self.growth.result(),
+            growth=(growth := self.growth.result()),
+            rises=self.growth.rises(growth, until_end=is_capture),
             unfreed_bytes=unfreed_bytes,
         )
 

@@ -82,10 +82,11 @@ def _analysis(hosts: dict[str, HostMemory], notes: list[str]) -> Analysis:
     timelines = [
         _replayed(host, key, allocators, notes) for key, host in hosts.items() if host.histories
     ]
-    if any("mklcpu" in host.histories for host in hosts.values()):
-        notes = [*notes, _ONLY_LARGE]
+    is_partial = any("mklcpu" in host.histories for host in hosts.values())
+    notes = notes + [_ONLY_LARGE] * is_partial
+    blind = [_ONLY_LARGE.partition(";")[0]] * is_partial
     steps = min((len(host.step_starts) for host in hosts.values() if host.histories), default=0)
-    profile = Profile(allocators, 0, 0, 0, 0, notes, calls=steps, steps=steps)
+    profile = Profile(allocators, 0, 0, 0, 0, notes, calls=steps, steps=steps, blind_spots=blind)
     emptiness = None if allocators else "; ".join([_NO_EVENTS, *notes])
     return Analysis(profile, timelines, emptiness, is_capture=True)
 
@@ -107,7 +108,7 @@ def _replayed(
     replay.run(events(), [])
     peaks = {}
     for (name, history), tracker in zip(histories.items(), replay.trackers, strict=True):
-        allocator = tracker.result(0)
+        allocator = tracker.result(0, is_capture=True)
         peaks[name] = allocator.peak_line
         older = tracker.older_at_peak_bytes
         if min(older, tracker.older_bytes) < 0:
