@@ -41,7 +41,7 @@ def report(found):
 def test_the_parts_and_the_planted_cause(name):
     truth, summary = TRUTH[name], steps.summarize(*capture(name))
     assert len(capture(name)) == truth["steps"]
-    assert vars(summary.account) == pytest.approx(
+    assert {key: getattr(summary.account, key) for key in truth["account"]} == pytest.approx(
         truth["account"], abs=truth["account"]["wall_us"] / 1000
     )
     assert truth["bound_by"] in (summary.account.bound_by, None)
@@ -144,7 +144,11 @@ def test_a_sessions_account():
         ("tf-periodic-stall", ["6 of 30 steps stalled, in input"], []),
         ("tf-periodic-none", [], ["stalled"]),
         ("tf-checkpoint", ["`SaveV2`", "checkpoints"], ["loader"]),
-        ("tf212-jit-recompiling", ["does not record XLA's compilation", "To see it"], []),
+        (
+            "tf212-jit-recompiling",
+            ["Cannot tell compute from compilation", "To see it"],
+            ["Bound by"],
+        ),
         ("tf-jit-recompiling", ["`ragged_step` was compiled in 6 of 6 steps"], ["does not record"]),
         ("jax-recompiling", ["`train_step` was compiled in 5 of 5 steps", "static"], ["tf."]),
         ("jax-async-dispatch", ["asynchronous"], ["stalled"]),
@@ -275,7 +279,7 @@ def test_a_keras_model_that_runs_eagerly_is_told_so(loaded, nodes, is_eager):
     assert ("run_eagerly" in summary.advice[0]) == is_eager
 
 
-@pytest.mark.parametrize(("name", "first"), [("one_step_on_data", "batches"), ("f", "callbacks")])
+@pytest.mark.parametrize(("name", "first"), [("one_step_on_data", "batches"), ("f", "`f`")])
 def test_keras_own_step_is_no_callback(loaded, name, first):
     call = at(name, 10, 900, tf_function_call="notTraced-nonXla")
     assert first in steps.summarize(*loaded(xspace(host(*keras_step(call))))).advice[0]

@@ -10,25 +10,29 @@ import pytest
 
 from support.profiles import at, host, line, marker, plane, xspace
 from tfconfig_msgs import steps
+from tfconfig_msgs.steps._gate.totals import chance_of_so_high_a_total
 from tfconfig_msgs.steps._model import Clock, StepModel, Timing
 from tfconfig_msgs.steps._step import step_of
-from tfconfig_msgs.steps._totals import chance_of_so_high_a_total
 
 RUNS = 1000
 
 
-def capture(times, hosts=1, jitter=lambda: 1):
+def capture(times, hosts=1, jitter=lambda: 1, run="run"):
     """The steps that a profile of these times gives, without the time that reading one takes."""
     found = []
     for name in map(str, range(hosts)):
         for number, time in enumerate(times):
             span, gap = round(time * jitter()), None if number == len(times) - 1 else 1000
-            timing = Timing((0, 0, 0, span, gap or 0), gap, "run", frozenset(), {}, {})
+            timing = Timing((0, 0, 0, span, gap or 0), gap, run, frozenset(), {}, {})
             model = StepModel(
                 f"{name} train {number}", [], 0, span, clock=Clock(""), host=name, timing=timing
             )
             found.append(step_of(model))
     return found
+
+
+def steady(generator, count, scale=1):
+    return [10**7 * scale * generator.gauss(1, 0.03) for _ in range(count)]
 
 
 def noisy(generator, count, scale=1):
@@ -39,19 +43,44 @@ def noisy(generator, count, scale=1):
 
 def simulated(before, after):
     found = [steps.compare(before(), after()) for _ in range(RUNS)]
+    assert not any(one.total_change > 0.05 and one.gate(0.05) == "pass" for one in found)
+    assert not any(one.total_change > 0 and one.verdict == "faster" for one in found)
     outcomes = Counter(word for one in found for word in (one.gate(0.05), one.verdict))
-    return {word: count / RUNS for word, count in outcomes.items()}
+    return Counter({word: count / RUNS for word, count in outcomes.items()})
+
+
+def test_an_unchanged_run_without_outliers_passes():
+    generator = random.Random(0)
+    shares = simulated(*[lambda: capture(steady(generator, 30))] * 2)
+    assert shares["pass"] >= 0.97
+
+
+@pytest.mark.parametrize(("scale", "least", "most"), [(1, 0, 0.07), (1.5, 0.9, 1)])
+def test_the_noise_between_five_profiles_counts(scale, least, most):
+    generator = random.Random(0)
+
+    def side(scale):
+        times = (steady(generator, 6, scale * generator.gauss(1, 0.1)) for _ in range(5))
+        return [one for n, own in enumerate(times) for one in capture(own, run=str(n))]
+
+    assert least <= simulated(lambda: side(1), lambda: side(scale))["fail"] <= most
+
+
+@pytest.mark.parametrize(("last", "outcome"), [(10**7, "pass"), (10**8, "cannot tell")])
+def test_a_stall_in_the_last_step_is_part_of_the_total(last, outcome):
+    found = steps.compare(capture([10**7] * 30), capture([10**7] * 29 + [last]))
+    assert found.gate(0.05) == outcome
 
 
 @pytest.mark.parametrize(("count", "hosts"), [(30, 1), (6, 1), (30, 8)])
-def test_an_unchanged_run_passes(count, hosts):
+def test_an_unchanged_run_with_outliers_seldom_fails(count, hosts):
     generator = random.Random(0)
 
     def run():
         return capture(noisy(generator, count), hosts, lambda: generator.gauss(1, 0.002))
 
     shares = simulated(run, run)
-    assert shares["pass"] >= 0.93 and shares["no clear change"] >= 0.93
+    assert shares["fail"] <= 0.07 and shares["no clear change"] >= 0.93
 
 
 def test_slower_runs():
@@ -61,7 +90,7 @@ def test_slower_runs():
         return lambda: capture(noisy(generator, count, scale))
 
     assert simulated(runs(30, 1), runs(30, 1.1))["fail"] >= 0.95
-    assert simulated(runs(6, 1), runs(6, 2)).get("pass", 0) <= 0.05
+    assert simulated(runs(6, 1), runs(6, 2))["pass"] <= 0.05
 
 
 def test_a_stall_in_one_step_of_five_fails():

@@ -11,7 +11,7 @@ from tfconfig_msgs._profiles.captures import (
 )
 from tfconfig_msgs._profiles.columns import Events, Group, grouped
 from tfconfig_msgs._profiles.limits import require_few_events
-from tfconfig_msgs._profiles.markers import MARKER_STATS, Marker, Markers, outermost
+from tfconfig_msgs._profiles.markers import CALLS, MARKER_STATS, Marker, Markers, outermost
 from tfconfig_msgs._profiles.space import (
     DAMAGED,
     IN_RIEGELI,
@@ -26,6 +26,7 @@ from tfconfig_msgs._profiles.space import (
 __all__ = [
     "ALLOCATION",
     "BROKEN_LINK",
+    "CALLS",
     "DAMAGED",
     "DEALLOCATION",
     "IN_RIEGELI",

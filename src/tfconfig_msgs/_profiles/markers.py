@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tfconfig_msgs._profiles.columns import Events, Group
 
 MARKER_STATS = frozenset({"step_num", "_r", "tf_function_call"})
+NUMBERED, ROOTS, CALLS = range(3)  # The ranks of markers, the best first.
 _KERAS_ON_JAX = re.compile(r"Profiled batch [0-9]+")
 _RUNTIMES_ROOTS = "FunctionRun", "SessionRun"
 
@@ -21,23 +22,23 @@ class Markers:
     """The steps are the numbered events, else the roots, else the calls of a `tf.function`."""
 
     def __init__(self) -> None:
-        # For each of those three, by thread.
+        # For each rank, by thread.
         self._found: list[dict[str, list[Marker]]] = [{}, {}, {}]
 
     def add(self, events: Events, thread: str) -> bool:
-        """Gives whether they can mark steps."""
+        """Gives whether the events can mark steps."""
         stats, name = events.stats, events.name
         names = [name] * len(events.starts)
         if not names:
             return False
         if "step_num" in stats:
-            rank, names = 0, [f"{name} {number}" for number in stats["step_num"]]
+            rank, names = NUMBERED, [f"{name} {number}" for number in stats["step_num"]]
         elif "tf_function_call" in stats:
-            rank = 2
+            rank = CALLS
         elif "_r" in stats and name not in _RUNTIMES_ROOTS:
-            rank = 1
+            rank = ROOTS
         elif _KERAS_ON_JAX.fullmatch(name):
-            rank = 0
+            rank = NUMBERED
         else:
             return False
         markers = map(Marker, events.starts, events.durations, names)
@@ -51,7 +52,7 @@ class Markers:
                 self.add(events, thread)
 
     def rank(self) -> int:
-        """Which of the three the steps are, from 0. With none it is 3."""
+        """The best rank that was found. Without any marker, 3."""
         return next((rank for rank, found in enumerate(self._found) if found), len(self._found))
 
     def steps(self) -> dict[str, list[Marker]]:

@@ -22,7 +22,7 @@ from tfconfig_msgs.steps._internal import (
     comparison_report,
     critical_path_report,
     each_once,
-    gate_sentence,
+    judged,
     load_steps,
     models_of,
     note_common_files,
@@ -160,8 +160,8 @@ def _print_csv(report: Report) -> None:
 
 
 def _exit_by_gate(comparison: Comparison, allowed: float) -> None:
-    outcome = comparison.gate(allowed)
+    outcome, reason = judged(comparison, allowed)
     if outcome != "pass":
         word = "failed" if outcome == "fail" else outcome
-        say(f"{word}: {gate_sentence(comparison, allowed)}", stderr=True)
+        say(f"{word}: {reason}", stderr=True)
         raise typer.Exit(FOUND if outcome == "fail" else BAD_INPUT)

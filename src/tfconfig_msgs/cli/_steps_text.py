@@ -15,7 +15,6 @@ from tfconfig_msgs.steps._internal import (
     Report,
     Row,
     StepRow,
-    parts_by_name,
 )
 
 DEFAULT_TOP = 15
@@ -64,12 +63,10 @@ def _page(report: Report, rows: int | None, others: int | None) -> Page:
 
 
 def _add_account(page: Page, report: Report) -> None:
-    wall = report.account.wall_us
-    page.text(
-        f"Wall time: {duration(wall / report.steps)} a step, in {counted(report.steps, 'step')}"
-    )
-    parts = parts_by_name(report.account)
-    page.text(", ".join(f"{part} {time / (wall or 1):.0%}" for part, time in parts.items()))
+    what = "Time inside run" if report.is_session else "Wall time"
+    mean = duration(report.account.wall_us / report.steps)
+    page.text(f"{what}: {mean} a step, in {counted(report.steps, 'step')}")
+    page.text(", ".join(f"{part} {share:.0%}" for part, share in report.shares().items()))
     for sentence in report.findings:
         page.text(sentence)
     for sentence in report.advice:
@@ -165,18 +162,20 @@ def _add_memory(page: Page, sizes: Mapping[str, Mapping[str, int]], limit: int |
 
 def _add_comparison(page: Page, against: Against, by: str, limit: int | None) -> None:
     found = against.comparison
-    before, now = (counted(count, "step") for count in against.steps)
+    before, now = (counted(count, "step") for count in found._steps)
     page.text(
-        f"{'Wall time' if against.is_asynchronous else 'Median step'}: {duration(found.before_us)} "
+        f"{'Wall time' if found._is_asynchronous else 'Median step'}: {duration(found.before_us)} "
         f"before ({before}), {duration(found.after_us)} now ({now})"
     )
     verdict = f"{found.verdict.capitalize()}: {found.change:+.1%}"
-    if found.low is not None:
+    if found._unlike:
+        page.text(found.verdict.capitalize())
+    elif found.low is not None:
         page.text(
             f"{verdict}, with a 95% interval of {found.low:+.1%} to {found.high:+.1%}; "
             f"in total {found.total_change:+.1%}"
         )
-    elif against.is_asynchronous:
+    elif found._is_asynchronous:
         page.text(verdict)
     else:
         page.text(f"{verdict}, but a verdict needs {FEWEST_STEPS} on each side")

@@ -9,8 +9,8 @@ from tfconfig_msgs._io import File, expanded, writing
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.steps._account import Account
-from tfconfig_msgs.steps._comparison import Change, Comparison, compare_steps
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
+from tfconfig_msgs.steps._gate.comparison import Change, Comparison, compare_steps
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input.loading import AnyStep, load_steps, models_of
 from tfconfig_msgs.steps._origins import each_once, note_common_files

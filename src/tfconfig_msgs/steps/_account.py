@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import add
 
 from tfconfig_msgs._runtime.public import public
-from tfconfig_msgs.steps._intervals import in_order, intersection, merged, union
-from tfconfig_msgs.steps._model import OP, PARTS, Kind, Part, StepModel, Trait
+from tfconfig_msgs.steps._host_ops import computing, host_ops
+from tfconfig_msgs.steps._intervals import Coverage, in_order, merged, union
+from tfconfig_msgs.steps._model import OP, PARTS, Kind, Part, RawEvent, StepModel, Trait
 
 _WAITING_OPS = frozenset(
-    {"IteratorGetNext", "IteratorGetNextAsOptional", "IteratorGetNextSync"}
+    {"IteratorGetNext", "IteratorGetNextAsOptional", "IteratorGetNextSync", "waiting for input"}
     | {f"QueueDequeue{how}{version}" for how in ("", "Many", "UpTo") for version in ("", "V2")}
 )
+_BUSY_PIPELINE = 0.85
+_LEAST_WAIT = 0.02  # Of the time. Taking a batch that is ready costs a little too.
 
 
 @public("tfconfig_msgs.steps")
@@ -22,6 +25,8 @@ class Account:
 
     An instant is `compile` if a function was traced or compiled, else `input` if the program waited
     for tf.data, else `compute` if an op of a step ran, else `host` inside a step, else `between`.
+    An op that runs Python or writes files is no compute. `is_starved` says that the program waits
+    for a pipeline that is busy for 85% of the time or more, so that faster ops would gain little.
     """
 
     wall_us: float = 0.0
@@ -30,12 +35,13 @@ class Account:
     compute_us: float = 0.0
     host_us: float = 0.0
     between_us: float = 0.0
+    is_starved: bool = False
 
     @property
     def bound_by(self) -> Part:
-        """The largest part."""
+        """`input` if the program is starved, else the largest part."""
         parts = parts_by_name(self)
-        return max(parts, key=parts.__getitem__)
+        return "input" if self.is_starved else max(parts, key=parts.__getitem__)
 
 
 @dataclass
@@ -50,23 +56,32 @@ class Causes:
     host_work: Counter[str] = field(default_factory=Counter)
     waited_for: Counter[tuple[Kind, str, str]] = field(default_factory=Counter)
     is_session: bool = False
+    pipeline: int = 0
     events: Counter[Kind] = field(default_factory=Counter)  # How many.
+    steps_with: Counter[str] = field(default_factory=Counter)  # By eager op.
 
     def add(self, step: StepModel) -> None:
-        self.parts = list(map(add, self.parts, parts_of(step)))
-        for key, time in step.waited_for.items():
-            self.waited_for[key] += time
+        parts, host_work = _parts_and_host_work(step)
+        self.parts = list(map(add, self.parts, parts))
+        self.host_work.update(host_work)
+        self.waited_for.update(step.waited_for)
         self.is_session |= not step.clock
         for track in step.tracks:
             self.events[track.kind] += len(track.events)
+        eager = (track.events for track in step.tracks + step.outside if track.kind == "eager")
+        self.steps_with.update({event[OP] for events in eager for event in events})
         if timing := step.timing:
             self.traits |= timing.traits
-            for name, time in timing.host_work.items():
-                self.host_work[name] += time
+            self.pipeline += timing.pipeline
             for (function, is_tracing), count in timing.compiled.items():
                 self.compiled[function, is_tracing] += count
                 self.compiling_steps.setdefault(function, set()).add(self.steps)
         self.steps += 1
+
+    def account(self) -> Account:
+        wall, waited = sum(self.parts), self.parts[PARTS.index("input")]
+        is_starved = waited > _LEAST_WAIT * wall and self.pipeline >= _BUSY_PIPELINE * wall
+        return replace(account_of(self.parts), is_starved=is_starved)
 
     def by_function(self) -> dict[str, int]:
         counts: Counter[str] = Counter()
@@ -76,36 +91,40 @@ class Causes:
 
 
 def account_of(parts: Sequence[int]) -> Account:
-    return Account(sum(parts) / 1000, *(time / 1000 for time in parts))
+    compiling, waiting, working, on_host, between = (time / 1000 for time in parts)
+    return Account(sum(parts) / 1000, compiling, waiting, working, on_host, between)
 
 
 def parts_by_name(account: Account) -> dict[Part, float]:
-    times = (
-        account.compile_us,
-        account.input_us,
-        account.compute_us,
-        account.host_us,
-        account.between_us,
-    )
-    return dict(zip(PARTS, times, strict=True))
+    return {part: getattr(account, f"{part}_us") for part in PARTS}
 
 
 def parts_of(step: StepModel) -> Sequence[int]:
+    return _parts_and_host_work(step)[0]
+
+
+def _parts_and_host_work(step: StepModel) -> tuple[Sequence[int], dict[str, int]]:
     """A `Session`'s trace shows only its span, and so does a step that 0.2.0 stored."""
     if step.timing:
-        return step.timing.parts
+        return step.timing.parts, step.timing.host_work
     tracks = [t for t in step.tracks if t.kind in ("executor", "eager", "kernel", "copy")]
     events = in_order([track.events for track in tracks])
-    waits = [event for event in events if event[OP] in _WAITING_OPS]
-    if step.clock:
-        waits = in_order(
-            [[e for e in t.events if e[OP] == "waiting for input"] for t in step.context]
-        )
-    span = [(step.origin, step.origin + step.span)]
-    waiting = intersection(merged(waits), span)
-    working = intersection(union(waiting, merged(events)) if waiting else merged(events), span)
-    waited, worked = (sum(end - start for start, end in own) for own in (waiting, working))
-    return 0, waited, worked - waited, step.span - worked, 0
+    on_host = host_ops(events)
+    waiting = merged(waits_of(step))
+    working = union(waiting, merged(computing(events, Coverage(merged(on_host)))))
+    busy, span = Coverage(working), (step.origin, step.origin + step.span)
+    work: Counter[str] = Counter()
+    for op in {event[OP] for event in on_host}:
+        for start, end in merged(event for event in on_host if event[OP] == op):
+            work[op] += end - start - busy.between(start, end)
+    waited, worked = Coverage(waiting).between(*span), busy.between(*span)
+    return (0, waited, worked - waited, step.span - worked, 0), +work
+
+
+def waits_of(step: StepModel) -> list[RawEvent]:
+    """One event for each batch that was fetched."""
+    tracks = step.context if step.clock else [t for t in step.tracks if t.kind == "executor"]
+    return in_order([[e for e in track.events if e[OP] in _WAITING_OPS] for track in tracks])
 
 
 def cause_of_waiting(covered: Mapping[tuple[Kind, str, str], int]) -> list[str]:

@@ -1,12 +1,25 @@
-"""The cause of the account's largest part, and what can help. A sentence fits one line."""
+"""The causes of the account's large parts, and what can help. A sentence fits one line.
+
+Each piece of advice follows from a sign in the capture. Without a sign, it says where to look.
+"""
 
 from tfconfig_msgs._support.wording import abridged, counted, printable
-from tfconfig_msgs.steps._account import Causes, account_of, cause_of_waiting
+from tfconfig_msgs.steps._account import Causes, cause_of_waiting
+from tfconfig_msgs.steps._host_ops import PYTHON_OPS, SAVING_OPS, WRITING_OPS
 from tfconfig_msgs.steps._model import PARTS, Part
 
-_NAMED_SHARE = 0.25  # Of host and between. Less than this does not explain them.
+_LARGE_SHARE = 0.25  # Of the time, for a second cause. Of the idle time, for a name.
 _EAGER_OPS = 10  # For each step and node. Keras runs a few beside its compiled step.
-_PYTHON_OPS = "PyFunc", "PyFuncStateless", "EagerPyFunc"
+_SHORT_STEP = 5_000_000  # Nanoseconds. A call of Keras's step costs about a millisecond.
+_KERAS_STEPS = "one_step_on_data", "multi_step_on_iterator", "test_function"
+_KERAS_PREDICTS = {"one_step_on_data_distributed", "predict_function"}
+
+
+def large_parts(causes: Causes) -> list[Part]:
+    """The part that bounds the run, then those others with a quarter of the time, but compute."""
+    first, least = causes.account().bound_by, _LARGE_SHARE * sum(causes.parts)
+    others = sorted(zip(causes.parts, PARTS, strict=True), reverse=True)
+    return [first, *(p for time, p in others if time >= least and p not in (first, "compute"))]
 
 
 def cause(causes: Causes, part: Part) -> str:
@@ -19,34 +32,34 @@ def cause(causes: Causes, part: Part) -> str:
         return f"it waits for {', in '.join(_named(name, 60) for name in waited_for)}"
     if part in ("host", "between") and (name := _host_work(causes)):
         return f"{_named(name)} takes {causes.host_work[name] / sum(causes.parts):.0%} of the time"
-    if part in ("host", "between"):
-        return "the profile does not name the work" if not causes.is_session else ""
+    if part in ("host", "between") and not causes.is_session:
+        return "the profile does not name the work"
     return ""
 
 
 def advice(causes: Causes) -> list[str]:
     if not any(causes.parts):
         return []
-    part = account_of(causes.parts).bound_by
     by_part = {"compile": _compile, "input": _input, "compute": _compute}
-    return by_part.get(part, _host if part == "host" else _between)(causes)[:3]
+    first, *others = (by_part.get(part, _idle)(causes) for part in large_parts(causes))
+    for_others = [own[0] for own in others if own[0] not in first][:1]
+    return first[: 3 - len(for_others)] + for_others
 
 
 def _compile(causes: Causes) -> list[str]:
     numbers = {number for own in causes.compiling_steps.values() for number in own}
-    if numbers and max(numbers) < causes.steps / 3:
-        return ["Only the first steps compile: profile later ones."]
-    if numbers == {0} and causes.steps < 3:
-        return ["If only a run's first step compiles, profile later ones."]
-    shapes = "Pad the inputs to a few shapes: each new one is compiled anew."
-    if "jax" in causes.traits or "keras" in causes.traits:
-        static = ["Keep static arguments fixed, and call jax.jit once, outside the loop."]
-        return [shapes, *(static if "keras" not in causes.traits else [])]
-    traced = [
+    if not numbers or max(numbers) < causes.steps / 3:
+        return ["If only a run's first steps compile, profile later ones."]
+    shapes = "Pad the inputs to a few shapes, if they vary: each is compiled anew."
+    if _in_most_steps(causes, "VarHandleOp"):
+        return ["Most steps create variables: build the model once, outside the loop.", shapes]
+    if "keras" in causes.traits or not any(is_tracing for _, is_tracing in causes.compiled):
+        static = "Keep static arguments fixed, and call jax.jit once, outside the loop."
+        return [shapes, static] if causes.traits & {"jax", "keras"} == {"jax"} else [shapes]
+    return [
         "Pass tensors, not Python numbers, and create the tf.function once.",
         "If the shapes vary, give it an input_signature.",
     ]
-    return [*traced, shapes] if any(is_tracing for _, is_tracing in causes.compiled) else [shapes]
 
 
 def _input(causes: Causes) -> list[str]:
@@ -57,78 +70,67 @@ def _input(causes: Causes) -> list[str]:
         found.append(f"Give that {stage.lower()} num_parallel_calls=tf.data.AUTOTUNE.")
     if "Generator" in stage and "keras" in causes.traits:
         found.append("If it is a PyDataset, give it workers and use_multiprocessing=True.")
-    if "Generator" in stage or any(name.endswith(_PYTHON_OPS) for name in waited_for):
+    if "Generator" in stage or any(name.rpartition(":")[2] in PYTHON_OPS for name in waited_for):
         found.append("Replace its Python code by TensorFlow's ops, which run in parallel.")
     if stage and stage not in ("Prefetch", "Root"):
         found.append(f"If {_named(stage, 20)} gives the same in each epoch, cache() after it.")
-    if "Prefetch" not in path:
+    if path and "Prefetch" not in path:
         found.append("End the pipeline with prefetch(tf.data.AUTOTUNE), if it does not.")
-    return found or ["Read and map in parallel, with num_parallel_calls=tf.data.AUTOTUNE."]
+    return found or ["To see the slow stage, time the pipeline alone, one stage at a time."]
 
 
 def _compute(causes: Causes) -> list[str]:
     if "hides compilation" in causes.traits:
-        return [
-            "This TensorFlow does not record XLA's compilation, so it counts as compute.",
-            "To see it, profile with TensorFlow 2.22, or compare with jit_compile=False.",
-        ]
+        return ["To see it, profile with TensorFlow 2.22, or compare with jit_compile=False."]
     grouping = "layer" if "keras" in causes.traits else "scope"
-    return [
-        f"To see whose ops take the time, group the rows by {grouping}.",
-        "A smaller layer, or mixed precision on a GPU or TPU, can shorten them.",
-    ]
+    return [f"To see whose ops take the time, group the rows by {grouping}."]
 
 
-def _host(causes: Causes) -> list[str]:
+def _idle(causes: Causes) -> list[str]:
+    """For `host` and `between`."""
+    name, is_keras = _host_work(causes), "keras" in causes.traits
+    host, between = causes.parts[PARTS.index("host") :]
+    if name in PYTHON_OPS:
+        return ["The graph calls Python: use ops instead, or move that work out of the step."]
+    if name in SAVING_OPS | WRITING_OPS:
+        files = "checkpoints" if name in SAVING_OPS else "summaries and files"
+        return [f"Save {files} less often, or in the background."]
     if causes.is_session:
-        return ["No op runs in that time: use larger batches, and feed and fetch less."]
-    found = _about_the_work(causes)
-    if "keras" in causes.traits:
-        short = "If the steps are short, use larger batches or steps_per_execution."
-        if causes.events["eager"] > _EAGER_OPS * (causes.steps + causes.events["executor"]):
-            return ["Its ops run eagerly: compile the model without run_eagerly=True.", *found]
-        is_own_step = _host_work(causes).startswith("one_step_on_data")
-        return [short, *found] if is_own_step else [*found, short]
-    compiler = "jax.jit" if "jax" in causes.traits else "tf.function"
-    return [
-        *found,
-        f"Move what you can into one {compiler}, and fetch values less often.",
-        "If the steps are short, use larger batches.",
-    ]
-
-
-def _between(causes: Causes) -> list[str]:
-    if _host_work(causes).startswith("one_step_on_data"):
+        return ["To see where no op runs, look at the waits of the critical path."]
+    if causes.host_work.keys() & _KERAS_PREDICTS and _in_most_steps(causes, "MakeIterator"):
+        return ["Each step sets up a new pipeline: call the model, or predict_on_batch."]
+    is_eager = causes.events["eager"] > _EAGER_OPS * (causes.steps + causes.events["executor"])
+    if is_eager and (is_keras or not name or name in causes.steps_with):
+        way = "compile without run_eagerly=True" if is_keras else "put them in one tf.function"
+        return [f"Most ops run eagerly: {way}.", *_about_the_work(causes, name)]
+    if name.startswith(_KERAS_STEPS) and between > host:
         return ["Validate less often (validation_freq), or on less data (validation_steps)."]
-    if _host_work(causes).startswith("Save"):
-        return ["Save checkpoints less often, or in the background."]
-    found = [*_about_the_work(causes), "Log, validate and save less often, or in the background."]
-    if "keras" not in causes.traits:
-        found.append("If it loads data, run the loader ahead, in a thread or a process.")
-    return found
+    if name.startswith(_KERAS_STEPS) and sum(causes.parts) < _SHORT_STEP * causes.steps:
+        return ["The steps are short: use larger batches, or steps_per_execution."]
+    return _about_the_work(causes, name)
 
 
-def _about_the_work(causes: Causes) -> list[str]:
-    trace = (
-        "jax.profiler.TraceAnnotation"
-        if "jax" in causes.traits
-        else "tf.profiler.experimental.Trace"
-    )
-    if _host_work(causes):
-        return ["Check your Keras callbacks."] if "keras" in causes.traits else []
-    if "keras" in causes.traits:
-        return [
-            "Check your Keras callbacks, which the profile cannot name.",
-            f'To see one, wrap its work in {trace}("name").',
-        ]
-    return [f'To see the work, wrap its parts in {trace}("name").']
+def _about_the_work(causes: Causes, name: str) -> list[str]:
+    is_jax = "jax" in causes.traits
+    trace = "jax.profiler.TraceAnnotation" if is_jax else "tf.profiler.experimental.Trace"
+    if name:
+        return [f"Shorten {_named(name, 32)}: no op computes while it runs."]
+    to_name = f'To see the work, wrap its parts in {trace}("name").'
+    # Only Keras's TensorBoard callback marks steps, and besides the call they hold only callbacks.
+    if "keras" in causes.traits and "calls" not in causes.traits:
+        return ["Check your Keras callbacks, which the profile cannot name.", to_name]
+    return [to_name]
+
+
+def _in_most_steps(causes: Causes, eager_op: str) -> bool:
+    return causes.steps_with[eager_op] > max(causes.steps / 2, 1)
 
 
 def _host_work(causes: Causes) -> str:
     """The name that explains the time of host and between, if one does."""
     idle = sum(causes.parts[PARTS.index("host") :])
     return next(
-        (name for name, time in causes.host_work.most_common(1) if time >= _NAMED_SHARE * idle), ""
+        (name for name, time in causes.host_work.most_common(1) if time >= _LARGE_SHARE * idle), ""
     )
 
 

@@ -1,7 +1,7 @@
 """What the command needs of this package, and users are not promised."""
 
-from tfconfig_msgs.steps._account import parts_by_name
-from tfconfig_msgs.steps._comparison import FEWEST_STEPS, gate_sentence
+from tfconfig_msgs.steps._gate.comparison import judged
+from tfconfig_msgs.steps._gate.slowdown import FEWEST_STEPS
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._input.files import is_worth_keeping
 from tfconfig_msgs.steps._input.loading import load_steps, models_of
@@ -29,12 +29,11 @@ __all__ = [
     "comparison_report",
     "critical_path_report",
     "each_once",
-    "gate_sentence",
     "is_worth_keeping",
+    "judged",
     "load_steps",
     "models_of",
     "note_common_files",
-    "parts_by_name",
     "plot_comparison",
     "plot_summary",
     "report_as_json",

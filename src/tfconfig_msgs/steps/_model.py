@@ -13,7 +13,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Part = Literal["compile", "input", "compute", "host", "between"]
 PARTS: tuple[Part, ...] = get_args(Part)
 # What a capture is like. "asynchronous": its steps only issue work, which is done much later.
-Trait = Literal["keras", "jax", "hides compilation", "asynchronous", "unmarked"]
+# "calls": nothing marks its steps, so the calls of functions stand for steps.
+Trait = Literal["keras", "jax", "hides compilation", "asynchronous", "unmarked", "calls"]
 DEVICE_PREFETCH = "device_prefetch"  # The label of a strategy's own stages.
 
 # Events are plain tuples: one costs a third of a named tuple, and the garbage collector skips it.
@@ -74,6 +75,7 @@ class Timing:
     traits: frozenset[Trait]
     compiled: dict[tuple[str, bool], int]  # By the function, and whether it was traced.
     host_work: dict[str, int]
+    pipeline: int = 0  # The time in which any stage of tf.data ran.
 
 
 def capture_id(path: str) -> str:

@@ -1,7 +1,7 @@
 """The form in which a step is pickled: plain data, with a version and named fields.
 
 It is spelt out here, so that the model can change. To store more, raise `_VERSION`, and add a
-migration. Version 1, of release 0.2.0, has no number.
+migration. Version 1, of release 0.2.0, has no number. Version 2 lacks the timing's `pipeline`.
 """
 
 import re
@@ -11,7 +11,7 @@ from typing import Any
 from tfconfig_msgs.steps._model import Clock, RawEvent, StepModel, Timing, Track, capture_id
 
 State = dict[str, Any]
-_VERSION = 2
+_VERSION = 3
 # Times are in nanoseconds.
 _PLAIN_FIELDS = (
     "name",
@@ -26,7 +26,7 @@ _PLAIN_FIELDS = (
     "levels",
 )
 _TRACK_LISTS = "tracks", "outside", "context", "annotations"
-_TIMING_FIELDS = "parts", "gap", "run", "traits", "compiled", "host_work"
+_TIMING_FIELDS = "parts", "gap", "run", "traits", "compiled", "host_work", "pipeline"
 _EVENT_FIELDS = "start", "duration", "self", "node", "op", "inputs", "thread", "detail"
 
 

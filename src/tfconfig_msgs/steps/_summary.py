@@ -9,7 +9,7 @@ from typing import Any
 
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs._support.collector import collector_paused
-from tfconfig_msgs.steps._account import Account, Causes, account_of, cause_of_waiting
+from tfconfig_msgs.steps._account import Account, Causes, cause_of_waiting
 from tfconfig_msgs.steps._advice import advice
 from tfconfig_msgs.steps._grouping import Grouping, named
 from tfconfig_msgs.steps._intervals import covered, in_order
@@ -66,7 +66,7 @@ class Summary:
     own allocations, and `in_use_bytes` the most that it held in all.
 
     `account` has all of the time, also that between the steps, and `advice` what can help against
-    its largest part. `compiled` counts the calls that traced or compiled, by function. `host_work`
+    its causes. `compiled` counts the calls that traced or compiled, by function. `host_work`
     has the microseconds of `host` and `between` by annotation, function or op, the largest first.
 
     A profile also gives `input_wait_us`, inside the steps; `waited_for`, the stage of the input
@@ -178,7 +178,7 @@ def summarize_steps(
         waited_for=cause_of_waiting(causes.waited_for),
         outside_us={kind: outside[kind] / 1000 for kind in KINDS if kind in outside},
         in_use_bytes=dict(sorted(in_use.items())),
-        account=account_of(causes.parts),
+        account=causes.account(),
         compiled=causes.by_function(),
         host_work={name: time / 1000 for name, time in causes.host_work.most_common()},
         advice=advice(causes),

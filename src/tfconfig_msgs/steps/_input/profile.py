@@ -1,5 +1,6 @@
 """One host's profile as a whole, and its division into steps."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from tfconfig_msgs.steps._model import (
     BYTES,
     DURATION,
     INPUTS,
+    NODE,
     START,
     TIME,
     Clock,
@@ -23,6 +25,11 @@ from tfconfig_msgs.steps._model import (
 )
 
 Launched = dict[object, int | None]  # For the id of work on a device, when it was launched.
+# Keras 3 gives its functions for training and for validation one name.
+_MAY_VALIDATE = re.compile(
+    r"^(one_step_on_data|multi_step_on_iterator)|(\b|_)(test|val|valid|validat\w+|eval\w*)(\b|_)"
+)
+_GRADIENT = re.compile(r"gradient_tape/|gradients(_[0-9]+)?/|transpose\(jvp")
 
 
 class Compilation(NamedTuple):
@@ -72,7 +79,24 @@ class _Segment(NamedTuple):
 
 def split(profile: Profile, clock: Clock) -> list[StepModel]:
     """Work belongs to the step in which it was started or launched."""
-    markers = profile.markers or [_whole(profile)]
+    steps = _split(profile, profile.markers or [_whole(profile)], clock)
+    if any(_MAY_VALIDATE.search(name) for name in {step.name for step in steps}):
+        trains = [_trains(step) for step in steps]
+        own = zip(profile.markers, trains, strict=True)
+        kept = [
+            one for one, is_training in own if is_training or not _MAY_VALIDATE.search(one.name)
+        ]
+        if any(trains) and len(kept) < len(steps):  # Validation is between the training steps.
+            return _split(profile, kept, clock)
+    return steps
+
+
+def _trains(step: StepModel) -> bool:
+    nodes = (event[NODE] for track in step.tracks for event in track.events)
+    return step.name.startswith("train") or any(map(_GRADIENT.search, nodes))
+
+
+def _split(profile: Profile, markers: list[Marker], clock: Clock) -> list[StepModel]:
     steps = [StepModel(name, [], start, duration, clock=clock) for start, duration, name in markers]
     segments = _segments(steps) if profile.markers else [_Segment(float("-inf"), steps[0], True)]
     starts = [segment.start for segment in segments]

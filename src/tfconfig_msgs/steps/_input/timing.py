@@ -44,12 +44,14 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
         traits.add("asynchronous")
     shared = frozenset(traits)
     timings = []
+    pipeline = Coverage(covered_by(t.events for t in profile.tracks if t.kind == "stage"))
     so_far = [*(list(map(layer.until, bounds)) for layer in layers), bounds]
     by_step = zip(*(map(sub, own[1:], own) for own in so_far), strict=True)
     for step, totals in zip(steps, by_step, strict=True):
         parts = tuple(map(sub, totals, (0, *totals)))
         gap = None if step is steps[-1] else max(totals[-1] - step.span, 0)
-        step.timing = Timing(parts, gap, run, shared, {}, {})
+        staged = pipeline.between(step.origin, step.origin + totals[-1])
+        step.timing = Timing(parts, gap, run, shared, {}, {}, staged)
         timings.append(step.timing)
 
     for start, _, function, is_tracing in activity.compilations:

@@ -5,33 +5,40 @@ from statistics import median
 
 from tfconfig_msgs._support.units import duration
 from tfconfig_msgs._support.wording import counted, quoted
-from tfconfig_msgs.steps._account import Causes, account_of, parts_by_name
-from tfconfig_msgs.steps._advice import cause
+from tfconfig_msgs.steps._account import Causes, parts_by_name
+from tfconfig_msgs.steps._advice import cause, large_parts
 from tfconfig_msgs.steps._model import INPUTS, START, Part, StepModel
 from tfconfig_msgs.steps._output.records import StepRow
 
-_NOTABLE_SHARE = 0.2  # Of the wall time. A smaller part, or a smaller stall, gets no sentence.
+_NOTABLE_SHARE = 0.2  # Of the wall time. Smaller stalls get no sentence.
 _STALL = 2  # Times the median step.
 _QUEUED = 100_000  # Nanoseconds from launch to start. An idle GPU takes about 15,000.
-_BOUND_BY: dict[Part, str] = {
-    "compile": "Bound by compilation",
-    "input": "Bound by input",
-    "compute": "Bound by compute",
-    "host": "Bound by the host, inside the steps",
-    "between": "Bound by the time between the steps",
+_PART_NAMES: dict[Part, str] = {
+    "compile": "compilation",
+    "input": "input",
+    "compute": "compute",
+    "host": "the host, inside the steps",
+    "between": "the time between the steps",
 }
 
 
 def findings(steps: list[StepModel], rows: list[StepRow], causes: Causes) -> Iterator[str]:
-    account = account_of(causes.parts)
+    account = causes.account()
     if not account.wall_us:
         return
-    largest = cause(causes, account.bound_by)
-    yield f"{_BOUND_BY[account.bound_by]}{': ' if largest else ''}{largest}."
-    for part, time in parts_by_name(account).items():
-        is_notable = part in ("compile", "input") and time > _NOTABLE_SHARE * account.wall_us
-        if is_notable and part != account.bound_by and (other := cause(causes, part)):
-            yield f"Also, {other}."
+    first, *others = large_parts(causes)
+    if first == "compute" and "hides compilation" in causes.traits:
+        yield "Cannot tell compute from compilation: this TensorFlow does not record XLA's."
+    else:
+        yield (
+            ": ".join(filter(None, [f"Bound by {_PART_NAMES[first]}", cause(causes, first)])) + "."
+        )
+    if account.is_starved:
+        share = causes.pipeline / sum(causes.parts)
+        yield f"The pipeline is busy for {share:.0%} of the time, so faster ops gain little."
+    for part in others:
+        also = f"Also {parts_by_name(account)[part] / account.wall_us:.0%} by {_PART_NAMES[part]}"
+        yield ": ".join(filter(None, [also, cause(causes, part)])) + "."
     if "asynchronous" not in causes.traits:
         yield from _stalls(rows, account.wall_us)
     elif len(steps) > 1:

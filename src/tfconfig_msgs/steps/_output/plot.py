@@ -8,6 +8,7 @@ from tfconfig_msgs._support.plots import caption, figure_in, plot_format
 from tfconfig_msgs._support.units import duration, time_unit
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.steps._account import parts_by_name
+from tfconfig_msgs.steps._gate.comparison import Comparison
 from tfconfig_msgs.steps._model import KINDS
 from tfconfig_msgs.steps._output.records import Against, Report, Row
 
@@ -78,8 +79,8 @@ def plot_comparison(path: PathLike, against: Against) -> None:
             f"Per step: {duration(found.before_us)} before, {duration(found.after_us)} now "
             f"({found.change:+.1%}; the mean {found.total_change:+.1%}): {found.verdict}"
         )
-        _draw_times(times, against)
-        _draw_parts(parts, against)
+        _draw_times(times, found)
+        _draw_parts(parts, found)
         left_out = len(against.changes) - len(rows) + against.changes_left_out
         _draw_bars(changes, bars, _VERDICT_COLORS, "change of the median per step", left_out)
         changes.use_sticky_edges = False
@@ -93,21 +94,21 @@ def _draw_account(axes: "Axes", report: Report) -> None:
     groups = [accounts[start : start + size] for start in range(0, len(accounts), size)]
     unit, length = time_unit(max(step.account.wall_us for step in report.each_step))
     places, bottoms = [1 + size * number for number in range(len(groups))], [0.0] * len(groups)
-    for part, total in parts_by_name(report.account).items():
+    for part, share in report.shares().items():
         heights = [fmean(one[part] for one in group) / length for group in groups]
-        label = f"{part} {total / (report.account.wall_us or 1):.0%}"
+        label = f"{part} {share:.0%}"
         axes.bar(places, heights, 0.85 * size, bottoms, color=_PART_COLORS[part], label=label)
         bottoms = [bottom + height for bottom, height in zip(bottoms, heights, strict=True)]
     axes.set_title(caption(next(iter(report.findings), ""), 100), loc="left", fontsize=9)
     axes.set_xlabel("step" if size == 1 else f"step; a bar is the mean of {size}")
-    axes.set_ylabel(f"start to start ({unit})")
+    axes.set_ylabel(f"{'inside run' if report.is_session else 'start to start'} ({unit})")
     axes.set_xlim(1 - 0.7 * size, max(places[-1] + 0.7 * size, 6))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, reverse=True)
 
 
-def _draw_parts(axes: "Axes", against: Against) -> None:
-    parts = against.comparison.parts
+def _draw_parts(axes: "Axes", found: Comparison) -> None:
+    parts = found.parts
     unit, length = time_unit(max(map(sum, zip(*parts.values(), strict=True))))
     lefts = [0.0, 0.0]
     for part, times in parts.items():
@@ -119,17 +120,16 @@ def _draw_parts(axes: "Axes", against: Against) -> None:
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _draw_times(axes: "Axes", against: Against) -> None:
-    found = against.comparison
+def _draw_times(axes: "Axes", found: Comparison) -> None:
     unit, length = time_unit(found.after_us)
     for y, (own, middle) in enumerate(
-        zip(against.times_us, (found.before_us, found.after_us), strict=True)
+        zip(found._times_us, (found.before_us, found.after_us), strict=True)
     ):
         # Spread out, so that equal times do not hide each other.
         heights = [y - 0.25 + 0.5 * (n + 0.5) / len(own) for n in range(len(own))]
         axes.scatter([time / length for time in own], heights, s=12, color="0.4", alpha=0.6)
         axes.vlines(middle / length, y - 0.4, y + 0.4, color="C1")
-    times = [time for own in against.times_us for time in own]
+    times = [time for own in found._times_us for time in own]
     if max(times) > 4 * min(times) > 0:  # Or outliers would squeeze all the others into one dot.
         from matplotlib.ticker import LogLocator
 
@@ -137,9 +137,9 @@ def _draw_times(axes: "Axes", against: Against) -> None:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.tick_params(which="minor", labelbottom=False)
-    sides = zip(("before", "now"), against.steps, strict=True)
+    sides = zip(("before", "now"), found._steps, strict=True)
     axes.set_yticks([0, 1], [f"{side} ({counted(count, 'step')})" for side, count in sides])
-    axes.set_xlabel(f"each step from start to start ({unit}); the line is the median")
+    axes.set_xlabel(f"each step ({unit}); the line is the median")
     axes.invert_yaxis()
 
 

@@ -3,10 +3,10 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from tfconfig_msgs.steps._account import Account
-from tfconfig_msgs.steps._comparison import Change, Comparison
+from tfconfig_msgs.steps._account import Account, parts_by_name
+from tfconfig_msgs.steps._gate.comparison import Change, Comparison
 from tfconfig_msgs.steps._grouping import Grouping
-from tfconfig_msgs.steps._model import Kind
+from tfconfig_msgs.steps._model import Kind, Part
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,6 @@ class Against:
     comparison: Comparison
     changes: list[Change]
     changes_left_out: int
-    steps: tuple[int, int]  # Before and now, with the hosts of one step as one.
-    times_us: tuple[list[float], ...]  # Those that were compared.
-    is_asynchronous: bool
     notes: list[str]
 
 
@@ -107,6 +104,14 @@ class Report:
     warnings: list[str]
     critical_path: CriticalPath | None = None
     against: Against | None = None
+    is_session: bool = False  # Then the account has only the time inside `run`.
+
+    def shares(self) -> dict[Part, float]:
+        """Of the parts that the input can show."""
+        parts, unseen = parts_by_name(self.account), ("compile", "between") * self.is_session
+        return {
+            p: time / (self.account.wall_us or 1) for p, time in parts.items() if p not in unseen
+        }
 
     def cut(self, limit: int | None) -> "Report":
         """With at most so many rows and changes."""

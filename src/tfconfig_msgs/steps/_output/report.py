@@ -5,8 +5,9 @@ from dataclasses import asdict, replace
 from heapq import nsmallest
 
 from tfconfig_msgs.steps._account import Causes, account_of, cause_of_waiting, parts_of
-from tfconfig_msgs.steps._comparison import FEWEST_STEPS, compare_steps
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
+from tfconfig_msgs.steps._gate.comparison import compare_steps
+from tfconfig_msgs.steps._gate.slowdown import FEWEST_STEPS
 from tfconfig_msgs.steps._grouping import Grouping
 from tfconfig_msgs.steps._model import (
     DURATION,
@@ -66,6 +67,7 @@ def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
         peak_bytes=summary.peak_bytes,
         in_use_bytes=summary.in_use_bytes,
         warnings=summary.warnings,
+        is_session=not any(step.clock for step in steps),
     )
 
 
@@ -75,7 +77,18 @@ def comparison_report(
     comparison = compare_steps(before, after, by, depth)
     warnings += [f"before: {warning}" for warning in summarize_steps(before).warnings]
     notes = []
-    if comparison._is_asynchronous:
+    if comparison._unlike:
+        notes.append(
+            f"The steps are not the same thing. {comparison._unlike} Put the same work on both "
+            'sides inside tf.profiler.experimental.Trace("step", step_num=n, _r=1), or use the '
+            "same steps_per_execution."
+        )
+    elif comparison._pace_change and comparison.verdict != "slower":
+        notes.append(
+            f"The runs start {comparison._pace_change:.1%} further apart. A trace does not show "
+            "the work between runs, such as building a feed_dict, nor runs that were not traced."
+        )
+    elif comparison._is_asynchronous:
         notes.append(
             "Dispatch is asynchronous, so each capture is one sample: its wall time per step. A "
             f"verdict needs {FEWEST_STEPS} captures, or steps that wait for their result."
@@ -86,15 +99,7 @@ def comparison_report(
             "one, so confirm a change with further captures."
         )
     changes = [row for row in comparison.rows if row.change_us]
-    return Against(
-        comparison,
-        changes,
-        0,
-        comparison._steps,
-        comparison._times_us,
-        comparison._is_asynchronous,
-        notes,
-    )
+    return Against(comparison, changes, 0, notes)
 
 
 def critical_path_report(steps: list[StepModel]) -> CriticalPath:

@@ -2,7 +2,7 @@
 
 from operator import itemgetter
 
-from tfconfig_msgs._profiles import DAMAGED, Space, space_of
+from tfconfig_msgs._profiles import CALLS, DAMAGED, Space, space_of
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import MALFORMED
@@ -56,6 +56,8 @@ def _read_planes(space: Space, profile: Profile) -> None:
     read = [Host(plane, programs, profile) for plane in hosts]
     # Steps that one plane numbers make the calls of another no steps.
     best = min((host.markers.rank() for host in read), default=0)
+    if best == CALLS:
+        profile.traits.add("calls")
     for plane, host in zip(hosts, read, strict=True):
         profile.waits.device = profile.launches.device = plane.name
         add_host(host, host.markers.steps() if host.markers.rank() == best else {}, profile)

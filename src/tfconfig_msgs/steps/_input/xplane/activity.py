@@ -6,10 +6,11 @@ from operator import itemgetter
 from typing import Any, TypeVar, cast
 
 from tfconfig_msgs._profiles import Marker, outermost
+from tfconfig_msgs.steps._host_ops import computing, host_ops
 from tfconfig_msgs.steps._input.nesting import subtract_nested
 from tfconfig_msgs.steps._input.profile import Activity, Compilation, Profile
 from tfconfig_msgs.steps._input.xplane.host import Host, Thread
-from tfconfig_msgs.steps._intervals import Coverage, merged
+from tfconfig_msgs.steps._intervals import Coverage, covered_by, merged
 from tfconfig_msgs.steps._model import DURATION, NODE, OP, START, RawEvent
 
 _Timed = TypeVar("_Timed", bound=tuple[Any, ...])
@@ -27,21 +28,28 @@ def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> No
         if in_steps.encloses(call.start, call.start)
     }
     annotations: list[RawEvent] = []
-    for thread in host.threads:
-        pipeline = _pipeline(thread, host.pipeline_ids)
+    on_host: list[RawEvent] = []
+    pipelines = {thread: _pipeline(thread, host.pipeline_ids) for thread in host.threads}
+    for thread, pipeline in pipelines.items():
         _finish_work(thread, pipeline, host.xla_ends)
+        for kind in "executor", "eager", "kernel":
+            on_host += _outside(pipeline, host_ops(thread.work.get(kind, [])))
+    hosting = Coverage(covered_by([on_host]))
+    for thread, pipeline in pipelines.items():
         host.tracks.add(thread.work)
         profile.waits.events += thread.waits
-        _add_computing(thread, pipeline, host.xla_ends, called, profile.activity)
+        _add_computing(thread, pipeline, host.xla_ends, called, hosting, profile.activity)
         _add_compiling(thread, profile.activity)
         own_steps = {marker[:2] for marker in steps.get(thread.name, [])}
         thread.annotations = [one for one in thread.annotations if one[:2] not in own_steps]
         annotations += thread.annotations + thread.frames + thread.builtins + thread.compilation
     profile.markers += [marker for own in steps.values() for marker in own]
-    profile.activity.names += _names(host.threads, set(steps))
+    # A host op names its time, and not the Python frames that run inside the op.
+    profile.activity.names += _outside(hosting, _names(host.threads, set(steps)))
+    profile.activity.names += map(itemgetter(START, DURATION, OP), on_host)
     tracks = host.tracks.finished()
     profile.tracks += tracks
-    profile.activity.ops += [track.events for track in tracks if track.kind == "executor"]
+    profile.activity.ops += [computing(t.events, hosting) for t in tracks if t.kind == "executor"]
     annotations.sort(key=itemgetter(START))
     profile.annotations += host.tracks.with_labels("host", annotations)
 
@@ -67,7 +75,7 @@ def _finish_work(thread: Thread, pipeline: Coverage, xla_ends: dict[object, int]
     # An XLA op can cover only its dispatch. What the thread runs meanwhile is not nested in it.
     longer = {
         (start, node): more
-        for start, duration, node, _, id in thread.xla_ops
+        for start, duration, _, node, _, id in thread.xla_ops
         if (more := xla_ends.get(id, start) - start - duration) > 0
     }
     for position, event in enumerate(work["kernel"] if longer else []):
@@ -81,17 +89,19 @@ def _add_computing(
     pipeline: Coverage,
     xla_ends: dict[object, int],
     called: set[str],
+    hosting: Coverage,
     activity: Activity,
 ) -> None:
     """What runs for the input pipeline is background: it costs time only where a step waits."""
     # A wait that begins together with a stage is around it, not inside.
     waits = ((start, duration) for start, duration, *_ in thread.waits)
     activity.waits += (wait for wait in waits if not pipeline.encloses(wait[0] - 1, sum(wait)))
-    activity.ops.append(_outside(pipeline, thread.work["eager"]))
-    modules = {module for _, _, _, module, _ in thread.xla_ops}
+    eager = _outside(pipeline, thread.work["eager"])
+    activity.ops.append(computing(eager, hosting))
+    modules = {module for _, _, module, _, _, _ in thread.xla_ops}
     is_called = {module: _letters(module) in called for module in modules}
     own: dict[bool, list[tuple[int, int]]] = {True: activity.issued, False: []}
-    for start, duration, _, module, id in _outside(pipeline, thread.xla_ops):
+    for start, duration, module, _, _, id in computing(_outside(pipeline, thread.xla_ops), hosting):
         own[is_called[module]].append((start, max(duration, xla_ends.get(id, start) - start)))
     activity.ops.append(sorted(own[False]))
 
@@ -139,10 +149,10 @@ def _names(threads: list[Thread], with_steps: set[str]) -> list[tuple[int, int, 
     return names + [call for thread in own for call in thread.calls]
 
 
-def _outside(pipeline: Coverage, events: list[_Timed]) -> list[_Timed]:
-    if not pipeline:
+def _outside(times: Coverage, events: list[_Timed]) -> list[_Timed]:
+    if not times:
         return events
-    return [e for e in events if not pipeline.encloses(e[START], e[START] + e[DURATION])]
+    return [e for e in events if not times.encloses(e[START], e[START] + e[DURATION])]
 
 
 def _function(node: str) -> str:

@@ -74,8 +74,8 @@ class Thread:
     tracing: set[int] = field(default_factory=set)  # The starts of the calls that traced.
     dispatches: list[int] = field(default_factory=list)  # When a call began to run its graph.
     executor_runs: list[tuple[int, int, object]] = field(default_factory=list)  # With their id.
-    # The start, the duration, the node, the module, and the id that its `end:` event has too.
-    xla_ops: list[tuple[int, int, str, object, object]] = field(default_factory=list)
+    # The start, the duration, the module, the node, the op, and the id of its `end:` event.
+    xla_ops: list[tuple[int, int, object, str, str, object]] = field(default_factory=list)
 
 
 class Host:
@@ -205,9 +205,9 @@ class Host:
         names = list(
             map(self._programs.names, events.column("program_id"), modules, events.stats["hlo_op"])
         )
-        nodes = list(map(itemgetter(0), names))
-        thread.work["kernel"] += raw_events(events, thread.name, nodes, map(itemgetter(1), names))
-        columns = events.starts, events.durations, nodes, modules, events.column("_p")
+        nodes, ops = (list(map(itemgetter(index), names)) for index in (0, 1))
+        thread.work["kernel"] += raw_events(events, thread.name, nodes, ops)
+        columns = events.starts, events.durations, modules, nodes, ops, events.column("_p")
         thread.xla_ops += zip(*columns, strict=True)
 
     def _read_stage(self, group: Group, thread: Thread) -> None:

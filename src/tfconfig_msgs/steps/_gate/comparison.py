@@ -1,0 +1,206 @@
+"""Whether a run got slower than another, and where."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+from statistics import fmean, median
+from typing import Any, Literal
+
+from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs.steps._gate.medians import interval
+from tfconfig_msgs.steps._gate.samples import Run, unlike
+from tfconfig_msgs.steps._gate.slowdown import (
+    FEWEST_STEPS,
+    Slowdown,
+    Verdict,
+    clear_rise,
+    slowdown,
+    verdict_of,
+)
+from tfconfig_msgs.steps._grouping import Grouping, named
+from tfconfig_msgs.steps._model import PARTS, Kind, Part, StepModel
+
+Gate = Literal["pass", "fail", "cannot tell"]
+
+
+@public("tfconfig_msgs.steps")
+@dataclass(frozen=True)
+class Change:
+    """The median self time per step of one op, node, scope or layer, on all devices."""
+
+    name: str
+    kind: Kind
+    before_us: float
+    after_us: float
+    change_us: float
+    verdict: Verdict
+
+
+@public("tfconfig_msgs.steps")
+@dataclass(frozen=True)
+class Comparison:
+    """Two runs, by their steps from start to start.
+
+    `before_us` and `after_us` are the medians, and `change` is a fraction, such as 0.1 for 10%
+    slower. `low` and `high` are its 95% interval, and None with too few steps. `total_change` is
+    that of the means, and `parts` has the mean of each part of the account, before and after.
+    `verdict` is "slower" if the median or the total clearly is, and never "faster" if the total
+    rose. Under asynchronous dispatch, each capture is one step: its wall time per step.
+
+    `rows` has the largest change first. `peak_bytes` and `in_use_bytes` are those of `Summary`,
+    before and after, for the allocators that both runs have.
+    """
+
+    before_us: float
+    after_us: float
+    change: float
+    low: float | None
+    high: float | None
+    verdict: Verdict
+    rows: list[Change]
+    before_spans_us: list[float]
+    after_spans_us: list[float]
+    peak_bytes: dict[str, tuple[int, int]]
+    in_use_bytes: dict[str, tuple[int, int]]
+    total_change: float = 0.0
+    parts: dict[Part, tuple[float, float]] = field(default_factory=dict)
+    # What the gate and the report need besides. Pickles hold these fields by name.
+    _total_verdict: Verdict = field(default="too few steps", repr=False)
+    _steps: tuple[int, int] = field(default=(0, 0), repr=False)  # A step's hosts count as one.
+    _times_us: tuple[list[float], ...] = field(default=(), repr=False)
+    _is_asynchronous: bool = field(default=False, repr=False)
+    _is_one_capture_each: bool = field(default=False, repr=False)
+    _whole_change: float = field(default=-1.0, repr=False)  # With each capture's last step.
+    _pace_change: float = field(default=0.0, repr=False)  # Of a Session's starts, if clear.
+    _unlike: str = field(default="", repr=False)  # Why the steps are not the same thing.
+
+    def gate(self, above: float) -> Gate:
+        """Whether the new run is slower by more than that fraction.
+
+        The gate fails if the median or the total is clearly slower, and by more. It passes if
+        both are within the limit, in enough steps of the same kind. Else it cannot tell.
+        """
+        if not above >= 0:
+            raise ValueError(f"the limit is a fraction from 0 up, such as 0.05, not {above!r}")
+        return judged(self, above)[0]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Comparison.__init__(self, **state)  # Pickles of 0.2.0 lack the later fields.
+
+
+def compare_steps(
+    before: Iterable[StepModel],
+    after: Iterable[StepModel],
+    by: Grouping,
+    depth: int,
+) -> Comparison:
+    old, new = runs = [Run(*named(run, by, depth)) for run in (before, after)]
+    is_asynchronous = old.is_asynchronous or new.is_asynchronous
+    captures = [run.samples(as_a_whole=is_asynchronous) for run in runs]
+    samples = [list(chain(*side)) for side in captures]
+    old_times, new_times = times = [sorted(map(_time, side)) for side in samples]
+    # By capture, with the last step, which can hold a stall too.
+    whole = [
+        [[*map(_time, own), *([] if is_asynchronous else last)] for own, last in sides]
+        for sides in map(zip, captures, (old.last_steps(), new.last_steps()))
+    ]
+    medians, totals = times, [list(chain(*side)) for side in whole]
+    whole_change = fmean(totals[1]) / fmean(totals[0]) - 1
+    # The steps of one capture share that process's luck, so captures are the better samples.
+    by_capture = min(map(len, captures)) >= FEWEST_STEPS
+    if by_capture:
+        medians = [[median(map(_time, own)) for own in side] for side in captures]
+        totals = [list(map(fmean, side)) for side in whole]
+    has_enough = min(old.step_count, new.step_count) >= FEWEST_STEPS
+    found = slowdown(medians, totals) if has_enough else Slowdown()
+    total_change = fmean(new_times) / fmean(old_times) - 1
+    pace_change, reason = clear_rise(old.paces(), new.paces()), unlike(old, new)
+    verdict, verdicts = found.of_median, (found.of_median, found.of_total)
+    if reason:
+        verdict = "no clear change"
+    elif "slower" in verdicts:
+        verdict = "slower"
+    elif "faster" in verdicts:
+        has_risen = max(total_change, whole_change, pace_change) > 0
+        verdict = "no clear change" if has_risen else "faster"
+    names = sorted({*old.rows, *new.rows})
+    rows = [
+        _change(*row, [run.per_step(row, by_capture) for run in runs], len(names), bool(reason))
+        for row in names
+    ]
+    means = [[fmean(part) / 1000 for part in zip(*own, strict=True)] for own in samples]
+    return Comparison(
+        before_us=median(old_times) / 1000,
+        after_us=median(new_times) / 1000,
+        change=median(new_times) / median(old_times) - 1,
+        low=found.low,
+        high=found.high,
+        verdict=verdict,
+        rows=sorted(rows, key=lambda row: -abs(row.change_us)),
+        before_spans_us=[span / 1000 for span in old.spans],
+        after_spans_us=[span / 1000 for span in new.spans],
+        peak_bytes=_in_both(old.peaks, new.peaks),
+        in_use_bytes=_in_both(old.in_use, new.in_use),
+        total_change=total_change,
+        parts=dict(zip(PARTS, zip(*means, strict=True), strict=True)),
+        _total_verdict=found.of_total,
+        _steps=(old.step_count, new.step_count),
+        _times_us=tuple([time / 1000 for time in own] for own in times),
+        _is_asynchronous=is_asynchronous,
+        _is_one_capture_each=old.is_one_capture and new.is_one_capture,
+        _whole_change=whole_change,
+        _pace_change=pace_change,
+        _unlike=reason,
+    )
+
+
+def judged(found: Comparison, above: float) -> tuple[Gate, str]:
+    """With why the gate failed, or what to do where the gate cannot tell."""
+    limit, (before, now) = f"above {100 * above:g}%", found._steps
+    total = found.total_change if found.total_change > above else found._whole_change
+    if found._unlike:
+        return "cannot tell", "the steps of the two sides are not the same thing"
+    if (found.low or 0) > 0 and found.change > above:
+        return "fail", f"{found.change:.1%} slower, which is {limit}"
+    if found._total_verdict == "slower" and total > above:
+        return "fail", f"in total {total:.1%} slower, which is {limit}"
+    what, change = ("median", found.change) if found.change > above else ("total", total)
+    if min(before, now) < FEWEST_STEPS:
+        counts = f"{before} before and {now} now"
+        doubt = f"a verdict needs {FEWEST_STEPS} steps on each side, but has {counts}; profile more"
+    elif found.low is None and not found._is_asynchronous:
+        doubt = "each capture's last step has no next start, which leaves too few; profile more"
+    elif found._pace_change > above:
+        doubt = f"the runs start {found._pace_change:.1%} further apart, {limit}"
+    elif change <= above:
+        return "pass", ""
+    elif found.low is None:
+        doubt = (
+            f"the {what} is {change:.1%} slower, {limit}, but dispatch is asynchronous; wait for "
+            f"the result inside each step, or give {FEWEST_STEPS} captures on each side"
+        )
+    else:
+        doubt = (
+            f"the {what} is {change:.1%} slower, {limit}, but within the noise; look at the "
+            "longest steps, and profile 30 steps or more on each side, on an idle machine"
+        )
+    return "cannot tell", doubt
+
+
+def _time(parts: list[float]) -> float:
+    return max(sum(parts), 1)
+
+
+def _change(
+    name: str, kind: Kind, times: list[list[float]], row_count: int, is_unlike: bool
+) -> Change:
+    old, new = map(median, times)
+    verdict: Verdict = "no clear change" if is_unlike else "too few steps"
+    if min(map(len, times)) >= FEWEST_STEPS and not is_unlike:
+        verdict = verdict_of(*interval(times[0], times[1], row_count))
+    return Change(name, kind, old / 1000, new / 1000, (new - old) / 1000, verdict)
+
+
+def _in_both(before: Counter[str], after: Counter[str]) -> dict[str, tuple[int, int]]:
+    return {name: (before[name], after[name]) for name in sorted(before.keys() & after.keys())}
