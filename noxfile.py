@@ -243,7 +243,7 @@ def install(session: nox.Session) -> None:
 @nox.session(python=PEER_PYTHON)
 def fuzz(session: nox.Session) -> None:
     """Fuzz one parser with atheris: `fuzz -- literals -max_total_time=300`."""
-    session.install("-e", ".[data,xla]", "atheris")
+    session.install("-e", ".[data,xla]", "atheris", *groups("test"))
     session.run("python", "tests/fuzz/run.py", *session.posargs)
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["tfconfig_msgs", "targets"]):
-    from targets import SEEDS
+sys.path.insert(0, str(Path(__file__).parents[1]))
+with atheris.instrument_imports(include=["tfconfig_msgs", "fuzz"]):
+    from fuzz.targets import SEEDS
 
 by_name = {target.__name__: target for target in SEEDS}
 if len(sys.argv) < 2 or sys.argv[1] not in by_name:

@@ -18,6 +18,7 @@ from unittest.mock import patch
 import numpy as np
 from google.protobuf import message as protobuf
 
+from fuzz import data_targets
 from tfconfig_msgs import (
     ConfigProto,
     DecodeError,
@@ -318,6 +319,7 @@ def xla_literals(data):
 
 
 SEEDS = {
+    **data_targets.SEEDS,
     literals: [
         *(text if isinstance(text, bytes) else text.encode() for text in (dumps(_CONFIG, f) for f in FORMATS)),
         b"uint8_t a[2] = {(byte) 0x10, '\\x03', -56u8}; /* c */",

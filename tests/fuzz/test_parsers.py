@@ -63,7 +63,7 @@ sys.path.insert(0, sys.argv[1])
 from fuzz import targets
 resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
-target = getattr(targets, sys.argv[2])
+(target,) = (one for one in targets.SEEDS if one.__name__ == sys.argv[2])
 for start in b"", targets.SEEDS[target][-1][:-8]:
     for piece in eval(sys.argv[3]):
         target(start + piece * (100_000 // len(piece)) + b"!")

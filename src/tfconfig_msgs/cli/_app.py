@@ -82,7 +82,8 @@ def _run_typer() -> int:
     # Only the named command is loaded, so that no tool slows the start of another.
     app = app_with(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)
     try:
-        app(prog_name="tfmsgs")
+        # On Windows, typer would expand patterns, `~` and %VARIABLES% in every argument.
+        app(prog_name="tfmsgs", windows_expand_args=False)
     except SystemExit as exit:
         # typer answers a closed pipe with 1, which here means findings.
         if isinstance(exit.__context__, BrokenPipeError):
