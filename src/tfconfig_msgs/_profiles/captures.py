@@ -12,7 +12,7 @@ from tfconfig_msgs.codec import DecodeError
 _T = TypeVar("_T")
 BROKEN_LINK = "it is a link to nothing"
 MOST_NAMED = 5
-_EVENT_FILE = re.compile(r"events\.out\.tfevents\.([0-9]{1,12})\..*\.v2")  # With its start.
+_EVENT_FILE = re.compile(r"events\.out\.tfevents\.([0-9]{1,12})\..*\.v2")  # Group 1: start time.
 _TIME = re.compile(r"[0-9]{4}(?:[-_][0-9]{2}){5}")
 
 
@@ -40,7 +40,7 @@ def read_capture(found: list[Path], read: Callable[[Path], _T], notes: list[str]
 
 
 def distinct_hosts(stated: dict[Path, str]) -> dict[Path, str]:
-    """The processes of one machine state the same host, and only their files' names differ."""
+    """A name for each file: its stated host, or its own name if the host is empty or shared."""
     uses = Counter(stated.values())
     return {
         path: host if host and uses[host] == 1 else path.name.partition(".xplane")[0]
@@ -57,7 +57,7 @@ def in_order(paths: Iterable[Path]) -> list[Path]:
 
 
 def _newest(profiles: list[Path], notes: list[str]) -> list[Path]:
-    """A capture is a folder with a file for each host. The profiler names it by its time."""
+    """The newest capture's files, one for each host. The profiler names the folder by its time."""
     captures = {path.parent for path in profiles}
     if all(_TIME.fullmatch(capture.name) for capture in captures):
         newest = max(profiles, key=lambda path: path.parent.name.replace("-", "_")).parent
@@ -71,7 +71,7 @@ def _newest(profiles: list[Path], notes: list[str]) -> list[Path]:
 
 
 def _later_run(profile: Path, paths: list[Path]) -> Path | None:
-    """A `fit` that ends before its `profile_batch` leaves the capture of an earlier run."""
+    """The event file of a later run, as of a `fit` that ended before its `profile_batch`."""
     captured = profile.stat().st_mtime
     for path in reversed(in_order(path for path in paths if path.parent.name == "train")):
         name = _EVENT_FILE.fullmatch(path.name)

@@ -1,7 +1,7 @@
 """The events of one name on one line, as columns.
 
-Events stay bytes. Those of one name are joined, and parsed as one message whose fields are all
-repeated: protobuf then gives each field of them all as a list.
+Events stay bytes. The events of one name are joined, and parsed as one message whose fields are
+all repeated: protobuf then gives each field's values as one list.
 """
 
 from collections import defaultdict, deque
@@ -27,7 +27,7 @@ _BOUNDARY = wire.delimited(4, b"\x08\x00")
 
 @dataclass
 class Events:
-    """They have the same stats. Times are in nanoseconds."""
+    """Events of one name that have the same set of stats. Times are in nanoseconds."""
 
     name: str
     starts: list[int]
@@ -40,7 +40,7 @@ class Events:
 
 @dataclass
 class Group:
-    """Events of one name, not yet parsed. `problems` takes what is wrong with them."""
+    """Events of one name, not yet parsed. Parsing adds any defects to `problems`."""
 
     name: str
     short_name: str
@@ -59,19 +59,19 @@ class Group:
         return Events(self.name, starts, durations, {})
 
     def with_stats(self) -> Iterator[Events]:
-        """In as many parts as there are sets of stats."""
+        """Parses the events, and gives one `Events` for each set of stats."""
         for events, joined, ids in self._alike(self.serialized):
             events, starts, durations = self._times(events, joined)
             columns = Columns(events, ids, self.common, self.stats)
             yield Events(self.name, starts, durations, columns)
 
     def _alike(self, events: list[bytes]) -> Iterator[tuple[list[bytes], Any, Sequence[int]]]:
-        """Those whose stats have the same ids, the message of them all, and those ids."""
+        """Groups events by their stats' ids. Gives each group, its merged message, and the ids."""
         joined = parsed(_classes()["outline"], _BOUNDARY + _BOUNDARY.join(events))
-        if 0 in self.stats.names:  # That id is not written, so it shows in no outline.
-            each = [tuple(s.metadata_id for s in parsed(XEvent, one).stats) for one in events]
-            for ids, own in grouped(each, events).items():
-                yield own, parsed(_classes()["times"], b"".join(own)), ids
+        if 0 in self.stats.names:  # The id 0 is not written, so it shows in no outline.
+            stat_ids = [tuple(s.metadata_id for s in parsed(XEvent, raw).stats) for raw in events]
+            for ids, alike in grouped(stat_ids, events).items():
+                yield alike, parsed(_classes()["times"], b"".join(alike)), ids
             return
         # Packed, the ids of a million stats are compared without an object for any of them.
         data = joined.last_stats.SerializeToString()
@@ -83,21 +83,21 @@ class Group:
             all_ids = joined.last_stats.ids
             yield events, joined, all_ids[1 : len(all_ids) // len(events)]
             return
-        for own in grouped(packed.split(b"\0")[1:], events).values():
-            ids = parsed(_classes()["outline"], own[0]).last_stats.ids[:]
-            yield own, parsed(_classes()["times"], b"".join(own)), ids
+        for alike in grouped(packed.split(b"\0")[1:], events).values():
+            ids = parsed(_classes()["outline"], alike[0]).last_stats.ids[:]
+            yield alike, parsed(_classes()["times"], b"".join(alike)), ids
 
     def _times(self, events: list[bytes], joined: Any) -> tuple[list[bytes], list[int], list[int]]:
         """The events that have a start, their starts, and their durations."""
         offsets, lengths = joined.offset_ps[:], joined.duration_ps[:] or [0] * len(events)
         if not len(offsets) == len(lengths) == len(events):  # A 0 is not written.
-            each = [parsed(XEvent, event) for event in events]
-            kept = [n for n, event in enumerate(each) if not event.num_occurrences]
-            if len(kept) < len(each):
+            unpacked = [parsed(XEvent, event) for event in events]
+            kept = [n for n, event in enumerate(unpacked) if not event.num_occurrences]
+            if len(kept) < len(unpacked):
                 self.problems.add("events that sum up several runs have no start, and are left out")
             events = [events[n] for n in kept]
-            offsets = [each[n].offset_ps for n in kept]
-            lengths = [each[n].duration_ps for n in kept]
+            offsets = [unpacked[n].offset_ps for n in kept]
+            lengths = [unpacked[n].duration_ps for n in kept]
         if min(lengths, default=0) < 0:
             self.problems.add("some events end before they start, and count as 0")
             lengths = [max(length, 0) for length in lengths]
@@ -105,7 +105,7 @@ class Group:
         shift = 1000 * self.origin + 500
         starts = [(offset + shift) // 1000 for offset in offsets]
         durations = list(map(self.stats.nanoseconds.__getitem__, lengths))
-        if 1000 * sum(durations) != sum(lengths):  # A host's are whole nanoseconds.
+        if 1000 * sum(durations) != sum(lengths):  # A host's durations are whole nanoseconds.
             ends = [(end + shift) // 1000 for end in map(add, offsets, lengths)]
             durations = list(map(sub, ends, starts))
         return events, starts, durations
@@ -124,7 +124,7 @@ def _classes() -> dict[str, Any]:
     values = {number: (f"last_{name}", kind) for number, (name, kind) in VALUE_FIELDS.items()}
     return {
         "times": partial_class(Times=times),
-        # A message that comes again is merged, so this one gathers the ids of all stats.
+        # protobuf merges a message that comes again, so `last_stats` gathers all stats' ids.
         "outline": partial_class(
             Outline=times | {4: ("last_stats", "Stat")},
             Stat={1: ("ids", "int64")} | values | {5: ("last_str_value", "bytes")},

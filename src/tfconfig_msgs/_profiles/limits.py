@@ -15,11 +15,11 @@ from tfconfig_msgs._runtime import wire
 from tfconfig_msgs.codec import DecodeError
 
 MAX_EVENTS = 20_000_000
-_RUN = 500  # Short events that one match passes over.
+_RUN = 500  # The number of short events that one match passes over.
 
 
 def require_few_events(data: bytes, *numbers: int) -> None:
-    """`numbers` are those of the fields that lead to the events. Other data passes."""
+    """`numbers` are the field numbers that lead to the events. Data of another kind passes."""
     if len(data) <= 2 * MAX_EVENTS or data.count(_tag(numbers[-1])) <= MAX_EVENTS:
         return
     try:

@@ -22,11 +22,11 @@ class Markers:
     """The steps are the numbered events, else the roots, else the calls of a `tf.function`."""
 
     def __init__(self) -> None:
-        # For each rank, by thread.
+        # For each rank, the markers by thread.
         self._found: list[dict[str, list[Marker]]] = [{}, {}, {}]
 
     def add(self, events: Events, thread: str) -> bool:
-        """Gives whether the events can mark steps."""
+        """Keeps the events if they can mark steps, and gives whether they can."""
         stats, name = events.stats, events.name
         names = [name] * len(events.starts)
         if not names:
@@ -46,7 +46,7 @@ class Markers:
         return True
 
     def look_at(self, group: Group, thread: str) -> None:
-        """For a reader that opens no other event's stats."""
+        """As `add`, but opens a group's stats only if its first event can mark a step."""
         if MARKER_STATS & group.first_stats().keys() or _KERAS_ON_JAX.fullmatch(group.name):
             for events in group.with_stats():
                 self.add(events, thread)
@@ -56,13 +56,13 @@ class Markers:
         return next((rank for rank, found in enumerate(self._found) if found), len(self._found))
 
     def steps(self) -> dict[str, list[Marker]]:
-        """By thread."""
+        """The outermost markers of the best rank, by thread."""
         chosen = next(filter(None, self._found), {})
         return {thread: outermost(markers) for thread, markers in chosen.items()}
 
 
 def outermost(markers: Iterable[Marker]) -> list[Marker]:
-    """Of one thread, in order."""
+    """One thread's markers that lie inside no other marker, in order of their start."""
     found: list[Marker] = []
     for marker in sorted(markers, key=lambda marker: (marker.start, -marker.duration)):
         if not found or marker.start + marker.duration > found[-1].start + found[-1].duration:

@@ -20,7 +20,7 @@ from tfconfig_msgs.codec._internal import MALFORMED
 from tfconfig_msgs.pb.xplane_pb2 import XEvent, XLine, XPlane, XSpace
 
 DAMAGED = "this profile is cut short or damaged; copy it again, in binary mode"
-RIEGELI = bytes.fromhex("83af70d10d884a3f")  # How a file in that format starts.
+RIEGELI = bytes.fromhex("83af70d10d884a3f")  # How a Riegeli file starts.
 IN_RIEGELI = (
     "this profile is in the Riegeli format, which is not read; capture with jax.profiler.trace or "
     "tf.profiler.experimental.Profile, which write an .xplane.pb"
@@ -29,18 +29,18 @@ IN_RIEGELI = (
 starts_as_space = re.compile(
     rb"\r?\n.{1,5}?(?:\x08.{1,10}?)?\x12.(?:/host:|/device:|Task Env)", re.DOTALL
 ).match
-_PLANES, _LINES, _EVENTS = 1, 3, 4  # The numbers of those fields.
+_PLANES, _LINES, _EVENTS = 1, 3, 4  # Field numbers in XSpace, XPlane and XLine.
 _PLANE_NAMES = "/host:", "/device:", "Task Environment"
-# Field 1 within field 1 has a length. In an XSpace it is a number.
+# In a traced step, field 1 within field 1 has a length. In an XSpace that field is a number.
 _STARTS_AS_STEP = re.compile(rb"\n[\x80-\xff]{0,4}[\x00-\x7f]\n(?<!\x00\n)").match
-# So many events of a line, and of one name, are in memory as objects at a time.
+# The most events of a line, and of one name, that are in memory as objects at a time.
 _MOST_OF_A_LINE, _MOST_OF_A_NAME = 1 << 17, 1 << 12
 _Span = tuple[int, int]
 
 
 @dataclass
 class Line:
-    """Reading its events can raise one of `MALFORMED`."""
+    """One thread or stream of a plane. Reading its events can raise one of `MALFORMED`."""
 
     id: int
     name: str
@@ -51,18 +51,18 @@ class Line:
     plane: "Plane"
 
     def groups(self, is_wanted: Callable[[str], object] = lambda name: True) -> Iterator[Group]:
-        """Of the names that are wanted. A name can come several times."""
+        """The events with wanted names, grouped by name. A name can have several groups."""
         plane, all_ids = self.plane, self._metadata_ids()
         for start in range(0, len(all_ids), _MOST_OF_A_LINE):
             ids = all_ids[start : start + _MOST_OF_A_LINE]
             described = {id: plane.described(id) for id in set(ids)}
             if None in described.values():
                 plane.problems.add("some events have no name in the file, and are left out")
-            wanted = {id: own for id, own in described.items() if own and is_wanted(own[0])}
+            wanted = {id: info for id, info in described.items() if info and is_wanted(info[0])}
             if not wanted:
                 continue
             events = self.events[start : start + _MOST_OF_A_LINE]
-            if 2 * sum(map(wanted.__contains__, ids[::100])) < len(ids[::100]):  # Else no gain.
+            if 2 * sum(map(wanted.__contains__, ids[::100])) < len(ids[::100]):  # Few are wanted.
                 are_wanted = list(map(wanted.__contains__, ids))
                 ids, events = compress(ids, are_wanted), compress(events, are_wanted)
             for id, named in grouped(ids, events).items():
@@ -102,7 +102,7 @@ class Plane:
             )
 
     def described(self, id: int) -> tuple[str, str, dict[str, Any]] | None:
-        """An event's name, its short name, and the stats that all of that name have."""
+        """An event's name, its short name, and the stats that all events of that name share."""
         if id not in self._described and id in self.message.event_metadata:
             metadata = self.message.event_metadata[id]
             stats = self.stats.by_name(metadata.stats)
@@ -110,14 +110,14 @@ class Plane:
         return self._described.get(id)
 
     def mentions(self, text: bytes) -> bool:
-        """A quick way to tell that no name and no stat has that text."""
+        """Whether the plane's bytes hold the text: a quick way to rule out a name or a stat."""
         return self.data.find(text, *self._span) >= 0
 
 
 @dataclass
 class Space:
-    host: str  # Empty if it does not say.
-    complaints: list[str]  # The profiler's own.
+    host: str  # Empty if the profile names no host.
+    complaints: list[str]  # The profiler's own errors and warnings.
     planes: list[Plane]
     problems: set[str]  # Filled as the events are read.
 
@@ -127,8 +127,8 @@ class Space:
 
 
 def space_of(data: bytes, wanted_stats: Collection[str]) -> Space | None:
-    """None for other data."""
-    if _STARTS_AS_STEP(data):  # Parsing it as an XSpace would have protobuf 3.19 log an error.
+    """The XSpace that the data holds, or None if the data is no XSpace."""
+    if _STARTS_AS_STEP(data):  # Parsed as an XSpace, a step makes protobuf 3.19 log an error.
         return None
     require_few_events(data, _PLANES, _LINES, _EVENTS)
     problems: set[str] = set()
@@ -178,7 +178,7 @@ def _line_class() -> Any:
 
 @cache
 def _ids_class() -> Any:
-    """A message that comes again is merged, so this one gathers the ids of all events."""
+    """A class that gathers the ids of all events, as protobuf merges a message that comes again."""
     return partial_class(
         Line={_EVENTS: ("last_events", "Event")}, Event=SKIPPED_FIELDS | {1: ("ids", "int64")}
     )

@@ -1,7 +1,7 @@
 """The stats of events, as columns that are decoded when they are asked for.
 
 A Python object for each stat is what makes a profile slow to read. So the stats stay in protobuf's
-memory. Those of one column are joined, and parsed as one message whose fields are all repeated.
+memory. A column's stats are joined, and parsed as one message whose fields are all repeated.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.pb.xplane_pb2 import XEvent, XPlane, XStat
 
-SKIPPED_FIELDS = {  # Of an event.
+SKIPPED_FIELDS = {  # An XEvent's fields, declared so that parsing skips them cheaply.
     1: ("last_id", "int64"),
     2: ("last_offset", "int64"),
     3: ("last_length", "int64"),
@@ -29,11 +29,11 @@ VALUE_FIELDS = {
 
 
 class Stats:
-    """Reads the stats of one plane, as far as they have one of the `wanted` names."""
+    """Reads the stats of one plane that have one of the `wanted` names."""
 
     def __init__(self, plane: XPlane, wanted: Collection[str]) -> None:
         self._strings = strings = _Strings(
-            (id, own.name) for id, own in plane.stat_metadata.items()
+            (id, metadata.name) for id, metadata in plane.stat_metadata.items()
         )
         self.names = {id: name for id, name in self._strings.items() if name in wanted}
         self.nanoseconds = _Nanoseconds()
@@ -68,7 +68,7 @@ class _Strings(dict[int, str]):
 
 
 class _Nanoseconds(dict[int, int]):
-    """By picoseconds. Durations repeat, and shared numbers take no memory and stay in the cache."""
+    """Nanoseconds by picoseconds. Durations repeat, so sharing the ints saves memory and time."""
 
     def __missing__(self, picoseconds: int) -> int:
         if len(self) < 1 << 16:
@@ -77,7 +77,7 @@ class _Nanoseconds(dict[int, int]):
 
 
 class Columns(Mapping[str, list[Any]]):
-    """Of events whose stats have these `ids`, in this order. `common` holds for all of them."""
+    """The stats of events that all have these stat `ids`, in order, and the `common` values."""
 
     def __init__(
         self, events: list[bytes], ids: Sequence[int], common: dict[str, Any], stats: Stats
