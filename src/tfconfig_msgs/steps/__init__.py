@@ -60,7 +60,7 @@ def summarize(*stats: AnyStep, by: Grouping = "op", depth: int = 1) -> Summary:
 def critical_path(step: AnyStep) -> list[Event]:
     """The events that decided the step's end, in order. The gaps between them are waits.
 
-    A profile has none. A `FormatWarning` says so, and tells of loops and GPUs on the path.
+    A profile has no critical path. A `FormatWarning` says so, and tells of loops and GPUs on one.
     """
     (model,) = models_of([step])
     links = critical_links(model)
@@ -73,7 +73,7 @@ def compare(
 ) -> Comparison:
     """Whether the steps of `after` are slower than those of `before`, and in which rows.
 
-    A file counts once on a side. A `FormatWarning` tells of that, and of one on both sides.
+    A file counts once on a side. A `FormatWarning` tells of a repeated file, or one on both sides.
     """
     for run in before, after:
         if isinstance(run, str) or not isinstance(run, Iterable):

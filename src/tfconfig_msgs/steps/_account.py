@@ -15,7 +15,7 @@ _WAITING_OPS = frozenset(
     | {f"QueueDequeue{how}{version}" for how in ("", "Many", "UpTo") for version in ("", "V2")}
 )
 _BUSY_PIPELINE = 0.85
-_LEAST_WAIT = 0.02  # Of the time. Taking a batch that is ready costs a little too.
+_LEAST_WAIT = 0.02  # A share of the wall time. Even taking a batch that is ready costs a little.
 
 
 @public("tfconfig_msgs.steps")
@@ -52,13 +52,13 @@ class Causes:
     parts: list[int] = field(default_factory=lambda: [0] * len(PARTS))
     traits: set[Trait] = field(default_factory=set)
     compiled: Counter[tuple[str, bool]] = field(default_factory=Counter)
-    compiling_steps: dict[str, set[int]] = field(default_factory=dict)  # By function.
+    compiling_steps: dict[str, set[int]] = field(default_factory=dict)  # Step numbers by function.
     host_work: Counter[str] = field(default_factory=Counter)
     waited_for: Counter[tuple[Kind, str, str]] = field(default_factory=Counter)
     is_session: bool = False
     pipeline: int = 0
-    events: Counter[Kind] = field(default_factory=Counter)  # How many.
-    steps_with: Counter[str] = field(default_factory=Counter)  # By eager op.
+    events: Counter[Kind] = field(default_factory=Counter)  # The number of events of each kind.
+    steps_with: Counter[str] = field(default_factory=Counter)  # How many steps ran each eager op.
 
     def add(self, step: StepModel) -> None:
         parts, host_work = _parts_and_host_work(step)
@@ -104,7 +104,7 @@ def parts_of(step: StepModel) -> Sequence[int]:
 
 
 def _parts_and_host_work(step: StepModel) -> tuple[Sequence[int], dict[str, int]]:
-    """A `Session`'s trace shows only its span, and so does a step that 0.2.0 stored."""
+    """A step's parts and its host work. A `Session`'s step, or one of 0.2.0, has only its span."""
     if step.timing:
         return step.timing.parts, step.timing.host_work
     tracks = [t for t in step.tracks if t.kind in ("executor", "eager", "kernel", "copy")]
@@ -128,7 +128,7 @@ def waits_of(step: StepModel) -> list[RawEvent]:
 
 
 def cause_of_waiting(covered: Mapping[tuple[Kind, str, str], int]) -> list[str]:
-    """Every stage between the consumer and the slow one waits as long, so the deepest is it."""
+    """The slow stage, and its op. Stages nearer the consumer wait as long, so the deepest wins."""
     stages = {node: time for (kind, node, _), time in covered.items() if kind == "stage"}
     ops = {f"{node}:{op}": time for (kind, node, op), time in covered.items() if kind == "input"}
     longest = max(stages.values(), default=0)

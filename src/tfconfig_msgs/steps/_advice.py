@@ -1,6 +1,6 @@
 """The causes of the account's large parts, and what can help. A sentence fits one line.
 
-Each piece of advice follows from a sign in the capture. Without a sign, it says where to look.
+Each piece of advice follows from a sign in the capture. Without a sign, advice says where to look.
 """
 
 from tfconfig_msgs._support.wording import abridged, counted, printable
@@ -8,22 +8,22 @@ from tfconfig_msgs.steps._account import Causes, cause_of_waiting
 from tfconfig_msgs.steps._host_ops import PYTHON_OPS, SAVING_OPS, WRITING_OPS
 from tfconfig_msgs.steps._model import PARTS, Part
 
-_LARGE_SHARE = 0.25  # Of the time, for a second cause. Of the idle time, for a name.
-_EAGER_OPS = 10  # For each step and node. Keras runs a few beside its compiled step.
+_LARGE_SHARE = 0.25  # A second cause needs this share of all time, and a name of the idle time.
+_EAGER_OPS = 10  # More eager ops per step and node mean an eager run. Keras always runs a few.
 _SHORT_STEP = 5_000_000  # Nanoseconds. A call of Keras's step costs about a millisecond.
 _KERAS_STEPS = "one_step_on_data", "multi_step_on_iterator", "test_function"
 _KERAS_PREDICTS = {"one_step_on_data_distributed", "predict_function"}
 
 
 def large_parts(causes: Causes) -> list[Part]:
-    """The part that bounds the run, then those others with a quarter of the time, but compute."""
+    """The part that bounds the run, then any others, except compute, with a quarter of the time."""
     first, least = causes.account().bound_by, _LARGE_SHARE * sum(causes.parts)
     others = sorted(zip(causes.parts, PARTS, strict=True), reverse=True)
     return [first, *(p for time, p in others if time >= least and p not in (first, "compute"))]
 
 
 def cause(causes: Causes, part: Part) -> str:
-    """As a clause. Empty where there is nothing to name."""
+    """The cause of a part, as a clause. Empty where there is nothing to name."""
     if part == "compile" and causes.compiled:
         (function, is_tracing), _ = causes.compiled.most_common(1)[0]
         steps = f"{len(causes.compiling_steps[function]):,} of {counted(causes.steps, 'step')}"
@@ -42,12 +42,12 @@ def advice(causes: Causes) -> list[str]:
         return []
     by_part = {"compile": _compile, "input": _input, "compute": _compute}
     first, *others = (by_part.get(part, _idle)(causes) for part in large_parts(causes))
-    for_others = [own[0] for own in others if own[0] not in first][:1]
+    for_others = [tips[0] for tips in others if tips[0] not in first][:1]
     return first[: 3 - len(for_others)] + for_others
 
 
 def _compile(causes: Causes) -> list[str]:
-    numbers = {number for own in causes.compiling_steps.values() for number in own}
+    numbers = {number for steps in causes.compiling_steps.values() for number in steps}
     if not numbers or max(numbers) < causes.steps / 3:
         return ["If only a run's first steps compile, profile later ones."]
     shapes = "Pad the inputs to a few shapes, if they vary: each is compiled anew."
@@ -87,7 +87,7 @@ def _compute(causes: Causes) -> list[str]:
 
 
 def _idle(causes: Causes) -> list[str]:
-    """For `host` and `between`."""
+    """Advice for the parts `host` and `between`."""
     name, is_keras = _host_work(causes), "keras" in causes.traits
     host, between = causes.parts[PARTS.index("host") :]
     if name in PYTHON_OPS:
@@ -116,7 +116,7 @@ def _about_the_work(causes: Causes, name: str) -> list[str]:
     if name:
         return [f"Shorten {_named(name, 32)}: no op computes while it runs."]
     to_name = f'To see the work, wrap its parts in {trace}("name").'
-    # Only Keras's TensorBoard callback marks steps, and besides the call they hold only callbacks.
+    # In Keras only the TensorBoard callback marks steps, which hold just the call and callbacks.
     if "keras" in causes.traits and "calls" not in causes.traits:
         return ["Check your Keras callbacks, which the profile cannot name.", to_name]
     return [to_name]
@@ -127,7 +127,7 @@ def _in_most_steps(causes: Causes, eager_op: str) -> bool:
 
 
 def _host_work(causes: Causes) -> str:
-    """The name that explains the time of host and between, if one does."""
+    """The name of the work that explains the parts `host` and `between`, or "" if none does."""
     idle = sum(causes.parts[PARTS.index("host") :])
     return next(
         (name for name, time in causes.host_work.most_common(1) if time >= _LARGE_SHARE * idle), ""

@@ -19,12 +19,12 @@ _LAUNCHES = (
 class Link(NamedTuple):
     track: Track
     event: RawEvent
-    wait: int  # Since the link before it ended, or the step began.
-    is_guess: bool  # That link may be another iteration's.
+    wait: int  # The time since the previous link ended, or since the step began.
+    is_guess: bool  # The previous link may belong to another iteration of a loop.
 
 
 def critical_links(step: StepModel, dataflow: Dataflow | None = None) -> list[Link]:
-    """Back from the node that ended last, each time to the input that was ready last."""
+    """The path in order, found back from the last node to end, by the input that was ready last."""
     if step.clock:
         return []
     backwards = list(_backwards(step.tracks, dataflow or Dataflow(step.tracks)))

@@ -14,7 +14,7 @@ Execution = tuple[int, int]  # The number of its track, and its position among t
 # Producer, consumer, the input as the label spells it, and whether no other pairing fits the times.
 Arrow = tuple[Execution, Execution, str, bool]
 _Output = tuple[int, Execution, str]  # When it was ready, its producer, and the input's name.
-_Pairs = Iterator[tuple[_Output, int, bool]]  # With the consumer's position, and the certainty.
+_Pairs = Iterator[tuple[_Output, int, bool]]  # An output, its consumer's position, the certainty.
 _ready_time = itemgetter(0)
 
 _SLOT = re.compile(r"(-?[0-9]+): ")
@@ -23,7 +23,7 @@ _MERGES = frozenset({"Merge", "RefMerge", "_XlaMerge"})
 
 
 class Dataflow:
-    """The arrows of a step: only those whose producer has ended when their consumer starts."""
+    """The arrows of a step. An arrow needs a producer that has ended when its consumer starts."""
 
     def __init__(self, tracks: list[Track]) -> None:
         self._tracks = tracks
@@ -55,7 +55,6 @@ class Dataflow:
                         yield from self._pair(track, [position], [name])
 
     def arrows_into(self, track: int, node: str) -> Iterator[Arrow]:
-        """Those that end at any execution of one node."""
         positions = self._by_track[track][node]
         consumers = [positions] if isinstance(positions, int) else positions
         _, _, _, _, op, inputs, _, _ = self._tracks[track].events[consumers[0]]
@@ -67,7 +66,7 @@ class Dataflow:
                 yield from self._pair(track, consumers, [name])
 
     def _pair(self, track: int, consumers: list[int], names: list[str]) -> Iterator[Arrow]:
-        """Pairs a node's executions with those that produced the input, or one of these inputs."""
+        """Pairs a node's executions with the producers of the input, or of any of these inputs."""
         inputs = [self._outputs(track, name) for name in names]
         surplus = sum(map(len, inputs)) - len(consumers)
         # Where a Merge's first input has no entry, its second execution takes output 0.
@@ -83,7 +82,7 @@ class Dataflow:
     def _in_order(
         self, track: int, consumers: list[int], outputs: list[_Output], first_output: int
     ) -> _Pairs:
-        """Each output is used once. Iterations overlap, so the latest is often a later one's."""
+        """Pairs each output once, in order, as the latest output is often a later iteration's."""
         events, ready_before = self._tracks[track].events, 0
         for chosen, position in enumerate(consumers, first_output):
             ready = bisect_right(outputs, events[position][START], key=_ready_time)
@@ -92,7 +91,7 @@ class Dataflow:
             ready_before = ready
 
     def _with_latest(self, track: int, consumers: list[int], inputs: list[list[_Output]]) -> _Pairs:
-        """One output serves many executions. The lists stay apart: many Merges may share one."""
+        """Pairs each execution with the latest output. Lists stay apart, as Merges share them."""
         events = self._tracks[track].events
         for position in consumers:
             start = events[position][START]
@@ -154,7 +153,7 @@ def _positions(nodes: list[str]) -> dict[str, int | list[int]]:
     by_node: dict[str, int | list[int]] = dict(zip(nodes, count()))
     if len(by_node) < len(nodes):
         runs = grouped(nodes, count())
-        by_node.update((node, own) for node, own in runs.items() if len(own) > 1)
+        by_node.update((node, positions) for node, positions in runs.items() if len(positions) > 1)
     return by_node
 
 

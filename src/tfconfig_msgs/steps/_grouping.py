@@ -28,7 +28,7 @@ _NO_SCOPE = "(no scope)"
 def named(
     steps: Iterable[StepModel], by: Grouping, depth: int
 ) -> tuple[Iterable[StepModel], NameOf]:
-    """The steps, which rows by layer have to see first, and what gives an event's row."""
+    """The steps, as a list if layers had to scan them, and the function that names event rows."""
     if by not in get_args(Grouping):
         raise ValueError(f"rows are by op, node, scope or layer, not {by!r}")
     if depth < 1:
@@ -55,7 +55,7 @@ def _from_the_model_on(node: str) -> list[str]:
 
 
 def _model(steps: list[StepModel]) -> str | None:
-    """The first scope with the most time. One with gradients goes first: an optimizer has none."""
+    """The model's scope: the slowest top scope, preferably with gradients, unlike an optimizer."""
     by_node: Counter[str] = Counter()
     for step in steps:
         for track in step.tracks:
@@ -73,7 +73,7 @@ def _model(steps: list[StepModel]) -> str | None:
 
 
 def _layer(node: str, model: str | None) -> str:
-    """The optimizer, the loss and whatever else is outside the model keep their first scope."""
+    """A node's layer. Nodes outside the model, such as the loss's, keep their first scope."""
     if match := _JAX_LAYER.search(node):
         return match[1]
     first, *rest = _from_the_model_on(node) or [_NO_SCOPE]

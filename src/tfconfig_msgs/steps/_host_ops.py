@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from tfconfig_msgs.steps._intervals import Coverage
 from tfconfig_msgs.steps._model import DURATION, OP, START, is_call
 
-_Op = TypeVar("_Op", bound=tuple[Any, ...])  # With a start, a duration and an op, as an event.
+_Op = TypeVar("_Op", bound=tuple[Any, ...])  # Has a start, a duration and an op where events do.
 
 PYTHON_OPS = frozenset(
     {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
@@ -28,7 +28,7 @@ def host_ops(events: list[_Op]) -> list[_Op]:
 
 
 def computing(events: list[_Op], on_host: Coverage) -> list[_Op]:
-    """Without host ops and the calls around them. A call's other ops have events of their own."""
+    """The events, less host ops and the calls around those. A call's other ops have own events."""
     return [event for event in events if not _waits(event, on_host)] if on_host else events
 
 

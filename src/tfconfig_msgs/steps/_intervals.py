@@ -7,15 +7,15 @@ from operator import add, gt, itemgetter, sub
 
 from tfconfig_msgs.steps._model import DURATION, START, RawEvent
 
-Interval = tuple[int, int]  # Its start and its end.
-Timed = tuple[int, ...] | RawEvent  # It begins with its start and its duration.
+Interval = tuple[int, int]  # The start and the end.
+Timed = tuple[int, ...] | RawEvent  # Any tuple that begins with a start and a duration.
 _START, _END = itemgetter(0), itemgetter(1)
-_CACHED = 1024  # So many events are still in the cache at the second look.
+_CACHED = 1024  # Events read at a time: so few are still in the CPU's cache for the second pass.
 _EARLIEST, _LATEST = -(2**127), 2**127
 
 
 def merged(events: Iterable[Timed], gap: int = 0) -> list[Interval]:
-    """Merges events, sorted by start, into (start, end) intervals. A pause over `gap` ends one."""
+    """Merges events, sorted by start, into (start, end) intervals. Pauses up to `gap` merge."""
     intervals = []
     iterator = iter(events)
     first = next(iterator, None)
@@ -55,7 +55,7 @@ def covered(events: Iterable[RawEvent], until: int = _LATEST) -> int:
 
 
 def union(*lists: list[Interval]) -> list[Interval]:
-    """Each is sorted, without overlaps. One that is far the longest is copied in slices."""
+    """The union of sorted lists without overlaps. A far longer list is copied in slices."""
     *others, longest = sorted(lists, key=len)
     if not any(others):
         return longest
@@ -83,13 +83,13 @@ def covered_by(lists: Iterable[Sequence[Timed]], more: Sequence[Interval] = ()) 
     for events in lists:
         for first in range(0, len(events), _CACHED):
             some = events[first : first + _CACHED]
-            starts += (own := list(map(_START, some)))
-            ends += map(add, own, map(itemgetter(DURATION), some))
+            starts += (some_starts := list(map(_START, some)))
+            ends += map(add, some_starts, map(itemgetter(DURATION), some))
     return _joined(starts, ends)
 
 
 def _joined(starts: list[int], ends: list[int]) -> list[Interval]:
-    """Which end is whose does not matter: nothing runs where as many have ended as have begun."""
+    """Merges intervals from loose starts and ends: a pause is where as many ended as began."""
     starts.sort()
     ends.sort()
     pauses = list(map(gt, islice(starts, 1, None), ends))
@@ -98,7 +98,7 @@ def _joined(starts: list[int], ends: list[int]) -> list[Interval]:
 
 
 def intersection(first: list[Interval], second: list[Interval]) -> list[Interval]:
-    """Both are sorted, and neither has overlaps."""
+    """The time that both lists cover. Each list is sorted, and has no overlaps."""
     found = []
     for start, end in second:
         low, high = bisect_right(first, start, key=_END), bisect_left(first, end, key=_START)
@@ -110,7 +110,7 @@ def intersection(first: list[Interval], second: list[Interval]) -> list[Interval
 
 
 class Coverage:
-    """Of intervals that are sorted, and without overlaps."""
+    """Tells how much of a stretch some intervals cover. The intervals are sorted and disjoint."""
 
     def __init__(self, intervals: list[Interval]) -> None:
         self._intervals = intervals

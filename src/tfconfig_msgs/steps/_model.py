@@ -25,8 +25,8 @@ DURATION: Final = 1
 SELF: Final = 2  # The duration, less that of the work nested in it.
 NODE: Final = 3
 OP: Final = 4
-INPUTS: Final = 5  # Of a node, `a, b:1, ^c`. Of a launch and its device work, their number.
-THREAD: Final = 6  # Or the stream. Empty where the trace does not say.
+INPUTS: Final = 5  # A node's inputs, `a, b:1, ^c`, or the id that joins a launch to its work.
+THREAD: Final = 6  # The thread or the stream. Empty where the trace does not say.
 DETAIL: Final = 7  # The index in `Track.details`.
 
 Sample = tuple[int, int]
@@ -59,7 +59,7 @@ class Track:
 
 @dataclass(frozen=True)
 class Clock:
-    """Steps whose times count from one moment have equal `capture`s, and their `offset` from it."""
+    """Steps with equal `capture` count from one moment. `offset` is from that to the step's 0."""
 
     capture: str
     offset: int = 0
@@ -70,10 +70,10 @@ class Timing:
     """Where the time went from the start of a profile's step to that of the next."""
 
     parts: tuple[int, ...]  # In the order of `PARTS`.
-    gap: int | None  # From its end to the next one's start. None for a capture's last.
-    run: str  # The hosts of one capture have the same.
+    gap: int | None  # From the step's end to the next step's start. None for a capture's last.
+    run: str  # An id that all hosts of one capture share.
     traits: frozenset[Trait]
-    compiled: dict[tuple[str, bool], int]  # By the function, and whether it was traced.
+    compiled: dict[tuple[str, bool], int]  # Counts, by function and whether it was traced.
     host_work: dict[str, int]
     pipeline: int = 0  # The time in which any stage of tf.data ran.
 
@@ -96,12 +96,12 @@ class StepModel:
 
     # The rest is known only of the steps of a profile, which has no graph.
     clock: Clock | None = None
-    host: str = ""  # Set where there are several.
+    host: str = ""  # Set only where there are several hosts.
     input_wait: int = 0
     # How much of the waiting each stage and op of the input pipeline covers, by kind, node and op.
     waited_for: dict[tuple[Kind, str, str], int] = field(default_factory=dict)
     outside: list[Track] = field(default_factory=list)  # Work between this step and the next.
     context: list[Track] = field(default_factory=list)  # Launches and waits, which are no work.
     levels: dict[str, list[Sample]] = field(default_factory=dict)  # Bytes in use, by allocator.
-    annotations: list[Track] = field(default_factory=list)  # With Python's frames.
+    annotations: list[Track] = field(default_factory=list)  # These include Python's frames.
     timing: Timing | None = None

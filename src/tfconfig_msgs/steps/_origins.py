@@ -1,4 +1,4 @@
-"""The file that a step was read from. That is no part of the record: no pickle or `==` has it."""
+"""The file that a step was read from. `Step` has no field for it, so no pickle or `==` has it."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -16,7 +16,7 @@ def with_origin(step: Step, file: FileId, position: int) -> Step:
 
 
 def each_once(steps: Iterable[_S], notes: list[str]) -> list[_S]:
-    """The steps of a file that is given again would pass for further samples."""
+    """Drops the steps of a file that is given again, which would pass for further samples."""
     kept, seen, repeated = [], set(), []
     for step in steps:
         origin = _origin_of(step)

@@ -31,7 +31,7 @@ class Event:
 class Step:
     """One traced run, or one step of a profile, as `load` gives it.
 
-    `gap_us` runs from its end to the next step's start. It is 0 for the last, and in a `Session`.
+    `gap_us` runs from this step's end to the next's start: 0 for the last step, and in a `Session`.
     """
 
     name: str
@@ -56,8 +56,8 @@ def step_of(model: StepModel) -> Step:
 
 
 def event_of(model: StepModel, track: Track, raw: RawEvent) -> Event:
-    start, duration, own, node, op, _, thread, _ = raw
-    times = (start - model.origin) / 1000, duration / 1000, own / 1000
+    start, duration, self_time, node, op, _, thread, _ = raw
+    times = (start - model.origin) / 1000, duration / 1000, self_time / 1000
     return Event(node, op, track.kind, track.device, thread, *times)
 
 

@@ -1,6 +1,6 @@
 """The form in which a step is pickled: plain data, with a version and named fields.
 
-It is spelt out here, so that the model can change. To store more, raise `_VERSION`, and add a
+The fields are listed here, so that the model can change. To store more, raise `_VERSION`, and add a
 migration. Version 1, of release 0.2.0, has no number. Version 2 lacks the timing's `pipeline`.
 """
 
@@ -60,7 +60,7 @@ def _stored_track(track: Track) -> State:
 
 
 def _from_version_1(state: State) -> State:
-    """Its tracks and its clock are tuples, it knows a capture by its path, and has no timing."""
+    """Migrates version 1: tracks and clock as tuples, a path for the capture, and no timing."""
     names = "device", "kind", "events", "details"
     tracks = {
         key: [dict(zip(names, track, strict=True)) for track in state.get(key, [])]
@@ -76,8 +76,8 @@ def _from_version_1(state: State) -> State:
 
 
 def _with_numbered_launch(event: RawEvent) -> RawEvent:
-    """Version 1 has a launch's number as text, as 0 still is."""
-    start, duration, own, node, op, launch, thread, detail = event
+    """The event with its launch's number as an int. Version 1 has text, as launch 0 still does."""
+    start, duration, self_time, node, op, launch, thread, detail = event
     if re.fullmatch("-?[1-9][0-9]{0,19}", launch):
-        return start, duration, own, node, op, int(launch), thread, detail
+        return start, duration, self_time, node, op, int(launch), thread, detail
     return event

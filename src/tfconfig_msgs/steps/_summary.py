@@ -52,7 +52,7 @@ def _set_op_time(row: OpTime, state: list[Any]) -> None:
     OpTime.__init__(row, *state)
 
 
-# Inside the class, Python 3.10 would replace it.
+# Python 3.10's `dataclass` would replace a `__setstate__` that is defined inside the class.
 OpTime.__setstate__ = _set_op_time  # type: ignore[attr-defined]
 
 
@@ -104,7 +104,7 @@ class Summary:
 def summarize_steps(
     steps: Iterable[StepModel], by: Grouping = "op", depth: int = 1, causes: Causes | None = None
 ) -> Summary:
-    """`causes` is filled, for a caller that wants more of them than the summary has."""
+    """Adds up the steps. Also fills `causes`, for a caller that needs more than the summary has."""
     steps, name_of = named(steps, by, depth)
     causes = Causes() if causes is None else causes
     nodes: defaultdict[tuple[Kind, str], dict[str, tuple[str, str]]] = defaultdict(dict)
@@ -116,7 +116,7 @@ def summarize_steps(
     peaks: dict[str, int] = {}
     in_use: dict[str, int] = {}
     host_spans: Counter[str] = Counter()
-    hosts: dict[str, str] = {}  # By device.
+    hosts: dict[str, str] = {}  # Each device's host.
     spans, warnings, input_wait = [], [], 0
     for step in steps:
         spans.append(step.span)
@@ -200,7 +200,7 @@ def own_peaks(step: StepModel) -> dict[str, int]:
 
 
 def named_warnings(warnings: list[tuple[str, str]], step_count: int) -> list[str]:
-    """Of several steps, each warning says which it is about."""
+    """The warnings' texts, each with its step's name if there are several steps."""
     return [f"{name}: {text}" if step_count > 1 else text for name, text in warnings]
 
 

@@ -71,8 +71,8 @@ class Comparison:
     _times_us: tuple[list[float], ...] = field(default=(), repr=False)
     _is_asynchronous: bool = field(default=False, repr=False)
     _is_one_capture_each: bool = field(default=False, repr=False)
-    _whole_change: float = field(default=-1.0, repr=False)  # With each capture's last step.
-    _pace_change: float = field(default=0.0, repr=False)  # Of a Session's starts, if clear.
+    _whole_change: float = field(default=-1.0, repr=False)  # The total's, with last steps.
+    _pace_change: float = field(default=0.0, repr=False)  # A clear rise in a Session's pace.
     _unlike: str = field(default="", repr=False)  # Why the steps are not the same thing.
 
     def gate(self, above: float) -> Gate:
@@ -100,9 +100,9 @@ def compare_steps(
     captures = [run.samples(as_a_whole=is_asynchronous) for run in runs]
     samples = [list(chain(*side)) for side in captures]
     old_times, new_times = times = [sorted(map(_time, side)) for side in samples]
-    # By capture, with the last step, which can hold a stall too.
+    # Each capture's times, with its last step, which can hold a stall too.
     whole = [
-        [[*map(_time, own), *([] if is_asynchronous else last)] for own, last in sides]
+        [[*map(_time, capture), *([] if is_asynchronous else last)] for capture, last in sides]
         for sides in map(zip, captures, (old.last_steps(), new.last_steps()))
     ]
     medians, totals = times, [list(chain(*side)) for side in whole]
@@ -110,7 +110,7 @@ def compare_steps(
     # The steps of one capture share that process's luck, so captures are the better samples.
     by_capture = min(map(len, captures)) >= FEWEST_STEPS
     if by_capture:
-        medians = [[median(map(_time, own)) for own in side] for side in captures]
+        medians = [[median(map(_time, capture)) for capture in side] for side in captures]
         totals = [list(map(fmean, side)) for side in whole]
     has_enough = min(old.step_count, new.step_count) >= FEWEST_STEPS
     found = slowdown(medians, totals) if has_enough else Slowdown()
@@ -129,7 +129,7 @@ def compare_steps(
         _change(*row, [run.per_step(row, by_capture) for run in runs], len(names), bool(reason))
         for row in names
     ]
-    means = [[fmean(part) / 1000 for part in zip(*own, strict=True)] for own in samples]
+    means = [[fmean(part) / 1000 for part in zip(*side, strict=True)] for side in samples]
     return Comparison(
         before_us=median(old_times) / 1000,
         after_us=median(new_times) / 1000,
@@ -146,7 +146,7 @@ def compare_steps(
         parts=dict(zip(PARTS, zip(*means, strict=True), strict=True)),
         _total_verdict=found.of_total,
         _steps=(old.step_count, new.step_count),
-        _times_us=tuple([time / 1000 for time in own] for own in times),
+        _times_us=tuple([time / 1000 for time in side] for side in times),
         _is_asynchronous=is_asynchronous,
         _is_one_capture_each=old.is_one_capture and new.is_one_capture,
         _whole_change=whole_change,
@@ -156,7 +156,7 @@ def compare_steps(
 
 
 def judged(found: Comparison, above: float) -> tuple[Gate, str]:
-    """With why the gate failed, or what to do where the gate cannot tell."""
+    """The gate's outcome, with why it failed, or with what to do where it cannot tell."""
     limit, (before, now) = f"above {100 * above:g}%", found._steps
     total = found.total_change if found.total_change > above else found._whole_change
     if found._unlike:

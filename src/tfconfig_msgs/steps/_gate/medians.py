@@ -1,7 +1,7 @@
 """The 95% interval of a difference of two medians.
 
 Each median's own limits are values of its sample, chosen by rank, so no distribution is assumed and
-no random numbers are needed. They are combined side by side, as in the method called MOVER, since
+no random numbers are needed. The limits are combined side by side, as in the method MOVER, since
 step times have a long tail upwards only.
 """
 
@@ -14,7 +14,7 @@ from statistics import NormalDist, median
 def interval(
     before: Sequence[float], after: Sequence[float], tests: int = 1
 ) -> tuple[float, float]:
-    """Each sample is sorted, and has two values or more. So many `tests` share the 5% risk."""
+    """Bounds the change of the median. Samples are sorted, of 2 or more. `tests` share the risk."""
     z = -NormalDist().inv_cdf(0.025 / tests)
     (old_down, old_up), (new_down, new_up) = _errors(before), _errors(after)
     difference = median(after) - median(before)
@@ -30,7 +30,7 @@ def _errors(sample: Sequence[float]) -> tuple[float, float]:
 
 @cache
 def _rank_and_z(size: int) -> tuple[int, float]:
-    """A rank about two standard errors below the median's, and exactly how many it is."""
+    """A rank about two standard errors below the median's, and the exact number of errors."""
     rank = max(1, round((size + 1) / 2 - sqrt(size)))
     # The binomial chance that the true median lies below the value of that rank.
     whole = lgamma(size + 1) - size * log(2)

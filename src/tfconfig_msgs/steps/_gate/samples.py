@@ -14,12 +14,12 @@ from tfconfig_msgs.steps._model import PARTS, SELF, Kind, StepModel
 from tfconfig_msgs.steps._summary import own_peaks
 
 Row = tuple[str, Kind]
-_NUMBER = re.compile(r"[_ ][0-9]+$")  # Of a step, or of a function within its process.
+_NUMBER = re.compile(r"[_ ][0-9]+$")  # The number of a step, or of a function within its process.
 
 
 @dataclass
 class _Step:
-    """With an item in each list for each host."""
+    """One step on all its hosts. Each list has an item for each host."""
 
     parts: list[Sequence[int]] = field(default_factory=list)
     spans: list[int] = field(default_factory=list)
@@ -28,15 +28,15 @@ class _Step:
 
 
 class Run:
-    """Times are in nanoseconds."""
+    """One side of a comparison. Times are in nanoseconds."""
 
     def __init__(self, steps: Iterable[StepModel], name_of: NameOf) -> None:
         self.spans: list[int] = []
         self.peaks: Counter[str] = Counter()
         self.in_use: Counter[str] = Counter()
         self.is_asynchronous = self.is_from_calls = False
-        self.batches: list[int] = []  # How many each step fetched.
-        self._starts: set[int] = set()  # Of a Session's runs.
+        self.batches: list[int] = []  # How many batches each step fetched.
+        self._starts: set[int] = set()  # The starts of a Session's runs.
         # By capture and step. A `Session`'s steps have no capture.
         captures: defaultdict[str, defaultdict[object, _Step]] = defaultdict(
             lambda: defaultdict(_Step)
@@ -44,7 +44,7 @@ class Run:
         names: defaultdict[str, set[str]] = defaultdict(set)
         seen: Counter[tuple[str, str]] = Counter()
         for step in steps:
-            if step.tracks or step.clock:  # Without entries it was not traced, not quick.
+            if step.tracks or step.clock:  # A step without entries is untraced, not quick.
                 run = step.timing.run if step.timing else ""
                 seen[run, step.name] += 1
                 key = step.name.removeprefix(f"{step.host} "), seen[run, step.name]
@@ -54,17 +54,17 @@ class Run:
         self._captures = [list(steps.values()) for steps in captures.values()]
         self.step_count = sum(map(len, self._captures))
         # For each capture, what its steps are called.
-        self.names = {tuple(sorted(_NUMBER.sub("", one) for one in own)) for own in names.values()}
+        self.names = {tuple(sorted(_NUMBER.sub("", n) for n in group)) for group in names.values()}
         # By the number of the capture, the times of those steps in which the row ran.
         self.rows: dict[Row, dict[int, list[float]]] = {}
-        for number, steps_of_one in enumerate(self._captures):
-            for one in steps_of_one:
-                for row, time in one.rows.items():
+        for number, capture in enumerate(self._captures):
+            for sample in capture:
+                for row, time in sample.rows.items():
                     times = self.rows.setdefault(row, {}).setdefault(number, [])
-                    times.append(time / len(one.spans))
+                    times.append(time / len(sample.spans))
 
     def per_step(self, row: Row, by_capture: bool) -> list[float]:
-        """Ascending, with 0 where the row did not run. Or else the median of each capture."""
+        """A row's sorted times per step, 0 where it did not run, or else each capture's median."""
         ran = self.rows.get(row, {})
         captures = [
             ran.get(number, []) + [0.0] * (len(steps) - len(ran.get(number, [])))

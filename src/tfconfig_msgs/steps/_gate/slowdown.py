@@ -11,7 +11,7 @@ from tfconfig_msgs.steps._gate.totals import chance_of_so_high_a_total
 Verdict = Literal["slower", "faster", "no clear change", "too few steps"]
 FEWEST_STEPS = 5
 FEWEST_SAMPLES = FEWEST_STEPS - 1  # The times between five starts.
-# Of each sign. With the medians' interval, at most 7% of unchanged runs get a verdict.
+# The risk in each direction. With the medians' test, at most 7% of unchanged runs get a verdict.
 _RISK_OF_THE_TOTAL = 0.015
 
 
@@ -23,7 +23,7 @@ class Slowdown(NamedTuple):
 
 
 def slowdown(medians: Sequence[list[float]], totals: Sequence[list[float]]) -> Slowdown:
-    """Each argument has the times before and after, for one of the two tests."""
+    """Tests the median and the total. Each argument has that test's times before and after."""
     if min(map(len, medians)) < FEWEST_SAMPLES:
         return Slowdown()
     # A difference of logarithms is a ratio.
@@ -37,7 +37,7 @@ def slowdown(medians: Sequence[list[float]], totals: Sequence[list[float]]) -> S
 
 
 def clear_rise(before: list[float], after: list[float]) -> float:
-    """The larger of the median's and the total's rise, of those that are clear. Else 0."""
+    """The larger clear rise, of the median or the total, as a fraction. 0 if neither is clear."""
     found = slowdown([before, after], [before, after])
     tests = (median, found.of_median), (fmean, found.of_total)
     rises = (average(after) / average(before) - 1 for average, says in tests if says == "slower")

@@ -12,25 +12,25 @@ from statistics import median
 _EXTREMES = 10
 
 
-def chance_of_so_high_a_total(others: Sequence[float], own: Sequence[float]) -> float:
-    """The chance that as many steps as `own` has, drawn from both, add up to as much."""
-    middle = median([*others, *own])
-    pooled = sorted((time - middle for time in (*others, *own)), key=abs, reverse=True)
+def chance_of_so_high_a_total(others: Sequence[float], tested: Sequence[float]) -> float:
+    """The chance that as many steps as `tested` has, drawn from both runs, add up to as much."""
+    middle = median([*others, *tested])
+    pooled = sorted((time - middle for time in (*others, *tested)), key=abs, reverse=True)
     extremes, rest = pooled[:_EXTREMES], pooled[_EXTREMES:]
-    # Less a little, so that rounding does not part equal sums.
-    total = fsum(time - middle for time in own) - 1e-9 * abs(pooled[0]) - 1e-9
+    # The total is lowered a little, so that rounding does not part equal sums.
+    total = fsum(time - middle for time in tested) - 1e-9 * abs(pooled[0]) - 1e-9
     mean = fsum(rest) / len(rest) if rest else 0.0
     squares = fsum((time - mean) ** 2 for time in rest)
-    sums: list[list[float]] = [[0.0]]  # Of the extremes, by how many are drawn.
+    sums: list[list[float]] = [[0.0]]  # The possible sums of extremes, by how many are drawn.
     for time in extremes:
         with_it = [[], *([value + time for value in level] for level in sums)]
         sums = [old + new for old, new in zip([*sums, []], with_it, strict=True)]
     chance = 0.0
     for count, values in enumerate(sums):
-        ways = perm(len(own), count) * perm(len(others), len(extremes) - count)
+        ways = perm(len(tested), count) * perm(len(others), len(extremes) - count)
         if not ways:
             continue
-        drawn = len(own) - count
+        drawn = len(tested) - count
         spread = sqrt(
             2 * squares * drawn * (len(rest) - drawn) / max(len(rest) * (len(rest) - 1), 1)
         )

@@ -6,7 +6,7 @@ from tfconfig_msgs.steps._model import DURATION, OP, SELF, START, RawEvent, Trac
 
 
 def subtract_called_nodes(tracks: list[Track]) -> None:
-    """A trace does not say whose a node is, so a call gives up the time of all that run in it."""
+    """Takes off each call the time of all nodes that run during it: no trace names their caller."""
     executors = [track for track in tracks if track.kind == "executor"]
     ops = {event[OP] for track in executors for event in track.events}
     call_ops = {op for op in ops if is_call(op)}
@@ -19,10 +19,10 @@ def subtract_called_nodes(tracks: list[Track]) -> None:
     called = Coverage(merged(node for node in nodes if in_calls.encloses(*_ends(node))))
     calls = [with_self_time(call, call[DURATION] - called.between(*_ends(call))) for call in calls]
     subtract_nested(calls)
-    own = {with_self_time(call, 0): call[SELF] for call in calls}
+    self_times = {with_self_time(call, 0): call[SELF] for call in calls}
     for track in executors:
         track.events = [
-            with_self_time(event, min(event[SELF], own[with_self_time(event, 0)]))
+            with_self_time(event, min(event[SELF], self_times[with_self_time(event, 0)]))
             if event[OP] in call_ops
             else event
             for event in track.events

@@ -18,10 +18,10 @@ from tfconfig_msgs.steps._output.trace import OUR_TRACE
 
 class _Reader(NamedTuple):
     read: Callable[[Source], Profile | list[StepModel] | None]  # None for another format.
-    rank: int  # Of a folder that mixes formats, only the lowest is read.
+    rank: int  # In a folder that mixes formats, only the files of the lowest rank are read.
 
 
-# In the order in which they are tried. Those that stream come first, and the last takes any file.
+# Readers are tried in this order. The streaming reader comes first, and the last takes any file.
 _READERS = [
     _Reader(event_file.read, rank=3),
     _Reader(timeline.read, rank=4),
@@ -44,10 +44,10 @@ class TraceFile:
 
 
 def read_file(file: File, format: Format | None) -> TraceFile:
-    """`format` is that of a RunMetadata or a StepStats. Errors do not name the file."""
+    """Reads a file. `format` is for a RunMetadata or a StepStats. Errors do not name the file."""
     with opened(file) as contents:
         source = Source(contents, format)
-        found, rank = next((one, rank) for read, rank in _READERS if (one := read(source)))
+        found, rank = next((got, rank) for read, rank in _READERS if (got := read(source)))
     if isinstance(found, Profile):
         return TraceFile(contents.name, source.file_id(), rank, source.notes, profile=found)
     return TraceFile(contents.name, source.file_id(), rank, source.notes, found)

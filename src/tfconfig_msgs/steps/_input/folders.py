@@ -25,7 +25,7 @@ _NOTHING = (
 
 
 def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[TraceFile]:
-    """One run, once: summaries and other formats beside it show the same run again."""
+    """Reads one run of a folder, in one format: other formats would show the same run again."""
     below_folder = files_below(folder)
     if capture := read_capture(below_folder, lambda path: read_file(path, None), notes):
         profiles = {path: file.profile for path, file in capture.items() if file.profile}
@@ -56,19 +56,19 @@ def read_folder(folder: Path, format: Format | None, notes: list[str]) -> list[T
 
 
 def _newest_events(paths: list[Path], skipped: list[str], notes: list[str]) -> list[TraceFile]:
-    """The event files of one run, where a log directory has a folder for each."""
+    """The event files of the newest run with traced steps. Each run has a folder of its own."""
     by_time = sorted(paths, key=lambda path: natural(path.name))  # Names begin with the time.
     runs = list(dict.fromkeys(path.parent for path in reversed(by_time)))
-    for_nothing: list[str] = []
+    all_skipped: list[str] = []
     for run in runs:
-        own: list[str] = []
-        if files := _readable([path for path in paths if path.parent == run], None, own):
+        run_skipped: list[str] = []
+        if files := _readable([path for path in paths if path.parent == run], None, run_skipped):
             if len(runs) > 1:
                 notes.append(f"of {len(runs)} runs, the newest with traced steps was read: {run}")
-            skipped += own
+            skipped += run_skipped
             return files
-        for_nothing += own
-    skipped += for_nothing
+        all_skipped += run_skipped
+    skipped += all_skipped
     return []
 
 
@@ -81,7 +81,7 @@ def _without_repeats(files: list[TraceFile], skipped: list[str]) -> list[TraceFi
         namesakes = by_stem[re.sub(r"(?:\.[A-Za-z]\w*)+$", "", Path(file.path).name)]
         if file.rank != best:
             skipped.append(f"{file.path}: in another format, it may repeat the others")
-        elif first := next((one for one in namesakes if _is_repeat(file, one)), None):
+        elif first := next((twin for twin in namesakes if _is_repeat(file, twin)), None):
             skipped.append(f"{file.path}: it repeats {Path(first.path).name}")
         else:
             kept.append(file)
@@ -89,9 +89,9 @@ def _without_repeats(files: list[TraceFile], skipped: list[str]) -> list[TraceFi
     return kept
 
 
-def _is_repeat(one: TraceFile, other: TraceFile) -> bool:
-    tracks = [[step.tracks for step in file.steps] for file in (one, other)]
-    return tracks[0] == tracks[1] and one.profile == other.profile
+def _is_repeat(first: TraceFile, other: TraceFile) -> bool:
+    tracks = [[step.tracks for step in file.steps] for file in (first, other)]
+    return tracks[0] == tracks[1] and first.profile == other.profile
 
 
 def _readable(paths: list[Path], format: Format | None, skipped: list[str]) -> list[TraceFile]:

@@ -28,13 +28,13 @@ AnyStep = Step | AnyStepStats | AnyRunMetadata
 def load_steps(paths: Iterable[File], format: Format | None, notes: list[str]) -> list[Step]:
     files: list[TraceFile] = []
     for path in paths:
-        own_notes: list[str] = []
+        path_notes: list[str] = []
         with naming(label(path)):
             if is_folder(path):
-                found = read_folder(Path(label(path)), format, own_notes)
+                found = read_folder(Path(label(path)), format, path_notes)
             else:
                 found = [read_file(path, format)]
-        notes += own_notes
+        notes += path_notes
         notes += [f"{file.path or 'the file'}: {note}" for file in found for note in file.notes]
         files += found
     return [
@@ -45,27 +45,27 @@ def load_steps(paths: Iterable[File], format: Format | None, notes: list[str]) -
 
 
 def models_of(given: Iterable[AnyStep]) -> Iterator[StepModel]:
-    """Checks them all at once, but reads one at a time, so that only its events are held."""
+    """The steps' models. All are checked at once, but read one at a time, to hold fewer events."""
     checked: list[StepModel | StepStats] = []
-    for one in given:
-        if isinstance(one, Step):
-            checked.append(one._model)
-        elif isinstance(one, list | tuple):
+    for step in given:
+        if isinstance(step, Step):
+            checked.append(step._model)
+        elif isinstance(step, list | tuple):
             raise TypeError("expected steps, not a list of them; write `*steps`")
         else:
-            message: Any = adopted(one, StepStats, RunMetadata)
+            message: Any = adopted(step, StepStats, RunMetadata)
             checked.append(message.step_stats if isinstance(message, RunMetadata) else message)
-    if not any(isinstance(one, StepModel) or entry_count(one) for one in checked):
+    if not any(isinstance(step, StepModel) or entry_count(step) for step in checked):
         raise ValueError(NO_ENTRIES)
     return (
-        one if isinstance(one, StepModel) else read_step_stats(one, f"step {number}")
-        for number, one in enumerate(checked, 1)
+        step if isinstance(step, StepModel) else read_step_stats(step, f"step {number}")
+        for number, step in enumerate(checked, 1)
     )
 
 
 def _steps_of(files: list[TraceFile]) -> Iterator[tuple[TraceFile, list[StepModel]]]:
-    """The profiles of several hosts stay apart. Those in one folder share their clock."""
-    hosts_by_folder: dict[Path, dict[str, int]] = {}  # With the epoch of each.
+    """Each file with its steps. Hosts stay apart, but the profiles of one folder share a clock."""
+    hosts_by_folder: dict[Path, dict[str, int]] = {}  # Each host's epoch.
     for file in files:
         if file.profile:
             hosts_by_folder.setdefault(Path(file.path).parent, {})[file.profile.host] = (
@@ -85,7 +85,7 @@ def _steps_of(files: list[TraceFile]) -> Iterator[tuple[TraceFile, list[StepMode
         if has_several_hosts:
             for track in *profile.tracks, *profile.annotations, profile.waits, profile.launches:
                 track.device = f"{profile.host} {track.device}"
-            profile.levels = {f"{profile.host} {name}": own for name, own in profile.levels.items()}
+            profile.levels = {f"{profile.host} {key}": held for key, held in profile.levels.items()}
         steps = split(profile, clock)
         add_input_waits(steps, profile)
         add_timing(steps, profile, capture_id(folder) if len(epochs) > 1 else clock.capture)

@@ -9,13 +9,13 @@ from tfconfig_msgs.steps._model import DURATION, SELF, START, RawEvent
 
 
 def subtract_nested(events: list[RawEvent]) -> None:
-    """Sorts the events of one thread, and takes each one's time off the nearest around it."""
+    """Sorts one thread's events, and takes each event's time off the nearest event around it."""
     events.sort(key=itemgetter(START))
     starts = list(map(itemgetter(START), events))
     ends = map(add, starts, map(itemgetter(DURATION), events))
-    if all(map(lt, ends, starts[1:])):  # As on most threads, none is nested.
+    if all(map(lt, ends, starts[1:])):  # No event is nested, as on most threads.
         return
-    # Of two that start together, the outer comes first.
+    # Of two events that start together, the outer comes first.
     for start in set(compress(starts, map(eq, starts, starts[1:]))):
         together = slice(bisect_left(starts, start), bisect_right(starts, start))
         events[together] = sorted(events[together], key=itemgetter(DURATION), reverse=True)
@@ -29,7 +29,7 @@ def subtract_nested(events: list[RawEvent]) -> None:
             if start < outer_end and end <= outer_end:
                 nested[outer] += event[SELF]
                 break
-            enclosing.pop()  # It has ended, or the two cross.
+            enclosing.pop()  # The outer event has ended, or the two events cross.
         enclosing.append((end, position))
     for position, time in nested.items():
         events[position] = with_self_time(events[position], events[position][SELF] - time)

@@ -35,7 +35,7 @@ _GRADIENT = re.compile(r"gradient_tape/|gradients(_[0-9]+)?/|transpose\(jvp")
 class Compilation(NamedTuple):
     start: int
     duration: int
-    function: str  # Empty where no call is around it.
+    function: str  # Empty where no call encloses the compilation.
     is_tracing: bool
 
 
@@ -44,10 +44,10 @@ class Activity:
     """What a host did, for the account. Each item begins with its start and its duration."""
 
     compilations: list[Compilation] = field(default_factory=list)
-    waits: list[tuple[int, int]] = field(default_factory=list)  # For input, by the program itself.
+    waits: list[tuple[int, int]] = field(default_factory=list)  # The program's waits for input.
     # Sorted lists of work that counts only inside a step: a call returns after its ops.
     ops: list[Sequence[Timed]] = field(default_factory=list)
-    issued: list[tuple[int, int]] = field(default_factory=list)  # It counts wherever it runs.
+    issued: list[tuple[int, int]] = field(default_factory=list)  # Work that counts at any time.
     # Annotations, functions and eager ops.
     names: list[tuple[int, int, str]] = field(default_factory=list)
 
@@ -57,7 +57,7 @@ class Profile:
     """Tracks are in order of their start, and so are markers, waits and levels."""
 
     host: str
-    epoch: int = 0  # The Unix time of its 0, if it says.
+    epoch: int = 0  # The Unix time of the profile's time 0, or 0 if it is not stated.
     markers: list[Marker] = field(default_factory=list)
     tracks: list[Track] = field(default_factory=list)
     waits: Track = field(default_factory=lambda: Track("", "host", [], [""]))
@@ -78,13 +78,13 @@ class _Segment(NamedTuple):
 
 
 def split(profile: Profile, clock: Clock) -> list[StepModel]:
-    """Work belongs to the step in which it was started or launched."""
+    """A profile's steps. Work belongs to the step in which it was started or launched."""
     steps = _split(profile, profile.markers or [_whole(profile)], clock)
     if any(_MAY_VALIDATE.search(name) for name in {step.name for step in steps}):
         trains = [_trains(step) for step in steps]
-        own = zip(profile.markers, trains, strict=True)
+        pairs = zip(profile.markers, trains, strict=True)
         kept = [
-            one for one, is_training in own if is_training or not _MAY_VALIDATE.search(one.name)
+            marker for marker, trained in pairs if trained or not _MAY_VALIDATE.search(marker.name)
         ]
         if any(trains) and len(kept) < len(steps):  # Validation is between the training steps.
             return _split(profile, kept, clock)
@@ -113,20 +113,20 @@ def _split(profile: Profile, markers: list[Marker], clock: Clock) -> list[StepMo
     for track in profile.tracks:
         events, times = _by_issue(track, profile.launched_at)
         for (_, step, is_inside), run in runs(times):
-            own = Track(track.device, track.kind, events[run], track.details)
+            piece = Track(track.device, track.kind, events[run], track.details)
             if events is not track.events:
-                own.events.sort(key=itemgetter(START))
-            (step.tracks if is_inside else step.outside).append(own)
+                piece.events.sort(key=itemgetter(START))
+            (step.tracks if is_inside else step.outside).append(piece)
     for track in profile.waits, profile.launches, *profile.annotations:
         is_context = track is profile.waits or track is profile.launches
         for (_, step, _), run in runs(list(map(itemgetter(START), track.events))):
-            own = Track(track.device, track.kind, track.events[run], track.details)
-            (step.context if is_context else step.annotations).append(own)
+            piece = Track(track.device, track.kind, track.events[run], track.details)
+            (step.context if is_context else step.annotations).append(piece)
     for allocator, samples in profile.levels.items():
         for segment, run in runs(list(map(itemgetter(TIME), samples))):
             segment.step.levels.setdefault(allocator, []).extend(samples[run])
     for step in steps:
-        step.in_use = {name: max(map(itemgetter(BYTES), own)) for name, own in step.levels.items()}
+        step.in_use = {key: max(map(itemgetter(BYTES), held)) for key, held in step.levels.items()}
     return steps
 
 
@@ -138,7 +138,7 @@ def _whole(profile: Profile) -> Marker:
 
 
 def _segments(steps: list[StepModel]) -> list[_Segment]:
-    """Where steps of several threads overlap, the latest to have started takes the time."""
+    """Divides time among the steps. Where steps overlap, the latest to have started takes it."""
     segments = [_Segment(float("-inf"), steps[0], False)]
     running: list[StepModel] = []
     started = 0
@@ -160,8 +160,8 @@ def _by_issue(track: Track, launched_at: Launched) -> tuple[list[RawEvent], list
         return track.events, list(map(itemgetter(START), track.events))
     times: list[Any] = list(map(launched_at.get, map(itemgetter(INPUTS), track.events)))
     if None in times:
-        own = zip(times, track.events, strict=True)
-        times = [event[START] if time is None else time for time, event in own]
+        pairs = zip(times, track.events, strict=True)
+        times = [event[START] if time is None else time for time, event in pairs]
     if all(map(le, times, times[1:])):  # As on a single stream.
         return track.events, times
     order = sorted(range(len(times)), key=times.__getitem__)

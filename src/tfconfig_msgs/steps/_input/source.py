@@ -15,7 +15,7 @@ class Source:
     """A reader streams `contents`, or takes `data`."""
 
     contents: Contents
-    format: Format | None  # That of a RunMetadata or a StepStats, if the user named one.
+    format: Format | None  # The format of a RunMetadata or a StepStats, if the user named one.
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -29,4 +29,4 @@ class Source:
     def file_id(self) -> FileId:
         if status := self.contents.status:
             return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
-        return -1, -1, id(self), time.time_ns()  # A stream never gives the same again.
+        return -1, -1, id(self), time.time_ns()  # A stream never repeats, so its id is unique.

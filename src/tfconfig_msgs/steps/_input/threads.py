@@ -4,7 +4,7 @@ from collections import Counter
 
 
 def thread_labels(names: dict[int, str]) -> dict[int, str]:
-    """By id. A name can be empty, and the threads of a pool often have the same one."""
+    """A distinct label for each thread id. Names can be empty, or shared by a pool's threads."""
     uses = Counter(names.values())
     labels = {}
     for id, name in names.items():

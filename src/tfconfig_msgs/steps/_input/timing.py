@@ -1,6 +1,6 @@
 """Gives each instant from a profile's first step to its last one's end to one part.
 
-It goes to the first that holds of compile, input, compute, host (inside a step) and between.
+An instant goes to the first that applies: compile, input, compute, host (inside a step), between.
 """
 
 from bisect import bisect_right
@@ -21,7 +21,7 @@ from tfconfig_msgs.steps._intervals import (
 )
 from tfconfig_msgs.steps._model import DURATION, INPUTS, START, StepModel, Timing
 
-# A host that is further ahead at its last step than so many steps does not wait for its work.
+# Dispatch is asynchronous if the work ends more than this many steps after the host's last step.
 _MOST_STEPS_AHEAD = 1.5
 
 
@@ -30,8 +30,8 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
     marked = merged((step.origin, step.span) for step in steps)
     computing = _computing(steps, profile, marked)
     bounds = [*(step.origin for step in steps), max(end for _, end in marked[-1:] + computing[-1:])]
-    # Each of these includes those before it.
-    compiling = merged(sorted(one[:2] for one in activity.compilations))
+    # Each layer of time includes the layers before it.
+    compiling = merged(sorted(compilation[:2] for compilation in activity.compilations))
     waiting = union(compiling, merged(sorted(activity.waits)))
     working = union(waiting, computing)
     layers = list(map(Coverage, (compiling, waiting, working, union(working, marked))))
@@ -46,7 +46,7 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
     timings = []
     pipeline = Coverage(covered_by(t.events for t in profile.tracks if t.kind == "stage"))
     so_far = [*(list(map(layer.until, bounds)) for layer in layers), bounds]
-    by_step = zip(*(map(sub, own[1:], own) for own in so_far), strict=True)
+    by_step = zip(*(map(sub, sums[1:], sums) for sums in so_far), strict=True)
     for step, totals in zip(steps, by_step, strict=True):
         parts = tuple(map(sub, totals, (0, *totals)))
         gap = None if step is steps[-1] else max(totals[-1] - step.span, 0)
@@ -70,7 +70,7 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
 
 
 def _computing(steps: list[StepModel], profile: Profile, marked: list[Interval]) -> list[Interval]:
-    """Any work inside the steps, and that which they issued: so not validation or saving."""
+    """The time of work inside the steps, or issued by them: so not of validation or saving."""
     issued: list[Sequence[Timed]] = [profile.activity.issued]
     others = list(profile.activity.ops)
     launched = profile.launched_at
@@ -93,9 +93,9 @@ def _innermost(events: list[tuple[int, int, str]]) -> Iterator[tuple[int, int, s
     now = ordered[0][START]
     for start, duration, name in chain(ordered, [(last_end, 0, "")]):
         while running and now < start:
-            end, own = running[-1]
+            end, innermost = running[-1]
             if end > now:
-                yield now, min(end, start), own
+                yield now, min(end, start), innermost
                 now = min(end, start)
             if end <= start:
                 running.pop()

@@ -11,7 +11,7 @@ from tfconfig_msgs.steps._model import DEVICE_PREFETCH, StepModel
 def add_input_waits(steps: list[StepModel], profile: Profile) -> None:
     waiting = Coverage(merged(profile.waits.events))
     origins, last = [step.origin for step in steps], max(step.origin + step.span for step in steps)
-    # Also those between the steps, as in `for batch in dataset`.
+    # Waits between the steps count too, as in `for batch in dataset`.
     counted = sorted(w for w in profile.activity.waits if w[0] < last and sum(w) > origins[0])
     intervals = merged(counted)
     coverage, starts = Coverage(intervals), [start for start, _ in intervals]
@@ -20,11 +20,11 @@ def add_input_waits(steps: list[StepModel], profile: Profile) -> None:
         step.input_wait = waiting.between(step.origin, step.origin + step.span)
         for track in chain(step.tracks, step.outside):
             if track.kind in ("stage", "input"):
-                for start, duration, own, node, op, _, _, label in track.events:
+                for start, duration, self_time, node, op, _, _, label in track.events:
                     overlap = coverage.between(start, start + duration)
                     # A strategy's own stages only wait for the real pipeline, once a replica.
                     if overlap and track.details[label] != DEVICE_PREFETCH:
-                        # A prefetching thread begins early, so this can be a later step.
+                        # A prefetching thread begins early, so the waiter can be a later step.
                         covered = waiters[bisect_left(starts, start + duration) - 1].waited_for
                         key = track.kind, node, op
-                        covered[key] = covered.get(key, 0) + overlap * own // duration
+                        covered[key] = covered.get(key, 0) + overlap * self_time // duration

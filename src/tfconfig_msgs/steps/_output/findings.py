@@ -10,8 +10,8 @@ from tfconfig_msgs.steps._advice import cause, large_parts
 from tfconfig_msgs.steps._model import INPUTS, START, Part, StepModel
 from tfconfig_msgs.steps._output.records import StepRow
 
-_NOTABLE_SHARE = 0.2  # Of the wall time. Smaller stalls get no sentence.
-_STALL = 2  # Times the median step.
+_NOTABLE_SHARE = 0.2  # Stalls that cost less of the wall time get no sentence.
+_STALL = 2  # A step has stalled if it takes over this many times the median.
 _QUEUED = 100_000  # Nanoseconds from launch to start. An idle GPU takes about 15,000.
 _PART_NAMES: dict[Part, str] = {
     "compile": "compilation",
@@ -54,7 +54,7 @@ def _stalls(steps: list[StepRow], wall_us: float) -> Iterator[str]:
     times = [step.account.wall_us for step in stalls]
     if sum(times) - typical * len(stalls) > _NOTABLE_SHARE * wall_us:
         totals = [parts_by_name(step.account) for step in stalls]
-        part = max(totals[0], key=lambda part: sum(own[part] for own in totals))
+        part = max(totals[0], key=lambda part: sum(parts[part] for parts in totals))
         yield (
             f"{len(stalls):,} of {counted(len(steps), 'step')} stalled, in {part}: "
             f"{duration(median(times))} against a median of {duration(typical)}, first "
@@ -63,7 +63,7 @@ def _stalls(steps: list[StepRow], wall_us: float) -> Iterator[str]:
 
 
 def _pace(steps: list[StepModel], bound_by: Part) -> Iterator[str]:
-    """A kernel that waits long after its launch stood in a queue."""
+    """Says whether the GPU or the host sets the pace: a kernel that starts late was queued."""
     delays: list[int] = []
     has_gpu = False
     for step in steps:

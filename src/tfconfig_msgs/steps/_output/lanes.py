@@ -1,4 +1,4 @@
-"""Spreads events over lanes, as a viewer cannot draw two that cross."""
+"""Spreads events over lanes, as a viewer cannot draw two crossing events in one lane."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,12 +8,12 @@ from typing import Final
 from tfconfig_msgs.steps._model import DURATION, INPUTS, START, THREAD, RawEvent
 
 Lane = tuple[str, int]  # The thread, and a number from 0.
-_END: Final = 0  # Of a busy lane, which is kept as (end, lane).
+_END: Final = 0  # The index of the end in a busy lane's (end, lane).
 _MOST_NESTING_LANES = 8
 
 
 def flat_lanes(events: Iterable[RawEvent]) -> list[Lane]:
-    """For events in order of their start, the first lane of each one's thread that is free."""
+    """Each event's lane: the first free lane of its thread. Events come in order of start."""
     # For each thread, two heaps: the free lanes, and the busy ones.
     heaps: defaultdict[str, tuple[list[Lane], list[tuple[int, Lane]]]]
     heaps = defaultdict(lambda: ([], []))
@@ -39,7 +39,7 @@ def nesting_lanes(events: list[RawEvent]) -> list[int]:
     open_ends: list[list[int]] = [[] for _ in range(_MOST_NESTING_LANES)]
     closed_until = [float("-inf")] * _MOST_NESTING_LANES
     numbers: list[int] = []
-    crossing = []  # The positions of those that fit in none. Trying ever more would be quadratic.
+    crossing = []  # The positions of events that fit no lane. Trying more would be quadratic.
     for position, event in enumerate(events):
         start = event[START]
         end = start + event[DURATION]

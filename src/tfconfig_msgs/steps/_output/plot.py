@@ -32,7 +32,7 @@ _VERDICT_COLORS = {"slower": "C3", "faster": "C0", "no clear change": "0.7", "to
 class _Bar(NamedTuple):
     caption: str
     microseconds: float
-    group: str  # It decides the color.
+    group: str  # The kind or the verdict, which decides the color.
 
 
 def plot_summary(path: PathLike, report: Report) -> None:
@@ -51,9 +51,9 @@ def plot_summary(path: PathLike, report: Report) -> None:
         if len({bar.group for bar in bars}) > 1:
             times.set_title("Kinds overlap in time, so do not add them up", loc="left", fontsize=9)
 
-        shares = [100 * one.share for one in devices]
+        shares = [100 * row.share for row in devices]
         busy.bar_label(busy.barh(range(len(devices)), shares, color="0.6"), fmt="%.0f%%", padding=3)
-        busy.set_yticks(range(len(devices)), [caption(one.device) for one in devices])
+        busy.set_yticks(range(len(devices)), [caption(row.device) for row in devices])
         busy.set(xlim=(0, 1.06 * max([100, *shares])), xlabel="busy (% of the span)")
         busy.invert_yaxis()
 
@@ -90,12 +90,12 @@ def _draw_account(axes: "Axes", report: Report) -> None:
     from matplotlib.ticker import MaxNLocator
 
     accounts = [parts_by_name(step.account) for step in report.each_step]
-    size = -(-len(accounts) // _MAX_STEPS)  # So many steps make a bar.
+    size = -(-len(accounts) // _MAX_STEPS)  # The steps in each bar.
     groups = [accounts[start : start + size] for start in range(0, len(accounts), size)]
     unit, length = time_unit(max(step.account.wall_us for step in report.each_step))
     places, bottoms = [1 + size * number for number in range(len(groups))], [0.0] * len(groups)
     for part, share in report.shares().items():
-        heights = [fmean(one[part] for one in group) / length for group in groups]
+        heights = [fmean(parts[part] for parts in group) / length for group in groups]
         label = f"{part} {share:.0%}"
         axes.bar(places, heights, 0.85 * size, bottoms, color=_PART_COLORS[part], label=label)
         bottoms = [bottom + height for bottom, height in zip(bottoms, heights, strict=True)]
@@ -122,15 +122,15 @@ def _draw_parts(axes: "Axes", found: Comparison) -> None:
 
 def _draw_times(axes: "Axes", found: Comparison) -> None:
     unit, length = time_unit(found.after_us)
-    for y, (own, middle) in enumerate(
+    for y, (side_us, middle) in enumerate(
         zip(found._times_us, (found.before_us, found.after_us), strict=True)
     ):
         # Spread out, so that equal times do not hide each other.
-        heights = [y - 0.25 + 0.5 * (n + 0.5) / len(own) for n in range(len(own))]
-        axes.scatter([time / length for time in own], heights, s=12, color="0.4", alpha=0.6)
+        heights = [y - 0.25 + 0.5 * (n + 0.5) / len(side_us) for n in range(len(side_us))]
+        axes.scatter([time / length for time in side_us], heights, s=12, color="0.4", alpha=0.6)
         axes.vlines(middle / length, y - 0.4, y + 0.4, color="C1")
-    times = [time for own in found._times_us for time in own]
-    if max(times) > 4 * min(times) > 0:  # Or outliers would squeeze all the others into one dot.
+    times = [time for side_us in found._times_us for time in side_us]
+    if max(times) > 4 * min(times) > 0:  # A linear axis would squeeze most steps into one dot.
         from matplotlib.ticker import LogLocator
 
         axes.set_xscale("log")

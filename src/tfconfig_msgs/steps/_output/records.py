@@ -60,7 +60,7 @@ class PathNode:
 
 @dataclass(frozen=True)
 class CriticalPath:
-    """Its nodes and all waits add up to the span."""
+    """A step's critical path. The nodes and all waits add up to the span."""
 
     step: str
     span_us: float
@@ -104,17 +104,17 @@ class Report:
     warnings: list[str]
     critical_path: CriticalPath | None = None
     against: Against | None = None
-    is_session: bool = False  # Then the account has only the time inside `run`.
+    is_session: bool = False  # A Session's account has only the time inside `run`.
 
     def shares(self) -> dict[Part, float]:
-        """Of the parts that the input can show."""
+        """Each part's share of the wall time, for the parts that this kind of trace can show."""
         parts, unseen = parts_by_name(self.account), ("compile", "between") * self.is_session
         return {
             p: time / (self.account.wall_us or 1) for p, time in parts.items() if p not in unseen
         }
 
     def cut(self, limit: int | None) -> "Report":
-        """With at most so many rows and changes."""
+        """A copy of the report with at most `limit` rows and `limit` changes."""
         rows, against = self.rows[:limit], self.against
         if against:
             changes = against.changes[:limit]

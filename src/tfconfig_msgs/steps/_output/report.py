@@ -37,13 +37,13 @@ _SLOWEST_NODES = 3
 
 
 def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
-    """With all rows, the largest self time first."""
+    """The report of the steps with all its rows, the largest self time first."""
     causes = Causes()
     summary = summarize_steps(steps, by, depth, causes)
-    own: Counter[Kind] = Counter()
+    self_ns: Counter[Kind] = Counter()
     for row in summary.ops:
-        own[row.kind] += round(row.self_us * 1000)
-    self_us = {kind: own[kind] / 1000 for kind in KINDS}
+        self_ns[row.kind] += round(row.self_us * 1000)
+    self_us = {kind: self_ns[kind] / 1000 for kind in KINDS}
     each_step = list(map(_step, steps))
     return Report(
         steps=len(steps),
@@ -103,7 +103,7 @@ def comparison_report(
 
 
 def critical_path_report(steps: list[StepModel]) -> CriticalPath:
-    """Of the median step."""
+    """The critical path of the step with the median span."""
     step = sorted(steps, key=lambda step: step.span)[(len(steps) - 1) // 2]
     links = critical_links(step)
     work = sum(link.event[DURATION] for link in links)
@@ -137,7 +137,7 @@ def _step(model: StepModel) -> StepRow:
 
 
 def _devices(steps: list[StepModel], summary: Summary) -> list[DeviceRow]:
-    """A device's share is of the steps of its own host."""
+    """Each device's busy time, and its share of the steps of the device's own host."""
     spans: Counter[str] = Counter()
     hosts = {}
     for step in steps:
@@ -167,19 +167,19 @@ def _row(row: OpTime, kind_total_us: float) -> Row:
 
 
 def _slowest_nodes(steps: list[StepModel], by_op: Summary, self_us: dict[Kind, float]) -> list[Row]:
-    """An op says what is slow, and a node's name says in which layer."""
+    """The rows of the slowest nodes: an op says what is slow, and a node's name in which layer."""
     tracks = [t for step in steps for t in step.tracks if t.kind in ("executor", "kernel")]
     # The call of a compiled function would outrank its own kernels.
     if self_us["kernel"] and (calls := {row.op for row in by_op.ops if is_call(row.op)}):
         tracks = [replace(t, events=[e for e in t.events if e[OP] not in calls]) for t in tracks]
-    # Whole rows cost far more than self times, so only the slowest nodes get one.
+    # Whole rows cost far more than self times, so only the slowest nodes get a row.
     times: defaultdict[tuple[Kind, str], defaultdict[str, int]]
     times = defaultdict(lambda: defaultdict(int))
     for track in tracks:
         by_node = times[track.kind, track.device]
         for event in track.events:
             by_node[event[NODE]] += event[SELF]
-    ranked = ((-time, node) for own in times.values() for node, time in own.items())
+    ranked = ((-time, node) for totals in times.values() for node, time in totals.items())
     nodes = {node for _, node in nsmallest(_SLOWEST_NODES, ranked)}
     slowest = (
         Track(track.device, track.kind, events, track.details)

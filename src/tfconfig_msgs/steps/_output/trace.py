@@ -17,8 +17,8 @@ from tfconfig_msgs.steps._summary import named_warnings
 
 # How every release has begun the traces that it writes.
 OUR_TRACE = b'{"displayTimeUnit":"ns","traceEvents":['
-_BATCH = 200  # Lines. So few stay in the processor's cache while they are joined and encoded.
-_Placed = tuple[RawEvent, Track, str]  # With the JSON of its step's number.
+_BATCH = 200  # So few lines stay in the processor's cache while they are joined and encoded.
+_Placed = tuple[RawEvent, Track, str]  # An event, its track, and its step's number as JSON.
 
 
 @collector_paused()
@@ -48,17 +48,17 @@ class _Writer:
         self._ids = count(1)
         self._pids: dict[str, int] = {}
         self._lanes: dict[tuple[str, str], str] = {}  # `"pid":1,"tid":2`, by process and name.
-        self._new_names: list[str] = []  # The lines that name those, until they are written.
+        self._new_names: list[str] = []  # Unwritten lines that name new processes and lanes.
         self._flow_ids = count(1)
         self._free_from = 0  # The time after all that is written.
 
     def run(self, step: StepModel) -> Iterator[str]:
-        """A step with a graph: its nodes have arrows, and no threads unless it names them."""
+        """The lines of a Session's step, with arrows, and with threads if the trace names any."""
         self._begin(step)
         shift = self._free_from - step.origin
         for device in sorted({track.device for track in step.tracks}):
             self._process(device)
-        lane_ids = []  # For each event of each track.
+        lane_ids = []  # For each track, the lane of each event.
         for track in step.tracks:
             lanes = flat_lanes(track.events)
             ids = {
@@ -76,7 +76,7 @@ class _Writer:
         self._advance(1)
 
     def profile(self, steps: list[StepModel]) -> Iterator[str]:
-        """The steps of one capture, on their real threads, with the work between them."""
+        """The lines of one capture's steps, on their real threads, with the work between steps."""
         by_thread: defaultdict[tuple[str, str, str, int], list[_Placed]] = defaultdict(list)
         for step in steps:
             self._begin(step)
@@ -85,19 +85,19 @@ class _Writer:
                 for event in track.events:
                     key = step.host, track.device, event[THREAD], offset
                     by_thread[key].append((event, track, step_number))
-        starts = [placed[0][START] + key[-1] for key, own in by_thread.items() for placed in own]
+        starts = [placed[0][START] + key[-1] for key, lane in by_thread.items() for placed in lane]
         for step in steps:
             offset = step.clock.offset if step.clock else 0
             starts += [levels[0][TIME] + offset for levels in step.levels.values()]
         first = min(starts)
-        # Real times, unless something else lies there already, or they are negative.
+        # Events keep their real times, unless earlier output lies there or the times are negative.
         base = self._free_from - first if self._free_from or first < 0 else 0
 
         launches: dict[tuple[str, str], tuple[str, int]] = {}  # By host and id: lane and start.
         launched: list[tuple[tuple[str, str], str, int]] = []  # Host and id, lane and start.
         for (host, device, thread, offset), placed in sorted(by_thread.items(), key=_steps_first):
             shift = base + offset
-            placed.sort(key=lambda one: (one[0][START], -one[0][DURATION]))
+            placed.sort(key=lambda item: (item[0][START], -item[0][DURATION]))
             numbers = nesting_lanes([event for event, _, _ in placed])
             ids = {n: self._lane(device, _numbered(thread, n)) for n in sorted(set(numbers))}
             yield from self._names()
@@ -110,8 +110,8 @@ class _Writer:
                 elif launch:
                     launched.append(((host, launch), ids[number], start + shift))
         for id, lane, start in launched:
-            # An arrow leaves at the launch's start, as the kernel can begin before it returns.
-            # Perfetto drops or turns one that goes back in time, where the clocks disagree.
+            # An arrow leaves at the launch's start, as a kernel can begin before its launch ends.
+            # Perfetto drops or turns an arrow that goes back in time, where the clocks disagree.
             source, leaves = launches.get(id, ("", 0))
             if source and leaves <= start:
                 ends = f'{source},"ts":{leaves}e-3', f'{lane},"ts":{start}e-3'
@@ -161,7 +161,7 @@ class _Writer:
         return self._lanes[process, name]
 
     def _counter(self, allocator: str) -> str:
-        """A counter's event, up to its time."""
+        """The JSON of a counter's event, up to where its time goes."""
         return f'{{"ph":"C","name":{quote(allocator)},"pid":{self._process("Memory")},"ts":'
 
     def _names(self) -> list[str]:
@@ -175,7 +175,7 @@ class _Writer:
     def _data_flows(
         self, tracks: list[Track], dataflow: Dataflow, lane_ids: list[list[str]], shift: int
     ) -> Iterator[str]:
-        """As `_flow`, which is written out here because most lines of a trace are these."""
+        """The arrows between nodes. `_flow` is inlined, as most lines of a trace are arrows."""
         events = [track.events for track in tracks]
         last_consumer, end = None, ""
         for arrow, id in zip(dataflow.arrows(), self._flow_ids, strict=False):
@@ -188,7 +188,7 @@ class _Writer:
             category = "control" if name[:1] == "^" else "data"
             if not certain:
                 category, name = "guess", f"{name} (iteration guessed)"
-            # A viewer attaches the arrow to the slice at its time. It leaves from the middle of
+            # A viewer attaches an arrow to the slice at its time. Arrows leave from the middle of
             # the producer, because the next slice may start right at the end.
             leaves = source[START] + source[DURATION] // 2 + shift
             flow = f'"cat":"{category}","name":{quote(name)},"id":{id}'
@@ -198,7 +198,7 @@ class _Writer:
             )
 
     def _critical_path(self, step: StepModel, dataflow: Dataflow, shift: int) -> Iterator[str]:
-        """As async events, which get a row of their own, and are not mistaken for more work."""
+        """The path as async events, which get their own row and do not look like more work."""
         for track, (start, duration, _, node, *_), wait, is_guess in critical_links(step, dataflow):
             pid = self._process(track.device)
             head = f'"cat":"critical","name":"critical path","id2":{{"local":1}},"pid":{pid}'

@@ -1,6 +1,6 @@
 """Reads the traced steps of a TensorBoard event file, a record at a time.
 
-Every checksum is verified but a summary's: those can be gigabytes of images, and none is used.
+Every checksum is verified but a summary's: summaries can be gigabytes of images, and none is used.
 """
 
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ def read(source: Source) -> list[StepModel] | None:
 
 
 def _event(data: bytes) -> Event:
-    """Empty if the data is none, which only the checksum can tell from damage."""
+    """The event, or an empty one if it does not parse. Only the checksum tells that from damage."""
     try:
         return parse_binary(data, Event)
     except DecodeError:

@@ -30,7 +30,7 @@ def read(source: Source) -> list[StepModel]:
 def _as_message(
     data: bytes, format: Format | None, by_extension: Format | None, notes: list[str]
 ) -> StepStats:
-    """The extension settles what fits several formats, but a wrong one is no obstacle."""
+    """Reads the StepStats in the extension's format, and by its content if the extension lies."""
     try:
         return _as_step_stats(data, format, by_extension, notes)
     except DecodeError:
@@ -43,7 +43,7 @@ def _as_message(
 def _as_step_stats(
     data: bytes, format: Format | None, by_extension: Format | None, notes: list[str]
 ) -> StepStats:
-    """The bytes of a RunMetadata can parse as a StepStats, and the other way round."""
+    """Tries the data as a RunMetadata and as a StepStats, as either can parse as the other."""
     suspect, errors = [], []
     without_entries = None
     for message_type in RunMetadata, StepStats:
@@ -63,10 +63,10 @@ def _as_step_stats(
                 message.partition_graphs or message.function_graphs
             )
             without_entries = _ONLY_GRAPHS if has_graphs else NO_ENTRIES
-    for stats, own_notes in suspect:
+    for stats, its_notes in suspect:
         # Other messages can parse as entries too, but not as entries with a time.
         if any(_has_time(entry) for device in stats.dev_stats for entry in device.node_stats):
-            notes += own_notes
+            notes += its_notes
             return stats
     if problem := without_entries or unread.by_its_fields(data):
         raise DecodeError(problem)

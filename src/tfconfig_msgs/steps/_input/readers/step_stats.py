@@ -43,7 +43,7 @@ _COLLECTOR_LIMIT = 1 << 20
 _CHUNK = 100
 
 _DEVICE_PART = re.compile(r"stream:(?:all|[0-9]*)(?:<(?P<direction>Memcpy\w*)>|<\w*>)?|memcpy")
-# These list again what the single streams have.
+# These parts of a GPU list again what the single streams have.
 _REPEATING_PARTS = "stream:all", "memcpy"
 _COPY = re.compile(r"MEMCPY\w*|Memcpy[HDAP](?:to|2)[HDAP]\w*")
 # `node:Op`, and not the `ns::name` of C++.
@@ -62,7 +62,7 @@ class _Stream(NamedTuple):
 
 @dataclass
 class _Memory:
-    """By task and allocator: devices of one process share an allocator, and tasks do not."""
+    """Allocations by task and allocator: a process's devices share an allocator, tasks do not."""
 
     records: defaultdict[tuple[str, str], list[Sample]] = field(
         default_factory=lambda: defaultdict(list)
@@ -98,7 +98,9 @@ def read_step_stats(stats: StepStats, name: str) -> StepModel:
     several_tasks = len({task for task, _ in memory.records}) > 1
     names = {key: " ".join(key) if several_tasks else key[1] for key in memory.records}
     allocations = {
-        names[key]: sorted(own, key=itemgetter(TIME)) for key, own in memory.records.items() if own
+        names[key]: sorted(samples, key=itemgetter(TIME))
+        for key, samples in memory.records.items()
+        if samples
     }
     in_use = {names[key]: size for key, size in memory.in_use.items()}
     clocks = Clocks([track.events for track in tracks])
@@ -183,7 +185,7 @@ def _stream(device: DeviceStepStats, gpu: str, part: str, direction: str | None)
         start, duration = _start_and_duration(entry)
         labels.append(intern(entry.timeline_label))
         node, op, is_copy = cached_tracer_op(entry.node_name, labels[-1])
-        if only_copies and not is_copy:  # It is named for its owner, such as `_Send`.
+        if only_copies and not is_copy:  # This copy is named for its owner, such as `_Send`.
             in_label = _COPY.match(labels[-1])
             op = direction or (in_label[0] if in_label else op)
         track = stream.copies if only_copies or is_copy else stream.kernels
@@ -218,7 +220,7 @@ def _drop_repeats(streams: list[_Stream]) -> None:
     for part, *tracks in streams:
         if part in _REPEATING_PARTS:
             repeating += tracks
-        elif part != "stream:":  # Its memsets are listed nowhere else.
+        elif part != "stream:":  # The memsets of `stream:` are listed nowhere else.
             for track in tracks:
                 seen[track.device, track.kind].update(map(_times, track.events))
     for track in repeating:
@@ -260,8 +262,8 @@ def _clamp_durations(tracks: list[Track]) -> list[str]:
     backwards = [track for track in tracks if min(map(itemgetter(DURATION), track.events)) < 0]
     for track in backwards:
         track.events = [
-            (start, max(duration, 0), max(own, 0), node, op, inputs, thread, detail)
-            for start, duration, own, node, op, inputs, thread, detail in track.events
+            (start, max(duration, 0), max(self_time, 0), node, op, inputs, thread, detail)
+            for start, duration, self_time, node, op, inputs, thread, detail in track.events
         ]
     return ["some entries end before they start, and count as 0"] if backwards else []
 
@@ -280,7 +282,7 @@ class _Outputs(Sequence[str]):
 
     def __getitem__(self, position: Any) -> Any:
         outputs = self._entries[position].output
-        if len(outputs) == 1:  # As most have. Indexing is faster than any loop over a field.
+        if len(outputs) == 1:  # The usual case. Indexing is faster than any loop over a field.
             tensor = (output := outputs[0]).tensor_description
             return _describe_output(output.slot, tensor.dtype, tensor.shape.SerializeToString())
         return ", ".join(map(_output_text, outputs[:])) if outputs else ""

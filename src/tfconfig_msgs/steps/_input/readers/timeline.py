@@ -17,7 +17,7 @@ _MALFORMED = ValueError, LookupError, TypeError, AttributeError, OverflowError
 
 
 def is_timeline(data: bytes) -> bool:
-    """Also of a file's first bytes."""
+    """Whether the data is Timeline's JSON. A file's first bytes are enough."""
     return bool(JSON_START.match(data) and _OWN_EVENT.search(data) and b'"ph"' in data)
 
 
@@ -42,7 +42,7 @@ def _step_stats(data: bytes) -> StepStats:
                 processes[event["pid"]] = event["args"]["name"].removesuffix(" Compute")
             elif event.get("ph") == "X" and event.get("cat") == "Op":
                 ops.append((number, event, *_node_and_op(event)))
-        # Timeline finds no op for a kernel that has it only in its label, but its node has one.
+        # Timeline misses a kernel's op that stands only in the label, so take the op of its node.
         op_of_node = {node: op for _, _, node, op in ops if op}
         for number, event, node, op in ops:  # noqa: B007 (the error names it)
             pid = event["pid"]

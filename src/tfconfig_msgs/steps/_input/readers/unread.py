@@ -18,8 +18,8 @@ _BESIDE = "give the .xplane.pb beside it, or the log directory"
 _PROFILER_JSON = re.compile(rb'\s*\{\s*"(?:displayTimeUnit|metadata|memoryProfilePerAllocator)"')
 # Field 1 is a map from ids to devices, each of which begins with its name.
 _LOCAL_TRACE = re.compile(rb"\n.{1,5}?\x08.{1,5}?\x12.{1,5}?\n./(?:host|device):", re.DOTALL)
-_TFPROF_FIELDS = {(1, 2), (2, 0), (3, 2), (4, 2)}  # Numbers, with their wire types.
-_KERNEL_REPORT_FIELDS = {(1, 2), (7, 0), (13, 0)}  # Its name, total time and count.
+_TFPROF_FIELDS = {(1, 2), (2, 0), (3, 2), (4, 2)}  # Field numbers, with their wire types.
+_KERNEL_REPORT_FIELDS = {(1, 2), (7, 0), (13, 0)}  # A kernel's name, total time and count.
 
 
 def refuse(source: Source) -> None:
@@ -28,7 +28,6 @@ def refuse(source: Source) -> None:
 
 
 def _by_its_start(data: bytes) -> str | None:
-    """What the file is, where its first bytes tell."""
     if data.startswith(OUR_TRACE):
         return (
             "this is a trace that tfmsgs wrote; open it in Perfetto, or give the files that it "
@@ -52,7 +51,7 @@ def _by_its_start(data: bytes) -> str | None:
 
 
 def by_its_fields(data: bytes) -> str | None:
-    """What a file is that has failed as every trace."""
+    """Says what kind of file this is, once every reader of traces has failed on it."""
     if starts_as_space(data):
         return DAMAGED
     if b"brain.Event:" in data[:64]:
@@ -63,14 +62,14 @@ def by_its_fields(data: bytes) -> str | None:
         inner = unknown_fields(parse_binary(first, Empty)) if isinstance(first, bytes) else []
     except DecodeError:
         return None
-    outer_kinds, inner_kinds = ({(f.number, f.wire_type) for f in own} for own in (fields, inner))
-    if outer_kinds <= _TFPROF_FIELDS and inner_kinds == {(1, 0), (2, 2)}:
+    outer_tags, inner_tags = ({(f.number, f.wire_type) for f in part} for part in (fields, inner))
+    if outer_tags <= _TFPROF_FIELDS and inner_tags == {(1, 0), (2, 2)}:
         return (
             "this is a tfprof profile, which has lost the steps' traces; save the RunMetadata "
             "that was given to add_step"
         )
     if (
-        inner_kinds >= _KERNEL_REPORT_FIELDS
+        inner_tags >= _KERNEL_REPORT_FIELDS
         or b"tensorflow.profiler." in data
         or b"\x04IDLE" in data
     ):

@@ -54,7 +54,7 @@ def _read_planes(space: Space, profile: Profile) -> None:
             space.problems.add(f"{quoted(plane.name)} is no CPU, GPU or TPU, and is left out")
 
     read = [Host(plane, programs, profile) for plane in hosts]
-    # Steps that one plane numbers make the calls of another no steps.
+    # Only the best rank counts: if one plane numbers its steps, another plane's calls are no steps.
     best = min((host.markers.rank() for host in read), default=0)
     if best == CALLS:
         profile.traits.add("calls")

@@ -18,8 +18,8 @@ _INFERENCE = re.compile(r"__inference_(.*)_[0-9]+")
 
 
 def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> None:
-    """`steps` has the markers by thread."""
-    in_steps = Coverage(merged(sorted(marker[:2] for own in steps.values() for marker in own)))
+    """Adds a host's tracks and activity to the profile. `steps` has the step markers by thread."""
+    in_steps = Coverage(merged(sorted(marker[:2] for marks in steps.values() for marker in marks)))
     # JAX dispatches without waiting, so the ops of a function that a step called are that step's.
     called = {
         "jit" + _letters(call.name)
@@ -40,10 +40,10 @@ def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> No
         profile.waits.events += thread.waits
         _add_computing(thread, pipeline, host.xla_ends, called, hosting, profile.activity)
         _add_compiling(thread, profile.activity)
-        own_steps = {marker[:2] for marker in steps.get(thread.name, [])}
-        thread.annotations = [one for one in thread.annotations if one[:2] not in own_steps]
+        markers = {marker[:2] for marker in steps.get(thread.name, [])}
+        thread.annotations = [event for event in thread.annotations if event[:2] not in markers]
         annotations += thread.annotations + thread.frames + thread.builtins + thread.compilation
-    profile.markers += [marker for own in steps.values() for marker in own]
+    profile.markers += [marker for marks in steps.values() for marker in marks]
     # A host op names its time, and not the Python frames that run inside the op.
     profile.activity.names += _outside(hosting, _names(host.threads, set(steps)))
     profile.activity.names += map(itemgetter(START, DURATION, OP), on_host)
@@ -55,7 +55,7 @@ def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> No
 
 
 def _pipeline(thread: Thread, pipeline_ids: set[object]) -> Coverage:
-    """When the thread ran a stage of tf.data, or the function of one."""
+    """The time in which the thread ran a stage of tf.data, or a stage's function."""
     spans = [
         (start, duration) for start, duration, id in thread.executor_runs if id in pipeline_ids
     ]
@@ -78,10 +78,10 @@ def _finish_work(thread: Thread, pipeline: Coverage, xla_ends: dict[object, int]
         for start, duration, _, node, _, id in thread.xla_ops
         if (more := xla_ends.get(id, start) - start - duration) > 0
     }
-    for position, event in enumerate(work["kernel"] if longer else []):
+    for index, event in enumerate(work["kernel"] if longer else []):
         if more := longer.get((event[START], event[NODE]), 0):
-            start, duration, own, *rest = event
-            work["kernel"][position] = cast(RawEvent, (start, duration + more, own + more, *rest))
+            start, duration, self_ns, *rest = event
+            work["kernel"][index] = cast(RawEvent, (start, duration + more, self_ns + more, *rest))
 
 
 def _add_computing(
@@ -92,7 +92,7 @@ def _add_computing(
     hosting: Coverage,
     activity: Activity,
 ) -> None:
-    """What runs for the input pipeline is background: it costs time only where a step waits."""
+    """Adds the thread's waits and ops. The pipeline's are left out, as only waiting costs time."""
     # A wait that begins together with a stage is around it, not inside.
     waits = ((start, duration) for start, duration, *_ in thread.waits)
     activity.waits += (wait for wait in waits if not pipeline.encloses(wait[0] - 1, sum(wait)))
@@ -100,14 +100,14 @@ def _add_computing(
     activity.ops.append(computing(eager, hosting))
     modules = {module for _, _, module, _, _, _ in thread.xla_ops}
     is_called = {module: _letters(module) in called for module in modules}
-    own: dict[bool, list[tuple[int, int]]] = {True: activity.issued, False: []}
+    spans: dict[bool, list[tuple[int, int]]] = {True: activity.issued, False: []}
     for start, duration, module, _, _, id in computing(_outside(pipeline, thread.xla_ops), hosting):
-        own[is_called[module]].append((start, max(duration, xla_ends.get(id, start) - start)))
-    activity.ops.append(sorted(own[False]))
+        spans[is_called[module]].append((start, max(duration, xla_ends.get(id, start) - start)))
+    activity.ops.append(sorted(spans[False]))
 
 
 def _add_compiling(thread: Thread, activity: Activity) -> None:
-    """Only a part of it has events, so each reaches back to the start of its call."""
+    """Adds compilations. Only a part of each has events, so each starts where its call does."""
     if not thread.compilation and not thread.tracing:
         return
     ops = (Marker(op[START], op[DURATION], _function(op[NODE])) for op in thread.work["executor"])
@@ -133,20 +133,20 @@ def _add_compiling(thread: Thread, activity: Activity) -> None:
 
 
 def _names(threads: list[Thread], with_steps: set[str]) -> list[tuple[int, int, str]]:
-    """What can name the time in which the program's own thread computes nothing."""
-    own_names = with_steps or {thread.name for thread in threads if thread.calls or thread.frames}
-    own = [thread for thread in threads if thread.name in own_names]
+    """The events that can name the time in which the program's own thread computes nothing."""
+    main_names = with_steps or {thread.name for thread in threads if thread.calls or thread.frames}
+    main = [thread for thread in threads if thread.name in main_names]
     events = [
-        e for thread in own for e in (*thread.annotations, *thread.frames, *thread.work["eager"])
+        e for thread in main for e in (*thread.annotations, *thread.frames, *thread.work["eager"])
     ]
-    has_frames = any(thread.frames for thread in own)
+    has_frames = any(thread.frames for thread in main)
     for thread in threads:
-        if thread.name not in own_names:
-            events += (one for one in thread.annotations if one[NODE].startswith("NVTX:"))
+        if thread.name not in main_names:
+            events += (event for event in thread.annotations if event[NODE].startswith("NVTX:"))
             # TensorFlow 2.12 puts Python's frames on a line of their own.
             events += thread.frames if thread.is_nameless and not has_frames else []
     names = list(map(itemgetter(START, DURATION, OP), events))
-    return names + [call for thread in own for call in thread.calls]
+    return names + [call for thread in main for call in thread.calls]
 
 
 def _outside(times: Coverage, events: list[_Timed]) -> list[_Timed]:
@@ -161,5 +161,5 @@ def _function(node: str) -> str:
 
 
 def _letters(name: object) -> str:
-    """The module of `<lambda>` is `jit__lambda`."""
+    """A name's letters and digits, to match a function to its module: `<lambda>`, `jit__lambda`."""
     return re.sub("[^A-Za-z0-9]", "", str(name))

@@ -19,14 +19,14 @@ from tfconfig_msgs.steps._input.xplane.tracks import (
 )
 from tfconfig_msgs.steps._model import START, Track
 
-_INTELS_COPY = "Memory transfered bytes"  # So spelt.
+_INTELS_COPY = "Memory transfered bytes"  # The misspelling is Intel's.
 DEVICE_STATS = frozenset(
     {"correlation_id", "tf_op", "level 0", "hlo_op", "hlo_module", "hlo_category", "name"}
     | {"memcpy_details", "kernel_details", _INTELS_COPY}
 )
 _GPU_WORK = "Stream #", "XPU queue/"
 _TPU_WORK = "XLA Ops", "Sparse Core Ops"
-# These show the same time again, or that of the host.
+# These lines repeat the time of other lines, or show the host's time.
 _NO_WORK = frozenset(
     {"Steps", "XLA Ops", "XLA Modules", "Async XLA Ops", "XLA TraceMe", "Tensor Core"}
     | {"TensorFlow Ops", "TensorFlow Name Scope", "Framework Ops", "Framework Name Scope"}
@@ -43,8 +43,8 @@ def read_gpu(plane: Plane, launched: Launched) -> list[Track]:
         for group in line.groups():
             for events in group.with_stats():
                 _add_gpu_work(events, thread, work, tracks, launched)
-        for own in work.values():  # Kernels can overlap a little, but do not nest.
-            own.sort(key=itemgetter(START))
+        for of_kind in work.values():  # Kernels can overlap a little, but do not nest.
+            of_kind.sort(key=itemgetter(START))
         tracks.add(work)
     return tracks.finished()
 

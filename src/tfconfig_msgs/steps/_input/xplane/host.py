@@ -37,7 +37,7 @@ HOST_STATS = MARKER_STATS | {
 _WAITS = "IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute"
 _EXECUTOR_RUN = "ExecutorState::Process"
 _PIPELINE_FUNCTION = "InstantiatedCapturedFunction::"
-# Most events of a host. They are never work, so their stats are not opened.
+# Most events of a host have these names. None is work, so their stats are not opened.
 _NOISE = re.compile(r"(ExecutorState::|ThreadpoolListener::).*|ExecutorDoneCallback|FunctionRun")
 _EAGER_NOISE = re.compile(
     r"TFE_\w+|Eager(KernelExecute|CopyToDevice|LocalExecute: .*)|ValidateInputTypeAndPlacement"
@@ -67,13 +67,13 @@ class Thread:
     work: Work = field(default_factory=lambda: defaultdict(list))
     waits: list[RawEvent] = field(default_factory=list)
     annotations: list[RawEvent] = field(default_factory=list)
-    frames: list[RawEvent] = field(default_factory=list)  # Of Python functions.
+    frames: list[RawEvent] = field(default_factory=list)  # Calls of Python functions.
     builtins: list[RawEvent] = field(default_factory=list)
     compilation: list[RawEvent] = field(default_factory=list)
     calls: list[Marker] = field(default_factory=list)
     tracing: set[int] = field(default_factory=set)  # The starts of the calls that traced.
     dispatches: list[int] = field(default_factory=list)  # When a call began to run its graph.
-    executor_runs: list[tuple[int, int, object]] = field(default_factory=list)  # With their id.
+    executor_runs: list[tuple[int, int, object]] = field(default_factory=list)  # Start, length, id.
     # The start, the duration, the module, the node, the op, and the id of its `end:` event.
     xla_ops: list[tuple[int, int, object, str, str, object]] = field(default_factory=list)
 
@@ -114,14 +114,14 @@ class Host:
         elif name == "EagerKernelExecute" and self._has_tracing:
             thread.dispatches += group.without_stats().starts
         elif _EAGER_NOISE.fullmatch(name) and not group.first_stats():
-            return  # With stats it is a user's.
+            return  # With stats, an event of such a name is the user's annotation.
         elif name.startswith("$"):
             frame = _FRAME.fullmatch(name)
             events, label = group.without_stats(), self.tracks.label("Python")
-            own = raw_events(
+            calls = raw_events(
                 events, thread.name, name[1:], frame[1] if frame else name[1:], "", label
             )
-            (thread.frames if frame else thread.builtins).extend(own)
+            (thread.frames if frame else thread.builtins).extend(calls)
         elif name in _WAITS:
             thread.waits += raw_events(
                 group.without_stats(), thread.name, name, "waiting for input"
@@ -135,7 +135,7 @@ class Host:
                 self._read_by_stats(events, thread)
 
     def _is_plain(self, group: Group) -> bool:
-        """An op's stats are opened only if it could be something else, such as a launch."""
+        """Whether an op cannot be a launch or the like, so that its stats can stay unopened."""
         return not self._has_launches and not group.first_stats().keys() - {
             "id",
             "name",
@@ -150,17 +150,17 @@ class Host:
         elif name.startswith(_PIPELINE_FUNCTION):
             self.pipeline_ids.update(events.column("id"))
         elif "correlation_id" in stats and "step_num" not in stats:
-            self._add_launches(events, thread)  # One can bear the name and the stats of its kernel.
+            self._add_launches(events, thread)  # A launch can have its kernel's name and stats.
         elif self.markers.add(events, thread.name):
             self._add_marker(events, thread)
         elif "hlo_op" in stats:
             self._add_xla_ops(events, thread)
         elif name == "EagerExecute":
             ops = list(map(str, stats.get("eager_op", [])))
-            own = zip(
+            flagged = zip(
                 raw_events(events, thread.name, ops, ops), events.column("is_func"), strict=False
             )
-            thread.work["eager"] += [event for event, is_function in own if not is_function]
+            thread.work["eager"] += [event for event, is_function in flagged if not is_function]
         elif names := node_and_op(name):
             thread.work["executor"] += raw_events(events, thread.name, *names)
         elif name.startswith("end: "):
@@ -176,7 +176,7 @@ class Host:
             self._add_annotation(events, thread)
 
     def _add_launches(self, events: Events, thread: Thread) -> None:
-        """Other calls of the driver, such as a synchronization, have an id too."""
+        """Keeps the launches that have device work. Other calls of the driver have an id too."""
         ids, launched = launch_ids(events), self._profile.launched_at
         have_work = list(map(launched.__contains__, ids))
         launched.update(compress(zip(ids, events.starts, strict=True), have_work))
@@ -188,7 +188,7 @@ class Host:
         if "epoch_num" in events.stats or name.startswith(("Profiled batch", "one_step_on_data")):
             self._profile.traits.add("keras")
         if "step_num" in events.stats or "tf_function_call" not in events.stats:
-            self._add_annotation(events, thread)  # Those that prove to be steps are taken out.
+            self._add_annotation(events, thread)  # `add_host` takes out the real steps.
             return
         thread.calls += [Marker(*times, name) for times in _times(events)]
         for start, how in zip(events.starts, events.stats["tf_function_call"], strict=True):
@@ -214,7 +214,7 @@ class Host:
         if not self._has_strategy:
             self._add_stage(group.without_stats(), thread)
             return
-        for events in group.with_stats():  # They are added once all of the strategy's are known.
+        for events in group.with_stats():  # Added later, once the strategy's stages are known.
             self._stages.append((thread, events))
             named = zip(events.column("id"), events.column("name"), strict=True)
             self._device_stages.update(id for id, name in named if id and name == DEVICE_PREFETCH)
@@ -223,8 +223,8 @@ class Host:
         labels: Any = 0
         if self._device_stages:
             ids = zip(events.column("id"), events.column("parent_id"), strict=True)
-            own = self.tracks.label(DEVICE_PREFETCH)
-            labels = [0 if self._device_stages.isdisjoint(pair) else own for pair in ids]
+            label = self.tracks.label(DEVICE_PREFETCH)
+            labels = [0 if self._device_stages.isdisjoint(pair) else label for pair in ids]
         op = events.name.rpartition("::")[2]
         thread.work["stage"] += raw_events(events, thread.name, events.name, op, "", labels)
 
@@ -234,8 +234,8 @@ class Host:
             return
         if set(map(type, sizes)) != {int}:
             sizes = [size if isinstance(size, int) else 0 for size in sizes]
-        for allocator, own in grouped(allocators, zip(events.starts, sizes, strict=True)).items():
-            self._profile.levels.setdefault(allocator_name(allocator), []).extend(own)
+        for name, levels in grouped(allocators, zip(events.starts, sizes, strict=True)).items():
+            self._profile.levels.setdefault(allocator_name(name), []).extend(levels)
 
 
 def _times(events: Events) -> "zip[tuple[int, int]]":

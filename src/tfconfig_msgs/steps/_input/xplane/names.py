@@ -9,13 +9,13 @@ from tfconfig_msgs._runtime.partial import partial_class
 from tfconfig_msgs._runtime.versions import parsed
 from tfconfig_msgs.codec._internal import MALFORMED
 
-# NVTX's ranges, such as `NVTX:Forward`, only look so.
+# Matches `node:Op`. NVTX's ranges, such as `NVTX:Forward`, only look like ops.
 _TF_OP = re.compile(r"(?!NVTX:)(?P<node>[A-Za-z0-9._][\w./>-]*):(?P<op>[A-Z_]\w*)")
 _CACHED_NAMES = 1 << 16  # Every step repeats the names, and its events can share their strings.
 
 
 class Programs:
-    """The scopes of XLA's ops on a CPU. Only the programs that the profile holds have them."""
+    """The scopes of XLA's ops on a CPU, which only the programs stored in the profile give."""
 
     def __init__(self) -> None:
         self._serialized: dict[object, bytes] = {}

@@ -9,7 +9,7 @@ from tfconfig_msgs.steps._input.threads import thread_labels
 from tfconfig_msgs.steps._intervals import in_order
 from tfconfig_msgs.steps._model import Kind, RawEvent, Track
 
-Work = defaultdict[Kind, list[RawEvent]]  # Of one line.
+Work = defaultdict[Kind, list[RawEvent]]  # One line's events, by kind.
 
 
 class Tracks:
@@ -22,7 +22,7 @@ class Tracks:
         return self._labels.setdefault(str(text), len(self._labels))
 
     def add(self, work: Work) -> None:
-        """Each list is in order of its start."""
+        """Adds one line's work. Each list of events is in order of their start."""
         for kind, events in work.items():
             if events:
                 self._lines[kind].append(events)
@@ -34,7 +34,7 @@ class Tracks:
     def finished(self) -> list[Track]:
         labels = list(self._labels)
         return [
-            Track(self._device, kind, in_order(own), labels) for kind, own in self._lines.items()
+            Track(self._device, kind, in_order(runs), labels) for kind, runs in self._lines.items()
         ]
 
 
@@ -45,7 +45,7 @@ def threads_of(plane: Plane) -> list[tuple[str, Line]]:
 
 
 def launch_ids(events: Events) -> list[object]:
-    """They join work on a device to its launch. Only that of an event without one is false."""
+    """The ids that join device work to its launch. Only an event without an id gets a false one."""
     ids = events.column("correlation_id", "")
     return ids if all(ids) else [id or str(id) for id in ids]
 
@@ -58,8 +58,8 @@ def raw_events(
     launch: str | Iterable[object] = "",
     label: int | Iterable[int] = 0,
 ) -> list[RawEvent]:
-    """Each of the last four is the same for all events, or has a value for each."""
-    node, op = (repeat(one) if isinstance(one, str) else one for one in (node, op))
+    """The events as tuples. Each of the last four arguments is one value, or one for each event."""
+    node, op = (repeat(name) if isinstance(name, str) else name for name in (node, op))
     launch = repeat(launch) if isinstance(launch, str) else launch
     labels = repeat(label) if isinstance(label, int) else label
     times = events.starts, events.durations, events.durations
