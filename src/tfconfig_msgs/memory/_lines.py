@@ -19,7 +19,7 @@ _CHUNK = 1 << 17
 def line_batches(
     contents: Contents, on_error: OnError, advance: Advance
 ) -> Iterator[tuple[int, list[bytes]]]:
-    """Lists of lines, each with the number of its first. Progress is in bytes."""
+    """Lists of lines, each with the number of its first line. Progress is in bytes."""
     number, partial, skipping = 1, b"", False
     while True:
         try:

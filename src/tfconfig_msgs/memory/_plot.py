@@ -18,17 +18,17 @@ if TYPE_CHECKING:
 
 _MAX_ALLOCATORS = 8
 _COLORS = ["C0", "C1", "C2", "C4", "C5", "C9"]  # One for each kernel.
-_AXIS_LETTERS = 110  # About so many fit along the axis of calls.
+_AXIS_LETTERS = 110  # About this many letters fit along the axis of calls.
 
 
 def plot_profile(path: PathLike, profile: Profile, analysis: Analysis) -> None:
-    """`profile` is that of `analysis`, with the allocators that are wanted."""
+    """Writes the plot. `profile` is that of `analysis`, with only the allocators to draw."""
     allocators = profile.allocators
     if not allocators:
         why = analysis.emptiness or "the log has no allocation with an id"
         raise ValueError(f"there is nothing to plot: {why}")
     names = sorted(allocators, key=lambda name: -allocators[name].peak_bytes)[:_MAX_ALLOCATORS]
-    timelines = {name: one for one in analysis.timelines for name in one.numbers if name in names}
+    timelines = {name: run for run in analysis.timelines for name in run.numbers if name in names}
     curves = analysis.curves({name: _largest_kernels(allocators[name]) for name in names})
     with (
         writing(path) as stream,

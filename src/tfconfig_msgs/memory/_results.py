@@ -11,9 +11,9 @@ Role = Literal["main", "tf.data", "other"]
 @public("tfconfig_msgs.memory")
 @dataclass(frozen=True, slots=True)
 class Buffer:
-    """One allocation. A raw one has its operation as `kernel`, and neither `dtype` nor `shape`.
+    """One allocation. A raw allocation has its operation as `kernel`, and no `dtype` or `shape`.
 
-    One that an eager op made has the `kernel` and the `line` of the first output that shows it.
+    An eager op's buffer has the `kernel` and the `line` of the first output that shows it.
     """
 
     bytes: int
@@ -84,7 +84,7 @@ class Profile:
 
     Allocations without an id cannot be paired with their frees, and `unmatched_frees` have no
     size. `warnings` names the first bad lines. `caveats` are the likely reasons for a true peak
-    well above the log's. `calls` counts those of the main function, and `steps` all.
+    well above the log's. `calls` counts the main function's calls, and `steps` all steps.
     `blind_spots` are the reasons why memory could grow unseen.
     """
 
@@ -114,10 +114,10 @@ class Profile:
 
 
 def allocator_label(name: str) -> str:
-    """A TPU's allocators have only a number."""
+    """An allocator's name for display. A TPU's allocators have only a number."""
     return f"device {name}" if name.isdigit() else name
 
 
 def _public(state: dict[str, Any]) -> dict[str, Any]:
-    """Pickles of 0.1.0 also hold the points of the command's plot."""
+    """The state without private fields, in which pickles of 0.1.0 hold the points of the plot."""
     return {name: value for name, value in state.items() if not name.startswith("_")}

@@ -11,10 +11,10 @@ from tfconfig_msgs.memory._results import Role
 
 Kernels = frozenset[bytes | None]
 
-# Nothing marks a step's end, and steps interleave. One is taken as ended once the steps after it
-# fill this room. A step takes as much as `_STEP_COST` names.
+# Nothing marks a step's end, and steps interleave. A step counts as ended once the later steps
+# fill `_ROOM`, which is counted in kernel names. Each step also costs `_STEP_COST` names.
 _ROOM, _STEP_COST, _FEWEST_OPEN = 100_000, 4, 8
-_FUNCTIONS_COMPARED = 32  # The most recently called.
+_FUNCTIONS_COMPARED = 32  # A step is compared only with the most recently called functions.
 
 
 @dataclass(slots=True)
@@ -68,7 +68,7 @@ class Calls:
             self._close(self._open.popitem(last=False)[1])
         functions = filter(None, [self._best_forgotten, *self._recent])
         self.main = max(functions, key=self._rank, default=None)
-        # A compiled function logs nothing, and tf.data's calls must not pass for its own.
+        # A compiled function logs nothing, and tf.data's calls must not pass for the main calls.
         if used_xla and self.main and not self._is_repeated_work(self.main):
             self.main = None
 
@@ -108,13 +108,13 @@ class Calls:
         return function
 
 
-def _are_alike(one: Kernels, other: set[bytes | None]) -> bool:
-    if one == other:
+def _are_alike(known: Kernels, other: set[bytes | None]) -> bool:
+    if known == other:
         return True
-    shared = len(one & other)
-    return 2 * shared > len(one) + len(other) - shared
+    shared = len(known & other)
+    return 2 * shared > len(known) + len(other) - shared
 
 
 def _is_tf_data(kernels: Kernels) -> bool:
-    """tf.data names its arguments `args_0` and so on. A model's function reads variables too."""
+    """Whether tf.data ran the kernels: it has `args_0`, and unlike a model reads no variables."""
     return b"args_0" in kernels and not any(b"ReadVariableOp" in (name or b"") for name in kernels)

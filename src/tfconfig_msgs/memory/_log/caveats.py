@@ -14,11 +14,11 @@ EAGER = (
 )
 # A function's argument is named after its first user, here an op that has no output.
 _SLOT_ARGUMENT = re.compile(rb"_resource(?:sparse)?apply[a-z0-9]+_(?!var)")
-# A whole log names one of an allocator's first few ids first.
+# A whole log starts with one of an allocator's first few ids, so a higher id shows a cut.
 _LATE_ID = 100
 # A random initializer holds the noise, its scaled copy and the shifted result.
 _INITIALIZER_COPIES = 3
-_LEFT_AT_EXIT = 0.01  # Of the peak. A few constants outlive the clean-up.
+_LEFT_AT_EXIT = 0.01  # A share of the peak. A few constants outlive the clean-up.
 
 
 def caveat_sentence(caveat: str) -> str:
@@ -33,7 +33,7 @@ def is_mostly_eager(scanner: Scanner, unlogged: UnloggedBuffers) -> bool:
 def caveats(
     scanner: Scanner, unlogged: UnloggedBuffers, allocators: dict[int, Allocator]
 ) -> tuple[list[str], list[str]]:
-    """With those reasons that could also hide growth, each without its advice."""
+    """The caveats, and the blind spots: the reasons that could also hide growth, without advice."""
     found = []
     if scanner.used_xla:
         found.append(
@@ -46,7 +46,7 @@ def caveats(
         found.append(f"the log seems cut, or the process was killed: {cut}")
     if min((ids.first for ids in scanner.allocators.values()), default=0) > _LATE_ID:
         found.append("the start of the log seems cut: its first buffer has a high id")
-    if any(growth.kernel is None for one in allocators.values() for growth in one.growth):
+    if any(growth.kernel is None for pool in allocators.values() for growth in pool.growth):
         found.append(
             "the results of eager ops pile up, and the log lacks their sizes; "
             "to see them, put the ops in a tf.function"
@@ -71,10 +71,10 @@ def caveats(
 
 
 def _cut_at_end(scanner: Scanner, allocators: Collection[Allocator]) -> str | None:
-    least = _LEFT_AT_EXIT * sum(one.peak_bytes for one in allocators)
-    unfreed = sum(one.unfreed_bytes for one in allocators)
+    least = _LEFT_AT_EXIT * sum(pool.peak_bytes for pool in allocators)
+    unfreed = sum(pool.unfreed_bytes for pool in allocators)
     # The frees of XLA's results are missing in whole logs too.
     if unfreed > least and not scanner.used_xla:
         return f"{byte_size(unfreed)} are never freed, and count only until their last use"
-    live = sum(one.live_bytes for one in allocators)
+    live = sum(pool.live_bytes for pool in allocators)
     return f"{byte_size(live)} are live at its end" if live > least else None

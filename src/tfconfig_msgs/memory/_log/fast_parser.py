@@ -22,7 +22,7 @@ Captures = tuple[bytes | None, ...]
 
 # Finds the first label of a line. Its group is the kind of record, such as `TensorOutput`.
 find_label = re.compile(LABEL + rb"(?: MemoryLog([^ ]{4,18}) |)").search
-# By kind. Each takes the line, and the offset at which the label ends.
+# A matcher for each kind of record. Each takes the line, and the offset at which the label ends.
 MATCHERS: dict[bytes, Callable[[bytes, int], re.Match[bytes] | None]] = {
     kind: re.compile(layout.pattern().encode()).match for kind, layout in LAYOUTS.items()
 }

@@ -3,7 +3,7 @@
     MemoryLogTensorDeallocation { allocation_id: 7 allocator_name: "cpu" }
 
 A pattern captures each value in a group, and other modules go by the order of those groups.
-It takes only what `text_format` reads the same way: numbers in range and without a leading zero,
+A pattern takes only what `text_format` reads alike: numbers in range and without a leading zero,
 strings of plain ASCII, fields in order.
 """
 
@@ -64,7 +64,7 @@ def _flag(name: str) -> Field:
 
 
 def _fields_pattern(fields: Iterable[Field]) -> str:
-    # Each is optional. An empty alternative is much faster than `?` on a group.
+    # Each field is optional. An empty alternative is much faster than `?` on a group.
     return "".join(f"(?:{field.name}: {field.value_pattern} |)" for field in fields)
 
 
@@ -79,7 +79,7 @@ _ALLOCATION_ID = _number("allocation_id")
 _ALLOCATOR_NAME = _string("allocator_name")
 _PTR = _number("ptr")
 
-# By the type's name without `MemoryLog`.
+# Each record's layout, by the name of its type without `MemoryLog`.
 LAYOUTS = {
     b"Step": Layout(log.MemoryLogStep, [_STEP_ID, _string("handle")]),
     b"TensorAllocation": Layout(

@@ -24,7 +24,7 @@ _NO_RECORDS = (
     "there are no __LOG_MEMORY__ records; run the program with TF_CPP_VMODULE=log_memory=2 and "
     "without TF_CPP_MIN_LOG_LEVEL, and save its standard error as UTF-8"
 )
-_FAILURES_WITH_KERNELS = 10  # So many at each end of the log: each takes a look at every buffer.
+_FAILURES_WITH_KERNELS = 10  # Failures at each end of the log. Each costs a pass over all buffers.
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def _analysis(
 ) -> Analysis:
     numbers = {(name or b"").decode(): ids.number for name, ids in scanner.allocators.items()}
     main = scanner.calls.main
-    # After its last own record comes the clean-up at exit, which nothing marks.
+    # After the main function's last record comes the clean-up at exit, which nothing marks.
     calls, end = (main.calls, main.last_line) if main else (0, 0)
     replay = Replay(len(numbers), MainFunction(calls, end, scanner.calls.role), parse_shape)
     by_kernel: dict[int, dict[str, int]] = {}  # By the failure's index.
@@ -70,7 +70,7 @@ def _analysis(
 
 
 def _merged(logged: Spool, additions: Spool) -> Iterator[list[events.Event]]:
-    """Each batch of events, with those of unlogged buffers in their places."""
+    """Each batch of events, with the events of unlogged buffers put in their places."""
     for index in range(len(logged)):
         batch: list[events.Event] = logged[index]
         whole, start = [], 0

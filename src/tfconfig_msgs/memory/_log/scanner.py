@@ -154,7 +154,7 @@ class Scanner:
         self._add_unmatched(events.UNMATCHED_FREE, line, ids.number, id)
 
     def _on_raw_deallocation(self, line: int, record: Captures) -> None:
-        # GPU scratch is freed at the deferred record. A plain one follows, often with a wrong id.
+        # GPU scratch is freed at the deferred record. A plain record follows, often with a bad id.
         step, operation, id, allocator, is_deferred = record
         scratch = allocator, step, operation
         if is_deferred:

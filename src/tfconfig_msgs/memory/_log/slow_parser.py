@@ -20,7 +20,7 @@ _MAX_DEPTH = 100
 def records_in(line: bytes) -> Iterator[tuple[int, LogMessage | str]]:
     """For each label, its offset and the record, or what is wrong with it.
 
-    Writers that share a stream can leave several on one line, the first often cut.
+    Writers that share a stream can leave several records on one line, the first often cut.
     """
     start = line.find(LABEL)
     while start >= 0:

@@ -26,8 +26,8 @@ def time_before(line: bytes, label: int, earliest: int = 0) -> datetime | None:
     if unix := _UNIX(line, start, label):
         return datetime.fromtimestamp(float(unix[1]), timezone.utc)
     with suppress(ValueError):  # Such as a 13th month.
-        if own := _TENSORFLOW(line, start + _YEAR_DIGITS, label):
-            return datetime.fromisoformat(line[own.start() - _YEAR_DIGITS : own.end()].decode())
+        if stamp := _TENSORFLOW(line, start + _YEAR_DIGITS, label):
+            return datetime.fromisoformat(line[stamp.start() - _YEAR_DIGITS : stamp.end()].decode())
         if outer := _CONTAINER(line, start, label):
             # Python 3.10 needs six digits of fraction, and a zone such as `+01:00`.
             seconds, fraction, zone = (part.decode() for part in outer.groups(b""))

@@ -28,10 +28,10 @@ class UnloggedBuffers:
         self.unfreed_bytes: Counter[int] = Counter()  # By allocator.
         self.largest: Counter[int] = Counter()  # By allocator, the bytes of the largest buffer.
         self._buffers: defaultdict[int, dict[int, _Buffer]] = defaultdict(dict)
-        self._negated_ids: defaultdict[int, list[int]] = defaultdict(list)  # Heaps.
+        self._negated_ids: defaultdict[int, list[int]] = defaultdict(list)  # A heap by allocator.
 
     def infer(self, unmatched: Spool, additions: Spool) -> None:
-        """Appends the events for each batch of unmatched ones, beginning with the last batch."""
+        """Appends the inferred events for each batch of unmatched events, the last batch first."""
         for index in reversed(range(len(unmatched))):
             added = [
                 (place, event)
@@ -67,7 +67,7 @@ class UnloggedBuffers:
         while heap and -heap[0] > before:
             id = -heapq.heappop(heap)
             buffer = buffers.pop(id, None)
-            if buffer is None or id > last:  # It has an allocation record after all.
+            if buffer is None or id > last:  # The buffer has an allocation record after all.
                 continue
             if buffer.description is None:
                 begun.append((events.ALLOCATE_SIZELESS, line, allocator, id, None))

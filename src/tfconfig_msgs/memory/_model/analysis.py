@@ -15,7 +15,7 @@ class Timeline:
 
     batches: Callable[[], Iterable[list[Event]]]
     numbers: dict[str, int]
-    peaks: dict[str, int]  # Their positions.
+    peaks: dict[str, int]  # The position of each allocator's peak.
     call_starts: list[tuple[int, int]]  # A position, and the call's number.
     end: int
 
@@ -28,7 +28,7 @@ class Analysis:
     timelines: list[Timeline]
     emptiness: str | None = None
     failures: list[Failure] = field(default_factory=list)
-    is_capture: bool = False  # A profiler's, whose positions are times and whose calls are steps.
+    is_capture: bool = False  # In a profiler's capture, positions are times and calls are steps.
 
     def curves(self, kernels: dict[str, list[str]]) -> dict[str, Curve]:
         """For each of these allocators, its live bytes split by the given kernels."""

@@ -75,13 +75,13 @@ class GrowthFinder:
                 shape = _common_shape(self._gain_by_shape[kernel], self._read_shape)
                 found.append(Growth(kernel.decode(), shape, round(rate)))
         # A queue that is longer than the capture gives up an old buffer for each new one.
-        if released > 0 and released >= _REPLACED * sum(one.bytes_per_call or 0 for one in found):
+        if released > 0 and released >= _REPLACED * sum(item.bytes_per_call or 0 for item in found):
             return []
         return sorted(found, key=lambda growth: -(growth.bytes_per_call or 0))
 
     def rises(self, growth: list[Growth], until_end: bool) -> dict[str, int]:
-        """What each other kernel has gained, if the allocator as a whole has gained much."""
-        growing = {one.kernel for one in growth}
+        """What each kernel outside `growth` has gained, if those kernels together gained much."""
+        growing = {item.kernel for item in growth}
         last = self.changes if until_end and self._calls >= FEWEST_CALLS else {}
         gains = {
             kernel: self._series[kernel].value - self._series[kernel].warm + last.get(kernel, 0)
@@ -111,7 +111,7 @@ def _common_shape(
     """The shape of what a kernel gained, with None for a dimension that varies."""
     most = max(map(abs, gains.values()), default=0)
     texts = [text for text, gain in gains.items() if gain and 10 * abs(gain) >= most]
-    shapes = [one for text in texts if text is not None and (one := read_shape(text)) is not None]
+    shapes = [dims for text in texts if text is not None and (dims := read_shape(text)) is not None]
     if len(shapes) < len(texts) or len(set(map(len, shapes))) != 1:
         return None
     return tuple(sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*shapes, strict=True))

@@ -10,12 +10,12 @@ from tfconfig_msgs.memory._model import events
 from tfconfig_msgs.memory._model.tracker import AllocatorTracker, Place
 from tfconfig_msgs.memory._results import Role
 
-MAX_SAMPLES = 1000  # Of steps, and of calls.
+MAX_SAMPLES = 1000  # The most steps, and the most calls, whose live bytes are kept.
 Stop = tuple[int, Callable[[], None]]  # A line, and what to do after its events.
 
 
 class MainFunction(NamedTuple):
-    """How often it was called, where its last call ends, and what each step is, by its number."""
+    """The main function's number of calls, the end of its last, and each step's role by number."""
 
     calls: int
     end: int
@@ -89,7 +89,7 @@ class Replay:
             tracker.after_call[self._place.call or 0] = tracker.live_bytes
 
     def _begin_step(self, id: int) -> None:
-        """A step lasts until the next one begins."""
+        """Ends the previous step too, as a step lasts until the next step begins."""
         if (self.step_count - 1) % self._step_stride == 0:
             self._end_step()
         if len(self._kept_steps) == MAX_SAMPLES:

@@ -31,11 +31,11 @@ class AllocatorTracker:
         self.growth = GrowthFinder(calls, read_shape)
         self._read_shape = lru_cache(maxsize=4096)(read_shape)
         self._changes = self.growth.changes
-        self._live: dict[int, tuple[int, Description]] = {}  # With a serial number, by id.
+        self._live: dict[int, tuple[int, Description]] = {}  # Serial number and buffer, by id.
         self._sizeless: set[int] = set()
         self._peak_bytes = self._peak_line = self._peak_serial = 0
         self._peak_place = Place()
-        # The peak's buffers are these, and those of `_live` up to `_peak_serial`. This way a new
+        # The peak's buffers are in this list, and in `_live` up to `_peak_serial`. This way a new
         # peak needs no copy of `_live`.
         self._freed_since_peak: list[Description] = []
 
@@ -78,7 +78,7 @@ class AllocatorTracker:
             self._changes[None] -= 1
 
     def name_kernel(self, id: int, kernel: bytes) -> None:
-        """For a buffer whose kernel was logged as `Unknown`: the one that outputs it."""
+        """Gives a buffer whose kernel was logged as `Unknown` to the kernel that outputs it."""
         serial, (size, requested, unknown, dtype, shape, line) = self._live[id]
         self._live[id] = serial, (size, requested, kernel, dtype, shape, line)
         self._changes[unknown] -= requested
@@ -88,7 +88,7 @@ class AllocatorTracker:
         return (description for _, description in self._live.values())
 
     def result(self, unfreed_bytes: int, is_capture: bool = False) -> Allocator:
-        """A capture ends after its last step, and a log with the clean-up at exit."""
+        """The figures. A capture's rises count to its end, and a log's stop before the clean-up."""
         at_end = self._buffers(self.live())
         # The peak's buffers that are still live are the oldest, so `at_end` begins with them.
         still_live = sum(serial <= self._peak_serial for serial, _ in self._live.values())
@@ -127,7 +127,7 @@ class AllocatorTracker:
 
 
 def largest_first(sizes: Iterable[tuple[str, int]]) -> dict[str, int]:
-    """The sum for each kernel."""
+    """The total bytes of each kernel, the largest first."""
     totals: Counter[str] = Counter()
     for kernel, size in sizes:
         totals[kernel] += size

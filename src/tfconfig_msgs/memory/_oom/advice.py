@@ -10,7 +10,7 @@ from tfconfig_msgs.memory._oom.cases import Case
 
 class _Advice(NamedTuple):
     applies: Callable[[Case], object]
-    text: str  # It can have the fields of `_fields`.
+    text: str  # A template, which can use the fields of `_fields`.
 
 
 _EXPERIMENTAL = "--set gpu_options.experimental"

@@ -62,7 +62,7 @@ class Case:
         return is_allocation and self.cause in (None, "too large", "full")
 
     def on_bfc_gpu(self, framework: Framework) -> bool:
-        """Also where the text does not say which framework it is."""
+        """Whether BFC failed on a GPU, under this framework or under one that the text omits."""
         is_bfc = self.place == "gpu" and not is_async(self.dump) and not self.dump.has("library")
         return is_bfc and self.framework in (framework, None)
 
@@ -76,7 +76,7 @@ class Case:
 
     @property
     def is_program_small(self) -> bool:
-        """Then something else holds the memory."""
+        """Whether the program needs so little that something else must hold the memory."""
         most = self.pool.limit.value // 10 if self.pool.limit else _TINY_PROGRAM
         return self.program is not None and self.program.value < most
 
@@ -134,7 +134,7 @@ def _place(dump: Dump) -> Place | None:
 
 
 def _framework(dump: Dump) -> Framework | None:
-    """By the paths that each is built under. An op without a name can be of either."""
+    """The framework, by the paths that each is built under. An unnamed op can be of either."""
     phrase = dump.parts.get("head") or dump.parts.get("async head")
     phrase = phrase or dump.others.get("region refused") or dump.others.get("context")
     source = phrase.source.replace("\\", "/") if phrase else ""

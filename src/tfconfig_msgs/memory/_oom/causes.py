@@ -10,10 +10,10 @@ from tfconfig_msgs.memory._oom.pool import Pool, is_async
 from tfconfig_msgs.memory._oom.sizes import Size, exact
 
 Cause = Literal["too large", "refused", "full", "fragmented", "not memory"]
-Diagnosis = tuple[Cause | None, str]  # With a sentence that has the arithmetic.
+Diagnosis = tuple[Cause | None, str]  # The cause, and a sentence with the arithmetic.
 
 _TOO_CLOSE = "The sizes are rounded, and too close to tell the cause."
-# By the form that states it.
+# The diagnoses that a text states outright, by the kind of form.
 _STATED: dict[str, Diagnosis] = {
     "disk": ("not memory", "The disk, or your quota on it, is full."),
     "files": ("not memory", "The process has too many open files."),
@@ -53,7 +53,7 @@ def program_of(dump: Dump) -> Size | None:
     """What one call of an XLA program needs at once."""
     if total := dump.size("buffers", "program") or dump.size("tpu program", "program"):
         return Size(*map(add, total, dump.size("tpu program", "sparse") or exact(0)))
-    # The warning's estimate, unless that was of some other program.
+    # The rematerialization warning has an estimate, but that can be of another program.
     estimate = dump.size("rematerialization", "program")
     if estimate and dump.has("xla") and dump.request and not dump.request.exceeds(estimate):
         return estimate
@@ -81,7 +81,7 @@ def _on_tpu(request: Size | None, free: Size | None) -> Diagnosis:
 
 
 def _on_card(request: Size | None, pool: Pool, free: Size | None) -> Diagnosis:
-    """CUDA's own allocator can take the whole card."""
+    """The diagnosis for CUDA's own allocator, which can take the whole card."""
     total, in_use = pool.limit, pool.in_use
     if request is None or total is None or free is None:
         return None, "The text lacks the card's free and total memory."

@@ -10,7 +10,7 @@ from tfconfig_msgs.memory._oom.ordering import INTERLEAVED, in_order
 from tfconfig_msgs.memory._oom.phrases import Phrase
 from tfconfig_msgs.memory._oom.sizes import Size, aligned, exact, is_same_request, parse_size
 
-# By the C++ names that the exception has. The size of a string's object depends on the release.
+# Bytes per item, by the C++ type name in the exception. A string's size depends on the release.
 _ITEM_SIZES = {
     name: size
     for size, names in {
@@ -22,7 +22,7 @@ _ITEM_SIZES = {
     }.items()
     for name in names.split()
 }
-_NEAR = 8  # An exception names its node within so many lines.
+_NEAR = 8  # An exception names its node within this many lines.
 _USUAL_ALLOCATORS = [
     "GPU_0_bfc",
     "gpu_host_bfc",
@@ -39,7 +39,7 @@ class Dump:
 
     line: int
     parts: dict[str, Phrase] = field(default_factory=dict)
-    others: dict[str, Phrase] = field(default_factory=dict)  # The first of each kind.
+    others: dict[str, Phrase] = field(default_factory=dict)  # The first phrase of each kind.
     allocator: str | None = None
     op: str | None = None
     request: Size | None = None
@@ -61,7 +61,7 @@ class Dump:
         return self.parts[kind].rows if kind in self.parts else Counter()
 
     def is_allocation(self) -> bool:
-        """Whether an allocator's dump can go with it."""
+        """Whether this failure is of a kind that an allocator's dump can go with."""
         roles = {FORMS[kind].role for kind in self.others if kind in FORMS}
         return "other error" not in roles
 
@@ -81,11 +81,11 @@ class _Joiner:
     def __init__(self) -> None:
         self._dumps: list[Dump] = []
         self._open: Dump | None = None  # The allocator's dump that is being read.
-        self._blamed: Dump | None = None  # That of the last error.
+        self._blamed: Dump | None = None  # The dump of the last error.
         self._by_request: dict[int, Dump] = {}
         self._before: dict[str, Phrase] = {}
         self._setup: dict[tuple[str, str], Phrase] = {}  # By kind, and by the number of a GPU.
-        self._refusals: dict[str, Phrase] = {}  # Those that no failure has followed yet.
+        self._refusals: dict[str, Phrase] = {}  # Refusals that no failure has followed yet.
 
     def add(self, phrase: Phrase, following: list[Phrase]) -> None:
         kind = phrase.kind
@@ -114,7 +114,7 @@ class _Joiner:
             self._blamed.others.setdefault(kind, phrase)
 
     def finish(self) -> list[Dump]:
-        """The allocator retries with less and less, so all refusals of one kind are one event."""
+        """Gives the dumps. The allocator retries with less, so refusals of one kind count once."""
         for kind, phrase in self._refusals.items():
             if not any(dump.has(kind, "context") for dump in self._dumps):
                 self._new(phrase.line).others[kind] = phrase
@@ -146,10 +146,10 @@ class _Joiner:
             same_size = self._by_request.get(aligned(request.value)) if request else None
             candidates = filter(None, [*self._dumps[-1:], same_size])
             fitting = [
-                one for one in candidates if one.is_allocation() and _fits(one, phrase, node)
+                seen for seen in candidates if seen.is_allocation() and _fits(seen, phrase, node)
             ]
         else:
-            fitting = [one for one in self._dumps[-1:] if _repeats(one, phrase)]
+            fitting = [seen for seen in self._dumps[-1:] if _repeats(seen, phrase)]
         dump = self._blamed = fitting[0] if fitting else self._new(phrase.line)
         dump.others = self._before | {phrase.kind: phrase} | dump.others
         self._before.clear()
@@ -218,7 +218,7 @@ def _shape(phrase: Phrase) -> tuple[int, ...] | None:
 
 
 def _allocator(phrase: Phrase) -> str | None:
-    """None for the mere start of a usual name."""
+    """The allocator that a phrase names, or None if the name is only the start of a usual one."""
     name = phrase.values.get("allocator", "").rstrip(".")
     start = re.sub("[0-9]+", "0", name)
     is_cut = any(usual.startswith(start) and usual != start for usual in _USUAL_ALLOCATORS)
@@ -237,7 +237,7 @@ def _fits(dump: Dump, phrase: Phrase, node: str | None) -> bool:
 
 
 def _repeats(dump: Dump, phrase: Phrase) -> bool:
-    """A copy that was cut lacks some of the values."""
+    """Whether the phrase repeats the dump's. A copy that was cut lacks some of the values."""
     earlier = dump.others.get(phrase.kind)
     return earlier is not None and all(
         value in ("", earlier.values[name]) for name, value in phrase.values.items()

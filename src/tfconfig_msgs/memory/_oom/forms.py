@@ -10,19 +10,19 @@ from typing import Literal, NamedTuple
 from tfconfig_msgs.memory._oom.sizes import COUNT, SIZE, WITH_UNIT
 
 Role = Literal[
-    "part",  # Of an allocator's dump. These are declared in the order in which it prints them.
+    "part",  # A part of an allocator's dump. Parts are declared in the order of printing.
     "error",  # An allocation failed. It joins the dump that it fits, or is a failure by itself.
     "other error",  # A failure that no dump goes with.
     "refusal",  # The driver gave no region. It belongs to the failure that follows, if one does.
     "before",  # Tells about the next error.
-    "after",  # Tells about the last one.
-    "setup",  # Holds for all later ones.
+    "after",  # Tells about the last error.
+    "setup",  # Holds for all later errors.
     "mark",  # Only tells how to read its neighbours.
 ]
 
 
 class Form(NamedTuple):
-    """With `list`, a run of such lines is only counted, under that kind: a dump has thousands."""
+    """One sentence. With `list`, a run of its lines is only counted, as a dump has thousands."""
 
     role: Role
     keyword: str

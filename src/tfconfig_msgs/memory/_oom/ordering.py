@@ -1,4 +1,4 @@
-"""Puts the phrases of each dump together and in order, and drops those that are nobody's."""
+"""Puts the phrases of each dump together and in order, and drops phrases that belong to no dump."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def in_order(phrases: list[Phrase]) -> list[Phrase]:
 
 
 def _is_newest_first(phrases: list[Phrase]) -> bool:
-    """Colab shows its log that way."""
+    """Whether the log has its newest line first, as Colab shows it."""
     parts = [phrase for phrase in phrases if phrase.kind in RANKS]
     turns = Counter(
         RANKS[first.kind] > RANKS[second.kind]
@@ -47,10 +47,10 @@ def _is_in_place(phrases: list[Phrase], index: int) -> bool:
 
 @dataclass
 class _Run:
-    """Until every dump that began in it has ended. Each allocator prints under its own lock."""
+    """A stretch of the log, which ends once all dumps that overlap in it have ended."""
 
     phrases: list[Phrase] = field(default_factory=list)
-    heads: dict[str, Phrase] = field(default_factory=dict)  # By allocator.
+    heads: dict[str, Phrase] = field(default_factory=dict)  # By allocator: each has its own lock.
     last_part: Phrase | None = None
     is_mixed: bool = False
     has_error: bool = False
@@ -61,7 +61,7 @@ class _Run:
         is_over = max(self.kinds[end] for end in ("in use", "map", "old head")) >= dumps
         if part.kind in HEADS:
             return bool(self.heads) and not is_over and part.values["allocator"] not in self.heads
-        # What follows a cut start, and is itself in the middle of a dump, began before that ended.
+        # After a cut start, a part from the middle of a dump belongs to a dump that overlaps.
         is_late = not self.heads and RANKS[part.kind] > RANKS["wanted"] and not self.has_error
         return is_late or not (is_over and self._is_out_of_turn(part))
 
@@ -79,7 +79,7 @@ class _Run:
         if not self.is_mixed:
             return self.phrases
         heads = list(self.heads.values())
-        parts = [one for one in self.phrases if one.kind in RANKS and one.kind not in HEADS]
+        parts = [part for part in self.phrases if part.kind in RANKS and part.kind not in HEADS]
         by_thread: dict[str, list[Phrase]] = {}
         for part in parts:
             by_thread.setdefault(part.thread, []).append(part)
@@ -89,8 +89,8 @@ class _Run:
         for head in heads:
             if head.thread and threads[head.thread] == 1:
                 ordered += [head, *by_thread.get(head.thread, [])]
-            elif head is owner:  # The other's first lines can be among its own.
-                ordered += [head, *(one for one in parts if RANKS[one.kind] >= RANKS["wanted"])]
+            elif head is owner:  # Early parts can be another dump's, so they are dropped.
+                ordered += [head, *(part for part in parts if RANKS[part.kind] >= RANKS["wanted"])]
             else:
                 ordered += [head, Phrase(INTERLEAVED, head.line)] if parts else [head]
         others = [phrase for phrase in self.phrases if phrase.kind not in RANKS]
@@ -118,12 +118,12 @@ def _runs(phrases: list[Phrase]) -> Iterator[_Run]:
 
 
 def _only_owner(heads: list[Phrase], parts: list[Phrase]) -> Phrase | None:
-    """A dump restates its request before any figure. If only one did, all figures are its own."""
+    """The head that owns all figures, if only its dump restated the request that precedes them."""
     wanted = [part for part in parts if part.kind == "wanted"]
     figures = [part.kind for part in parts if RANKS[part.kind] >= RANKS["wanted"]]
     is_one_dump = all(RANKS[first] <= RANKS[second] for first, second in pairwise(figures))
     if len(wanted) != 1 or not is_one_dump:
         return None
     request = parse_size(wanted[0].values["request"])
-    fitting = [one for one in heads if is_same_request(request, parse_size(one.values["request"]))]
-    return fitting[0] if len(fitting) == 1 else None
+    found = [head for head in heads if is_same_request(request, parse_size(head.values["request"]))]
+    return found[0] if len(found) == 1 else None

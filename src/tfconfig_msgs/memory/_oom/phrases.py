@@ -11,8 +11,8 @@ from typing import NamedTuple
 from tfconfig_msgs.memory._oom.forms import FORMS
 from tfconfig_msgs.memory._oom.wrapping import Line, starts_a_line, unwrappings
 
-_BLOCK_LINES, _BLOCK_BYTES = 4096, 1 << 20  # So much is searched at a time.
-_REACH = 6  # A wrapped phrase lies within so many lines of its keyword.
+_BLOCK_LINES, _BLOCK_BYTES = 4096, 1 << 20  # The most that is searched at a time.
+_REACH = 6  # A wrapped phrase lies within this many lines of its keyword.
 _FEWEST_JOINS = 3  # Fewer lines of one width show no wrapping, unless joining them mends a phrase.
 _LONGEST_PREFIX = 500
 _KEYWORDS = "|".join(dict.fromkeys(form.keyword for form in FORMS.values()))
@@ -57,7 +57,7 @@ class PhraseFinder:
         self._size += len(line)
         excess = max(len(self._block) // _BLOCK_LINES, self._size // _BLOCK_BYTES)
         if excess:
-            # A block ends before a line that continues no other, unless none comes.
+            # A block ends before a line that continues no other line, or else at twice its size.
             is_start = bool(starts_a_line(line[:200].decode(errors="replace")))
             if is_start or excess > 1:
                 self._search(self._block[:-1], is_start)
@@ -121,7 +121,7 @@ def _reading(lines: list[Line], ending: str) -> _Reading:
 
 
 def _ends_aligned(lines: list[Line]) -> bool:
-    """The statistics are right-aligned, so one that is as long as the one above it is whole."""
+    """Whether the last figure is whole: in the aligned statistics, its line is as long as above."""
     texts = [text.rstrip() for _, text in lines[-_REACH:] if text.strip()][-2:]
     return len(texts) == 2 and len(texts[0]) == len(texts[1]) and "Limit:" in texts[0]
 
@@ -143,7 +143,7 @@ def _keyword() -> re.Pattern[str]:
 
 @cache
 def _pattern() -> tuple[re.Pattern[str], dict[int, tuple[str, dict[str, int]]]]:
-    """All forms as one. An empty group ends each, and tells its kind and its groups' numbers."""
+    """One pattern for all forms, and each form's kind and groups, by its closing empty group."""
     branches, kinds, count = [], {}, 0
     for kind, form in FORMS.items():
         names = re.findall(r"\(\?P<(\w+)>", form.pattern)

@@ -17,7 +17,7 @@ class Pool:
     in_use: Size | None
     largest_free: Size | None
     regions: list[int]
-    used_chunks: Counter[int]  # How many there are of each size.
+    used_chunks: Counter[int]  # How many chunks of each size are in use.
     has_all_chunks: bool
     least_padding: int
 
@@ -52,7 +52,7 @@ def pool_of(dump: Dump) -> Pool:
     limit = _limit(dump)
     if dump.size("summary", "unallocated") == exact(0):
         limit = _agreed(limit, size)
-    # One of them is damaged, or from another dump, and nothing shows which.
+    # One of the figures is damaged, or from another dump, and nothing shows which.
     if _is_contradictory(in_use, size, limit, dump.size("summary", "free")):
         limit = size = in_use = largest_free = None
     return Pool(
@@ -83,7 +83,7 @@ def _is_contradictory(
 
 
 def _limit(dump: Dump) -> Size | None:
-    if is_async(dump):  # Its own `Limit` is only a threshold, above which it gives memory back.
+    if is_async(dump):  # This allocator's `Limit` is only where it starts to give memory back.
         return dump.size("card")
     stated = (dump.size(kind, "limit") for kind in ("pool", "summary", "tpu program"))
     return _agreed(dump.size("limit"), *stated)

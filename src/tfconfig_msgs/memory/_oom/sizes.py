@@ -32,7 +32,7 @@ class Size(NamedTuple):
         return Size(self.value - other.value, self.low - other.high, self.high - other.low)
 
     def exceeds(self, other: "Size") -> bool | None:
-        """None where the rounding hides the answer."""
+        """Whether this size is the larger, or None where the rounding hides the answer."""
         if self.low > other.high:
             return True
         return False if self.high <= other.low else None
@@ -57,10 +57,10 @@ def parse_size(text: str) -> Size:
     return Size(value, value - error, value + error)
 
 
-def is_same_request(one: Size, other: Size) -> bool:
-    return aligned(one.low) <= aligned(other.high) and aligned(other.low) <= aligned(one.high)
+def is_same_request(size: Size, other: Size) -> bool:
+    return aligned(size.low) <= aligned(other.high) and aligned(other.low) <= aligned(size.high)
 
 
 def aligned(size: int) -> int:
-    """As BFC rounds up each request."""
+    """The size rounded up to a multiple of 256, as BFC rounds each request."""
     return size + -size % 256

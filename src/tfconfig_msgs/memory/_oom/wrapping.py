@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-Line = tuple[int, str]  # With its number.
+Line = tuple[int, str]  # A line's number, and its text.
 
 _NARROWEST = 40
-# A line can fill the width by chance. These begin a line, and never continue one.
+# A line can fill the width by chance. These texts begin a line, and never continue one.
 starts_a_line = re.compile(
     r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[IWEF](?:[0-9]{4} | \S+\.cc)|If th|Current |Hint: |Traceback|==="
     r'|\s+File "|tensorflow[./]'
@@ -15,7 +15,7 @@ starts_a_line = re.compile(
 
 
 def unwrappings(lines: list[Line]) -> Iterator[list[Line]]:
-    """For each width that may have been the paste's. Its author's own words can be longer."""
+    """The lines rejoined at each width that a paste may have. Its author's lines can be longer."""
     lengths = Counter(len(text) for _, text in lines)
     repeated = (length for length, count in lengths.items() if count > 2)
     for width in sorted({max(lengths, default=0), max(repeated, default=0)}):
@@ -33,7 +33,7 @@ def _unwrapped(lines: list[Line], width: int) -> list[Line]:
         else:
             pieces.append((number, [text]))
         is_full, last = width in (len(text), len(text.expandtabs())), number
-    return [(number, "".join(own)) for number, own in pieces]
+    return [(number, "".join(texts)) for number, texts in pieces]
 
 
 def _is_start(text: str, other_start: str) -> bool:

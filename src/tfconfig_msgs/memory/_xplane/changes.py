@@ -33,13 +33,13 @@ _NUMBERS = (
 )
 STATS = MARKER_STATS | {*_NUMBERS, "allocator_name", "index_on_host", "tf_op", "shape", "data_type"}
 _NO_OP = None, "", "(null)", "dummy"
-# A TPU's has a type before it, and a layout after it. Windows has damaged some.
+# A TPU's shape has a type before it, and a layout after it. Windows has damaged some shapes.
 _SHAPE = re.compile(rb"\w*\[((?:[0-9]{1,19}(?:,[0-9]{1,19}){0,63})?)\](?:\{.*)?")
 
 
 @dataclass
 class History:
-    """Of one allocator. A figure that no event states is None."""
+    """One allocator's changes and figures. A figure that no event states is None."""
 
     changes: list[Change] = field(default_factory=list)
     limit: int | None = None
@@ -55,7 +55,7 @@ class HostMemory:
 
 
 def host_memory(space: Space) -> HostMemory:
-    """Can raise one of `MALFORMED`."""
+    """Each allocator's history, and the steps' starts. Can raise one of `MALFORMED`."""
     histories: dict[str, History] = {}
     markers = Markers()
     for plane in space.planes:
@@ -81,11 +81,11 @@ def read_shape(text: bytes) -> tuple[int, ...] | None:
 
 
 def _add(events: Events, histories: dict[str, History]) -> bool:
-    """False if they cannot be read."""
+    """Adds the events to their allocators' histories. False if their sizes cannot be read."""
     stats, is_allocation = events.stats, events.name == ALLOCATION
     needed = {"addr", "bytes_allocated", *(["allocation_bytes"] if is_allocation else [])}
     columns = {name: events.column(name, 0) for name in _NUMBERS}
-    if not needed <= stats.keys() or any(set(map(type, own)) - {int} for own in columns.values()):
+    if not needed <= stats.keys() or any(set(map(type, col)) - {int} for col in columns.values()):
         return False
     sizes, reserved = columns["allocation_bytes"], columns["bytes_reserved"]
     if min(sizes + reserved + columns["bytes_allocated"], default=0) < 0:
@@ -98,13 +98,13 @@ def _add(events: Events, histories: dict[str, History]) -> bool:
     times = events.starts
     changes = list(zip(times, columns["addr"], levels, reserved, sizes, descriptions, strict=False))
     names = stats.get("allocator_name") or events.column("index_on_host", "")
-    for name, own in grouped(names, range(len(changes))).items():
+    for name, rows in grouped(names, range(len(changes))).items():
         history = histories.setdefault(allocator_name(name), History())
-        history.changes += map(changes.__getitem__, own)
+        history.changes += map(changes.__getitem__, rows)
         if "bytes_available" in stats and history.limit is None:
-            history.limit = levels[own[0]] + columns["bytes_available"][own[0]]
+            history.limit = levels[rows[0]] + columns["bytes_available"][rows[0]]
         if "peak_bytes_in_use" in stats:
-            peaks = map(columns["peak_bytes_in_use"].__getitem__, own)
+            peaks = map(columns["peak_bytes_in_use"].__getitem__, rows)
             history.lifetime_peak = max(history.lifetime_peak or 0, *peaks)
     return True
 
@@ -123,11 +123,11 @@ def _description(size: int, requested: int, op: Any, dtype: Any, shape: Any) -> 
 
 
 def _step_starts(markers: Markers) -> list[int]:
-    """Those of the commonest kind of step on one thread. Validation, for one, is another kind."""
+    """The starts of the commonest kind of step on one thread. Validation is another kind."""
     kinds = [
         ((thread, re.sub(r" -?[0-9]+$", "", marker.name)), marker.start)
-        for thread, own in markers.steps().items()
-        for marker in own
+        for thread, thread_markers in markers.steps().items()
+        for marker in thread_markers
     ]
     commonest = [kind for kind, _ in Counter(kind for kind, _ in kinds).most_common(1)]
     return [start for kind, start in kinds if kind in commonest]

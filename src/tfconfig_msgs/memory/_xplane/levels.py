@@ -20,14 +20,14 @@ def level_before(change: Change) -> int:
 
 
 def break_ties(changes: list[Change]) -> None:
-    """A coarse clock gives several events one time. Their levels show their order."""
+    """Orders by their levels the changes to which a coarse clock gave one time."""
     if len(set(map(itemgetter(0), changes))) == len(changes):
         return
     position, level = 0, None
-    for tied in [list(own) for _, own in groupby(changes, itemgetter(0))]:
+    for tied in [list(group) for _, group in groupby(changes, itemgetter(0))]:
         if level is None:
             ends = {change[2] for change in tied}
-            level = next((one for one in map(level_before, tied) if one not in ends), None)
+            level = next((start for start in map(level_before, tied) if start not in ends), None)
         is_few = len(tied) <= _MOST_TIED
         for index in range(position, position + len(tied)):
             if is_few:
@@ -39,19 +39,19 @@ def break_ties(changes: list[Change]) -> None:
 def batches(
     histories: list[list[Change]], step_starts: list[int], origin: int
 ) -> Iterator[list[Event]]:
-    """Allocators are numbered in the order given, and steps from 1."""
+    """All events by time, in batches. Allocators are numbered in the order given, steps from 1."""
     steps: Iterator[Event] = (
         (STEP, start - origin, None, index + 1, index) for index, start in enumerate(step_starts)
     )
-    own = (_events(changes, number, origin) for number, changes in enumerate(histories))
-    in_order = merge(steps, *own, key=itemgetter(1))
+    streams = (_events(changes, number, origin) for number, changes in enumerate(histories))
+    in_order = merge(steps, *streams, key=itemgetter(1))
     while batch := list(islice(in_order, _BATCH)):
         yield batch
 
 
 def _events(changes: list[Change], allocator: int, origin: int) -> Iterator[Event]:
-    """What falls comes before what rises, so that no level is passed that never was."""
-    sizes: dict[int, int] = {}  # By address.
+    """One allocator's events. Falls come before rises, so that no false peak appears in between."""
+    sizes: dict[int, int] = {}  # The live buffers' bytes, by address.
     reserved = changes[0][3]
     total = level_before(changes[0]) - reserved
     yield RESIZE_OLDER, 0, allocator, 0, total

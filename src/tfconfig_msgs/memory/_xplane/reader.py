@@ -77,7 +77,7 @@ def _read(contents: Contents) -> HostMemory:
 
 
 def _analysis(hosts: dict[str, HostMemory], notes: list[str]) -> Analysis:
-    """The keys go before the names of each host's allocators."""
+    """The analysis of all hosts. Each key of `hosts` is the prefix of that host's allocators."""
     allocators: dict[str, Allocator] = {}
     timelines = [
         _replayed(host, key, allocators, notes) for key, host in hosts.items() if host.histories
@@ -94,12 +94,12 @@ def _analysis(hosts: dict[str, HostMemory], notes: list[str]) -> Analysis:
 def _replayed(
     host: HostMemory, prefix: str, allocators: dict[str, Allocator], notes: list[str]
 ) -> Timeline:
-    """Adds the host's allocators, and its notes."""
+    """Replays a host's events and gives its timeline. Adds to `allocators` and to `notes`."""
     histories = {prefix + name: host.histories[name] for name in sorted(host.histories)}
     changes = [history.changes for history in histories.values()]
-    for own in changes:
-        break_ties(own)
-    times = [*host.step_starts, *(own[end][0] for own in changes for end in (0, -1))]
+    for series in changes:
+        break_ties(series)
+    times = [*host.step_starts, *(series[end][0] for series in changes for end in (0, -1))]
     # What is older than the capture comes before all else.
     origin = min(times) - 1
     end, events = max(times) - origin, partial(batches, changes, host.step_starts, origin)
