@@ -49,7 +49,7 @@ class Accessor:
         return self.reading(parent, key, me)
 
     def presence(self, parent: str, key: str) -> str | None:
-        """Source for the test of `present`, or None where that cannot follow."""
+        """Source for the test of `present`, or None where `present` cannot follow."""
         return None
 
     def when_present(self) -> Accessor:
@@ -134,7 +134,7 @@ class Index(Accessor):
             raise IndexError(f"no index {key} in {self.name}, of length {len(container)}") from None
 
     def set(self, parent: Message, key: Any, value: Any) -> None:
-        self.read(parent, key)  # For its IndexError.
+        self.read(parent, key)  # Raises IndexError for a bad index.
         self._store(getattr(parent, self.name), key, value)
 
 
@@ -189,7 +189,7 @@ class Each(Index):
 
 
 class EachValue(Each):
-    """Every value of a map, in key order. Unlike `Key`, it cannot delete one."""
+    """Every value of a map, in key order. Unlike `Key`, this cannot delete a value."""
 
     def elements(self, parent: str) -> str:
         return f"(value for _, value in {self.items(parent)})"

@@ -1,4 +1,4 @@
-"""The text of `help(lens)` and of the errors for slips. It loads only when one is needed."""
+"""The text of `help(lens)` and of the errors for slips. This module loads only on demand."""
 
 import textwrap
 from collections.abc import Collection

@@ -21,12 +21,12 @@ class _LensModule(ModuleType):
         super().__setattr__(name, value)
 
     def __reduce__(self) -> tuple[object, ...]:
-        # cloudpickle sends a function's modules by name, but only those of the plain class.
+        # cloudpickle sends a function's modules by name, but only modules of the plain class.
         return import_module, (self.__name__,)
 
 
 def serve_lenses(module_name: str, owners: Mapping[str, tuple[type[Message], ...]]) -> None:
-    """`owners` gives, for each lens of the module, the messages that have its field."""
+    """Makes a module serve lenses. `owners` gives each lens's messages, which have its field."""
     module = sys.modules[module_name]
     namespace = vars(module)
 

@@ -37,7 +37,7 @@ from tfconfig_msgs._runtime.foreign import adopted
 from tfconfig_msgs._runtime.public import public
 
 _SCALARS = frozenset({bool, int, float, str, bytes, type(None)})
-_MOST_KNOWN_KEYS = 256  # For each path. The lens of any further key is made anew at each call.
+_MOST_KNOWN_KEYS = 256  # The most lenses kept for each path. Those of further keys are made anew.
 
 
 class Optic:
@@ -48,9 +48,9 @@ class Optic:
     _own_arguments: tuple[Any, ...]
     _own_steps: ClassVar[Steps]
     _own_routes: ClassVar[Routes]
-    _after_at: ClassVar[dict[type, type[Optic]]]  # By the type of the key.
-    _known_keys: ClassVar[dict[object, Optic]]  # Where a key is the only argument.
-    _after_then: ClassVar[dict[type, Optic]]  # By the other's class, where neither has arguments.
+    _after_at: ClassVar[dict[type, type[Optic]]]  # The next class, by the type of the key.
+    _known_keys: ClassVar[dict[object, Optic]]  # Lenses by key, if that is the only argument.
+    _after_then: ClassVar[dict[type, Optic]]  # Joined lenses without arguments, by the second.
     _known_writers: ClassVar[dict[type, tuple[Method, Accessor]]]  # By the message's class.
 
     # Each of these four properties replaces itself, in the path's class, on first use.

@@ -31,7 +31,7 @@ Method = Callable[[Any, Any], Any]  # Takes the lens and a message.
 
 @cache
 def route_of(owner: Owner, steps: Steps) -> Route:
-    """The route of those steps from a message class, or none if they do not fit it."""
+    """The route of the steps from a message class, or an empty route if they do not fit it."""
     *before, step = steps
     if not before:
         first = _field_accessor(owner, step)
@@ -46,7 +46,7 @@ def lens_names(owner: Owner) -> list[str]:
 
 
 def possible_names(owner: Owner) -> list[str]:
-    """The names of a message's lenses, and those that people write for them by mistake."""
+    """The names of a message's lenses, and the names that people write for them by mistake."""
     names = []
     for name, field in _fields_by_lens(owner.DESCRIPTOR).items():
         names += [name, MAYBE + name, VEC + name]
@@ -127,7 +127,7 @@ class _Source:
     ) -> None:
         self._clauses: list[str] = []
         self.value, self.key = "", "None"
-        # Reading must not create an absent map value, and writing must. So there are two of each.
+        # Reading must not create an absent map value, and writing must. So each has two forms.
         parent = self.created_parent = onward = created_onward = "message"
         arguments = (f"self._own_arguments[{index}]" for index in range(len(steps)))
         for position, (step, accessor) in enumerate(zip(steps, route, strict=True)):
@@ -147,7 +147,7 @@ class _Source:
                     self._clauses.append(f"for {self.value} in {accessor.elements(parent)}")
                 onward = created_onward = self.value
             else:
-                if step == "at":  # It stays in the parent of its list or map.
+                if step == "at":  # An element has the same parent as its list or map.
                     self.key = next(arguments)
                 else:
                     self.key, parent, self.created_parent = "None", onward, created_onward

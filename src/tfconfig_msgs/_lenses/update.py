@@ -1,4 +1,4 @@
-"""Updates. They stand apart from `lens.py`, whose protocols a running program need not build."""
+"""Updates, kept apart from `lens.py`, whose protocols a running program need not build."""
 
 from __future__ import annotations
 
