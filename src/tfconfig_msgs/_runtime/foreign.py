@@ -23,7 +23,7 @@ def adopted(value: object, *classes: type[_M]) -> _M:
 
 
 def require_type(value: object, cls: type[_M]) -> _M:
-    """For reading alone: TensorFlow's or TensorBoard's message of that type serves with no copy."""
+    """As `adopted`, for reading alone: TensorFlow's or TensorBoard's message is not copied."""
     if type(value) is cls or (isinstance(value, Message) and type_name(value) == type_name(cls)):
         return value  # type: ignore[return-value]
     return adopted(value, cls)

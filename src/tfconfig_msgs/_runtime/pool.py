@@ -29,7 +29,7 @@ class PrivatePool:
         self._lock = threading.Lock()
 
     def add(self, files: Files) -> None:
-        """Takes the files of a module that carries its own, after those of its imports."""
+        """Adds the files that a module carries itself. The files of its imports come first."""
         with self._lock:
             self._files.update(files)
 

@@ -22,7 +22,7 @@ from tfconfig_msgs._runtime.wire import (
 )
 
 _field_set = unknown_field_reader()
-_PART = 8 << 20  # So many bytes of a large message are copied at a time.
+_PART = 8 << 20  # The bytes of a large message that are copied at a time.
 
 
 class UnknownField(NamedTuple):
@@ -39,7 +39,7 @@ def unknown_fields(message: Message) -> list[UnknownField]:
 
 
 def may_have_unknown_fields(message: Message, data: bytes | None) -> bool:
-    """False if there is none at any depth. With its `data`, a large message is never copied."""
+    """False if no unknown field is at any depth. With `data`, a large message is never copied."""
     if data is None or len(data) <= 4 * _PART:
         return _shrinks(copy_of(message))
     return any(_shrinks(part) for part in _parts(message.DESCRIPTOR, data, 0, len(data)))
@@ -72,7 +72,7 @@ def _parts(message_type: MessageType, data: bytes, position: int, end: int) -> I
 
 
 def _can_be_long(field: Field) -> bool:
-    """False where a long value would be unknown, as it is for a single number."""
+    """Whether a long value fits the field. In a single number's field it would be unknown."""
     is_text = field.type in (field.TYPE_BYTES, field.TYPE_STRING)
     return bool(field.message_type or is_text or (is_repeated(field) and not field.enum_type))
 

@@ -22,7 +22,7 @@ MAX_DEPTH = 100  # What protobuf's own parsers take.
 _RELEASE = tuple(map(int, __version__.split(".")[:2]))
 _IS_CPP = api_implementation.Type() == "cpp"
 _IS_OLD_PYTHON = api_implementation.Type() == "python" and _RELEASE < (7, 37)
-# Before this, each factory makes a class of its own, which displaces the descriptor's first one.
+# Before 4.22, each factory makes a class of its own, which displaces the descriptor's first class.
 _HAS_ONE_CLASS = _RELEASE >= (4, 22)
 
 
@@ -66,7 +66,7 @@ def unknown_field_reader() -> Callable[[Message], Any]:
 
 
 def may_have_dropped_fields(message: Message, data: bytes) -> bool:
-    """Only upb keeps a map's entry that has unknown fields. The others come out at another size."""
+    """Whether parsing may have lost a map's entry with unknown fields, which only upb keeps."""
     if api_implementation.Type() == "upb":
         return False
     types = (field.message_type for field, _ in message.ListFields())
@@ -75,7 +75,7 @@ def may_have_dropped_fields(message: Message, data: bytes) -> bool:
 
 
 def discard_unknown_fields(message: Message) -> None:
-    """At any depth. C++ passes over the values of maps."""
+    """Discards unknown fields at any depth, also in the values of maps, which C++ passes over."""
     message.DiscardUnknownFields()
     if _IS_CPP:
         for value in _outermost_map_values(message):
@@ -113,11 +113,11 @@ def class_of(descriptor: Any) -> type[Message]:
 
 
 def new_class(descriptor: Any, **members: object) -> type[Message]:
-    """The first class of a message type. The caller makes those of its fields' types."""
+    """Makes the first class of a message type. The caller makes the classes for its fields."""
     members["DESCRIPTOR"] = descriptor
     cls: type[Message] = _metaclass()(descriptor.name, (Message,), members)
     if descriptor.full_name == "google.protobuf.Any" and api_implementation.Type() == "python":
-        # Its own `==` looks the packed type up in the process-wide pool, and raises for ours.
+        # Any's own `==` looks the packed type up in the process-wide pool, and raises for ours.
         cls.__eq__ = _is_same_any  # type: ignore[method-assign]
     if not _HAS_ONE_CLASS:
         for enum in descriptor.enum_types:
@@ -140,7 +140,7 @@ def enum_wrapper(descriptor: Any) -> Any:
     """What a module or a class holds for an enum."""
     wrapper: Any = EnumTypeWrapper(descriptor)
     if _RELEASE < (3, 20):
-        wrapper.ValueType = int  # Annotations name it.
+        wrapper.ValueType = int  # Annotations name `ValueType`.
     return wrapper
 
 
@@ -150,7 +150,7 @@ def enum_wrapper(descriptor: Any) -> Any:
 def type_for_any(descriptor: Any) -> Any:
     """The descriptor to give text_format and json_format for what an Any holds.
 
-    The old ones use a factory, so they get a copy, whose class nobody else needs.
+    Old releases of both use a factory, so they get a copy, whose class nobody else needs.
     """
     if _HAS_ONE_CLASS:
         return descriptor
@@ -185,7 +185,7 @@ def parsed(cls: type[_M], data: bytes) -> _M:
     elif _IS_OLD_PYTHON:
         from tfconfig_msgs._runtime.wire import require_depth
 
-        # It has no limit, or one that starts anew in each map.
+        # Old pure Python has no limit on depth, or a limit that starts anew in each map.
         require_depth(data, cls.DESCRIPTOR, MAX_DEPTH)
     return cls.FromString(data)
 
@@ -213,7 +213,7 @@ def _envelope() -> type[Message]:
 def serialized(message: Message, *, deterministic: bool = False) -> bytes:
     """`SerializePartialToString`, in a time that does not double with each map inside a map.
 
-    It does in old pure Python, which sizes both a map's value and a copy of it, in `ByteSize` too.
+    The time doubles in old pure Python, which sizes a map's value and its copy, in `ByteSize` too.
     """
     if _IS_OLD_PYTHON and _holds_map_of_messages(message.DESCRIPTOR):
         return b"".join(_serialized_fields(message, deterministic))
@@ -249,7 +249,7 @@ def _serialized_fields(message: Any, deterministic: bool) -> Iterator[bytes]:
 
 @cache
 def _holds_map_of_messages(descriptor: Any) -> bool:
-    """At any depth. A type with extensions, which no schema of ours has, is left to protobuf."""
+    """Whether a map of messages is at any depth. False for a type with extensions: we have none."""
     if descriptor.is_extendable:
         return False
     reached = [descriptor]
