@@ -15,7 +15,7 @@ from tfconfig_msgs.codec._binary import parse_binary
 from tfconfig_msgs.codec._errors import DecodeError
 
 ANY = "google.protobuf.Any"
-# Each Any in an Any is parsed on its own, so protobuf's limit on depth does not bound them.
+# Each Any in an Any is parsed on its own, so protobuf's limit on depth does not bound nesting.
 _MAX_NESTING = 16
 
 

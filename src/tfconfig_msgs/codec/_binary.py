@@ -11,7 +11,7 @@ from tfconfig_msgs._runtime.versions import parsed, serialized
 from tfconfig_msgs.codec._errors import MAX_DEPTH, TOO_DEEP, DecodeError
 
 M = TypeVar("M", bound=protobuf.Message)
-# On bad input the pure-Python backend also raises the last two.
+# On bad input the pure-Python backend also raises UnicodeDecodeError and RecursionError.
 MALFORMED = (protobuf.DecodeError, UnicodeDecodeError, RecursionError)
 CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _LARGEST_DIAGNOSED = 1 << 20

@@ -13,7 +13,7 @@ _Path = tuple[tuple[str, int], ...]  # Each field's name, and which of that name
 
 
 def with_comments_of(old: str, new: str) -> str:
-    """`new` has a field a line. Each comment goes above its field, or else above what held that."""
+    """`new`, which has a field a line, with each comment of `old` above its field or a parent."""
     comments = [match for match in _COMMENT.finditer(old) if match[1]]
     if not comments:
         return new
@@ -22,7 +22,7 @@ def with_comments_of(old: str, new: str) -> str:
     line_starts = {path: new.rfind("\n", 0, at) + 1 for path, at in _starts(outline(new), ())}
     above: defaultdict[int, list[str]] = defaultdict(list)
     for comment in comments:
-        # It speaks of the field that starts its line, or else of the next.
+        # A comment speaks of the field that starts its line, or else of the next field.
         index = bisect_left(starts, old.rfind("\n", 0, comment.start()) + 1)
         path = fields[index][0] if index < len(fields) else ()
         while path and path not in line_starts:

@@ -16,12 +16,12 @@ Reading = Format | Printed | Literal["source", "numbers"]
 _CODE = re.compile(r"(\#define[ \t]+\w+|\#\[[^\]\n]*\])|#.*|//.*|(\S)")
 # Strings are passed over, as is the `//` that base64 can hold.
 _COMMENT = re.compile(rf"{STRING}|(#.*|(?<!\S)// .*)")
-# These are compiled only if the first word is no field.
+# The patterns below are compiled only if the first word is no field.
 _JSON = r"""\{\s*(?:["']?\w+["']?\s*:(?!:)|"[^"\n]*"\s*:|\}\s*\Z)"""
 _NUMBERS = r"-?[0-9]\w*\s*,"
 # The text format has the better error for `allow_growth: true`, `allow_growth = true` and YAML.
 _WRONG_FIELD = r"[\w.]+\s*(:(?![=:])|\{(?!\s*[-0-9])|<(?![\w :,]+>)|#)|\w+ *= *[\w.-]+\s*$|---"
-# Code can start like text. It has a typed name, a slice of Go, or an `=` before more than a word.
+# Code can start like text, but has a typed name, a slice of Go, or an `=` before more than a word.
 _DECLARATION = (
     rf"""#.*|{STRING}|(:\s*\[[.\d]*\]\w|=\s*(?:[\[({{"'&*]|[\w.:<>]+\s*[\[({{!"']|new ))"""
 )

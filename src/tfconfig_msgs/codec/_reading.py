@@ -105,7 +105,7 @@ def decode(
         and message_type.__name__ == "ConfigProto"
         and is_serving(as_text(data))
     ):
-        return _decode_as("serving", data, message_type)  # It has no extension of its own.
+        return _decode_as("serving", data, message_type)  # Serving files have no own extension.
     if by_extension is not None:
         return _decode_as(by_extension, data, message_type)
     if isinstance(data, bytes) and CONTROL_BYTE.search(data):
@@ -130,7 +130,7 @@ def unknown_fields_note(message: Message, data: bytes | None = None) -> str:
 
 
 def _decode_printable(data: bytes | str, message_type: type[M]) -> Decoded[M]:
-    """Short input can fit several formats, binary among them. One that fits exactly wins."""
+    """Decodes in the format that fits exactly. Short input can fit several, binary among them."""
     outcomes: dict[str, Decoded[M] | DecodeError] = {}
     for reading in readings(as_text(data, "replace"), message_type.DESCRIPTOR):
         try:
@@ -210,7 +210,7 @@ def _wire_bytes(
         return ffmpeg_bytes(text)
     if reading == "mlir":
         return mlir_bytes(text)
-    # Imported late, so that text and binary do not wait for its regular expressions.
+    # Imported late, so that text and binary do not wait for the reader's regular expressions.
     from tfconfig_msgs.codec._source.reader import source_bytes
 
     if reading == "numbers":

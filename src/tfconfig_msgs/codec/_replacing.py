@@ -28,8 +28,8 @@ class Output:
     path: PathLike | None
     format: Format
     serving: ServingFile | None  # The file whose comments and settings are kept.
-    serving_input: Decoded[Message] | None  # The input that is that file, if one is.
-    edited: Decoded[Message] | None  # The input that is replaced, if one is.
+    serving_input: Decoded[Message] | None  # The input that `serving` came from, if any.
+    edited: Decoded[Message] | None  # The input that the output replaces, if any.
 
     def contents(
         self, message: Message, name: str | None, package: str | None, notes: list[str]
@@ -50,7 +50,7 @@ def output_to(
     inputs: Sequence[Decoded[Message]] = (),
     edited: Decoded[Message] | None = None,
 ) -> Output:
-    """Without `format`, an edited input and a Serving file keep theirs. Refuses a loss."""
+    """Plans a write, or refuses a loss. By default edited and Serving files keep their format."""
     if edited and edited.reading not in _WHOLE_FILE_FORMATS:
         raise ValueError(f"{path} may hold more than the message; write to another file")
     format = format or _implied_format(path, edited)
@@ -74,7 +74,7 @@ def output_to(
 
 
 def is_serving_file(path: PathLike) -> bool:
-    """By its start, so also of one that does not parse."""
+    """Whether the file starts as a Serving file, even if the rest does not parse."""
     if format_of(path) in get_args(Language) or not would_replace_contents(path):
         return False
     with suppress(OSError, DecodeError), opened(path) as contents:

@@ -22,7 +22,7 @@ from tfconfig_msgs.codec._text import format_text, parse_text
 _ADAPTER_TYPE = "tensorflow.serving.SavedModelBundleSourceAdapterConfig"
 _ADAPTER = f"[type.googleapis.com/{_ADAPTER_TYPE}]"
 _WARM_UP = "enable_model_warmup"
-# The server's flags have these on by default, and a file has them off.
+# These settings are on by default in the server's flags, but off in a file.
 _ON_BY_DEFAULT = _WARM_UP, "remove_unused_fields_from_bundle_metagraph"
 _NEW_FILE = f"""\
 # Given this file as --platform_config_file, the server ignores its flags for warm-up,
@@ -53,7 +53,7 @@ class ServingFile:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self.other_settings: list[str] = []  # Those that a new file would not have.
+        self.other_settings: list[str] = []  # The settings that a new file would not have.
         self.is_warm_up_unset = False
         self._packed: Any = None  # The adapter's config, where the file has it as bytes.
         self._missing: list[str] = []  # The messages from `_place` down to session_config.
@@ -82,7 +82,7 @@ class ServingFile:
         self._enter("session_config", required=False)
 
     def config(self) -> str | bytes:
-        """As text, at its own line and column, or as bytes."""
+        """The config as bytes, or as text that is padded to its line and column in the file."""
         if self._packed is not None:
             return b"".join(self._bundle().session_config)
         if self._missing:
@@ -112,7 +112,7 @@ class ServingFile:
                 yield f"{value.name} {{}}"
 
     def with_config(self, config: Message) -> str:
-        """The same text, with another config. The old one's comments stay."""
+        """The same text, with another config. The old config's comments stay."""
         start, end = self._place.start, self._place.end
         if self._packed is not None:
             bundle = self._bundle()

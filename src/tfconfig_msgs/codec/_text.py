@@ -76,7 +76,7 @@ def parse_text(text: str, message_type: type[M]) -> M:
 
 
 def without_debug_marker(text: str) -> str:
-    """Blanks take its place, so that lines and columns stay."""
+    """The text with blanks in place of the debug marker, so that lines and columns stay."""
     return DEBUG_MARKER.sub(lambda marker: re.sub(r"\S", " ", marker[0]), text)
 
 

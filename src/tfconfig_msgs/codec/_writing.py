@@ -23,7 +23,7 @@ class Surroundings:
     name: str | None = None
     package: str | None = None
     path: PathLike | None = None  # Java's class is named after its file.
-    serving: ServingFile | None = None  # Its other settings are kept.
+    serving: ServingFile | None = None  # The file whose other settings are kept.
 
 
 def encode(message: Message, format: Format, around: Surroundings, notes: list[str]) -> bytes | str:
@@ -49,7 +49,7 @@ def encode(message: Message, format: Format, around: Surroundings, notes: list[s
 
 
 def message_bytes(message: Message) -> bytes:
-    """Past the limit some protobufs fail, and others give bytes that none can parse."""
+    """Serializes, or refuses a message past the limit, where protobuf fails or writes bad bytes."""
     try:
         data = complete_bytes(message)
     except (EncodeError, ValueError):

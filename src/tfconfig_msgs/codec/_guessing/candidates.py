@@ -16,7 +16,7 @@ from tfconfig_msgs.codec._formats import Format
 from tfconfig_msgs.codec._guessing.plausible import makes_sense
 from tfconfig_msgs.codec._reading import Decoded, as_text, decode
 
-# In the order in which they are tried, each with its module.
+# The candidate types in the order in which they are tried, each with its module.
 _CANDIDATES = {
     "GraphDef": "graph",
     "SavedModel": "saved_model",
@@ -29,7 +29,7 @@ _CANDIDATES = {
     "Example": "example",
     "SequenceExample": "example",
 }
-# Their bytes would fit too much else, but text names its fields.
+# As bytes these types would fit too much else, but text names its fields.
 _ONLY_AS_TEXT = {
     "CheckpointState": "checkpoint_state",
     "ModelServerConfig": "serving_model_server_config",

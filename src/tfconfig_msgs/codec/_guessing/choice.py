@@ -34,14 +34,14 @@ _LARGEST_COMPARED = 1 << 20  # A larger message is not tried as the later candid
 class OneMessage:
     message: Message
     notes: list[str]
-    is_clean: bool  # It sets a field, and none is unknown.
-    also_fits: list[str]  # The later candidates that it could be.
+    is_clean: bool  # The message sets a field, and has no unknown field.
+    also_fits: list[str]  # The later candidate types that the message also fits.
 
 
 def read_as(
     data: bytes, name: str, message_type: type[Message] | None, format: Format | None = None
 ) -> OneMessage:
-    """Without `message_type`, a well-known name gives the type, and else the first that fits."""
+    """Reads as `message_type`, else as a well-known name says, else as the first type to fit."""
     if message_type:
         return _as_type(data, name, message_type, format)
     if not data:
@@ -63,7 +63,7 @@ def _as_type(data: bytes, name: str, kind: type[Message], format: Format | None)
 
 
 def _as_named(data: bytes, name: str, named: type[Message], format: Format | None) -> OneMessage:
-    """People give a file the name that a loader asks for, whatever the file holds."""
+    """Reads as the name's type, or another: people give any file the name a loader asks for."""
     found, error = None, None
     try:
         found = _as_type(data, name, named, format)

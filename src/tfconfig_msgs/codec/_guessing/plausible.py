@@ -18,7 +18,7 @@ def _all(test: Callable[[Any], object], values: Iterable[Any]) -> bool:
 
 
 def _is_name(text: str) -> bool:
-    """A message that is taken for a name starts with a tag, which is mostly a control character."""
+    """Whether the text can be a name. A misread message mostly starts with a control character."""
     return bool(text) and text.isprintable()
 
 

@@ -47,7 +47,7 @@ def lay_dict(message: Message, data: object, is_json: bool = False) -> None:
 
 
 class _Filler:
-    """protobuf's `ParseDict` merges, knows no None in a map, and reads `false` as an enum's 0."""
+    """Replaces `ParseDict`, which merges, knows no None in a map, and reads `false` as enum 0."""
 
     def __init__(self, root: MessageType, is_json: bool) -> None:
         self._root = root
@@ -70,7 +70,7 @@ class _Filler:
         if not isinstance(data, Mapping):
             form = "in JSON is an object, `{...}`" if self._is_json else "is a dict"
             raise _error(path, f"a {short_name(owner)} {form}, not {_shown(data)}")
-        given: dict[str, str] = {}  # By the field, or by the oneof that has room for one.
+        given: dict[str, str] = {}  # Each given field's name, by itself or by its oneof.
         for key, value in data.items():
             field = self._field(owner, key, path)
             here = paths.child(path, field.name)
@@ -141,7 +141,7 @@ class _Filler:
                 if key in container:
                     del container[key]
             elif value_field.message_type:
-                self.fill(container[key], value, here, depth + 2)  # Its entry is a level too.
+                self.fill(container[key], value, here, depth + 2)  # A map's entry is a level.
             else:
                 container[key] = self._scalar(value_field, value, here)
 

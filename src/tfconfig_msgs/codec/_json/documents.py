@@ -29,7 +29,6 @@ def format_json(message: Message) -> str:
 
 
 def lay_json(message: Message, text: str) -> None:
-    """Lays the text over the message."""
     try:
         data = json.loads(
             text,
@@ -49,7 +48,7 @@ def lay_json(message: Message, text: str) -> None:
 
 
 def _integer(text: str) -> int | JsonNumber:
-    """An `int` has no -0, and refuses thousands of digits."""
+    """A JSON integer, kept as text where needed: `int` has no -0, and refuses many digits."""
     return int(text) if len(text) <= 20 and text != "-0" else JsonNumber(text)
 
 

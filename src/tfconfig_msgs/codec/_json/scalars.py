@@ -67,12 +67,12 @@ def read_key(field: Field, key: object) -> Any:
 
 
 def is_text(value: object) -> TypeGuard[str]:
-    """False also for half a surrogate pair, on which upb fails badly."""
+    """Whether the value is a string without half a surrogate pair, on which upb fails badly."""
     return isinstance(value, str) and (value.isascii() or not _SURROGATE.search(value))
 
 
 def spelt(value: object) -> str:
-    """A value as JSON spells it, where it is a bool or None."""
+    """A value's short text for an error. A bool or None is spelt as in JSON."""
     if isinstance(value, bool | None):
         return json.dumps(value)
     try:
@@ -115,7 +115,7 @@ def _whole(value: Any) -> int:
     with suppress(ArithmeticError, TypeError):
         exact = value if text is None else Decimal(text)
         number = int(exact)
-        if number == exact or not hasattr(exact, "__float__"):  # It has only `__index__`.
+        if number == exact or not hasattr(exact, "__float__"):  # A type with only `__index__`.
             return number
     raise ValueError("it is no whole number")
 

@@ -164,7 +164,7 @@ def _enter(message: Message, segment: Segment) -> Any:
 
 
 def _appends(container: Any, segment: Segment) -> bool:
-    """True for the index just past a list's end. One further out is an error."""
+    """True for the index just past a list's end. A higher index is an error."""
     if is_map(segment.field):
         return False
     size = len(container)

@@ -14,7 +14,7 @@ from tfconfig_msgs.codec._source.printed import python_dict
 
 
 def named_defaults(decoded: Decoded[Any]) -> list[str]:
-    """Their paths. As an overlay the input clears these, and its message would not."""
+    """The paths that the input would clear as an overlay, and that its message would not."""
     message, source = decoded.message, decoded.source
     if isinstance(source, bytes):
         named = named_in_bytes(message, source)
@@ -30,7 +30,7 @@ def named_defaults(decoded: Decoded[Any]) -> list[str]:
 def _named_in_dict(message: Any, data: Any, is_json: bool) -> Named:
     named: Named = {}
     owner = message.DESCRIPTOR
-    if owner.file.package == "google.protobuf":  # These are replaced whole.
+    if owner.file.package == "google.protobuf":  # Well-known types are replaced whole.
         return named
     for name, value in data.items():
         field = owner.fields_by_name.get(name) or owner.fields_by_camelcase_name[name]

@@ -22,12 +22,12 @@ Named = dict[Any, "Named"]
 
 
 def lay_text(base: Message, message: Message, text: str) -> None:
-    """`message` is what `text` parses to."""
+    """Lays the fields that `text` names over `base`. `message` is what `text` parses to."""
     _lay(base, message, named_in_text(message, outline(text), text))
 
 
 def lay_bytes(base: Message, message: Message, data: bytes) -> None:
-    """`message` is what `data` parses to."""
+    """Lays the fields that `data` names over `base`. `message` is what `data` parses to."""
     _lay(base, message, named_in_bytes(message, data))
 
 
@@ -104,7 +104,7 @@ def named_in_bytes(message: Message, data: bytes) -> Named:
 
 
 def _parts_by_number(data: bytes) -> dict[int, list[bytes]]:
-    """The numbers of the fields in `data`, each with the contents of those that have a length."""
+    """Each field number in `data`, with the contents of its length-delimited values."""
     parts: dict[int, list[bytes]] = defaultdict(list)
     for number, _, value in unknown_fields(parsed(Empty, data)):
         parts[number] += [value] if isinstance(value, bytes) else []

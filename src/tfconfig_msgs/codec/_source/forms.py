@@ -21,7 +21,7 @@ DECLARATIONS = {
     "swift": ["let|var NAME: [BYTE] ="],
 }
 
-# The first row that fits is read. Those of no language stand alone, with no declaration.
+# The first row that fits is read. Forms of no language stand alone, with no declaration.
 FORMS: dict[str, dict[str, Read]] = {
     "": {
         "{LIST}": Value.elements,

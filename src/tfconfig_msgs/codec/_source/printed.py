@@ -37,7 +37,7 @@ _DICT_TOKEN = rf"#.*|\s+|(?P<string>b?(?:{STRING}))|(?P<scalar>{_NUMBER}|True|Fa
 
 
 def printed_form(start: str, text: str) -> Printed | None:
-    """`start` is the beginning of `text`, without comments."""
+    """The printed form that `text` is in, if any. `start` is its beginning, without comments."""
     if "sess_config=" in text and re.match(_FFMPEG_START, start) and not re.match(_KEYWORD, start):
         return "ffmpeg"
     if "config_proto" in text and re.match(_MLIR_START, start):
@@ -63,7 +63,7 @@ def ffmpeg_bytes(text: str) -> bytes:
 
 
 def mlir_bytes(text: str) -> bytes:
-    """MLIR's escapes are two hex digits, where other languages have octal."""
+    """The bytes of a `config_proto` attr. MLIR's escapes are two hex digits, and not octal."""
     string = _only(re.findall(_MLIR_ATTR, _without_comments(text)), "`config_proto` string of MLIR")
     return re.sub(
         rb"\\([0-9A-Fa-f]{2}|.)",
@@ -99,7 +99,7 @@ def python_dict(text: str) -> object:
         raise DecodeError("a dict may hold only plain values; for others use `from_dict` in Python")
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Of escapes that Python keeps as they are.
+            warnings.simplefilter("ignore")  # Python warns of unknown escapes, and keeps them.
             return ast.literal_eval(f"({text}\n)")
     except SyntaxError as error:
         raise DecodeError(f"line {error.lineno or 1}: not a valid dict: {error.msg}") from None

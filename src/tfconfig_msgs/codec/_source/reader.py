@@ -25,7 +25,7 @@ _MOST_STATEMENTS = 200
 _PREAMBLE = {"import", "from", "package", "use", "using", '"use strict"', "'use strict'"}
 # What C keeps beside its array: `int c_len = 2` or `enum { c_len = sizeof c }`.
 _LENGTH = re.compile(r"(?:enum \{ )?[\w ]*_len = (?:[0-9]\w*|sizeof [\w ()]+(?:- 1 )?\}?)")
-# These are matched against `Statement.outline`.
+# The patterns of `_RUNS` are matched against `Statement.outline`.
 _RUNS = {
     "NAME": re.compile(r"[wt](?:\.[wt](?!\())*"),
     "BYTE": re.compile("t+"),
@@ -48,7 +48,7 @@ class _Fit(NamedTuple):
 
 
 def source_bytes(source: str, language: str, fields: Collection[str], notes: list[str]) -> bytes:
-    """`language` is empty where it is unknown. Code that sets one of `fields` is a program."""
+    """The bytes in the code. `language` can be empty. Code that sets one of `fields` is refused."""
     require_size(len(source), MAX_LITERAL_BYTES, "the source code")
     warnings: list[SourceError] = []
     try:
@@ -121,7 +121,7 @@ def _names_the_class(code: list[Statement]) -> bool:
 
 
 def _is_empty_message(statement: Statement, others: list[Statement]) -> bool:
-    """An empty list or string is far more often a part of something else than a message."""
+    """Whether an empty list or string is the message. Far more often it is part of other code."""
     if speaks_of_bytes(statement):
         return not _names_the_class(others)
     target = statement.outline.rpartition("=")[0]
@@ -170,7 +170,7 @@ def _fits(statement: Statement) -> list[_Fit]:
 
 @cache
 def _words(pattern: str) -> list[list[str]]:
-    """The choices at each place of a pattern. Where it may be left out, one of them is empty."""
+    """The choices at each place of a pattern. An optional place also has an empty choice."""
     token = r'(?:"[^"]*"|#?\w+|\S)'
     places = re.findall(rf"({token}(?:\|{token})*)(\??)", pattern)
     return [[*word.split("|"), ""] if optional else word.split("|") for word, optional in places]

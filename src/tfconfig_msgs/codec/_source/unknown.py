@@ -12,7 +12,7 @@ from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec._source.tokens import SourceError, Statement, Token
 from tfconfig_msgs.codec._source.values import Read, Value
 
-# These are matched against `Literal.outline`.
+# The patterns below are matched against `Literal.outline`.
 _CAST = r"(?:\(t+\)|(?:t|w<t+>)\(|w?\((?=\(t)|\((?=-?0\))){0,3}"
 _LIST_START = rf"(?:[\[{{]{_CAST}-?[0sb]|\({_CAST}-?0)(?:\)|wt|\.w\(\)){{0,4}},"
 _LIST_OR_STRINGS = re.compile(rf"{_LIST_START}|[sb](?:\+?[sb])*")
@@ -35,7 +35,7 @@ _LANGUAGE_OF_TYPE = {"char": "c", "int8_t": "c", "uint8_t": "c", "u8": "rust"}
 @dataclass
 class Literal:
     statement: Statement
-    outline: str  # The statement's, but a string that is no data, as "utf-8" is, counts as a word.
+    outline: str  # The statement's outline, but a string that is no data, as "utf-8", is a word.
     value_start: int
     start: int
     end: int
@@ -81,7 +81,7 @@ class Literal:
         return Value(self.tokens, language, warnings, is_utf8)
 
     def way_to_read(self, value: Value) -> Read:
-        """A string is read as the words around it suggest."""
+        """The `Value` method that reads the literal. For a string, the words around it decide."""
         if self.is_list:
             return Value.elements
         wrapper = self._words(self.value_start)
@@ -118,7 +118,7 @@ class Literal:
                 raise _not_evaluated(statement[plain.end()])
 
     def _require_whole_string(self) -> None:
-        """C joins a macro to a string with no operator, and others join with `.`, `<<` or `&`."""
+        """Refuses a string that is joined to more: to a macro in C, or with `.`, `<<` or `&`."""
         if self.outline.startswith(("w", "t", "<<", ".."), self.end):
             raise _not_evaluated(self.statement[self.end])
         if not self.start:
@@ -167,7 +167,7 @@ def literal_in(statement: Statement) -> Literal | None:
 
 
 def speaks_of_bytes(statement: Statement) -> bool:
-    """By its types and calls. The name of a variable does not count."""
+    """Whether a statement's types or calls speak of bytes. A variable's name does not count."""
     words = " ".join(a.text for a, b in pairwise(statement) if a.kind == "word" and b.text != "=")
     says_so = re.search("(?i)byte|int8|buffer|hex|b(?:ase)?64|decode|FromString", words)
     return bool(says_so or re.search("[tb]", statement.outline))

@@ -36,7 +36,7 @@ class Value:
     tokens: list[Token]
     language: str  # Empty where the form fits several.
     warnings: list[SourceError]
-    is_utf8: bool = False  # Whether to take a character above 0x7f so, in any language.
+    is_utf8: bool = False  # Whether a character above 0x7f is taken as UTF-8, in any language.
 
     def elements(self) -> bytes:
         for previous, token in pairwise(self.tokens):
@@ -46,7 +46,7 @@ class Value:
         return bytes(self._element(list(run)) for is_comma, run in runs if not is_comma)
 
     def exact(self) -> bytes:
-        """A string in which each escape is one byte."""
+        """Reads a string in which each escape is one byte."""
         strings = [token for token in self.tokens if token.kind != "mark"]
         if len(strings) > 3 and strings[0].text in ('""', "''"):
             raise SourceError(strings[0], "quotes inside triple quotes are not read")
@@ -55,7 +55,7 @@ class Value:
         return b"".join(map(self._string, strings))
 
     def text(self) -> bytes:
-        """A string with no word on its use. It holds hex, base64, or the bytes themselves."""
+        """Reads a string of unstated use, which holds hex, base64, or the bytes themselves."""
         data = self.exact()
         if re.fullmatch(rb"0x[0-9a-fA-F]+|" + _HEX, data):
             return hex_bytes(data.decode())
@@ -64,7 +64,7 @@ class Value:
         return self.encoded() if self.language in ("csharp", "java", "js") else data
 
     def raw(self) -> bytes:
-        """A string that is declared as bytes, though people keep hex in those too."""
+        """Reads a string that is declared as bytes, though people keep hex in such strings too."""
         data = self.text()
         if data != self.exact():
             self.warnings.append(SourceError(self.tokens[0], "read this string as hex or base64"))
@@ -137,7 +137,7 @@ class Value:
         return value % 256
 
     def _quoted(self, token: Token) -> int:
-        """An element such as `'G'` or `'0x10'`."""
+        """The byte of a quoted element, such as `'G'` or `'0x10'`."""
         data = self._string(token)
         if data.lower().startswith(b"0x") and self.language != "c":
             return self.number(token._replace(text=data.decode(errors="replace")))

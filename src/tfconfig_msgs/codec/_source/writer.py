@@ -84,7 +84,7 @@ def _declaration(data: bytes, language: Language, name: str) -> str:
 def _elements(data: bytes, language: Language) -> str:
     elements = []
     for byte in data:
-        needs_cast = language == "java" and byte > 127  # Its bytes are signed.
+        needs_cast = language == "java" and byte > 127  # Java's bytes are signed.
         elements.append(f"(byte) 0x{byte:02x}" if needs_cast else f"0x{byte:02x}")
     if len(elements) <= _BYTES_A_ROW:
         return ", ".join(elements)
@@ -96,7 +96,7 @@ def _comment(message: Message, size: int, language: Language) -> list[str]:
     lines = [f"A serialized {type_name(message)}."]
     if 0 < size <= _LARGEST_DESCRIBED:
         # Text format is ASCII with every line break and backslash escaped, so it stays a comment.
-        # It starts on the third line, as Python would obey a `coding:` on the first two.
+        # The text starts on the third line, as Python would obey a `coding:` on the first two.
         lines += ["", *format_text(message).splitlines()]
     marker = "#" if language == "python" else "//"
     return [f"{marker} {line}".rstrip() for line in lines]
