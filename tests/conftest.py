@@ -1,4 +1,5 @@
 import gc
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -44,6 +45,8 @@ SLOW = (
 def pytest_itemcollected(item):
     if item.nodeid.removeprefix("tests/").startswith(SLOW):
         item.add_marker(pytest.mark.slow)
+    if sys.platform == "win32" and item.get_closest_marker("links"):
+        item.add_marker(pytest.mark.skip("Wine makes no symbolic links"))
 
 
 def pytest_make_parametrize_id(val):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support import HOSTILE, in_new_process, on_terminal, tfmsgs
+from support import HOSTILE, in_new_process, not_on_windows, on_terminal, tfmsgs
 from tfconfig_msgs import ConfigProto, dump, dumps
 from tfconfig_msgs.cli._app import COMMANDS
 
@@ -192,6 +192,7 @@ def test_diff():
 
 
 @pytest.mark.parametrize("command", [["check"], ["convert"], ["diff", os.devnull]])
+@not_on_windows("control characters in names of files")
 def test_users_text_stays_text(command):
     dump(ConfigProto(device_count={HOSTILE: 1}), "[blue]\x1b[31m.pb")
     done = tfmsgs(*command, "[blue]\x1b[31m.pb")

@@ -28,8 +28,9 @@ STEP = DATA / "steps/tf2.22-mlp.pb"
     ],
     ids=lambda value: value[0] if isinstance(value, list) else None,
 )
-def test_a_new_process_gives_the_same(arguments, status):
+def test_a_new_process_gives_the_same(arguments, status, monkeypatch):
     """Only a new process shows that a command loads all that it needs."""
+    monkeypatch.setenv("PYTHONIOENCODING", "utf-8")
     here, there = (
         run(*arguments, input="intra_op_parallelism_threads: -1")
         for run in (tfmsgs, in_new_process)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support import DATA, HOSTILE, tfmsgs
+from support import DATA, HOSTILE, not_on_windows, tfmsgs
 from support.messages import MESSAGES, TRUTH
 from tfconfig_msgs import dump, features, records
 from tfconfig_msgs.pb.graph_pb2 import GraphDef
@@ -21,7 +21,7 @@ def test_a_models_first_view_has_its_signatures():
     Path("served/9/saved_model.pb").touch()
     lines = tfmsgs("inspect", "served").out.splitlines()
     assert lines[:6] == [
-        "served/10/saved_model.pb: tensorflow.SavedModel",
+        f"{Path('served/10/saved_model.pb')}: tensorflow.SavedModel",
         "Signature serving_default (tags: serve)",
         "  input  x: DT_FLOAT [-1, 3]",
         "  output label: DT_STRING [-1]",
@@ -71,6 +71,7 @@ def test_a_type_that_cannot_be_told_is_asked_for():
     assert 'name: "serving_default_x:0"' in done.out
 
 
+@not_on_windows("control characters in names of files")
 def test_users_text_stays_text():
     records.write("\x1b[31m", [features.to_example({HOSTILE: HOSTILE})])
     dump(GraphDef(node=[{"name": HOSTILE}]), "graph.pb")

@@ -75,7 +75,7 @@ def test_a_trace_replaces_an_earlier_trace_or_a_placeholder(name, old):
         "trace s.pb -o hard-link.png",
         "trace s.pb -o - >> s.pb",
         "trace s.pb -o /dev/stdout >> s.pb",
-        "steps s.pb --plot link.png",
+        pytest.param("steps s.pb --plot link.png", marks=pytest.mark.links),
         "steps - --plot link.png < s.pb",
         f"steps {MLP} --against link.png --plot link.png",
         "memory log.svg --plot ./log.svg",

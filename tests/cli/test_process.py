@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import DATA, in_new_process, in_shell, python
+from support import DATA, in_new_process, in_shell, not_on_windows, python
 
 SET = "convert --set placement_period=1"
 
@@ -66,25 +66,28 @@ from tfconfig_msgs.cli import main; main()"""
 
 
 @pytest.mark.parametrize(
-    ("number", "moment"),
+    ("name", "moment"),
     [
-        (signal.SIGINT, DURING_AN_IMPORT),
-        (signal.SIGINT, DURING_A_WRITE),
-        (signal.SIGTERM, DURING_A_WRITE),
-        (signal.SIGQUIT, DURING_A_WRITE),
-        (signal.SIGHUP, TWICE),
+        ("SIGINT", DURING_AN_IMPORT),
+        ("SIGINT", DURING_A_WRITE),
+        ("SIGTERM", DURING_A_WRITE),
+        pytest.param("SIGQUIT", DURING_A_WRITE, marks=not_on_windows("SIGQUIT")),
+        pytest.param("SIGHUP", TWICE, marks=not_on_windows("SIGHUP")),
     ],
     ids=["early SIGINT", "SIGINT", "SIGTERM", "SIGQUIT", "SIGHUP twice"],
 )
-def test_a_signal_keeps_the_old_file_and_leaves_no_other(number, moment):
+def test_a_signal_keeps_the_old_file_and_leaves_no_other(name, moment):
+    number = getattr(signal, name)
     default = "signal.default_int_handler" if number == signal.SIGINT else "signal.SIG_DFL"
     assert signalled(number, moment, default) == (128 + number, "", [b"old"])
 
 
+@not_on_windows("SIGHUP")
 def test_under_nohup_a_hangup_is_ignored():
     assert signalled(signal.SIGHUP, DURING_A_WRITE, "signal.SIG_IGN") == (0, "", [b"\x18\x01"])
 
 
+@not_on_windows("/dev/full")
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk():
     with Path("/dev/full").open("wb") as full:

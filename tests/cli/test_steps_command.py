@@ -179,6 +179,7 @@ def test_folders_that_the_shell_has_expanded_are_pointed_out(runs, line, pattern
     assert (done.returncode, done.stderr) == (0, warning if pattern else "")
 
 
+@pytest.mark.links
 def test_a_file_counts_once_on_a_side(runs):
     Path("link.pb").symlink_to("new/step01.pb")
     done = tfmsgs("steps", *["new/step01.pb"] * 4, "link.pb", "--against", "old", "--json")

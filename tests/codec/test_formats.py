@@ -1,6 +1,6 @@
 import gzip
 import os
-from pathlib import Path
+import sys
 
 import pytest
 from google.protobuf import message as protobuf
@@ -176,7 +176,7 @@ dump(ConfigProto(placement_period=1), "c.pb")"""
     assert (path.stat().st_uid, path.stat().st_gid, path.read_bytes()) == (1, 5678, b"\x18\x01")
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc")
 @pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "/proc/thread-self/fd/{}"])
 def test_a_name_for_an_open_descriptor_is_written_to(tmp_path, name):
     with (tmp_path / "log").open("wb", buffering=0) as log:

@@ -5,6 +5,7 @@ import io
 import multiprocessing
 import os
 import pickle
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -95,7 +96,7 @@ def test_opening_passes_over_large_records_and_keeps_little(monkeypatch):
     assert sorted(os.listdir()) == ["large", "small"]  # noqa: PTH208
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc")
 def test_no_file_stays_open():
     for number in range(200):
         Path(f"data{number}").write_bytes(framed(b"%d" % number))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support import not_on_windows
 from support.profiles import framed
 from tfconfig_msgs import ConfigProto, DecodeError, dump, load, records
 
@@ -41,6 +42,7 @@ def test_many_missing_shards_are_counted():
         read("train-*")
 
 
+@not_on_windows("`*` in names of files")
 def test_a_list_is_read_as_given():
     make("b", "a")
     assert read(["b", "a", "b"]) == ["b", "a", "b"]

@@ -18,6 +18,12 @@ from support.command import tfmsgs as tfmsgs
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
 PINNED_TENSORFLOW = re.findall(r'version = "(.*)"', (ROOT / "protos/wheels.toml").read_text())[0]
+IS_WINDOWS = sys.platform == "win32"
+
+
+def not_on_windows(lack):
+    """Skips a test whose subject Windows lacks."""
+    return pytest.mark.skipif(IS_WINDOWS, reason=f"Windows has no {lack}")
 
 
 def run(*command, **options):

@@ -56,6 +56,8 @@ def in_new_process(*arguments, input=None, **options):
 
 def in_shell(line):
     """Runs a line in which `tfmsgs` starts a process."""
+    if sys.platform == "win32":
+        pytest.skip("Windows has no POSIX shell")
     function = f'tfmsgs() {{ {shlex.join(_COMMAND)} "$@"; }}'
     done = subprocess.run(
         ["sh", "-c", f"{function}; {line}"], input="", capture_output=True, text=True, timeout=120
@@ -93,7 +95,8 @@ def _as_bytes(input):
 
 def _with_texts(done):
     done.out, done.err = (
-        (data or b"").decode(errors="replace") for data in (done.stdout, done.stderr)
+        (data or b"").decode(errors="replace").replace(os.linesep, "\n")
+        for data in (done.stdout, done.stderr)
     )
     assert "Traceback" not in done.err, done.err
     return done

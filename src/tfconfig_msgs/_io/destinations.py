@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import IO, Any, cast
 
-from tfconfig_msgs._io.paths import STANDARD, File, label, local, open_descriptor
+from tfconfig_msgs._io.paths import STANDARD, File, label, local, open_descriptor, refuse_folder
 
 # No message, record file or compressed stream starts so.
 _UNFINISHED = b"\xff\x00an unfinished write\n"
@@ -66,6 +66,7 @@ def _destination(file: File) -> AbstractContextManager[IO[bytes]]:
                 f'expected a path or a file opened with "wb", got {type(file).__name__}'
             )
         return nullcontext(cast(IO[bytes], file))
+    refuse_folder(file)
     path = Path(local(file))
     if descriptor := open_descriptor(path):
         process, number = descriptor
@@ -74,7 +75,7 @@ def _destination(file: File) -> AbstractContextManager[IO[bytes]]:
             return open(number, "wb", closefd=False)
         return path.open("ab")
     if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-        # A pipe or a device is not ours to replace; a folder or a read-only file fails here.
+        # A pipe or a device is not ours to replace; a read-only file fails here.
         return path.open("wb")
     return _through_a_temporary(Path(os.path.realpath(path)))
 
@@ -104,9 +105,18 @@ def _through_a_temporary(target: Path) -> Iterator[IO[bytes]]:
             if nameless is not None:
                 # Only with a descriptor of a folder, here unused, does `link` follow the name.
                 os.link(name, temporary, src_dir_fd=nameless)
-        temporary.replace(target)
+        _replace(target, temporary)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _replace(target: Path, temporary: Path) -> None:
+    try:
+        temporary.replace(target)
+    except PermissionError as error:
+        if os.name == "nt":
+            error.strerror = "Windows does not replace a file that is open; close it, and try again"
+        raise
 
 
 def _nameless_file(folder: Path) -> int | None:

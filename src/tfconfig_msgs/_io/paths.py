@@ -1,5 +1,6 @@
 """What a path stands for: a file, a folder, a standard stream or an open descriptor."""
 
+import errno
 import io
 import os
 import re
@@ -43,6 +44,12 @@ def is_folder(file: object) -> bool:
     # An empty name would be the current folder.
     is_path = isinstance(file, str | os.PathLike) and file not in (STANDARD, "")
     return is_path and Path(local(label(file))).is_dir()
+
+
+def refuse_folder(path: PathLike) -> None:
+    """Windows would say that permission is denied."""
+    if is_folder(path):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
 
 
 def walk(folder: PathLike, with_hidden: bool = False) -> Iterator[tuple[str, list[str]]]:

@@ -17,7 +17,7 @@ from tfconfig_msgs._io.checksum import starts_as_records
 from tfconfig_msgs._io.compression import ZLIB_PROOF, compression_by_mark, inflated, is_zlib
 from tfconfig_msgs._io.errors import BadCompression, DecodeError, UnknownContent
 from tfconfig_msgs._io.limits import is_too_large, require_size
-from tfconfig_msgs._io.paths import STANDARD, File, label
+from tfconfig_msgs._io.paths import STANDARD, File, label, refuse_folder
 from tfconfig_msgs._io.patterns import one_file
 
 CHUNK = 1 << 16
@@ -131,7 +131,7 @@ def opened(file: File | IO[str], *, of_records: bool = False) -> Iterator[Conten
         if file == STANDARD:
             stream: Any = sys.stdin.buffer
         elif isinstance(file, str | os.PathLike):
-            name = one_file(file)
+            refuse_folder(name := one_file(file))
             stream = stack.enter_context(Path(name).open("rb", buffering=0))
         elif hasattr(file, "read"):
             stream = file

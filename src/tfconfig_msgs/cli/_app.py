@@ -11,7 +11,7 @@ import typer
 from tfconfig_msgs import __version__
 from tfconfig_msgs.cli._against import CommandWithAgainst
 from tfconfig_msgs.cli._output import fail
-from tfconfig_msgs.cli._process import BAD_INPUT, CLOSED_PIPE
+from tfconfig_msgs.cli._process import BAD_INPUT, CLOSED_PIPE, is_closed_pipe
 
 _HELP = """TensorFlow's messages, traces and memory logs, without TensorFlow.
 
@@ -67,9 +67,9 @@ def run() -> int:
     try:
         status = _run_typer()
         sys.stdout.flush()
-    except BrokenPipeError:
-        return CLOSED_PIPE
     except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
+        if is_closed_pipe(error):
+            return CLOSED_PIPE
         with suppress(OSError):
             sys.stdout.flush()
         with suppress(OSError):
@@ -86,7 +86,7 @@ def _run_typer() -> int:
         app(prog_name="tfmsgs", windows_expand_args=False)
     except SystemExit as exit:
         # typer answers a closed pipe with 1, which here means findings.
-        if isinstance(exit.__context__, BrokenPipeError):
+        if is_closed_pipe(exit.__context__):
             return CLOSED_PIPE
         return int(exit.code or 0)
     return 0

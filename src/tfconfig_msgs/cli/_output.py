@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import io
 import json
 import shutil
 import sys
@@ -39,6 +40,8 @@ def print_json(document: object) -> None:
 
 
 def print_csv(rows: Iterable[Mapping[str, object]], headings: Sequence[str]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # Not the locale's.
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(headings)
     writer.writerows([_csv_cell(row[heading]) for heading in headings] for row in rows)

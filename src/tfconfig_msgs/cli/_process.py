@@ -1,5 +1,6 @@
 """The command's signals, standard streams and exit statuses. It loads before all that is slow."""
 
+import errno
 import io
 import os
 import signal
@@ -16,6 +17,12 @@ _ENDING_SIGNALS = [
     for name in ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM")
     if hasattr(signal, name)
 ]
+
+
+def is_closed_pipe(error: BaseException | None) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.filename is None:
+        return error.errno in (errno.EPIPE, errno.EINVAL)  # Windows' C library gives EINVAL.
+    return isinstance(error, BrokenPipeError)
 
 
 def exit_at_once_on_signals() -> None:
