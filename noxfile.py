@@ -1,6 +1,7 @@
 """Development tasks, each in an environment of its own. `python scripts/dev.py` lists them."""
 
 import json
+import shutil
 from pathlib import Path
 
 import nox
@@ -224,6 +225,36 @@ def removed_ops(session: nox.Session) -> None:
     session.install("-e", ".", *groups("test"))
     old = second_python(session, "3.9", "tensorflow-cpu==2.6.5")
     session.run("pytest", "-q", "tests/peers/removed_ops", env={"OLD_TENSORFLOW_PYTHON": old})
+
+
+@nox.session(python=PEER_PYTHON)
+def windows(session: nox.Session) -> None:
+    """Run the tests of the library and the command on Windows' own Python, under Wine."""
+    folder = Path(session.create_tmp()).absolute()
+    python, platform = folder / "python", "x86_64-pc-windows-msvc"
+    shutil.rmtree(python, ignore_errors=True)
+    create = "create", "--quiet", "--yes", "--prefix", python, "--channel", "conda-forge"
+    session.run("micromamba", *create, "--platform=win-64", f"python={PEER_PYTHON}", external=True)
+    # Later builds of their Rust code need a library that Wine 8 lacks. New typers import pydantic.
+    for_wine = "cramjam==2.8.3", "pydantic==2.6.4", "safetensors==0.4.3", "typer==0.20"
+    target = f"--python-platform={platform}", f"--target={python / 'Lib/site-packages'}"
+    session.install(*target, ".[plot,serving,xla]", *for_wine, *groups("test"))
+    environment = {
+        "WINEPREFIX": str(folder / "wine"),
+        "WINEDEBUG": "-all",
+        # No .NET, browser or debugger, and Microsoft's own C library, which NumPy needs.
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",
+        "WINEPATH": ";".join(
+            f"Z:{path}".replace("/", "\\") for path in (python, python / "Library/bin")
+        ),
+    }
+    session.run("wine", "winecfg", "-v", "win10", env=environment, external=True, silent=True)
+    # Those two test the generator and the type checkers, which are no part of the package.
+    tests = "-m", "not slow", "--ignore=tests/tooling", "--ignore=tests/typing", *session.posargs
+    # Python under Wine starts only with pipes for its streams.
+    piped = "bash", "-c", 'set -o pipefail; "$@" </dev/null 2>&1 | cat', "bash"
+    pytest = "wine", python / "python.exe", "-m", "pytest", "-q", "-p", "no:cacheprovider"
+    session.run(*piped, *pytest, *tests, env=environment, external=True)
 
 
 @nox.session
