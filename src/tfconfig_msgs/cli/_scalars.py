@@ -19,7 +19,7 @@ HELP = """Show the scalars of a TensorBoard log folder.
 \b
 Examples:
   tfmsgs scalars logs/
-  tfmsgs scalars logs/ --tag '*loss*' --plot loss.png
+  tfmsgs scalars logs/ --run a --run b --tag '*loss*' --plot loss.png
   tfmsgs scalars logs/ --csv > scalars.csv
 """
 
@@ -30,6 +30,10 @@ def scalars(
         list[str] | None,
         typer.Option("--tag", metavar="PATTERN", help="Only these tags. Can be repeated."),
     ] = None,
+    run_patterns: Annotated[
+        list[str] | None,
+        typer.Option("--run", metavar="PATTERN", help="Only these runs. Can be repeated."),
+    ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print every value as CSV.")] = False,
     as_json: AsJson = False,
     plot: Plot = None,
@@ -38,10 +42,16 @@ def scalars(
         raise ValueError("give either --csv or --json")
     runs, notes, seen = runs_of(path), list[str](), set()
     require_plot(plot, (label(file) for files in runs.values() for file in files))
+    for pattern in run_patterns or ():
+        if not any(_matches(run, [pattern]) for run in runs):
+            raise ValueError(
+                f"{label(path)} has no run {quoted(pattern)}{did_you_mean(pattern, runs)}"
+            )
+    runs = {run: files for run, files in runs.items() if _matches(run, run_patterns)}
 
     def is_wanted(tag: str) -> bool:
         seen.add(tag)
-        return not patterns or any(tag == one or fnmatchcase(tag, one) for one in patterns)
+        return _matches(tag, patterns)
 
     with progress("Reading the events", total_size(runs)) as advance:
         table = scalars_of(runs, is_wanted, notes, advance)
@@ -63,6 +73,10 @@ def scalars(
         )
     else:
         _print_table(rows)
+
+
+def _matches(name: str, patterns: list[str] | None) -> bool:
+    return not patterns or any(name == one or fnmatchcase(name, one) for one in patterns)
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:

@@ -57,7 +57,7 @@ def plot_curves(path: PathLike, curves: list[Curve]) -> None:
     if len(tags) > _MOST_PANELS or len(runs) > _MOST_RUNS:
         raise ValueError(
             f"a plot holds {_MOST_PANELS} tags and {_MOST_RUNS} runs, not {len(tags):,} and "
-            f"{len(runs):,}; choose tags with --tag, and runs with a pattern"
+            f"{len(runs):,}; choose tags with --tag, and runs with --run"
         )
     columns = min(len(tags), _COLUMNS)
     rows, legend_rows = math.ceil(len(tags) / columns), math.ceil(len(runs) / (columns + 1))
@@ -71,8 +71,15 @@ def plot_curves(path: PathLike, curves: list[Curve]) -> None:
             (lines[curve.run],) = panels[curve.tag].plot(
                 curve.steps, curve.values, color=f"C{color}", linestyle=_DASHES[dash], marker=marker
             )
+            # A line just breaks off at a NaN or an infinity, so the panel's top edge marks those.
+            points = zip(curve.steps, curve.values, strict=True)
+            if broken := [step for step, value in points if not math.isfinite(value)]:
+                axes, tops = panels[curve.tag], [1] * len(broken)
+                edge = axes.get_xaxis_transform()
+                axes.plot(broken, tops, "x", color=f"C{color}", transform=edge, clip_on=False)
+                axes.set_xlabel("step; x marks a value that is not finite")
         for tag, axes in panels.items():
-            axes.set(title=caption(tag, 44), xlabel="step")
+            axes.set(title=caption(tag, 44), xlabel=axes.get_xlabel() or "step")
             axes.locator_params(axis="x", integer=True, nbins=5, min_n_ticks=1)
         # The space keeps a name that starts with `_` in the legend.
         labels = [f" {caption(run, 32)}" for run in runs]
