@@ -197,3 +197,23 @@ def test_a_folder_with_a_checkpoint_and_events_says_so():
     done = tfmsgs("inspect", "run")
     assert ("9 variables" in done.out, "also holds event files" in done.err) == (True, True)
     assert "2 runs" in tfmsgs("inspect", done.err.split("'")[1]).out
+
+
+def test_runs_are_chosen():
+    done = tfmsgs("scalars", LOGS, "--run", "keras/*", "--run", "torch", "--json")
+    runs = {row["run"] for row in json.loads(done.out)["scalars"]}
+    assert runs == {"keras/train", "keras/validation", "torch"}
+    assert "did you mean `torch`" in tfmsgs("scalars", LOGS, "--run", "torh").err
+
+
+@pytest.mark.parametrize(("value", "is_marked"), [(float("nan"), True), (1.0, False)])
+def test_a_plot_marks_what_is_not_finite(value, is_marked):
+    pytest.importorskip("matplotlib")
+    write_events(Path("run/events.out.tfevents.1"), ({"tag": "loss", "simple_value": value}, 0))
+    tfmsgs("scalars", "run", "--plot", "loss.svg")
+    assert ("not finite" in Path("loss.svg").read_text()) == is_marked
+
+
+def test_shards_that_the_shell_has_expanded():
+    first, second = sorted(MESSAGES.glob("shard.tfrecord-*"))
+    assert "put a pattern in quotes" in tfmsgs("inspect", first, second).err

@@ -118,3 +118,17 @@ def test_what_is_no_checkpoint():
         checkpoints.load("model/fingerprint.pb")
     with pytest.raises(ValueError, match="URLs are not opened"):
         checkpoints.load("gs://bucket/model")
+
+
+def test_a_variables_name_leads_to_its_key():
+    weights = checkpoints.load(CHECKPOINTS / "scorer/2")
+    with pytest.raises(KeyError, match="name of the key 'variables/0/"):
+        weights["scorer/hidden/kernel"]
+    with pytest.raises(KeyError, match=r"^'other'$"):
+        weights["other"]
+
+
+def test_a_folder_with_only_an_old_checkpoint_names_it(tmp_path):
+    shutil.copy(CHECKPOINTS / "one-file/model.ckpt-1001", tmp_path / "export")
+    with pytest.raises(ValueError, match=r"name .*export$"):
+        checkpoints.load(tmp_path)

@@ -64,7 +64,7 @@ def difference_lines(difference: Difference, entries: Mapping[str, Entry]) -> It
     for heading, rows in sections.items():
         yield from [heading, *(f"  {row}" for row in rows)] if rows else []
     if difference.same_graph is False and not difference.signatures and not difference.ops:
-        yield "The graphs differ otherwise; `tfmsgs diff` of their two files shows how."
+        yield "The graphs differ otherwise, as any two exports do in their functions' numbers."
 
 
 def difference_as_json(difference: Difference) -> dict[str, object]:

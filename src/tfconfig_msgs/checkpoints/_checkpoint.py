@@ -47,9 +47,12 @@ class Checkpoint(Mapping[str, "NDArray[Any]"]):
         return {key: Entry(dtype, shape, names.get(key) or key) for key, (dtype, shape) in types}
 
     def __getitem__(self, key: str) -> "NDArray[Any]":
-        if key not in self._keys:
-            raise KeyError(key)
-        return self._store.array(key)
+        if key in self._keys:
+            return self._store.array(key)
+        for known, entry in self.entries.items() if isinstance(key, str) else ():
+            if entry.name == key != known:
+                raise KeyError(key, f"that is the name of the key {known!r}")
+        raise KeyError(key)
 
     def __contains__(self, key: object) -> bool:
         return key in self._keys

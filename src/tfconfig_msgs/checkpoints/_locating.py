@@ -71,6 +71,10 @@ def file_in(folder: Path, notes: list[str]) -> Path:
             notes += [f"{one} holds no model, so the older {parent} was read" for one in passed[1:]]
             return found
         passed.append(parent)
+    if table := next(
+        (f for f in sorted(folder.iterdir()) if f.is_file() and is_table(str(f))), None
+    ):
+        raise ValueError(f"no `checkpoint` file in {folder} says which to read; name {table}")
     raise NoCheckpoint(folder, "this folder holds no saved_model.pb and no checkpoint")
 
 

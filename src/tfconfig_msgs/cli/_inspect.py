@@ -1,5 +1,6 @@
 """tfmsgs inspect"""
 
+import os
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -65,6 +66,8 @@ def inspect(
     input_format: InputFormat = None,
     as_json: AsJson = False,
 ) -> None:
+    if path and os.path.isfile(path) and not path.isidentifier():  # noqa: PTH113, as any text is safe.
+        raise ValueError(f"{path} is a second file; for several shards, put a pattern in quotes")
     message_type = message_class(type_name) if type_name else None
     if limit is None and not show_all:
         limit = _FIRST_RECORDS

@@ -70,3 +70,10 @@ def test_pytorch_opens_the_weights_of_the_docs():
     )
     expected = np.ones(3) @ weights["scorer/hidden/kernel"] + weights["scorer/hidden/bias"]
     assert layer(torch.ones(3)).tolist() == pytest.approx(expected)
+
+
+def test_the_manuals_way_to_pad_a_ragged_feature():
+    rows = (features.to_example({"a": row}) for row in ([1], [2, 3]))
+    ((values, row_splits),) = next(features.batches(rows, {"a": features.Ragged(int)}, 2)).values()
+    parts = torch.from_numpy(values).tensor_split(row_splits[1:-1].tolist())
+    assert torch.nn.utils.rnn.pad_sequence(parts, batch_first=True).tolist() == [[1, 0], [2, 3]]
