@@ -127,6 +127,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch, failure):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
+@pytest.mark.links
 def test_links_and_modes_are_kept(tmp_path):
     target, link = tmp_path / "target.pb", tmp_path / "link.pb"
     target.touch(0o600)

@@ -9,7 +9,7 @@ import pytest
 
 import reference_pages
 import rules_page
-from support import ROOT, hlo, run, serving
+from support import IS_WINDOWS, ROOT, hlo, run, serving
 from support.docs import PAGES, blocks, run_examples
 from support.traces import TRUTH
 from tfconfig_msgs import ConfigProto, load
@@ -30,6 +30,8 @@ def test_examples(page, tmp_path, monkeypatch):
                 hlo.twice_x_plus_y(np.float32(0)).SerializeToString()
             )
         if "PredictionServiceStub(" in text:
+            if IS_WINDOWS:
+                pytest.skip("Wine sends a large buffer in parts, at which gRPC aborts")
             text = text.replace("127.0.0.1:8500", stack.enter_context(serving.mock_server()))
         # CI itself runs the `sh` commands, and tests/peers what imports TensorFlow or PyTorch.
         run_examples(

@@ -134,6 +134,7 @@ def test_a_damaged_host_is_told(spans):
         assert spans(files) == [2]
 
 
+@pytest.mark.links
 def test_links_are_followed_once_and_hidden_folders_are_not(saved, tmp_path):
     saved(profile(1), f"disk/{CAPTURE}/vm.xplane.pb")
     saved(profile(2), "logs/.trash/2030_01_01_00_00_00/vm.xplane.pb")
@@ -232,6 +233,7 @@ def test_a_capture_that_is_older_than_the_last_fit(tmp_path, recwarn, folder, st
 
 
 @pytest.mark.parametrize("capture", [CAPTURE, "capture"])
+@pytest.mark.links
 def test_a_profile_that_is_a_link_to_nothing_is_named(saved, tmp_path, capture):
     (tmp_path / capture).mkdir(parents=True)
     (tmp_path / capture / "a.xplane.pb").symlink_to("gone")

@@ -1,6 +1,7 @@
 """Runs the examples of a page: `python` and `pycon` in one namespace, `console` as typed."""
 
 import doctest
+import os
 import re
 import shutil
 from pathlib import Path
@@ -49,4 +50,5 @@ def _run_commands(source):
     for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", source, re.M):
         done = as_typed(command)
         assert done.returncode in (0, 1), done.stderr
-        assert doctest.OutputChecker().check_output(expected, done.stdout, _FLAGS), done.stdout
+        expected, shown = (text.replace(os.sep, "/") for text in (expected, done.stdout))
+        assert doctest.OutputChecker().check_output(expected, shown, _FLAGS), shown

@@ -12,12 +12,16 @@ import pytest
 from google.protobuf import json_format
 from grpc import StatusCode
 
-from support import ROOT, hlo, in_new_process, program, run
+from support import IS_WINDOWS, ROOT, hlo, in_new_process, program, run
 from support.xla_session import Session, failing
 from tfconfig_msgs import xla
 from tfconfig_msgs.xla.pb import xla_pb2 as pb
 
 pytestmark = pytest.mark.skipif(not find_spec("jax"), reason="needs the [xla-server] extra")
+if IS_WINDOWS:
+    pytest.skip(
+        "Windows has no SIGKILL and no ps, by which children are tested", allow_module_level=True
+    )
 X = np.float32([[1, 2, 3], [4, 5, 6]])
 
 
