@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # A `__getattr__` that type checkers could see would make them accept any misspelt import.
 if TYPE_CHECKING:

@@ -16,10 +16,13 @@ from tfconfig_msgs import (
     __version__,
     check,
     check_together,
+    checkpoints,
     diff,
     dump,
+    events,
     features,
     memory,
+    models,
     pb,
     records,
     steps,
@@ -76,6 +79,7 @@ def objects():
         "steps of a profile": profile,
         "example": EXAMPLES[0],
         "request": pb.serving_predict_pb2.PredictRequest(model_spec={"version": {"value": 2}}),
+        "spec": {"a": features.Dense(int, (2,), 7), "b": features.Ragged(bytes)},
         "skipping lens": C.maybe_gpuOptions.present.allowGrowth,
     }
 
@@ -94,6 +98,14 @@ def results():
         "capture": memory.profile(data / "memory/profiles/tf2.12-leak-bfc.xplane.pb.gz"),
         "program": memory.failures(data / "memory/texts/xla-buffers-dump.txt"),
         "retracing": steps.summarize(*steps.load(data / "account/tf-retracing.xplane.pb.gz")),
+        "starved": steps.summarize(*steps.load(data / "verdicts/fit-generator.pb.gz")).account,
+        "unlike steps": steps.compare(steps.load(data / "verdicts/one-call.pb.gz"), steps.load(data / "verdicts/two-calls.pb.gz")),
+        "rare leak": memory.profile(data / "verdicts/leak-every-eighth.pb.gz"),
+        "entries": checkpoints.load(data / "checkpoints/scorer/2").entries,
+        "model": models.summarize(data / "checkpoints/scorer/2"),
+        "difference": models.diff(data / "checkpoints/scorer/1", data / "checkpoints/scorer/2"),
+        "scalars": events.scalars(data / "events/logs", tags=["loss"]),
+        "sizes": events.sizes(data / "events/logs"),
         "findings": check_together(ConfigProto(intra_op_parallelism_threads=2), ConfigProto(intra_op_parallelism_threads=8)),
     }  # fmt: skip
 

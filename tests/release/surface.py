@@ -57,8 +57,11 @@ REPORTS = [
     (["memory", "-"], _LOG),
     (["inspect", DATA / "messages/empty.tfrecord"], ""),
     (["inspect", "--type", "ConfigProto", "-"], ""),
+    (["inspect", DATA / "events/logs"], ""),
+    (["scalars", DATA / "events/logs"], ""),
+    (["diff", DATA / "checkpoints/scorer/1", DATA / "checkpoints/scorer/2"], ""),
 ]  # fmt: skip
-_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes", "in_use_bytes", "by_kernel", "by_node", "outside_us", "compiled", "host_work"}  # fmt: skip
+_KEYED_BY_NAME = {"allocators", "peak_by_kernel", "peak_bytes", "in_use_bytes", "by_kernel", "by_node", "outside_us", "compiled", "host_work", "rises", "values"}  # fmt: skip
 
 
 def public_objects():
