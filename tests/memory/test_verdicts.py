@@ -76,4 +76,6 @@ def test_a_killed_process_needs_both_lines():
     assert "host ran out" in failure("host-killed").explanation
     warning, killed = (TEXTS / "host-killed.txt").read_text().splitlines()
     assert memory.failures(io.StringIO(warning)) == memory.failures(io.StringIO(killed)) == []
-    assert memory.failures(io.StringIO(f"{warning}\r\nrun.sh: line 3: 41 Killed  python a.py\r\n"))
+    for line in "run.sh: line 3: 41 Killed  python a.py", "\r 3/90 [>...] - ETA: 9sKilled":
+        assert memory.failures(io.StringIO(f"{warning}\r\n{line}\r\n"))
+    assert memory.failures(io.StringIO(f"{warning}\nKilled 3 stale workers\n")) == []

@@ -155,7 +155,7 @@ FORMS: dict[str, Form] = {
         "ALLOC_FAILED|instantiate",
         "CU(?:DNN|BLAS)_STATUS_ALLOC_FAILED|backend ran out of memory trying to instantiate",
     ),
-    "killed": Form("other error", "Killed", r"(?:^|[0-9]{1,9} )Killed\b"),
+    "killed": Form("other error", "Killed", r"[0-9]{1,9} Killed\b|\w{0,20}Killed$"),
     "large": Form("before", "exceeds", "exceeds 10% of (?:free )?system memory"),
     "tpu scratch": Form("other error", "memory", "Ran out of memory in memory space [vsc]mem"),
     "tpu buffer": Form(
