@@ -158,3 +158,12 @@ def test_one_pair_of_variables_is_held_at_a_time():
         assert tracemalloc.get_traced_memory()[1] < 2.5 * size
     finally:
         tracemalloc.stop()
+
+
+def test_assets_are_compared_only_between_saved_models(tmp_path):
+    model = shutil.copytree(CHECKPOINTS / "scorer/1", tmp_path / "model")
+    (model / "assets").mkdir(exist_ok=True)
+    (model / "assets/words").write_text("a")
+    weights = CHECKPOINTS / "scorer/1/variables/variables"
+    assert models.diff(model, weights).assets == models.diff(weights, model).assets == []
+    assert models.diff(model, CHECKPOINTS / "scorer/1").assets == ["assets/words"]

@@ -107,7 +107,8 @@ def _value_change(old: Checkpoint, new: Checkpoint, key: str) -> float | None:
 
 
 def _changed_assets(old: Model, new: Model) -> list[str]:
-    if not old.path or not new.path or not isinstance(old.message, SavedModel):
+    are_saved_models = all(isinstance(model.message, SavedModel) for model in (old, new))
+    if not (old.path and new.path and are_saved_models):
         return []
     before, after = _assets(old.path.parent), _assets(new.path.parent)
     return [
