@@ -90,7 +90,7 @@ def sample(area: str, size: int, seed: int) -> list[MutationSpec]:
 
 def report(area: str, mutants: list[MutationSpec]) -> str:
     """Prints each survivor as it is found, and returns the share killed."""
-    tests = [f"tests/{path}" for path in AREAS[area].split()]
+    tests = [f"tests/{path}" for path in (*AREAS[area].split(), "release/test_public_names.py")]
     command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", "-m", "not slow", *tests]
     start = time.monotonic()
     unmutated = subprocess.run(command, capture_output=True, text=True)

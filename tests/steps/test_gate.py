@@ -11,6 +11,7 @@ import pytest
 from support.profiles import at, host, line, marker, plane, xspace
 from tfconfig_msgs import steps
 from tfconfig_msgs.steps._gate.totals import chance_of_so_high_a_total
+from tfconfig_msgs.steps._internal import judged
 from tfconfig_msgs.steps._model import Clock, StepModel, Timing
 from tfconfig_msgs.steps._step import step_of
 
@@ -167,3 +168,58 @@ def test_comparisons_whose_gates_differ_are_not_equal():
     assert (passing.gate(0.05), failing.gate(0.05)) == ("pass", "fail")
     assert passing != failing
     assert passing == steps.compare(run, run)
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_one_asynchronous_side_makes_each_capture_one_sample(side):
+    runs = [capture([1000] * 9), capture([1000] * 9)]
+    assert steps.compare(*runs).verdict == "no clear change"
+    for one in runs[side]:
+        one._model.timing.traits = frozenset({"asynchronous"})
+    found = steps.compare(*runs)
+    assert (found.verdict, found.low, found.gate(0)) == ("too few steps", None, "pass")
+
+
+@pytest.mark.parametrize(
+    ("times", "outcome", "reason"),
+    [
+        ([1999] * 30, "fail", "50.0% slower, which is above 5%"),
+        ([999, 999, 3999] * 10 + [999], "fail", "in total 50.0% slower, which is above 5%"),
+        ([999] * 4, "cannot tell", "but has 30 before and 4 now"),
+        ([15499] + [999] * 29, "cannot tell", "the total is 25.0% slower, above 5%, but within"),
+        ([1099] * 30, "pass", ""),
+    ],
+)
+def test_the_gates_reasons(times, outcome, reason):
+    """With the gap, the steps before take 2 us each."""
+    found = judged(
+        steps.compare(capture([1000] * 30), capture([n + 1 for n in times])), 0.05 + 1e-12
+    )
+    assert found[0] == outcome and reason in found[1]
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(4, "slower"), (5, "no clear change")])
+def test_from_five_profiles_on_each_is_one_sample(count, verdict):
+    def side(scales):
+        return [one for n in scales[:count] for one in capture([10**5 * n] * 30, run=str(n))]
+
+    found = steps.compare(side([100, 101, 90, 102, 130]), side([110, 111, 80, 112, 125]))
+    assert found.verdict == verdict
+
+
+def test_a_row_of_five_profiles_has_the_median_of_each(loaded):
+    def side(name, times):
+        runs = [[e for n in range(9) for e in (marker(n, 200 * n, 199), at("a:A", 200 * n, time))] for time in times]  # fmt: skip
+        return [
+            one for n, run in enumerate(runs) for one in loaded(xspace(host(*run)), f"{name}{n}")
+        ]
+
+    (row,) = steps.compare(
+        side("a", [100, 101, 90, 102, 130]), side("b", [110, 111, 80, 112, 125])
+    ).rows
+    assert (row.before_us, row.after_us, row.change_us, row.verdict) == (
+        101,
+        111,
+        10,
+        "no clear change",
+    )
