@@ -283,3 +283,11 @@ def test_memory_is_that_of_a_few_batches():
         assert tracemalloc.get_traced_memory()[1] < 3.5 * 1000 * len(payload)
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("count", [1, 1000])
+@pytest.mark.parametrize(
+    "number", [2**bits + less for bits in (7, 14, 21, 28, 56) for less in (-1, 0)]
+)
+def test_the_edges_of_a_varints_length(one_batch, number, count):
+    assert one_batch(Ragged(int), [number] * count, [1]).values.tolist() == [number] * count + [1]

@@ -195,3 +195,16 @@ def test_sizes():
 )
 def test_data_frames_take_the_table_as_it_is(module, make):
     assert getattr(pytest.importorskip(module), make)(events.scalars(LOGS)).shape == (66, 6)
+
+
+def test_what_is_no_scalar_hides_no_later_value_of_its_event(tmp_path):
+    plugin = {"plugin_data": {"plugin_name": "scalars"}}
+    values = [
+        {"tag": "unwanted", "simple_value": 1},
+        {"tag": "a", "histo": {}},
+        {"tag": "a", "tensor": {"dtype": "DT_FLOAT", "float_val": [1]}},
+        {"tag": "a", "metadata": plugin, "tensor": {"dtype": "DT_FLOAT", "tensor_shape": {"dim": [{"size": 2}]}, "tensor_content": bytes(8)}},
+        {"tag": "a", "simple_value": 7},
+    ]  # fmt: skip
+    records.write(tmp_path / "tfevents", [Event(summary={"value": values})])
+    assert events.scalars(tmp_path, tags=["a"])["value"] == [7]

@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from tfconfig_msgs._io import masked_crc, starts_as_records
-from tfconfig_msgs._io.compression import compression_of
+from tfconfig_msgs._io.compression import compression_by_mark
 
 
 def header(size):
@@ -29,6 +29,5 @@ def test_a_zlib_header_is_what_zlib_accepts():
             return False
 
     starts = [number.to_bytes(2, "big") for number in range(2**16)]
-    assert [start for start in starts if compression_of(start + bytes(10)) == "zlib"] == list(
-        filter(is_accepted, starts)
-    )
+    marked = {start for start in starts if compression_by_mark(start + bytes(10)) == "zlib"}
+    assert marked == set(filter(is_accepted, starts))

@@ -324,3 +324,9 @@ def test_it_is_a_read_only_mapping_that_outlives_a_change_of_folder():
     assert checkpoint != checkpoints.load(CHECKPOINTS / "types")
     with pytest.raises(TypeError):
         checkpoint["w"] = 1
+
+
+def test_a_block_with_more_restarts_than_bytes_is_malformed(tmp_path):
+    (tmp_path / "a.index").write_bytes(table((b"a", bytes(4) + (9).to_bytes(4, "little"))))
+    with pytest.raises(DecodeError, match="malformed"):
+        checkpoints.load(tmp_path / "a")

@@ -167,3 +167,4 @@ def test_assets_are_compared_only_between_saved_models(tmp_path):
     weights = CHECKPOINTS / "scorer/1/variables/variables"
     assert models.diff(model, weights).assets == models.diff(weights, model).assets == []
     assert models.diff(model, CHECKPOINTS / "scorer/1").assets == ["assets/words"]
+    assert models.diff(model, load(model / "saved_model.pb", SavedModel)).assets == []

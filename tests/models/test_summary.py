@@ -197,3 +197,10 @@ def test_what_is_no_model():
         models.summarize(ConfigProto())
     with pytest.raises(FileNotFoundError, match=r"model\.ckpt-100, which is not there"):
         models.summarize(MESSAGES / "training")
+
+
+def test_ops_of_one_count_go_by_name_and_an_empty_constant_takes_nothing():
+    empty = {"dtype": "DT_FLOAT", "tensor_shape": {"dim": [{"size": 0}, {"size": 3}]}}
+    nodes = [{"name": "z", "op": "Zeta"}, {"name": "c", "op": "Const", "attr": {"value": {"tensor": empty}}}]  # fmt: skip
+    summary = models.summarize(GraphDef(node=nodes))
+    assert (list(summary.ops), summary.constant_bytes) == (["Const", "Zeta"], 0)

@@ -223,3 +223,9 @@ def test_a_row_of_five_profiles_has_the_median_of_each(loaded):
         10,
         "no clear change",
     )
+
+
+@pytest.mark.parametrize(("lengths", "outcome"), [((3, 3), "pass"), ((3, 2), "cannot tell")])
+def test_a_verdict_needs_four_times_from_start_to_start(lengths, outcome):
+    run = [one for n, length in enumerate(lengths) for one in capture([1000] * length, run=str(n))]
+    assert steps.compare(run, run).gate(0.05) == outcome
