@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 from collections import deque
+from itertools import product
 
 import numpy as np
 import pytest
@@ -291,3 +292,11 @@ def test_memory_is_that_of_a_few_batches():
 )
 def test_the_edges_of_a_varints_length(one_batch, number, count):
     assert one_batch(Ragged(int), [number] * count, [1]).values.tolist() == [number] * count + [1]
+
+
+@pytest.mark.parametrize("names", list(product(["", "i", "f", "if", "fi"], repeat=3)), ids=str)
+def test_records_with_differing_keys_keep_their_rows(names):
+    rows = [{name: KINDS[name](n) for name in keys} for n, keys in enumerate(names)]
+    assert fast_equals_plain(
+        [record(*(entry(k, KINDS[k], [v]) for k, v in row.items())) for row in rows]
+    )

@@ -1,5 +1,7 @@
-"""Links to folders, and the owner of a file that is replaced."""
+"""Links to folders, the owner of a file that is replaced, and a disk that fails."""
 
+import errno
+import io
 import os
 from pathlib import Path
 
@@ -29,3 +31,16 @@ def test_a_replaced_file_keeps_its_owner_and_mode(tmp_path):
     os.chown(path, 12, 34)
     records.write(path, [b"a"])
     assert (path.stat().st_uid, path.stat().st_gid, path.stat().st_mode & 0o777) == (12, 34, 0o640)
+
+
+@pytest.mark.parametrize(("name", "filename"), [("data", "data"), ("", None)])
+def test_a_failed_read_names_its_file(name, filename):
+    class Failing(io.RawIOBase):
+        def readinto(self, _):
+            raise OSError(errno.EIO, "Input/output error")
+
+    file = Failing()
+    file.name = name
+    with pytest.raises(OSError) as caught:
+        list(records.read(file, bytes))
+    assert caught.value.filename == filename

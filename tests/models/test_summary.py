@@ -204,3 +204,8 @@ def test_ops_of_one_count_go_by_name_and_an_empty_constant_takes_nothing():
     nodes = [{"name": "z", "op": "Zeta"}, {"name": "c", "op": "Const", "attr": {"value": {"tensor": empty}}}]  # fmt: skip
     summary = models.summarize(GraphDef(node=nodes))
     assert (list(summary.ops), summary.constant_bytes) == (["Const", "Zeta"], 0)
+
+
+def test_the_version_is_that_of_the_meta_graph_for_serving():
+    metas = [{"meta_info_def": {"tags": [tag], "tensorflow_version": tag}} for tag in ("train", "serve", "eval")]  # fmt: skip
+    assert models.summarize(SavedModel(meta_graphs=metas)).tensorflow_version == "serve"

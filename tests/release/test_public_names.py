@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 from support import DATA
-from tfconfig_msgs import FormatWarning, checkpoints, events, models, records
+from tfconfig_msgs import DecodeError, FormatWarning, checkpoints, events, models, records
 
 
 @pytest.mark.parametrize("part", ["checkpoints", "events", "features", "memory", "models", "steps"])
@@ -16,6 +16,10 @@ def test_a_public_name_belongs_to_its_package_and_a_result_is_frozen(part):
     for value in (getattr(package, name) for name in package.__all__):
         assert value.__module__ == package.__name__, value
         assert not dataclasses.is_dataclass(value) or value.__dataclass_params__.frozen, value
+
+
+def test_errors_belong_to_the_top_level():
+    assert {DecodeError.__module__, FormatWarning.__module__} == {"tfconfig_msgs"}
 
 
 @pytest.mark.parametrize(

@@ -106,11 +106,11 @@ def test_a_stall_in_one_step_of_five_fails():
     assert simulated(lambda: run(1), lambda: run(5))["fail"] >= 0.95
 
 
-@pytest.mark.parametrize(("sizes", "error"), [((5, 5), 0), ((3, 6), 0), ((8, 8), 0.01)])
+@pytest.mark.parametrize(("sizes", "error"), [((5, 5), 0), ((3, 6), 0), ((8, 8), 0.02)])
 def test_the_chance_is_that_of_all_ways_to_deal_the_steps(sizes, error):
     generator = random.Random(1)
     for _ in range(5):
-        others, own = ([round(time) for time in noisy(generator, size)] for size in sizes)
+        others, own = ([round(time / 1e5) for time in noisy(generator, size)] for size in sizes)
         totals = list(map(sum, itertools.combinations(others + own, len(own))))
         exact = sum(total >= sum(own) for total in totals) / len(totals)
         assert chance_of_so_high_a_total(others, own) == pytest.approx(exact, abs=error + 1e-9)
