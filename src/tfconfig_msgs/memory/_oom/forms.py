@@ -148,7 +148,8 @@ FORMS: dict[str, Form] = {
         r"(?:Ran out of memory (?:in memory space hbm\.|on HBM,)|TPU TensorCore Hbm usage:)"
         rf"(?: (?:Used |the total memory required for [\w\s]{{1,30}}\()?{_group('program')}"
         rf"(?:, SparseCore Hbm usage {_group('sparse')})?"
-        rf"(?: of |\) exceeds available HBM \(|, exceeding available bytes: ){_group('limit')})?",
+        rf"(?: of |\) exceeds available HBM \(|, exceeding available bytes: )"
+        rf"{_group('limit', WITH_UNIT)})?",
     ),
     "library": Form(
         "other error",
