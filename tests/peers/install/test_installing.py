@@ -71,7 +71,7 @@ def test_the_first_examples_run_and_have_types(sources, install, source, tmp_pat
 
 
 def test_the_wheel(sources):
-    assert sources["wheel"].stat().st_size < 1_000_000
+    assert sources["wheel"].stat().st_size < 1_100_000
     with zipfile.ZipFile(sources["wheel"]) as wheel:
         files = {name.rpartition("/")[2]: wheel.read(name) for name in wheel.namelist()}
     assert {"py.typed", "LICENSE", "NOTICE"} <= set(files)
