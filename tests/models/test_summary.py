@@ -10,6 +10,7 @@ from support.checkpoints import CHECKPOINTS, TRUTH
 from support.messages import MESSAGES
 from tfconfig_msgs import ConfigProto, DecodeError, FormatWarning, dump, load, models
 from tfconfig_msgs.pb import types_pb2 as types
+from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.graph_pb2 import GraphDef
 from tfconfig_msgs.pb.meta_graph_pb2 import MetaGraphDef
 from tfconfig_msgs.pb.saved_model_pb2 import SavedModel
@@ -201,7 +202,7 @@ def test_what_is_no_model():
 
 def test_ops_of_one_count_go_by_name_and_an_empty_constant_takes_nothing():
     empty = {"dtype": "DT_FLOAT", "tensor_shape": {"dim": [{"size": 0}, {"size": 3}]}}
-    nodes = [{"name": "z", "op": "Zeta"}, {"name": "c", "op": "Const", "attr": {"value": {"tensor": empty}}}]  # fmt: skip
+    nodes = [{"name": "z", "op": "Zeta"}, {"name": "c", "op": "Const", "attr": {"value": AttrValue(tensor=empty)}}]  # fmt: skip
     summary = models.summarize(GraphDef(node=nodes))
     assert (list(summary.ops), summary.constant_bytes) == (["Const", "Zeta"], 0)
 

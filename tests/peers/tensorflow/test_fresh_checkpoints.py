@@ -1,5 +1,6 @@
 """Checkpoints and models that this TensorFlow writes now. Every value must equal its own reading."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,8 @@ def require_equal(prefix, count):
 
 def test_every_type():
     values = {name: tf.cast(np.abs(floats(3, 5)) * 9, name) for name in NUMBERS.split()}
+    if not find_spec("ml_dtypes"):  # As beside TensorFlow 2.10, without the [data] extra.
+        del values["bfloat16"]
     values |= {
         "words": tf.constant([b"", b"\0", b"\xff" * 70_000]),
         "empty": tf.zeros([2, 0]),
