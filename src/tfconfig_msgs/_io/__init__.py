@@ -14,6 +14,7 @@ from tfconfig_msgs._io.errors import (
     FormatWarning,
     UnknownContent,
     naming,
+    warn_caller,
 )
 from tfconfig_msgs._io.limits import TOO_LARGE, is_too_large, require_size
 from tfconfig_msgs._io.paths import (
@@ -70,6 +71,7 @@ __all__ = [
     "shards",
     "starts_as_records",
     "wants_gzip",
+    "warn_caller",
     "would_replace_contents",
     "writing",
 ]

@@ -1,6 +1,7 @@
 """What reading can raise or warn of."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from google.protobuf import message
@@ -28,6 +29,12 @@ class BadCompression(DecodeError):
     def __init__(self, problem: str, is_cut: bool = False) -> None:
         super().__init__(problem)
         self.is_cut = is_cut
+
+
+def warn_caller(notes: Iterable[str]) -> None:
+    """Each note as a `FormatWarning`, at the line that called the public function."""
+    for note in notes:
+        warnings.warn(note, FormatWarning, stacklevel=3)
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 """The variables of a checkpoint or a SavedModel, by name. Their values need the [data] extra."""
 
-import warnings
-
-from tfconfig_msgs._io import FormatWarning, PathLike
+from tfconfig_msgs._io import PathLike, warn_caller
 from tfconfig_msgs.checkpoints._checkpoint import Checkpoint, open_checkpoint
 from tfconfig_msgs.checkpoints._model import Entry
 
@@ -17,6 +15,5 @@ def load(path: PathLike) -> Checkpoint:
     """
     notes: list[str] = []
     checkpoint = open_checkpoint(path, notes)
-    for note in notes:
-        warnings.warn(note, FormatWarning, stacklevel=2)
+    warn_caller(notes)
     return checkpoint

@@ -1,7 +1,6 @@
 """Reads and writes messages as files, source literals and dicts."""
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, Literal, overload
@@ -17,6 +16,7 @@ from tfconfig_msgs._io import (
     local,
     naming,
     opened,
+    warn_caller,
     writing,
 )
 from tfconfig_msgs._runtime.foreign import adopted
@@ -68,7 +68,7 @@ def load(
     notes = decoded.all_notes()
     if decoded.has_unknown_fields:
         notes = [*notes[:-1], notes[-1] + _other_type(data, name, message_type)]
-    _warn([f"{name}: {note}" if name else note for note in notes])
+    warn_caller([f"{name}: {note}" if name else note for note in notes])
     return decoded.laid_over(onto)
 
 
@@ -78,7 +78,7 @@ def loads(
     """As `load`, for bytes or text."""
     contents = data if isinstance(data, bytes | str) else bytes(memoryview(data))
     decoded = decode(contents, message_type, format)
-    _warn(decoded.all_notes())
+    warn_caller(decoded.all_notes())
     return decoded.laid_over(onto)
 
 
@@ -95,7 +95,7 @@ def to_dict(message: Message) -> dict[str, Any]:
     require_message(message)
     notes: list[str] = []
     note_lost_fields(message, "a dict", notes)
-    _warn(notes)
+    warn_caller(notes)
     return as_dict(message)
 
 
@@ -126,7 +126,7 @@ def dump(
         raise ValueError("an open file has no extension, so name the format")
     output = output_to(local(label(path)) if is_path and path != STANDARD else None, format)
     contents = output.contents(message, name, package, notes)
-    _warn(notes)
+    warn_caller(notes)
     with writing(path) as stream:
         stream.write(contents)
 
@@ -146,7 +146,7 @@ def dumps(
     """
     notes: list[str] = []
     encoded = encode(message, format, Surroundings(name, package), notes)
-    _warn(notes)
+    warn_caller(notes)
     return encoded
 
 
@@ -154,8 +154,3 @@ def _other_type(data: bytes, name: str, expected: type[Message]) -> str:
     found = [type(fit.message).__name__ for fit in islice(fits(data, format_of(name)), 2)]
     is_other = len(found) == 1 and found[0] != expected.__name__
     return f" (it reads cleanly as {found[0]})" if is_other else ""
-
-
-def _warn(notes: list[str]) -> None:
-    for note in notes:
-        warnings.warn(note, FormatWarning, stacklevel=3)

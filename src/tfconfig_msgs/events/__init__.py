@@ -1,9 +1,8 @@
 """What a TensorBoard log folder holds: its scalars, and what fills it."""
 
-import warnings
 from collections.abc import Collection
 
-from tfconfig_msgs._io import File, FormatWarning
+from tfconfig_msgs._io import File, warn_caller
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.events._runs import runs_of
 from tfconfig_msgs.events._scalars import Scalars, scalars_of
@@ -25,7 +24,7 @@ def scalars(path: File, *, tags: Collection[str] | None = None) -> Scalars:
     table = scalars_of(
         runs_of(path), lambda tag: wanted is None or tag in wanted, notes, ignore_progress
     )
-    _warn(notes)
+    warn_caller(notes)
     return table
 
 
@@ -33,10 +32,5 @@ def sizes(path: File) -> list[TagSize]:
     """How many values and bytes each run and tag has, the largest first."""
     notes: list[str] = []
     rows = sizes_of(runs_of(path), notes, ignore_progress)
-    _warn(notes)
+    warn_caller(notes)
     return rows
-
-
-def _warn(notes: list[str]) -> None:
-    for note in notes:
-        warnings.warn(note, FormatWarning, stacklevel=3)

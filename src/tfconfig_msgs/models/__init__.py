@@ -1,8 +1,6 @@
 """What a SavedModel, a graph or a checkpoint holds, and what changed between two."""
 
-import warnings
-
-from tfconfig_msgs._io import FormatWarning
+from tfconfig_msgs._io import warn_caller
 from tfconfig_msgs._support.progress import ignore_progress
 from tfconfig_msgs.models._difference import Difference, difference_of
 from tfconfig_msgs.models._model import AnyModel, open_model
@@ -18,7 +16,7 @@ def summarize(model: AnyModel) -> Summary:
     """
     notes: list[str] = []
     summary = summary_of(open_model(model, notes))
-    _warn(notes)
+    warn_caller(notes)
     return summary
 
 
@@ -26,10 +24,5 @@ def diff(old: AnyModel, new: AnyModel) -> Difference:
     """What changed between two models or checkpoints. It holds one pair of variables at a time."""
     notes: list[str] = []
     difference = difference_of(open_model(old, notes), open_model(new, notes), ignore_progress)
-    _warn(notes)
+    warn_caller(notes)
     return difference
-
-
-def _warn(notes: list[str]) -> None:
-    for note in notes:
-        warnings.warn(note, FormatWarning, stacklevel=3)

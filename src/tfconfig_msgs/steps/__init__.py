@@ -1,13 +1,11 @@
 """Where the time of steps went: totals, the critical path, comparisons, and traces."""
 
-import warnings
 from collections.abc import Iterable
 from itertools import chain
 from os import PathLike
 
-from tfconfig_msgs._io import File, expanded, writing
+from tfconfig_msgs._io import File, expanded, warn_caller, writing
 from tfconfig_msgs._support.progress import ignore_progress
-from tfconfig_msgs.codec import FormatWarning
 from tfconfig_msgs.steps._account import Account
 from tfconfig_msgs.steps._critical_path import caveats, critical_links
 from tfconfig_msgs.steps._gate.comparison import Change, Comparison, compare_steps
@@ -44,7 +42,7 @@ def load(*paths: File) -> list[Step]:
     notes: list[str] = []
     files = [expanded([path]) if isinstance(path, str | PathLike) else [path] for path in paths]
     steps = load_steps(chain.from_iterable(files), None, notes)
-    _warn(notes)
+    warn_caller(notes)
     return steps
 
 
@@ -64,7 +62,7 @@ def critical_path(step: AnyStep) -> list[Event]:
     """
     (model,) = models_of([step])
     links = critical_links(model)
-    _warn(caveats(model, links))
+    warn_caller(caveats(model, links))
     return [event_of(model, link.track, link.event) for link in links]
 
 
@@ -84,7 +82,7 @@ def compare(
     old, new = each_once(before, notes), each_once(after, notes)
     note_common_files(old, new, notes)
     comparison = compare_steps(models_of(old), models_of(new), by, depth)
-    _warn(notes)
+    warn_caller(notes)
     return comparison
 
 
@@ -95,9 +93,4 @@ def write_trace(path: File, *stats: AnyStep) -> None:
     """
     steps = models_of(stats)
     with writing(path) as stream:
-        _warn(write_steps(stream, steps, ignore_progress))
-
-
-def _warn(notes: list[str]) -> None:
-    for note in notes:
-        warnings.warn(note, FormatWarning, stacklevel=3)
+        warn_caller(write_steps(stream, steps, ignore_progress))
