@@ -17,7 +17,7 @@ from support.profiles import SHARED_PROFILES, at, host, line, marker, plane, xsp
 from support.traces import CPU, op, step
 from tfconfig_msgs import DecodeError, FormatWarning, steps
 from tfconfig_msgs.steps._internal import models_of, report_of
-from tfconfig_msgs.steps._intervals import Coverage, covered, covered_by, merged, union
+from tfconfig_msgs.steps._intervals import Coverage, covered, merged, union
 
 FOLDER = DATA / "account"
 TRUTH = json.loads((FOLDER / "truth.json").read_text())
@@ -243,7 +243,7 @@ def test_intervals_agree_with_sets_of_instants(lists, until, many):
     found = union(*map(merged, lists))
     assert [n for start, end in found for n in range(start, end)] == sorted(instants)
     assert all(before[1] < after[0] for before, after in itertools.pairwise(found))
-    assert covered_by([own[::-1] for own in lists[1:]], merged(lists[0])) == found
+    assert merged(*(own[::-1] for own in lists)) == found
     early = sum(instant < until for instant in instants)
     assert Coverage(found).until(until) == early
     assert covered(sorted(itertools.chain(*lists)), until) == early

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import add
 
+from tfconfig_msgs._profiles import grouped
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.steps._host_ops import computing, host_ops
-from tfconfig_msgs.steps._intervals import Coverage, in_order, merged, union
+from tfconfig_msgs.steps._intervals import Coverage, covered, in_order, merged
 from tfconfig_msgs.steps._model import OP, PARTS, Kind, Part, RawEvent, StepModel, Trait
 
 _WAITING_OPS = frozenset(
@@ -107,24 +108,24 @@ def _parts_and_host_work(step: StepModel) -> tuple[Sequence[int], dict[str, int]
     """A step's parts and its host work. A `Session`'s step, or one of 0.2.0, has only its span."""
     if step.timing:
         return step.timing.parts, step.timing.host_work
+
+    def time_of(*lists: list[RawEvent]) -> int:
+        return covered(in_order(lists), step.origin + step.span, step.origin)
+
     tracks = [t for t in step.tracks if t.kind in ("executor", "eager", "kernel", "copy")]
-    events = in_order([track.events for track in tracks])
+    events, waits = in_order(track.events for track in tracks), waits_of(step)
     on_host = host_ops(events)
-    waiting = merged(waits_of(step))
-    working = union(waiting, merged(computing(events, Coverage(merged(on_host)))))
-    busy, span = Coverage(working), (step.origin, step.origin + step.span)
-    work: Counter[str] = Counter()
-    for op in {event[OP] for event in on_host}:
-        for start, end in merged(event for event in on_host if event[OP] == op):
-            work[op] += end - start - busy.between(start, end)
-    waited, worked = Coverage(waiting).between(*span), busy.between(*span)
-    return (0, waited, worked - waited, step.span - worked, 0), +work
+    working = computing(events, Coverage(merged(on_host)))
+    waited, worked = time_of(waits), time_of(waits, working)
+    by_op = grouped([event[OP] for event in on_host], on_host)
+    work = {op: time for op in by_op if (time := time_of(waits, working, by_op[op]) - worked)}
+    return (0, waited, worked - waited, step.span - worked, 0), work
 
 
 def waits_of(step: StepModel) -> list[RawEvent]:
     """One event for each batch that was fetched."""
     tracks = step.context if step.clock else [t for t in step.tracks if t.kind == "executor"]
-    return in_order([[e for e in track.events if e[OP] in _WAITING_OPS] for track in tracks])
+    return in_order([e for e in track.events if e[OP] in _WAITING_OPS] for track in tracks)
 
 
 def cause_of_waiting(covered: Mapping[tuple[Kind, str, str], int]) -> list[str]:

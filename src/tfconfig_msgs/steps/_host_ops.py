@@ -1,12 +1,12 @@
 """Ops that run Python or write files. Their time is the host's, and no compute."""
 
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from tfconfig_msgs.steps._intervals import Coverage
-from tfconfig_msgs.steps._model import DURATION, OP, START, is_call
+from tfconfig_msgs.steps._intervals import Coverage, Timed, ends_of
+from tfconfig_msgs.steps._model import OP, is_call
 
-_Op = TypeVar("_Op", bound=tuple[Any, ...])  # Has a start, a duration and an op where events do.
+_Op = TypeVar("_Op", bound=Timed)  # Has a start, a duration and an op where events do.
 
 PYTHON_OPS = frozenset(
     {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
@@ -29,10 +29,12 @@ def host_ops(events: list[_Op]) -> list[_Op]:
 
 def computing(events: list[_Op], on_host: Coverage) -> list[_Op]:
     """The events, less host ops and the calls around those. A call's other ops have own events."""
-    return [event for event in events if not _waits(event, on_host)] if on_host else events
-
-
-def _waits(event: tuple[Any, ...], on_host: Coverage) -> bool:
-    if is_call(event[OP]) or event[OP] in _XLA_CALLS:
-        return on_host.between(event[START], event[START] + event[DURATION]) > 0
-    return event[OP] in _HOST_OPS
+    if not on_host:
+        return events
+    calls = {op for op in set(map(itemgetter(OP), events)) if is_call(op) or op in _XLA_CALLS}
+    return [
+        event
+        for event in events
+        if event[OP] not in _HOST_OPS
+        and not (event[OP] in calls and on_host.between(*ends_of(event)))
+    ]

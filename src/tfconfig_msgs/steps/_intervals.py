@@ -2,46 +2,44 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, compress, islice
+from itertools import accumulate, chain, compress, islice, repeat
 from operator import add, gt, itemgetter, sub
+from typing import Any
 
 from tfconfig_msgs.steps._model import DURATION, START, RawEvent
 
 Interval = tuple[int, int]  # The start and the end.
-Timed = tuple[int, ...] | RawEvent  # Any tuple that begins with a start and a duration.
+Timed = tuple[Any, ...]  # Any tuple that begins with a start and a duration.
 _START, _END = itemgetter(0), itemgetter(1)
 _CACHED = 1024  # Events read at a time: so few are still in the CPU's cache for the second pass.
 _EARLIEST, _LATEST = -(2**127), 2**127
 
 
-def merged(events: Iterable[Timed], gap: int = 0) -> list[Interval]:
-    """Merges events, sorted by start, into (start, end) intervals. Pauses up to `gap` merge."""
-    intervals = []
-    iterator = iter(events)
-    first = next(iterator, None)
-    if first is None:
-        return []
-    start, end = first[START], first[START] + first[DURATION]
-    for event in iterator:
-        time = event[START]
-        if time > end and (not gap or time - end > gap):
-            intervals.append((start, end))
-            start = time
-        if (finish := time + event[DURATION]) > end:
-            end = finish
-    intervals.append((start, end))
-    return intervals
+def merged(*lists: Sequence[Timed], gap: int = 0) -> list[Interval]:
+    """The time of events in any order, as sorted, disjoint intervals. Pauses up to `gap` merge."""
+    starts: list[int] = []
+    ends: list[int] = []
+    for events in lists:
+        for first in range(0, len(events), _CACHED):
+            some = events[first : first + _CACHED]
+            starts += (some_starts := list(map(_START, some)))
+            ends += map(add, some_starts, map(itemgetter(DURATION), some))
+    return _joined(starts, ends, gap)
 
 
-def in_order(tracks: list[list[RawEvent]]) -> list[RawEvent]:
-    if len(tracks) == 1:
-        return tracks[0]
-    return sorted(chain(*tracks), key=itemgetter(START))
+def ends_of(event: Timed) -> Interval:
+    return event[START], event[START] + event[DURATION]
 
 
-def covered(events: Iterable[RawEvent], until: int = _LATEST) -> int:
-    """The time that events, sorted by start, cover before `until`."""
-    total, reach = 0, _EARLIEST
+def in_order(tracks: Iterable[list[RawEvent]]) -> list[RawEvent]:
+    """The events of sorted lists, as one sorted list."""
+    filled = list(filter(None, tracks))
+    return filled[0] if len(filled) == 1 else sorted(chain(*filled), key=itemgetter(START))
+
+
+def covered(events: Iterable[RawEvent], until: int = _LATEST, since: int = _EARLIEST) -> int:
+    """The time that events, sorted by start, cover within those bounds."""
+    total, reach = 0, since
     for event in events:
         start = event[START]
         if (end := start + event[DURATION]) > reach:
@@ -55,44 +53,15 @@ def covered(events: Iterable[RawEvent], until: int = _LATEST) -> int:
 
 
 def union(*lists: list[Interval]) -> list[Interval]:
-    """The union of sorted lists without overlaps. A far longer list is copied in slices."""
-    *others, longest = sorted(lists, key=len)
-    if not any(others):
-        return longest
-    if 16 * sum(map(len, others)) > len(longest):
-        return _joined(list(map(_START, chain(*lists))), list(map(_END, chain(*lists))))
-    found: list[Interval] = []
-    position = 0
-    for start, end in sorted(chain(*others)):
-        first = bisect_left(longest, start, position, key=_END)
-        last = bisect_right(longest, end, first, key=_START)
-        found += longest[position:first]
-        if first < last:
-            start, end = min(start, longest[first][0]), max(end, longest[last - 1][1])
-        if found and start <= found[-1][1]:
-            earlier = found.pop()
-            start, end = earlier[0], max(end, earlier[1])
-        found.append((start, end))
-        position = last
-    return found + longest[position:]
+    return _joined(list(map(_START, chain(*lists))), list(map(_END, chain(*lists))), 0)
 
 
-def covered_by(lists: Iterable[Sequence[Timed]], more: Sequence[Interval] = ()) -> list[Interval]:
-    """As `merged`, for events in any order, and with `more` intervals."""
-    starts, ends = list(map(_START, more)), list(map(_END, more))
-    for events in lists:
-        for first in range(0, len(events), _CACHED):
-            some = events[first : first + _CACHED]
-            starts += (some_starts := list(map(_START, some)))
-            ends += map(add, some_starts, map(itemgetter(DURATION), some))
-    return _joined(starts, ends)
-
-
-def _joined(starts: list[int], ends: list[int]) -> list[Interval]:
+def _joined(starts: list[int], ends: list[int], gap: int) -> list[Interval]:
     """Merges intervals from loose starts and ends: a pause is where as many ended as began."""
     starts.sort()
     ends.sort()
-    pauses = list(map(gt, islice(starts, 1, None), ends))
+    reaches = map(add, ends, repeat(gap)) if gap else ends
+    pauses = list(map(gt, islice(starts, 1, None), reaches))
     firsts, lasts = compress(starts, chain([True], pauses)), compress(ends, chain(pauses, [True]))
     return list(zip(firsts, lasts, strict=True))
 
@@ -113,33 +82,20 @@ class Coverage:
     """Tells how much of a stretch some intervals cover. The intervals are sorted and disjoint."""
 
     def __init__(self, intervals: list[Interval]) -> None:
-        self._intervals = intervals
-        self._starts, ends = list(map(_START, intervals)), map(_END, intervals)
-        self._totals: list[int] = list(accumulate(map(sub, ends, self._starts)))
+        self._starts: list[int] = list(map(_START, intervals))
+        self._ends: list[int] = list(map(_END, intervals))
+        self._totals: list[int] = list(accumulate(map(sub, self._ends, self._starts)))
 
     def __bool__(self) -> bool:
-        return bool(self._intervals)
+        return bool(self._starts)
 
     def between(self, start: int, end: int) -> int:
-        index = bisect_right(self._starts, end) - 1
-        if index < 0:
-            return 0
-        first, last = self._intervals[index]
-        if first > start:
-            return self.until(end) - self.until(start)
-        # No other interval is in reach.
-        return (end if end < last else last) - start if start < last else 0
+        return self.until(end) - self.until(start)
 
     def encloses(self, start: int, end: int) -> bool:
         index = bisect_right(self._starts, start) - 1
-        if index < 0:
-            return False
-        _, last = self._intervals[index]
-        return start < last and end <= last
+        return index >= 0 and start < self._ends[index] and end <= self._ends[index]
 
     def until(self, time: int) -> int:
         index = bisect_right(self._starts, time) - 1
-        if index < 0:
-            return 0
-        _, end = self._intervals[index]
-        return self._totals[index] - (end - time if end > time else 0)
+        return self._totals[index] - max(self._ends[index] - time, 0) if index >= 0 else 0

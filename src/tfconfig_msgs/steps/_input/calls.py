@@ -1,8 +1,8 @@
 """The self time of function calls, whose nodes have events too, on any thread or device."""
 
 from tfconfig_msgs.steps._input.nesting import subtract_nested, with_self_time
-from tfconfig_msgs.steps._intervals import Coverage, in_order, merged
-from tfconfig_msgs.steps._model import DURATION, OP, SELF, START, RawEvent, Track, is_call
+from tfconfig_msgs.steps._intervals import Coverage, ends_of, in_order, merged
+from tfconfig_msgs.steps._model import DURATION, OP, SELF, Track, is_call
 
 
 def subtract_called_nodes(tracks: list[Track]) -> None:
@@ -16,8 +16,10 @@ def subtract_called_nodes(tracks: list[Track]) -> None:
     calls = [event for event in events if event[OP] in call_ops]
     in_calls = Coverage(merged(calls))
     nodes = (event for event in events if event[OP] not in call_ops)
-    called = Coverage(merged(node for node in nodes if in_calls.encloses(*_ends(node))))
-    calls = [with_self_time(call, call[DURATION] - called.between(*_ends(call))) for call in calls]
+    called = Coverage(merged([node for node in nodes if in_calls.encloses(*ends_of(node))]))
+    calls = [
+        with_self_time(call, call[DURATION] - called.between(*ends_of(call))) for call in calls
+    ]
     subtract_nested(calls)
     self_times = {with_self_time(call, 0): call[SELF] for call in calls}
     for track in executors:
@@ -27,7 +29,3 @@ def subtract_called_nodes(tracks: list[Track]) -> None:
             else event
             for event in track.events
         ]
-
-
-def _ends(event: RawEvent) -> tuple[int, int]:
-    return event[START], event[START] + event[DURATION]

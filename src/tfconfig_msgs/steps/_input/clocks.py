@@ -4,7 +4,7 @@ from bisect import bisect_right
 from operator import itemgetter
 from typing import TypeVar, cast
 
-from tfconfig_msgs.steps._intervals import in_order, merged
+from tfconfig_msgs.steps._intervals import merged
 from tfconfig_msgs.steps._model import TIME, RawEvent, Sample
 
 _Timed = TypeVar("_Timed", RawEvent, Sample)  # Both begin with their time.
@@ -16,7 +16,7 @@ class Clocks:
     """The groups of events that share a clock."""
 
     def __init__(self, tracks: list[list[RawEvent]]) -> None:
-        groups = merged(in_order(tracks), _LONGEST_GAP)
+        groups = merged(*tracks, gap=_LONGEST_GAP)
         self._starts = [start for start, _ in groups]
         self.disagree = len(groups) > 1
         self.origin = self._starts[0]

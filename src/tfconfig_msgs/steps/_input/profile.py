@@ -45,7 +45,7 @@ class Activity:
 
     compilations: list[Compilation] = field(default_factory=list)
     waits: list[tuple[int, int]] = field(default_factory=list)  # The program's waits for input.
-    # Sorted lists of work that counts only inside a step: a call returns after its ops.
+    # Lists of work that counts only inside a step: a call returns after its ops.
     ops: list[Sequence[Timed]] = field(default_factory=list)
     issued: list[tuple[int, int]] = field(default_factory=list)  # Work that counts at any time.
     # Annotations, functions and eager ops.

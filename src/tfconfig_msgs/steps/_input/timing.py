@@ -10,15 +10,7 @@ from operator import sub
 from statistics import median
 
 from tfconfig_msgs.steps._input.profile import Profile
-from tfconfig_msgs.steps._intervals import (
-    Coverage,
-    Interval,
-    Timed,
-    covered_by,
-    intersection,
-    merged,
-    union,
-)
+from tfconfig_msgs.steps._intervals import Coverage, Interval, Timed, intersection, merged, union
 from tfconfig_msgs.steps._model import DURATION, INPUTS, START, StepModel, Timing
 
 # Dispatch is asynchronous if the work ends more than this many steps after the host's last step.
@@ -27,14 +19,13 @@ _MOST_STEPS_AHEAD = 1.5
 
 def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
     activity = profile.activity
-    marked = merged((step.origin, step.span) for step in steps)
-    computing = _computing(steps, profile, marked)
-    bounds = [*(step.origin for step in steps), max(end for _, end in marked[-1:] + computing[-1:])]
+    marked = merged([(step.origin, step.span) for step in steps])
+    issued, others = _work(steps, profile)
+    bounds = [*(step.origin for step in steps), max(end for _, end in marked[-1:] + issued[-1:])]
     # Each layer of time includes the layers before it.
-    compiling = merged(sorted(compilation[:2] for compilation in activity.compilations))
-    waiting = union(compiling, merged(sorted(activity.waits)))
-    working = union(waiting, computing)
-    layers = list(map(Coverage, (compiling, waiting, working, union(working, marked))))
+    waiting = merged(activity.compilations, activity.waits)
+    busy = Coverage(union(waiting, issued, intersection(others, marked)))
+    layers = Coverage(merged(activity.compilations)), Coverage(waiting), busy
 
     traits = set(profile.traits)
     if not profile.markers:
@@ -44,21 +35,21 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
         traits.add("asynchronous")
     shared = frozenset(traits)
     timings = []
-    pipeline = Coverage(covered_by(t.events for t in profile.tracks if t.kind == "stage"))
-    so_far = [*(list(map(layer.until, bounds)) for layer in layers), bounds]
-    by_step = zip(*(map(sub, sums[1:], sums) for sums in so_far), strict=True)
-    for step, totals in zip(steps, by_step, strict=True):
+    pipeline = Coverage(merged(*(t.events for t in profile.tracks if t.kind == "stage")))
+    in_steps = Coverage(marked)
+    for step, (start, end) in zip(steps, pairwise(bounds), strict=True):
+        inside = in_steps.between(start, end)  # The time between the steps comes after this time.
+        totals = [layer.between(start, end) for layer in layers]
+        totals += [inside + busy.between(start + inside, end), end - start]
         parts = tuple(map(sub, totals, (0, *totals)))
-        gap = None if step is steps[-1] else max(totals[-1] - step.span, 0)
-        staged = pipeline.between(step.origin, step.origin + totals[-1])
-        step.timing = Timing(parts, gap, run, shared, {}, {}, staged)
+        gap = None if step is steps[-1] else max(end - start - step.span, 0)
+        step.timing = Timing(parts, gap, run, shared, {}, {}, pipeline.between(start, end))
         timings.append(step.timing)
 
     for start, _, function, is_tracing in activity.compilations:
         if function:
             compiled = timings[max(bisect_right(bounds, start, hi=len(steps)) - 1, 0)].compiled
             compiled[function, is_tracing] = compiled.get((function, is_tracing), 0) + 1
-    busy = layers[2]
     for start, end, name in _innermost(activity.names):
         for index in range(max(bisect_right(bounds, start) - 1, 0), len(steps)):
             first, last = max(start, bounds[index]), min(end, bounds[index + 1])
@@ -69,8 +60,8 @@ def add_timing(steps: list[StepModel], profile: Profile, run: str) -> None:
                 break
 
 
-def _computing(steps: list[StepModel], profile: Profile, marked: list[Interval]) -> list[Interval]:
-    """The time of work inside the steps, or issued by them: so not of validation or saving."""
+def _work(steps: list[StepModel], profile: Profile) -> tuple[list[Interval], list[Interval]]:
+    """The time of work that the steps issued, and of other work, which counts only inside one."""
     issued: list[Sequence[Timed]] = [profile.activity.issued]
     others = list(profile.activity.ops)
     launched = profile.launched_at
@@ -80,7 +71,7 @@ def _computing(steps: list[StepModel], profile: Profile, marked: list[Interval])
             if "/device:" in track.device:  # Work with no launch, such as a TPU's, is issued too.
                 issued.append([e for e in track.events if launched.get(e[INPUTS]) is None])
                 others.append(track.events)
-    return covered_by(issued, intersection(covered_by(others), marked))
+    return merged(*issued), merged(*others)
 
 
 def _innermost(events: list[tuple[int, int, str]]) -> Iterator[tuple[int, int, str]]:

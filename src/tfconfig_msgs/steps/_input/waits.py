@@ -12,8 +12,7 @@ def add_input_waits(steps: list[StepModel], profile: Profile) -> None:
     waiting = Coverage(merged(profile.waits.events))
     origins, last = [step.origin for step in steps], max(step.origin + step.span for step in steps)
     # Waits between the steps count too, as in `for batch in dataset`.
-    counted = sorted(w for w in profile.activity.waits if w[0] < last and sum(w) > origins[0])
-    intervals = merged(counted)
+    intervals = merged([w for w in profile.activity.waits if w[0] < last and sum(w) > origins[0]])
     coverage, starts = Coverage(intervals), [start for start, _ in intervals]
     waiters = [steps[bisect_left(origins, end) - 1] for _, end in intervals]
     for step in steps:

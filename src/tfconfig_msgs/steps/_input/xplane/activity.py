@@ -3,23 +3,23 @@
 import re
 from bisect import bisect_right
 from operator import itemgetter
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from tfconfig_msgs._profiles import Marker, outermost
 from tfconfig_msgs.steps._host_ops import computing, host_ops
 from tfconfig_msgs.steps._input.nesting import subtract_nested
 from tfconfig_msgs.steps._input.profile import Activity, Compilation, Profile
 from tfconfig_msgs.steps._input.xplane.host import Host, Thread
-from tfconfig_msgs.steps._intervals import Coverage, covered_by, merged
+from tfconfig_msgs.steps._intervals import Coverage, Timed, merged
 from tfconfig_msgs.steps._model import DURATION, NODE, OP, START, RawEvent
 
-_Timed = TypeVar("_Timed", bound=tuple[Any, ...])
+_Timed = TypeVar("_Timed", bound=Timed)
 _INFERENCE = re.compile(r"__inference_(.*)_[0-9]+")
 
 
 def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> None:
     """Adds a host's tracks and activity to the profile. `steps` has the step markers by thread."""
-    in_steps = Coverage(merged(sorted(marker[:2] for marks in steps.values() for marker in marks)))
+    in_steps = Coverage(merged(*steps.values()))
     # JAX dispatches without waiting, so the ops of a function that a step called are that step's.
     called = {
         "jit" + _letters(call.name)
@@ -34,7 +34,7 @@ def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> No
         _finish_work(thread, pipeline, host.xla_ends)
         for kind in "executor", "eager", "kernel":
             on_host += _outside(pipeline, host_ops(thread.work.get(kind, [])))
-    hosting = Coverage(covered_by([on_host]))
+    hosting = Coverage(merged(on_host))
     for thread, pipeline in pipelines.items():
         host.tracks.add(thread.work)
         profile.waits.events += thread.waits
@@ -56,11 +56,8 @@ def add_host(host: Host, steps: dict[str, list[Marker]], profile: Profile) -> No
 
 def _pipeline(thread: Thread, pipeline_ids: set[object]) -> Coverage:
     """The time in which the thread ran a stage of tf.data, or a stage's function."""
-    spans = [
-        (start, duration) for start, duration, id in thread.executor_runs if id in pipeline_ids
-    ]
-    spans += [stage[:2] for stage in thread.work.get("stage", [])]
-    return Coverage(merged(sorted(spans)))
+    runs = [(start, length) for start, length, id in thread.executor_runs if id in pipeline_ids]
+    return Coverage(merged(runs, thread.work.get("stage", [])))
 
 
 def _finish_work(thread: Thread, pipeline: Coverage, xla_ends: dict[object, int]) -> None:
@@ -103,7 +100,7 @@ def _add_computing(
     spans: dict[bool, list[tuple[int, int]]] = {True: activity.issued, False: []}
     for start, duration, module, _, _, id in computing(_outside(pipeline, thread.xla_ops), hosting):
         spans[is_called[module]].append((start, max(duration, xla_ends.get(id, start) - start)))
-    activity.ops.append(sorted(spans[False]))
+    activity.ops.append(spans[False])
 
 
 def _add_compiling(thread: Thread, activity: Activity) -> None:
