@@ -1,9 +1,9 @@
 """What a profile holds. Fields that 0.1.0 lacked have defaults, so that its pickles open."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs._runtime.public import opens_old_pickles, public
 
 Role = Literal["main", "tf.data", "other"]
 
@@ -38,6 +38,7 @@ class Growth:
 
 
 @public("tfconfig_msgs.memory")
+@opens_old_pickles
 @dataclass(frozen=True)
 class Allocator:
     """One allocator's figures. Buffers, kernels and growth come largest first.
@@ -73,11 +74,9 @@ class Allocator:
     older_at_peak_bytes: int | None = None
     rises: dict[str, int] = field(default_factory=dict)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        Allocator.__init__(self, **_public(state))
-
 
 @public("tfconfig_msgs.memory")
+@opens_old_pickles
 @dataclass(frozen=True)
 class Profile:
     """The live bytes of a log or a profile, and what could not be counted among them.
@@ -109,15 +108,7 @@ class Profile:
             or any(allocator.unfreed_bytes for allocator in self.allocators.values())
         )
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        Profile.__init__(self, **_public(state))
-
 
 def allocator_label(name: str) -> str:
     """An allocator's name for display. A TPU's allocators have only a number."""
     return f"device {name}" if name.isdigit() else name
-
-
-def _public(state: dict[str, Any]) -> dict[str, Any]:
-    """The state without private fields, in which pickles of 0.1.0 hold the points of the plot."""
-    return {name: value for name, value in state.items() if not name.startswith("_")}

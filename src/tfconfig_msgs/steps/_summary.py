@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
 from operator import itemgetter
-from typing import Any
 
-from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs._runtime.public import opens_old_pickles, public
 from tfconfig_msgs._support.collector import collector_paused
 from tfconfig_msgs.steps._account import Account, Causes, cause_of_waiting
 from tfconfig_msgs.steps._advice import advice
@@ -26,6 +25,7 @@ from tfconfig_msgs.steps._model import (
 
 
 @public("tfconfig_msgs.steps")
+@opens_old_pickles
 @dataclass(frozen=True, slots=True)
 class OpTime:
     """All executions of one op, of one kind, on one device.
@@ -47,16 +47,8 @@ class OpTime:
     outputs: str = ""
 
 
-def _set_op_time(row: OpTime, state: list[Any]) -> None:
-    """Pickles of 0.1.0 have only the first five fields."""
-    OpTime.__init__(row, *state)
-
-
-# Python 3.10's `dataclass` would replace a `__setstate__` that is defined inside the class.
-OpTime.__setstate__ = _set_op_time  # type: ignore[attr-defined]
-
-
 @public("tfconfig_msgs.steps")
+@opens_old_pickles
 @dataclass(frozen=True)
 class Summary:
     """Where the time of one or several steps went.
@@ -95,9 +87,6 @@ class Summary:
             raise ValueError(f"the kinds are {', '.join(KINDS)}, not {kind!r}")
         # Whole nanoseconds add up exactly.
         return sum(round(row.total_us * 1000) for row in self.ops if row.kind == kind) / 1000
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        Summary.__init__(self, **state)  # Older pickles lack the later fields.
 
 
 @collector_paused()

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
 from statistics import fmean, median
-from typing import Any, Literal
+from typing import Literal
 
-from tfconfig_msgs._runtime.public import public
+from tfconfig_msgs._runtime.public import opens_old_pickles, public
 from tfconfig_msgs.steps._gate.medians import interval
 from tfconfig_msgs.steps._gate.samples import Run, unlike
 from tfconfig_msgs.steps._gate.slowdown import (
@@ -38,6 +38,7 @@ class Change:
 
 
 @public("tfconfig_msgs.steps")
+@opens_old_pickles
 @dataclass(frozen=True)
 class Comparison:
     """Two runs, by their steps from start to start.
@@ -84,9 +85,6 @@ class Comparison:
         if not above >= 0:
             raise ValueError(f"the limit is a fraction from 0 up, such as 0.05, not {above!r}")
         return judged(self, above)[0]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        Comparison.__init__(self, **state)  # Pickles of 0.2.0 lack the later fields.
 
 
 def compare_steps(
