@@ -1,7 +1,7 @@
 """tfmsgs steps"""
 
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Annotated, cast, get_args
 
 import typer
@@ -30,6 +30,7 @@ from tfconfig_msgs.steps._internal import (
     plot_summary,
     report_as_json,
     report_of,
+    row_as_json,
 )
 
 HELP = """Show where the time of profiled or traced steps went.
@@ -118,16 +119,15 @@ def steps(
         compared = comparison_report(list(models_of(old)), models, grouping, depth or 1, notes)
         report = replace(report, against=compared)
     report = replace(report, warnings=report.warnings + notes)
-    shown = report.cut(limit)
-    if plot and shown.against:
-        plot_comparison(plot, shown.against)
+    if plot and report.against:
+        plot_comparison(plot, report.against, limit)
     elif plot:
-        plot_summary(plot, shown)
+        plot_summary(plot, report, limit)
     warn(report.warnings)
     if as_csv:
         _print_csv(report)
     elif as_json:
-        print_json(report_as_json(shown))
+        print_json(report_as_json(report, limit))
     else:
         print_report(report, limit, is_default=top is None)
     if allowed is not None and report.against:
@@ -154,9 +154,11 @@ def _print_csv(report: Report) -> None:
         print_csv(map(vars, report.against.changes), _CHANGE_KEYS)
     elif report.critical_path:
         warn(report.critical_path.notes)
-        print_csv(map(vars, report.critical_path.nodes), _PATH_KEYS)
+        print_csv(map(asdict, report.critical_path.nodes), _PATH_KEYS)
     else:
-        print_csv(map(vars, report.rows), _ROW_KEYS + ["op", "outputs"] * (report.by == "node"))
+        is_node = report.by == "node"
+        rows = (row_as_json(report, row, is_node) for row in report.rows)
+        print_csv(rows, _ROW_KEYS + ["op", "outputs"] * is_node)
 
 
 def _exit_by_gate(comparison: Comparison, allowed: float) -> None:

@@ -7,15 +7,8 @@ from statistics import median
 from tfconfig_msgs._support.units import duration
 from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.cli._tables import Column, Page, names
-from tfconfig_msgs.steps import Change
-from tfconfig_msgs.steps._internal import (
-    FEWEST_STEPS,
-    Against,
-    CriticalPath,
-    Report,
-    Row,
-    StepRow,
-)
+from tfconfig_msgs.steps import Change, OpTime
+from tfconfig_msgs.steps._internal import FEWEST_STEPS, Against, CriticalPath, Report, StepRow
 
 DEFAULT_TOP = 15
 _MOST_LINES = 45
@@ -39,7 +32,7 @@ def print_report(report: Report, top: int | None, is_default: bool) -> None:
         if len(page.lines) + 2 * page.is_shortened <= room:
             break
     if report.critical_path:
-        _add_path(page, report.critical_path, report.steps, top)
+        _add_path(page, report.critical_path, len(report.each_step), top)
     if page.is_shortened:
         page.text()
         page.text("Some names or columns are shortened; --csv and --json have them whole.")
@@ -47,16 +40,16 @@ def print_report(report: Report, top: int | None, is_default: bool) -> None:
 
 
 def _page(report: Report, rows: int | None, others: int | None) -> Page:
-    page, shown = Page(), report.cut(rows)
-    if shown.against:
-        _add_comparison(page, shown.against, report.by, others)
+    page = Page()
+    if report.against:
+        _add_comparison(page, report.against, report.by, rows, others)
         return page
     _add_account(page, report)
     _add_steps(page, report.each_step, others)
     _add_devices(page, report, others)
-    _add_rows(page, shown)
+    _add_rows(page, report, rows)
     if nodes := report.slowest_nodes:
-        page.table([*_self_times(nodes), names("slowest nodes", [node.name for node in nodes])])
+        page.table([*_self_times(report, nodes), names("slowest nodes", [n.op for n in nodes])])
     sizes = {"step's own peak bytes": report.peak_bytes, "most bytes in use": report.in_use_bytes}
     _add_memory(page, {heading: own for heading, own in sizes.items() if own}, others)
     return page
@@ -64,15 +57,16 @@ def _page(report: Report, rows: int | None, others: int | None) -> Page:
 
 def _add_account(page: Page, report: Report) -> None:
     what = "Time inside run" if report.is_session else "Wall time"
-    mean = duration(report.account.wall_us / report.steps)
-    page.text(f"{what}: {mean} a step, in {counted(report.steps, 'step')}")
+    steps = len(report.each_step)
+    mean = duration(report.account.wall_us / steps)
+    page.text(f"{what}: {mean} a step, in {counted(steps, 'step')}")
     page.text(", ".join(f"{part} {share:.0%}" for part, share in report.shares().items()))
     for sentence in report.findings:
         page.text(sentence)
     for sentence in report.advice:
         page.text(f"- {sentence}")
     page.text()
-    spans = [step.span_us for step in report.each_step]
+    spans = report.step_spans_us
     text = f"Span {duration(report.span_us)}"
     if len(spans) > 1:
         text += f": median {duration(median(spans))}, from {duration(min(spans))}"
@@ -103,24 +97,24 @@ def _add_steps(page: Page, steps: list[StepRow], limit: int | None) -> None:
 
 
 def _add_devices(page: Page, report: Report, limit: int | None) -> None:
-    shown = report.devices
+    shown = list(report.busy_us)
     if limit and len(shown) > limit:
-        shown = sorted(shown, key=lambda one: -one.busy_us)[:limit]
+        shown = sorted(shown, key=lambda device: -report.busy_us[device])[:limit]
     if shown:
         page.table(
             [
-                _times("busy", (one.busy_us for one in shown)),
-                Column("of span", [f"{one.share:.1%}" for one in shown]),
-                names("device", [one.device for one in shown]),
+                _times("busy", (report.busy_us[device] for device in shown)),
+                Column("of span", [f"{report.busy_shares[device]:.1%}" for device in shown]),
+                names("device", shown),
             ]
         )
-    _add_left_out(page, len(report.devices) - len(shown), "more device")
+    _add_left_out(page, len(report.busy_us) - len(shown), "more device")
 
 
-def _add_rows(page: Page, report: Report) -> None:
-    if not (rows := report.rows):
+def _add_rows(page: Page, report: Report, limit: int | None) -> None:
+    if not (rows := report.rows[:limit]):
         return
-    columns = _self_times(rows)
+    columns = _self_times(report, rows)
     if any(row.total_us != row.self_us for row in rows):
         columns.append(_times("total", (row.total_us for row in rows), drop_rank=7))
     counts = {row.count for row in rows}
@@ -132,18 +126,18 @@ def _add_rows(page: Page, report: Report) -> None:
     varying, common = _varying(
         names("kind", [row.kind for row in rows]),
         names("device", [_device(row.device) for row in rows], drop_rank=1),
-        names("op", [row.op for row in rows], drop_rank=4),
+        names("op", [row.op_type for row in rows], drop_rank=4),
         names("output", [" ".join(_SHAPE.findall(row.outputs)) for row in rows], drop_rank=5),
     )
     if len(counts) == 1 and counts != {1}:
         common.append(f"{counted(rows[0].count, 'run')} each")
-    page.table([*columns, *varying, _names(report.by, common, [row.name for row in rows])])
-    _add_left_out(page, report.rows_left_out, "more row")
+    page.table([*columns, *varying, _names(report.by, common, [row.op for row in rows])])
+    _add_left_out(page, len(report.rows) - len(rows), "more row")
 
 
-def _self_times(rows: list[Row]) -> list[Column]:
+def _self_times(report: Report, rows: list[OpTime]) -> list[Column]:
     heading = "of kind" if len({row.kind for row in rows}) > 1 else "share"
-    shares = [f"{row.share:.1%}" for row in rows]
+    shares = [f"{report.share_of_kind(row):.1%}" for row in rows]
     return [_times("self", (row.self_us for row in rows)), Column(heading, shares)]
 
 
@@ -160,7 +154,9 @@ def _add_memory(page: Page, sizes: Mapping[str, Mapping[str, int]], limit: int |
     _add_left_out(page, len(largest) - len(shown), "more allocator")
 
 
-def _add_comparison(page: Page, against: Against, by: str, limit: int | None) -> None:
+def _add_comparison(
+    page: Page, against: Against, by: str, rows: int | None, limit: int | None
+) -> None:
     found = against.comparison
     before, now = (counted(count, "step") for count in found._steps)
     page.text(
@@ -185,7 +181,8 @@ def _add_comparison(page: Page, against: Against, by: str, limit: int | None) ->
     page.table(
         [*_before_and_now(list(parts.values())), names("part of the mean step", list(parts))]
     )
-    _add_changes(page, by, against.changes, against.changes_left_out)
+    changes = against.changes[:rows]
+    _add_changes(page, by, changes, len(against.changes) - len(changes))
     for heading, own in ("own peak", found.peak_bytes), ("bytes in use", found.in_use_bytes):
         sides = {
             f"{heading} {side}": {name: pair[n] for name, pair in own.items()}

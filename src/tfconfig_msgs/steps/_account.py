@@ -60,15 +60,19 @@ class Causes:
     pipeline: int = 0
     events: Counter[Kind] = field(default_factory=Counter)  # The number of events of each kind.
     steps_with: Counter[str] = field(default_factory=Counter)  # How many steps ran each eager op.
+    host_spans: Counter[str] = field(default_factory=Counter)
+    hosts: dict[str, str] = field(default_factory=dict)  # Each device's host.
 
     def add(self, step: StepModel) -> None:
         parts, host_work = _parts_and_host_work(step)
         self.parts = list(map(add, self.parts, parts))
         self.host_work.update(host_work)
         self.waited_for.update(step.waited_for)
+        self.host_spans[step.host] += step.span
         self.is_session |= not step.clock
         for track in step.tracks:
             self.events[track.kind] += len(track.events)
+            self.hosts[track.device] = step.host
         eager = (track.events for track in step.tracks + step.outside if track.kind == "eager")
         self.steps_with.update({event[OP] for events in eager for event in events})
         if timing := step.timing:
@@ -83,6 +87,10 @@ class Causes:
         wall, waited = sum(self.parts), self.parts[PARTS.index("input")]
         is_starved = waited > _LEAST_WAIT * wall and self.pipeline >= _BUSY_PIPELINE * wall
         return replace(account_of(self.parts), is_starved=is_starved)
+
+    def span_us(self, device: str) -> float:
+        """The span of the steps of the device's own host. Never 0."""
+        return self.host_spans[self.hosts[device]] / 1000 or 1
 
     def by_function(self) -> dict[str, int]:
         counts: Counter[str] = Counter()

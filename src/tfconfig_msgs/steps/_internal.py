@@ -11,9 +11,9 @@ from tfconfig_msgs.steps._output.records import (
     Against,
     CriticalPath,
     Report,
-    Row,
     StepRow,
     report_as_json,
+    row_as_json,
 )
 from tfconfig_msgs.steps._output.report import comparison_report, critical_path_report, report_of
 from tfconfig_msgs.steps._output.trace import write_steps
@@ -24,7 +24,6 @@ __all__ = [
     "CriticalPath",
     "Grouping",
     "Report",
-    "Row",
     "StepRow",
     "comparison_report",
     "critical_path_report",
@@ -38,5 +37,6 @@ __all__ = [
     "plot_summary",
     "report_as_json",
     "report_of",
+    "row_as_json",
     "write_steps",
 ]

@@ -104,12 +104,9 @@ def summarize_steps(
     outside: Counter[Kind] = Counter()
     peaks: dict[str, int] = {}
     in_use: dict[str, int] = {}
-    host_spans: Counter[str] = Counter()
-    hosts: dict[str, str] = {}  # Each device's host.
     spans, warnings, input_wait = [], [], 0
     for step in steps:
         spans.append(step.span)
-        host_spans[step.host] += step.span
         warnings += [(step.name, warning) for warning in step.warnings]
         input_wait += step.input_wait
         causes.add(step)
@@ -125,7 +122,6 @@ def summarize_steps(
             if by == "node":
                 _describe_nodes(track, nodes[track.kind, track.device])
         for device, tracks in by_device.items():
-            hosts[device] = step.host
             busy[device] += _busy_time(step, device, in_order(tracks))
         for track in step.outside:
             outside[track.kind] += sum(map(itemgetter(SELF), track.events))
@@ -150,7 +146,7 @@ def summarize_steps(
         f"{device} was busy for longer than the steps took: it went on after the host had "
         "ended them"
         for device in sorted(busy)
-        if busy[device] > 1.05 * (host_spans[hosts[device]] or 1000)
+        if busy[device] / 1000 > 1.05 * causes.span_us(device)
     ]
     return Summary(
         span_us=sum(spans) / 1000,

@@ -10,7 +10,8 @@ from tfconfig_msgs._support.wording import counted
 from tfconfig_msgs.steps._account import parts_by_name
 from tfconfig_msgs.steps._gate.comparison import Comparison
 from tfconfig_msgs.steps._model import KINDS
-from tfconfig_msgs.steps._output.records import Against, Report, Row
+from tfconfig_msgs.steps._output.records import Against, Report
+from tfconfig_msgs.steps._summary import OpTime
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,31 +36,30 @@ class _Bar(NamedTuple):
     group: str  # The kind or the verdict, which decides the color.
 
 
-def plot_summary(path: PathLike, report: Report) -> None:
-    devices, rows = report.devices[:_MAX_BARS], report.rows[:_MAX_BARS]
+def plot_summary(path: PathLike, report: Report, limit: int | None) -> None:
+    devices, rows = list(report.busy_shares)[:_MAX_BARS], report.rows[:limit][:_MAX_BARS]
     bars = [_Bar(_row_caption(row, len(devices) > 1), row.self_us, row.kind) for row in rows]
-    heights = [9, len(bars) + 2, len(devices) + 0.5]
+    steps, heights = len(report.each_step), [9, len(bars) + 2, len(devices) + 0.5]
     with (
         writing(path) as stream,
         figure_in(stream, plot_format(path), 10, 1.8 + 0.24 * sum(heights)) as figure,
     ):
         account, times, busy = figure.subplots(3, height_ratios=heights)
-        figure.suptitle(f"{duration(report.account.wall_us)} in {counted(report.steps, 'step')}")
+        figure.suptitle(f"{duration(report.account.wall_us)} in {counted(steps, 'step')}")
         _draw_account(account, report)
-        left_out = len(report.rows) - len(rows) + report.rows_left_out
-        _draw_bars(times, bars, _KIND_COLORS, "self time", left_out)
+        _draw_bars(times, bars, _KIND_COLORS, "self time", len(report.rows) - len(rows))
         if len({bar.group for bar in bars}) > 1:
             times.set_title("Kinds overlap in time, so do not add them up", loc="left", fontsize=9)
 
-        shares = [100 * row.share for row in devices]
+        shares = [100 * report.busy_shares[device] for device in devices]
         busy.bar_label(busy.barh(range(len(devices)), shares, color="0.6"), fmt="%.0f%%", padding=3)
-        busy.set_yticks(range(len(devices)), [caption(row.device) for row in devices])
+        busy.set_yticks(range(len(devices)), list(map(caption, devices)))
         busy.set(xlim=(0, 1.06 * max([100, *shares])), xlabel="busy (% of the span)")
         busy.invert_yaxis()
 
 
-def plot_comparison(path: PathLike, against: Against) -> None:
-    rows, found = against.changes[:_MAX_BARS], against.comparison
+def plot_comparison(path: PathLike, against: Against, limit: int | None) -> None:
+    rows, found = against.changes[:limit][:_MAX_BARS], against.comparison
     several_kinds = len({row.kind for row in rows}) > 1
     bars = [
         _Bar(
@@ -81,7 +81,7 @@ def plot_comparison(path: PathLike, against: Against) -> None:
         )
         _draw_times(times, found)
         _draw_parts(parts, found)
-        left_out = len(against.changes) - len(rows) + against.changes_left_out
+        left_out = len(against.changes) - len(rows)
         _draw_bars(changes, bars, _VERDICT_COLORS, "change of the median per step", left_out)
         changes.use_sticky_edges = False
 
@@ -161,6 +161,6 @@ def _draw_bars(
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _row_caption(row: Row, with_device: bool) -> str:
+def _row_caption(row: OpTime, with_device: bool) -> str:
     _, _, device = row.device.rpartition("/")
-    return caption(row.name, _LONGEST_NAME) + (f"  ({caption(device, 20)})" if with_device else "")
+    return caption(row.op, _LONGEST_NAME) + (f"  ({caption(device, 20)})" if with_device else "")

@@ -1,12 +1,14 @@
-"""The report of `tfmsgs steps`, as typed records. Their fields are the keys of its JSON."""
+"""The report of `tfmsgs steps`, as typed records, and as JSON."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from tfconfig_msgs.steps._account import Account, parts_by_name
 from tfconfig_msgs.steps._gate.comparison import Change, Comparison
 from tfconfig_msgs.steps._grouping import Grouping
-from tfconfig_msgs.steps._model import Kind, Part
+from tfconfig_msgs.steps._model import KINDS, Kind, Part
+from tfconfig_msgs.steps._step import Event
+from tfconfig_msgs.steps._summary import OpTime, Summary
 
 
 @dataclass(frozen=True)
@@ -20,40 +22,7 @@ class StepRow:
 
 
 @dataclass(frozen=True)
-class DeviceRow:
-    device: str
-    busy_us: float
-    share: float
-
-
-@dataclass(frozen=True)
-class Row:
-    """Only a node's row has `op` and `outputs`."""
-
-    name: str
-    kind: Kind
-    device: str
-    count: int
-    total_us: float
-    self_us: float
-    mean_us: float
-    median_us: float
-    max_us: float
-    share: float
-    op: str
-    outputs: str
-
-
-@dataclass(frozen=True)
-class PathNode:
-    node: str
-    op: str
-    kind: Kind
-    device: str
-    thread: str
-    start_us: float
-    duration_us: float
-    self_us: float
+class PathNode(Event):
     wait_us: float
     guess: bool
 
@@ -75,100 +44,82 @@ class CriticalPath:
 class Against:
     comparison: Comparison
     changes: list[Change]
-    changes_left_out: int
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class Report:
-    steps: int
-    account: Account
-    findings: list[str]  # Sentences: the cause of the largest part first.
-    advice: list[str]
-    compiled: dict[str, int]
-    host_work: dict[str, float]
-    span_us: float
-    each_step: list[StepRow]
-    input_wait_us: float
-    waited_for: list[str]
-    total_us: dict[Kind, float]
-    self_us: dict[Kind, float]
-    outside_us: dict[Kind, float]
-    devices: list[DeviceRow]
+@dataclass(frozen=True, kw_only=True)
+class Report(Summary):
+    """A summary, with what only the command shows."""
+
     by: Grouping
-    rows: list[Row]
-    rows_left_out: int
-    slowest_nodes: list[Row]
-    peak_bytes: dict[str, int]
-    in_use_bytes: dict[str, int]
-    warnings: list[str]
+    findings: list[str]  # Sentences: the cause of the largest part first.
+    each_step: list[StepRow]
+    self_us: dict[Kind, float]
+    busy_shares: dict[str, float]  # Each device's share of the steps of its own host.
+    rows: list[OpTime]  # The largest self time first.
+    slowest_nodes: list[OpTime]
+    is_session: bool  # A Session's account has only the time inside `run`.
     critical_path: CriticalPath | None = None
     against: Against | None = None
-    is_session: bool = False  # A Session's account has only the time inside `run`.
 
     def shares(self) -> dict[Part, float]:
         """Each part's share of the wall time, for the parts that this kind of trace can show."""
-        parts, unseen = parts_by_name(self.account), ("compile", "between") * self.is_session
+        unseen, wall = ("compile", "between") * self.is_session, self.account.wall_us or 1
         return {
-            p: time / (self.account.wall_us or 1) for p, time in parts.items() if p not in unseen
+            p: time / wall for p, time in parts_by_name(self.account).items() if p not in unseen
         }
 
-    def cut(self, limit: int | None) -> "Report":
-        """A copy of the report with at most `limit` rows and `limit` changes."""
-        rows, against = self.rows[:limit], self.against
-        if against:
-            changes = against.changes[:limit]
-            left_out = against.changes_left_out + len(against.changes) - len(changes)
-            against = replace(against, changes=changes, changes_left_out=left_out)
-        left_out = self.rows_left_out + len(self.rows) - len(rows)
-        return replace(self, rows=rows, rows_left_out=left_out, against=against)
+    def share_of_kind(self, row: OpTime) -> float:
+        return row.self_us / (self.self_us[row.kind] or 1)
 
 
-def report_as_json(report: Report) -> dict[str, Any]:
+def report_as_json(report: Report, limit: int | None = None) -> dict[str, Any]:
+    """The report with at most `limit` rows and `limit` changes."""
+    rows = [row_as_json(report, row, report.by == "node") for row in report.rows[:limit]]
     document = vars(report) | {
+        "steps": len(report.each_step),
         "account": _account(report.account),
         "each_step": [
             vars(step) | {"account": _account(step.account)} for step in report.each_step
         ],
-        "devices": list(map(vars, report.devices)),
-        "rows": list(map(_row, report.rows)),
-        "slowest_nodes": list(map(_row, report.slowest_nodes)),
+        "total_us": {kind: report.total_us(kind) for kind in KINDS},
+        "devices": [
+            {"device": device, "busy_us": time, "share": report.busy_shares[device]}
+            for device, time in report.busy_us.items()
+        ],
+        "rows": rows,
+        "rows_left_out": len(report.rows) - len(rows),
+        "slowest_nodes": [row_as_json(report, row, True) for row in report.slowest_nodes],
         "critical_path": report.critical_path and asdict(report.critical_path),
-        "against": report.against and _against(report.against),
+        "against": report.against and _against(report.against, limit),
     }
-    return {key: value for key, value in document.items() if value is not None}
+    said_above = "ops", "busy_us", "busy_shares", "step_spans_us"
+    return {
+        key: value for key, value in document.items() if value is not None and key not in said_above
+    }
+
+
+def row_as_json(report: Report, row: OpTime, is_node: bool) -> dict[str, Any]:
+    keys = "kind", "device", "count", "total_us", "self_us", "median_us", "max_us"
+    found = {"name": row.op, **{key: getattr(row, key) for key in keys}}
+    found |= {"mean_us": row.total_us / row.count, "share": report.share_of_kind(row)}
+    return found | {"op": row.op_type, "outputs": row.outputs} if is_node else found
 
 
 def _account(account: Account) -> dict[str, Any]:
     return vars(account) | {"bound_by": account.bound_by}
 
 
-def _row(row: Row) -> dict[str, Any]:
-    return {
-        key: value for key, value in vars(row).items() if row.op or key not in ("op", "outputs")
-    }
-
-
-def _against(against: Against) -> dict[str, Any]:
-    def pairs(values: dict[Any, Any]) -> dict[str, Any]:
-        return {name: {"before": old, "after": new} for name, (old, new) in values.items()}
-
-    comparison = against.comparison
-    return {
-        "steps": len(comparison.before_spans_us),
-        "before_us": comparison.before_us,
-        "after_us": comparison.after_us,
-        "change": comparison.change,
-        "low": comparison.low,
-        "high": comparison.high,
-        "total_change": comparison.total_change,
-        "verdict": comparison.verdict,
-        "parts": pairs(comparison.parts),
+def _against(against: Against, limit: int | None) -> dict[str, Any]:
+    found, changes = vars(against.comparison), against.changes[:limit]
+    document = {key: value for key, value in found.items() if key[0] != "_" and key != "rows"}
+    for key in "parts", "peak_bytes", "in_use_bytes":
+        document[key] = {
+            name: {"before": old, "after": new} for name, (old, new) in found[key].items()
+        }
+    return document | {
+        "steps": len(against.comparison.before_spans_us),
         "notes": against.notes,
-        "before_spans_us": comparison.before_spans_us,
-        "after_spans_us": comparison.after_spans_us,
-        "changes": list(map(vars, against.changes)),
-        "changes_left_out": against.changes_left_out,
-        "peak_bytes": pairs(comparison.peak_bytes),
-        "in_use_bytes": pairs(comparison.in_use_bytes),
+        "changes": list(map(vars, changes)),
+        "changes_left_out": len(against.changes) - len(changes),
     }

@@ -9,27 +9,9 @@ from tfconfig_msgs.steps._critical_path import caveats, critical_links
 from tfconfig_msgs.steps._gate.comparison import compare_steps
 from tfconfig_msgs.steps._gate.slowdown import FEWEST_STEPS
 from tfconfig_msgs.steps._grouping import Grouping
-from tfconfig_msgs.steps._model import (
-    DURATION,
-    KINDS,
-    NODE,
-    OP,
-    SELF,
-    Kind,
-    StepModel,
-    Track,
-    is_call,
-)
+from tfconfig_msgs.steps._model import DURATION, KINDS, NODE, OP, SELF, Kind, StepModel, is_call
 from tfconfig_msgs.steps._output.findings import findings
-from tfconfig_msgs.steps._output.records import (
-    Against,
-    CriticalPath,
-    DeviceRow,
-    PathNode,
-    Report,
-    Row,
-    StepRow,
-)
+from tfconfig_msgs.steps._output.records import Against, CriticalPath, PathNode, Report, StepRow
 from tfconfig_msgs.steps._step import event_of, step_of
 from tfconfig_msgs.steps._summary import OpTime, Summary, summarize_steps
 
@@ -37,36 +19,21 @@ _SLOWEST_NODES = 3
 
 
 def report_of(steps: list[StepModel], by: Grouping, depth: int) -> Report:
-    """The report of the steps with all its rows, the largest self time first."""
     causes = Causes()
     summary = summarize_steps(steps, by, depth, causes)
     self_ns: Counter[Kind] = Counter()
     for row in summary.ops:
         self_ns[row.kind] += round(row.self_us * 1000)
-    self_us = {kind: self_ns[kind] / 1000 for kind in KINDS}
     each_step = list(map(_step, steps))
     return Report(
-        steps=len(steps),
-        account=summary.account,
-        findings=list(findings(steps, each_step, causes)),
-        advice=summary.advice,
-        compiled=summary.compiled,
-        host_work=summary.host_work,
-        span_us=summary.span_us,
-        each_step=each_step,
-        input_wait_us=summary.input_wait_us,
-        waited_for=summary.waited_for,
-        total_us={kind: summary.total_us(kind) for kind in KINDS},
-        self_us=self_us,
-        outside_us=summary.outside_us,
-        devices=_devices(steps, summary),
+        **vars(summary),
         by=by,
-        rows=[_row(row, self_us[row.kind]) for row in _by_self_time(summary)],
-        rows_left_out=0,
-        slowest_nodes=_slowest_nodes(steps, summary, self_us) if by == "op" else [],
-        peak_bytes=summary.peak_bytes,
-        in_use_bytes=summary.in_use_bytes,
-        warnings=summary.warnings,
+        findings=list(findings(steps, each_step, causes)),
+        each_step=each_step,
+        self_us={kind: self_ns[kind] / 1000 for kind in KINDS},
+        busy_shares={name: time / causes.span_us(name) for name, time in summary.busy_us.items()},
+        rows=_by_self_time(summary),
+        slowest_nodes=_slowest_nodes(steps, summary, self_ns["kernel"] > 0) if by == "op" else [],
         is_session=not any(step.clock for step in steps),
     )
 
@@ -98,8 +65,7 @@ def comparison_report(
             "Each side is a single capture. Two processes often differ by more than the steps of "
             "one, so confirm a change with further captures."
         )
-    changes = [row for row in comparison.rows if row.change_us]
-    return Against(comparison, changes, 0, notes)
+    return Against(comparison, [row for row in comparison.rows if row.change_us], notes)
 
 
 def critical_path_report(steps: list[StepModel]) -> CriticalPath:
@@ -115,12 +81,8 @@ def critical_path_report(steps: list[StepModel]) -> CriticalPath:
         wait_us=wait / 1000,
         last_wait_us=(wait - sum(link.wait for link in links)) / 1000,
         nodes=[
-            PathNode(
-                **asdict(event_of(step, link.track, link.event)),
-                wait_us=link.wait / 1000,
-                guess=link.is_guess,
-            )
-            for link in links
+            PathNode(**asdict(event_of(step, track, event)), wait_us=gap / 1000, guess=is_guess)
+            for track, event, gap, is_guess in links
         ],
         notes=caveats(step, links),
     )
@@ -136,41 +98,11 @@ def _step(model: StepModel) -> StepRow:
     return StepRow(step.name, step.span_us, step.gap_us, step.input_wait_us, waited_for, account)
 
 
-def _devices(steps: list[StepModel], summary: Summary) -> list[DeviceRow]:
-    """Each device's busy time, and its share of the steps of the device's own host."""
-    spans: Counter[str] = Counter()
-    hosts = {}
-    for step in steps:
-        spans[step.host] += step.span
-        hosts.update({track.device: step.host for track in step.tracks})
-    return [
-        DeviceRow(device, busy, busy / (spans[hosts[device]] / 1000 or 1))
-        for device, busy in summary.busy_us.items()
-    ]
-
-
-def _row(row: OpTime, kind_total_us: float) -> Row:
-    return Row(
-        name=row.op,
-        kind=row.kind,
-        device=row.device,
-        count=row.count,
-        total_us=row.total_us,
-        self_us=row.self_us,
-        mean_us=row.total_us / row.count,
-        median_us=row.median_us,
-        max_us=row.max_us,
-        share=row.self_us / (kind_total_us or 1),
-        op=row.op_type,
-        outputs=row.outputs,
-    )
-
-
-def _slowest_nodes(steps: list[StepModel], by_op: Summary, self_us: dict[Kind, float]) -> list[Row]:
+def _slowest_nodes(steps: list[StepModel], by_op: Summary, has_kernels: bool) -> list[OpTime]:
     """The rows of the slowest nodes: an op says what is slow, and a node's name in which layer."""
     tracks = [t for step in steps for t in step.tracks if t.kind in ("executor", "kernel")]
     # The call of a compiled function would outrank its own kernels.
-    if self_us["kernel"] and (calls := {row.op for row in by_op.ops if is_call(row.op)}):
+    if has_kernels and (calls := {row.op for row in by_op.ops if is_call(row.op)}):
         tracks = [replace(t, events=[e for e in t.events if e[OP] not in calls]) for t in tracks]
     # Whole rows cost far more than self times, so only the slowest nodes get a row.
     times: defaultdict[tuple[Kind, str], defaultdict[str, int]]
@@ -181,10 +113,5 @@ def _slowest_nodes(steps: list[StepModel], by_op: Summary, self_us: dict[Kind, f
             by_node[event[NODE]] += event[SELF]
     ranked = ((-time, node) for totals in times.values() for node, time in totals.items())
     nodes = {node for _, node in nsmallest(_SLOWEST_NODES, ranked)}
-    slowest = (
-        Track(track.device, track.kind, events, track.details)
-        for track in tracks
-        if (events := [event for event in track.events if event[NODE] in nodes])
-    )
-    summary = summarize_steps([StepModel("", list(slowest), 0, 0)], "node")
-    return [_row(row, self_us[row.kind]) for row in _by_self_time(summary)[:_SLOWEST_NODES]]
+    slowest = [replace(t, events=[e for e in t.events if e[NODE] in nodes]) for t in tracks]
+    return _by_self_time(summarize_steps([StepModel("", slowest, 0, 0)], "node"))[:_SLOWEST_NODES]
