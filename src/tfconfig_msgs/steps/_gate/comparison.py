@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
 from statistics import fmean, median
 from typing import Literal
 
 from tfconfig_msgs._runtime.public import opens_old_pickles, public
 from tfconfig_msgs.steps._gate.medians import interval
-from tfconfig_msgs.steps._gate.samples import Run, unlike
+from tfconfig_msgs.steps._gate.samples import Run, mean_parts, unlike
 from tfconfig_msgs.steps._gate.slowdown import (
     FEWEST_STEPS,
     Slowdown,
@@ -88,53 +87,33 @@ class Comparison:
 
 
 def compare_steps(
-    before: Iterable[StepModel],
-    after: Iterable[StepModel],
-    by: Grouping,
-    depth: int,
+    before: Iterable[StepModel], after: Iterable[StepModel], by: Grouping, depth: int
 ) -> Comparison:
     old, new = runs = [Run(*named(run, by, depth)) for run in (before, after)]
     is_asynchronous = old.is_asynchronous or new.is_asynchronous
-    captures = [run.samples(as_a_whole=is_asynchronous) for run in runs]
-    samples = [list(chain(*side)) for side in captures]
-    old_times, new_times = times = [sorted(map(_time, side)) for side in samples]
-    # Each capture's times, with its last step, which can hold a stall too.
-    whole = [
-        [[*map(_time, capture), *([] if is_asynchronous else last)] for capture, last in sides]
-        for sides in map(zip, captures, (old.last_steps(), new.last_steps()))
-    ]
-    medians, totals = times, [list(chain(*side)) for side in whole]
-    whole_change = fmean(totals[1]) / fmean(totals[0]) - 1
     # The steps of one capture share that process's luck, so captures are the better samples.
-    by_capture = min(map(len, captures)) >= FEWEST_STEPS
-    if by_capture:
-        medians = [[median(map(_time, capture)) for capture in side] for side in captures]
-        totals = [list(map(fmean, side)) for side in whole]
-    has_enough = min(old.step_count, new.step_count) >= FEWEST_STEPS
-    found = slowdown(medians, totals) if has_enough else Slowdown()
-    total_change = fmean(new_times) / fmean(old_times) - 1
+    by_capture = min(len(old.captures), len(new.captures)) >= FEWEST_STEPS
+    then, now = sides = [run.samples(is_asynchronous, by_capture) for run in runs]
+    found = Slowdown()
+    if min(old.step_count, new.step_count) >= FEWEST_STEPS:
+        found = slowdown([then.for_median, now.for_median], [then.for_total, now.for_total])
+    total_change = fmean(now.times) / fmean(then.times) - 1
+    whole_change = fmean(now.whole) / fmean(then.whole) - 1
     pace_change, reason = clear_rise(old.paces(), new.paces()), unlike(old, new)
-    verdict, verdicts = found.of_median, (found.of_median, found.of_total)
-    if reason:
-        verdict = "no clear change"
-    elif "slower" in verdicts:
-        verdict = "slower"
-    elif "faster" in verdicts:
-        has_risen = max(total_change, whole_change, pace_change) > 0
-        verdict = "no clear change" if has_risen else "faster"
-    names = sorted({*old.rows, *new.rows})
+    has_risen = max(total_change, whole_change, pace_change) > 0
+    names = sorted(old.rows | new.rows)
     rows = [
         _change(*row, [run.per_step(row, by_capture) for run in runs], len(names), bool(reason))
         for row in names
     ]
-    means = [[fmean(part) / 1000 for part in zip(*side, strict=True)] for side in samples]
+    means = [[time / 1000 for time in mean_parts(side.parts)] for side in sides]
     return Comparison(
-        before_us=median(old_times) / 1000,
-        after_us=median(new_times) / 1000,
-        change=median(new_times) / median(old_times) - 1,
+        before_us=median(then.times) / 1000,
+        after_us=median(now.times) / 1000,
+        change=median(now.times) / median(then.times) - 1,
         low=found.low,
         high=found.high,
-        verdict=verdict,
+        verdict="no clear change" if reason else found.verdict(has_risen),
         rows=sorted(rows, key=lambda row: -abs(row.change_us)),
         before_spans_us=[span / 1000 for span in old.spans],
         after_spans_us=[span / 1000 for span in new.spans],
@@ -144,7 +123,7 @@ def compare_steps(
         parts=dict(zip(PARTS, zip(*means, strict=True), strict=True)),
         _total_verdict=found.of_total,
         _steps=(old.step_count, new.step_count),
-        _times_us=tuple([time / 1000 for time in side] for side in times),
+        _times_us=tuple([time / 1000 for time in sorted(side.times)] for side in sides),
         _is_asynchronous=is_asynchronous,
         _is_one_capture_each=old.is_one_capture and new.is_one_capture,
         _whole_change=whole_change,
@@ -184,10 +163,6 @@ def judged(found: Comparison, above: float) -> tuple[Gate, str]:
             "longest steps, and profile 30 steps or more on each side, on an idle machine"
         )
     return "cannot tell", doubt
-
-
-def _time(parts: list[float]) -> float:
-    return max(sum(parts), 1)
 
 
 def _change(

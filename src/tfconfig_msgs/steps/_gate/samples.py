@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from statistics import fmean, median, median_low
+from typing import NamedTuple
 
 from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.steps._account import parts_of, waits_of
 from tfconfig_msgs.steps._grouping import NameOf
-from tfconfig_msgs.steps._model import PARTS, SELF, Kind, StepModel
+from tfconfig_msgs.steps._model import SELF, Kind, StepModel
 from tfconfig_msgs.steps._summary import own_peaks
 
 Row = tuple[str, Kind]
@@ -25,6 +26,16 @@ class _Step:
     spans: list[int] = field(default_factory=list)
     gaps: list[int | None] = field(default_factory=list)
     rows: Counter[Row] = field(default_factory=Counter)
+
+
+class Samples(NamedTuple):
+    """What is measured and tested of one run."""
+
+    parts: list[list[float]]  # Each sample's parts of the account.
+    times: list[float]  # Each sample's time.
+    whole: list[float]  # The same, with each capture's last step, which can hold a stall too.
+    for_median: list[float]
+    for_total: list[float]
 
 
 class Run:
@@ -51,46 +62,37 @@ class Run:
                 self._add(step, captures[run][key if run else len(self.spans)], name_of)
                 names[run].add(key[0])
         self.is_one_capture = len(captures) == 1 and "" not in captures
-        self._captures = [list(steps.values()) for steps in captures.values()]
-        self.step_count = sum(map(len, self._captures))
+        self.captures = [list(steps.values()) for steps in captures.values()]
+        self.step_count = sum(map(len, self.captures))
         # For each capture, what its steps are called.
         self.names = {tuple(sorted(_NUMBER.sub("", n) for n in group)) for group in names.values()}
-        # By the number of the capture, the times of those steps in which the row ran.
-        self.rows: dict[Row, dict[int, list[float]]] = {}
-        for number, capture in enumerate(self._captures):
-            for sample in capture:
-                for row, time in sample.rows.items():
-                    times = self.rows.setdefault(row, {}).setdefault(number, [])
-                    times.append(time / len(sample.spans))
+        self.rows = {row for capture in self.captures for step in capture for row in step.rows}
 
     def per_step(self, row: Row, by_capture: bool) -> list[float]:
         """A row's sorted times per step, 0 where it did not run, or else each capture's median."""
-        ran = self.rows.get(row, {})
-        captures = [
-            ran.get(number, []) + [0.0] * (len(steps) - len(ran.get(number, [])))
-            for number, steps in enumerate(self._captures)
-        ]
-        return sorted(map(median, captures) if by_capture else chain(*captures))
+        times = [[s.rows.get(row, 0) / len(s.spans) for s in steps] for steps in self.captures]
+        return sorted(map(median, times) if by_capture else chain(*times))
 
-    def samples(self, as_a_whole: bool) -> list[list[list[float]]]:
-        """By capture, the parts of each sample. A last step has no next start, so is no sample.
-
-        With `as_a_whole`, each capture is one sample: its wall time per step.
-        """
-        found = []
-        for steps in self._captures:
+    def samples(self, as_a_whole: bool, by_capture: bool) -> Samples:
+        """With `as_a_whole`, each capture is one sample: its wall time per step."""
+        found = Samples([], [], [], [], [])
+        for steps in self.captures:
+            # A last step has no next start, so is no sample. In a total it gets a typical gap.
+            paced = [step for step in steps if None not in step.gaps]
+            gaps = [gap or 0 for step in paced for gap in step.gaps]
+            parts = [mean_parts(step.parts) for step in paced or steps]
+            last = [
+                fmean(step.spans) + median(gaps) for step in steps if gaps and None in step.gaps
+            ]
             if as_a_whole:
-                found.append([_mean([parts for step in steps for parts in step.parts])])
-            else:
-                whole = [step for step in steps if None not in step.gaps]
-                found.append([_mean(step.parts) for step in whole or steps])
+                parts, last = [mean_parts([host for step in steps for host in step.parts])], []
+            times = [max(sum(account), 1) for account in parts]
+            found.parts.extend(parts)
+            found.times.extend(times)
+            found.whole.extend(times + last)
+            found.for_median.extend([median(times)] if by_capture else times)
+            found.for_total.extend([fmean(times + last)] if by_capture else times + last)
         return found
-
-    def last_steps(self) -> Iterator[list[float]]:
-        """By capture, the times of the steps that are no samples, each with a typical gap."""
-        for steps in self._captures:
-            gaps = [gap or 0 for step in steps if None not in step.gaps for gap in step.gaps]
-            yield [fmean(step.spans) + median(gaps) for step in steps if gaps and None in step.gaps]
 
     def paces(self) -> list[float]:
         """The times from the start of one of a Session's runs to that of the next."""
@@ -125,5 +127,5 @@ def unlike(old: Run, new: Run) -> str:
     return ""
 
 
-def _mean(accounts: list[Sequence[int]]) -> list[float]:
-    return [fmean(account[index] for account in accounts) for index in range(len(PARTS))]
+def mean_parts(accounts: list[Sequence[int]]) -> list[float]:
+    return list(map(fmean, zip(*accounts, strict=True)))

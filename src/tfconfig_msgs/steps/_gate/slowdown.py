@@ -21,6 +21,14 @@ class Slowdown(NamedTuple):
     of_median: Verdict = "too few steps"
     of_total: Verdict = "too few steps"
 
+    def verdict(self, has_risen: bool) -> Verdict:
+        """Slower if either test says so. Never faster if a total `has_risen`."""
+        if "slower" in (self.of_median, self.of_total):
+            return "slower"
+        if "faster" in (self.of_median, self.of_total):
+            return "no clear change" if has_risen else "faster"
+        return self.of_median
+
 
 def slowdown(medians: Sequence[list[float]], totals: Sequence[list[float]]) -> Slowdown:
     """Tests the median and the total. Each argument has that test's times before and after."""
