@@ -59,7 +59,7 @@ class Calls:
             return self._open[id]
         while self._room_taken > _ROOM and len(self._open) > _FEWEST_OPEN:
             self._close(self._open.popitem(last=False)[1])
-        step = self._open[id] = OpenStep(id, len(self._function_of), line)
+        step = self._open[id] = OpenStep(id, self.step_count, line)
         self._function_of.append(0)
         return step
 
@@ -71,6 +71,10 @@ class Calls:
         # A compiled function logs nothing, and tf.data's calls must not pass for the main calls.
         if used_xla and self.main and not self._is_repeated_work(self.main):
             self.main = None
+
+    @property
+    def step_count(self) -> int:
+        return len(self._function_of)
 
     def role(self, step_number: int) -> Role:
         function = self._function_of[step_number]

@@ -14,7 +14,7 @@ from tfconfig_msgs.memory._log.spool import Spool, spool_file
 from tfconfig_msgs.memory._log.unlogged import UnloggedBuffers
 from tfconfig_msgs.memory._model import events
 from tfconfig_msgs.memory._model.analysis import Analysis, Timeline
-from tfconfig_msgs.memory._model.replay import MainFunction, Replay, Stop
+from tfconfig_msgs.memory._model.replay import Replay, Steps, Stop
 from tfconfig_msgs.memory._model.tracker import largest_first
 from tfconfig_msgs.memory._oom.dumps import join
 from tfconfig_msgs.memory._oom.failures import failure_of
@@ -45,7 +45,8 @@ def _analysis(
     main = scanner.calls.main
     # After the main function's last record comes the clean-up at exit, which nothing marks.
     calls, end = (main.calls, main.last_line) if main else (0, 0)
-    replay = Replay(len(numbers), MainFunction(calls, end, scanner.calls.role), parse_shape)
+    steps = Steps(scanner.calls.step_count, calls, end, scanner.calls.role)
+    replay = Replay(len(numbers), steps, parse_shape)
     by_kernel: dict[int, dict[str, int]] = {}  # By the failure's index.
 
     def note_kernels(index: int, allocator: int) -> None:
@@ -112,5 +113,5 @@ def _profile(
         caveats=reasons,
         blind_spots=blind_spots,
         calls=scanner.calls.main.calls if scanner.calls.main else 0,
-        steps=replay.step_count,
+        steps=scanner.calls.step_count,
     )

@@ -14,29 +14,27 @@ MAX_SAMPLES = 1000  # The most steps, and the most calls, whose live bytes are k
 Stop = tuple[int, Callable[[], None]]  # A line, and what to do after its events.
 
 
-class MainFunction(NamedTuple):
-    """The main function's number of calls, the end of its last, and each step's role by number."""
-
-    calls: int
-    end: int
-    role: Callable[[int], Role]
+class Steps(NamedTuple):
+    total: int
+    calls: int  # The steps that are calls of the main function.
+    end: int  # The position at which the last call ends.
+    role: Callable[[int], Role]  # By the step's number.
 
 
 class Replay:
-    def __init__(self, allocators: int, main: MainFunction, read_shape: events.ReadShape) -> None:
-        self._main = main
-        self._call_stride = math.ceil(main.calls / MAX_SAMPLES)
-        self.trackers = [AllocatorTracker(main.calls, read_shape) for _ in range(allocators)]
+    def __init__(self, allocators: int, steps: Steps, read_shape: events.ReadShape) -> None:
+        self._steps = steps
+        self._call_stride = math.ceil(steps.calls / MAX_SAMPLES)
+        self._step_stride = math.ceil(steps.total / MAX_SAMPLES)
+        self.trackers = [AllocatorTracker(steps.calls, read_shape) for _ in range(allocators)]
         self.call_starts: list[tuple[int, int]] = []  # A line, and the call's number.
-        self.step_count = 0
+        self._steps_begun = 0
         self._place = Place()
-        self._step_stride = 1
-        self._kept_steps: list[int] = []
         self._newest_step: int | None = None
 
     def run(self, batches: Iterable[list[events.Event]], stops: list[Stop]) -> None:
-        if self._main.calls:
-            stops = [*stops, (self._main.end, self._end_call)]
+        if self._steps.calls:
+            stops = [*stops, (self._steps.end, self._end_call)]
         waiting = sorted(stops, key=itemgetter(0), reverse=True)
         for batch in batches:
             while waiting and batch and batch[-1][1] > waiting[-1][0]:
@@ -67,8 +65,8 @@ class Replay:
                 trackers[allocator].allocate_sizeless(id)
 
     def _enter_step(self, line: int, id: int, number: int) -> None:
-        role, call = self._main.role(number), self._place.call
-        if number == self.step_count:  # Not a return to a step that runs beside another.
+        role, call = self._steps.role(number), self._place.call
+        if number == self._steps_begun:  # Not a return to a step that runs beside another.
             self._begin_step(id)
             if role == "main":
                 call = self._begin_call(line)
@@ -90,25 +88,13 @@ class Replay:
 
     def _begin_step(self, id: int) -> None:
         """Ends the previous step too, as a step lasts until the next step begins."""
-        if (self.step_count - 1) % self._step_stride == 0:
+        if (self._steps_begun - 1) % self._step_stride == 0:
             self._end_step()
-        if len(self._kept_steps) == MAX_SAMPLES:
-            self._drop_every_other_step()
-        self.step_count += 1
+        self._steps_begun += 1
         self._newest_step = id
 
     def _end_step(self) -> None:
         if self._newest_step is not None:
-            self._kept_steps.append(self._newest_step)
             for tracker in self.trackers:
                 if tracker.allocation_count or tracker.older_bytes:
                     tracker.after_step[self._newest_step] = tracker.live_bytes
-
-    def _drop_every_other_step(self) -> None:
-        self._step_stride *= 2
-        self._kept_steps = self._kept_steps[::2]
-        kept = set(self._kept_steps)
-        for tracker in self.trackers:
-            tracker.after_step = {
-                step: size for step, size in tracker.after_step.items() if step in kept
-            }

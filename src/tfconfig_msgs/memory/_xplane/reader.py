@@ -18,7 +18,7 @@ from tfconfig_msgs._support.wording import quoted
 from tfconfig_msgs.codec import DecodeError
 from tfconfig_msgs.codec._internal import MALFORMED
 from tfconfig_msgs.memory._model.analysis import Analysis, Timeline
-from tfconfig_msgs.memory._model.replay import MainFunction, Replay
+from tfconfig_msgs.memory._model.replay import Replay, Steps
 from tfconfig_msgs.memory._model.tracker import MAX_ALLOCATORS
 from tfconfig_msgs.memory._results import Allocator, Profile
 from tfconfig_msgs.memory._xplane.changes import STATS, HostMemory, host_memory, read_shape
@@ -103,8 +103,8 @@ def _replayed(
     # What is older than the capture comes before all else.
     origin = min(times) - 1
     end, events = max(times) - origin, partial(batches, changes, host.step_starts, origin)
-    main = MainFunction(len(host.step_starts), end, lambda _: "main")
-    replay = Replay(len(histories), main, read_shape)
+    count = len(host.step_starts)
+    replay = Replay(len(histories), Steps(count, count, end, lambda _: "main"), read_shape)
     replay.run(events(), [])
     peaks = {}
     for (name, history), tracker in zip(histories.items(), replay.trackers, strict=True):
