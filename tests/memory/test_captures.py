@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+from support import DATA
 from support.logs import LOGS, MIB
 from support.profiles import SHARED_PROFILES, at, host, line, marker, plane, xspace
 from tfconfig_msgs import DecodeError, memory, steps
@@ -254,3 +255,28 @@ def test_a_tie_at_the_start_begins_with_the_level_that_no_event_ends_at():
     pool = Pool(30).add(1, 7, -10).add(1, 8, 4, tf_op="a")
     pool.events.reverse()
     assert pool.read().start_bytes == 30
+
+
+def test_validation_is_no_step():
+    assert memory.profile(DATA / "verdicts/fit-validation.pb.gz").calls == 15
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "later_op", "calls"),
+    [
+        ("train", "test", "dense", 10),
+        ("one_step_on_data", "one_step_on_data", "dense", 10),
+        ("one_step_on_data", "one_step_on_data", "gradient_tape/dense", 30),
+        ("train", "latest", "dense", 20),
+    ],
+)
+def test_a_long_validation_hides_no_leak_of_the_training(first, later, later_op, calls):
+    pool = Pool(0)
+    for step in range(10):
+        pool.add(10 * step + 2, step, 4096, tf_op="gradient_tape/dense")
+    for step in range(10, 30):
+        pool.add(10 * step + 2, step, 4096, tf_op=later_op).add(10 * step + 3, step, -4096)
+    markers = [at(first if n < 10 else later, 10 * n + 1, 9, step_num=n) for n in range(30)]
+    profile = memory.profile(io.BytesIO(xspace(host(*pool.events, *markers))))
+    growth = [memory.Growth("gradient_tape/dense", None, 4096)] * (calls == 10)
+    assert (profile.calls, profile.allocators[GPU].growth) == (calls, growth)

@@ -11,7 +11,14 @@ from tfconfig_msgs._profiles.captures import (
 )
 from tfconfig_msgs._profiles.columns import Events, Group, grouped
 from tfconfig_msgs._profiles.limits import require_few_events
-from tfconfig_msgs._profiles.markers import CALLS, MARKER_STATS, Marker, Markers, outermost
+from tfconfig_msgs._profiles.markers import (
+    CALLS,
+    MARKER_STATS,
+    Marker,
+    Markers,
+    outermost,
+    without_validation,
+)
 from tfconfig_msgs._profiles.space import (
     DAMAGED,
     IN_RIEGELI,
@@ -50,4 +57,5 @@ __all__ = [
     "require_few_events",
     "space_of",
     "starts_as_space",
+    "without_validation",
 ]

@@ -10,6 +10,11 @@ MARKER_STATS = frozenset({"step_num", "_r", "tf_function_call"})
 NUMBERED, ROOTS, CALLS = range(3)  # The ranks of markers, the best first.
 _KERAS_ON_JAX = re.compile(r"Profiled batch [0-9]+")
 _RUNTIMES_ROOTS = "FunctionRun", "SessionRun"
+# Keras 3 gives its functions for training and for validation one name.
+_MAY_VALIDATE = re.compile(
+    r"^(one_step_on_data|multi_step_on_iterator)|(\b|_)(test|val|valid|validat\w+|eval\w*)(\b|_)"
+)
+_GRADIENT = re.compile(r"gradient_tape/|gradients(_[0-9]+)?/|transpose\(jvp")
 
 
 class Marker(NamedTuple):
@@ -68,3 +73,17 @@ def outermost(markers: Iterable[Marker]) -> list[Marker]:
         if not found or marker.start + marker.duration > found[-1].start + found[-1].duration:
             found.append(marker)
     return found
+
+
+def without_validation(markers: list[Marker], nodes: Iterable[Iterable[str]]) -> list[Marker]:
+    """The markers less those of validation, if any trains. `nodes` has each marker's nodes."""
+    if not any(map(_MAY_VALIDATE.search, {marker.name for marker in markers})):
+        return markers
+    training = {
+        marker
+        for marker, names in zip(markers, nodes, strict=True)
+        if marker.name.startswith("train") or any(map(_GRADIENT.search, names))
+    }
+    if not training:
+        return markers
+    return [one for one in markers if one in training or not _MAY_VALIDATE.search(one.name)]

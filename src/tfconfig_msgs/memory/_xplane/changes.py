@@ -1,8 +1,8 @@
 """Takes each allocation and free, and the starts of the steps, from one host's XSpace."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import repeat
@@ -14,10 +14,12 @@ from tfconfig_msgs._profiles import (
     DEALLOCATION,
     MARKER_STATS,
     Events,
+    Marker,
     Markers,
     Space,
     allocator_name,
     grouped,
+    without_validation,
 )
 from tfconfig_msgs._runtime.reflect import name_or_number
 from tfconfig_msgs.memory._model.events import Description
@@ -72,7 +74,9 @@ def host_memory(space: Space) -> HostMemory:
         space.problems.add("only the host's memory shows; cuda_malloc_async writes no events")
     for history in histories.values():
         history.changes.sort(key=itemgetter(0))
-    return HostMemory(space.host, histories, _step_starts(markers), space.notes())
+    return HostMemory(
+        space.host, histories, _step_starts(markers, histories.values()), space.notes()
+    )
 
 
 def read_shape(text: bytes) -> tuple[int, ...] | None:
@@ -122,12 +126,17 @@ def _description(size: int, requested: int, op: Any, dtype: Any, shape: Any) -> 
     )
 
 
-def _step_starts(markers: Markers) -> list[int]:
-    """The starts of the commonest kind of step on one thread. Validation is another kind."""
-    kinds = [
-        ((thread, re.sub(r" -?[0-9]+$", "", marker.name)), marker.start)
-        for thread, thread_markers in markers.steps().items()
-        for marker in thread_markers
-    ]
-    commonest = [kind for kind, _ in Counter(kind for kind, _ in kinds).most_common(1)]
-    return [start for kind, start in kinds if kind in commonest]
+def _step_starts(markers: Markers, histories: Collection[History]) -> list[int]:
+    """The starts of the commonest kind of step on one thread, without validation."""
+    threads = {marker: thread for thread, own in markers.steps().items() for marker in own}
+    kept = without_validation(list(threads), (_owners(marker, histories) for marker in threads))
+    kinds = ((threads[marker], re.sub(r" -?[0-9]+$", "", marker.name)) for marker in kept)
+    return max(grouped(kinds, (marker.start for marker in kept)).values(), key=len, default=[])
+
+
+def _owners(step: Marker, histories: Collection[History]) -> Iterator[str]:
+    """The ops that allocated during the step."""
+    times = step.start, step.start + step.duration
+    for changes in (history.changes for history in histories):
+        first, last = (bisect_left(changes, time, key=itemgetter(0)) for time in times)
+        yield from (buffer[2].decode() for *_, buffer in changes[first:last] if buffer)

@@ -1,13 +1,12 @@
 """One host's profile as a whole, and its division into steps."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter, le
 from typing import Any, NamedTuple
 
-from tfconfig_msgs._profiles import Marker
+from tfconfig_msgs._profiles import Marker, without_validation
 from tfconfig_msgs.steps._intervals import Timed
 from tfconfig_msgs.steps._model import (
     BYTES,
@@ -25,11 +24,6 @@ from tfconfig_msgs.steps._model import (
 )
 
 Launched = dict[object, int | None]  # For the id of work on a device, when it was launched.
-# Keras 3 gives its functions for training and for validation one name.
-_MAY_VALIDATE = re.compile(
-    r"^(one_step_on_data|multi_step_on_iterator)|(\b|_)(test|val|valid|validat\w+|eval\w*)(\b|_)"
-)
-_GRADIENT = re.compile(r"gradient_tape/|gradients(_[0-9]+)?/|transpose\(jvp")
 
 
 class Compilation(NamedTuple):
@@ -80,20 +74,9 @@ class _Segment(NamedTuple):
 def split(profile: Profile, clock: Clock) -> list[StepModel]:
     """A profile's steps. Work belongs to the step in which it was started or launched."""
     steps = _split(profile, profile.markers or [_whole(profile)], clock)
-    if any(_MAY_VALIDATE.search(name) for name in {step.name for step in steps}):
-        trains = [_trains(step) for step in steps]
-        pairs = zip(profile.markers, trains, strict=True)
-        kept = [
-            marker for marker, trained in pairs if trained or not _MAY_VALIDATE.search(marker.name)
-        ]
-        if any(trains) and len(kept) < len(steps):  # Validation is between the training steps.
-            return _split(profile, kept, clock)
-    return steps
-
-
-def _trains(step: StepModel) -> bool:
-    nodes = (event[NODE] for track in step.tracks for event in track.events)
-    return step.name.startswith("train") or any(map(_GRADIENT.search, nodes))
+    nodes = ((event[NODE] for track in step.tracks for event in track.events) for step in steps)
+    kept = without_validation(profile.markers, nodes)
+    return steps if kept == profile.markers else _split(profile, kept, clock)
 
 
 def _split(profile: Profile, markers: list[Marker], clock: Clock) -> list[StepModel]:
