@@ -8,9 +8,12 @@ from tfconfig_msgs.memory._log.scanner import Scanner
 from tfconfig_msgs.memory._log.unlogged import UnloggedBuffers
 from tfconfig_msgs.memory._results import Allocator
 
-EAGER = (
-    "most frees have no allocation: the log starts late, or the ops ran eagerly, where "
-    "TensorFlow logs few allocations; put them in a tf.function"
+_XLA = "XLA compiled some of the program, and logs none of its memory"
+_PILE = "the results of eager ops pile up, and the log lacks their sizes"
+UNMATCHED = "most frees have no allocation"
+_EAGER_ADVICE = (
+    ": the log starts late, or the ops ran eagerly, where TensorFlow logs few allocations; put "
+    "them in a tf.function"
 )
 # A function's argument is named after its first user, here an op that has no output.
 _SLOT_ARGUMENT = re.compile(rb"_resource(?:sparse)?apply[a-z0-9]+_(?!var)")
@@ -25,33 +28,23 @@ def caveat_sentence(caveat: str) -> str:
     return f"The true peak may be far higher: {caveat}."
 
 
-def is_mostly_eager(scanner: Scanner, unlogged: UnloggedBuffers) -> bool:
-    allocations = sum(ids.allocations for ids in scanner.allocators.values())
-    return unlogged.sizeless_frees > max(10, allocations)
-
-
 def caveats(
     scanner: Scanner, unlogged: UnloggedBuffers, allocators: dict[int, Allocator]
 ) -> tuple[list[str], list[str]]:
     """The caveats, and the blind spots: the reasons that could also hide growth, without advice."""
-    found = []
+    blind = {}  # Each reason, with what follows it in its caveat.
     if scanner.used_xla:
-        found.append(
-            "XLA compiled some of the program, and logs none of its memory; "
-            "to see it, run with jit_compile=False"
-        )
-    if is_mostly_eager(scanner, unlogged):
-        found.append(EAGER)
+        blind[_XLA] = "; to see it, run with jit_compile=False"
+    allocations = sum(ids.allocations for ids in scanner.allocators.values())
+    if unlogged.sizeless_frees > max(10, allocations):
+        blind[UNMATCHED] = _EAGER_ADVICE
     elif cut := _cut_at_end(scanner, allocators.values()):
-        found.append(f"the log seems cut, or the process was killed: {cut}")
+        blind["the log seems cut, or the process was killed"] = f": {cut}"
     if min((ids.first for ids in scanner.allocators.values()), default=0) > _LATE_ID:
-        found.append("the start of the log seems cut: its first buffer has a high id")
+        blind["the start of the log seems cut"] = ": its first buffer has a high id"
     if any(growth.kernel is None for pool in allocators.values() for growth in pool.growth):
-        found.append(
-            "the results of eager ops pile up, and the log lacks their sizes; "
-            "to see them, put the ops in a tf.function"
-        )
-    blind_spots = [re.split("[:;]", caveat)[0] for caveat in found]
+        blind[_PILE] = "; to see them, put the ops in a tf.function"
+    found, blind_spots = [reason + rest for reason, rest in blind.items()], list(blind)
     if scanner.untracked_bytes:
         blind_spots.append("some allocations have no id")
     main = scanner.calls.main

@@ -7,7 +7,7 @@ from functools import partial
 from tfconfig_msgs._io import Contents
 from tfconfig_msgs._support.progress import Advance
 from tfconfig_msgs._support.wording import quoted
-from tfconfig_msgs.memory._log.caveats import EAGER, caveats, is_mostly_eager
+from tfconfig_msgs.memory._log.caveats import UNMATCHED, caveats
 from tfconfig_msgs.memory._log.fast_parser import parse_shape
 from tfconfig_msgs.memory._log.scanner import Scanner
 from tfconfig_msgs.memory._log.spool import Spool, spool_file
@@ -96,9 +96,8 @@ def _profile(
         for name, ids in zip(numbers, scanner.allocators.values(), strict=True)
         if ids.reused
     ]
-    if is_mostly_eager(scanner, unlogged):
-        warnings.append(EAGER)
     reasons, blind_spots = caveats(scanner, unlogged, allocators)
+    warnings += [reason for reason in reasons if reason.startswith(UNMATCHED)]
     return Profile(
         allocators={
             name: allocators[number]

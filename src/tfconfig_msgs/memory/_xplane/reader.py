@@ -28,15 +28,12 @@ _NO_PROFILE = (
     "this folder holds no profile; with Keras, pass TensorBoard(log_dir, profile_batch=(10, 20)) "
     "to a fit that reaches those batches, or give the file of a log or an error"
 )
+_WITH_BFC = "run the program with TF_ENABLE_ONEDNN_OPTS=0 and TF_CPU_ALLOCATOR_USE_BFC=true"
 _NO_EVENTS = (
-    "this profile has no memory events. For TensorFlow on a CPU, run the program with "
-    "TF_ENABLE_ONEDNN_OPTS=0 and TF_CPU_ALLOCATOR_USE_BFC=true. On a GPU, run it without "
-    "cuda_malloc_async. JAX writes none on a CPU"
+    f"this profile has no memory events. For TensorFlow on a CPU, {_WITH_BFC}. On a GPU, run it "
+    "without cuda_malloc_async. JAX writes none on a CPU"
 )
-_ONLY_LARGE = (
-    "mklcpu shows only buffers of 256 KiB or more; for all, run the program with "
-    "TF_ENABLE_ONEDNN_OPTS=0 and TF_CPU_ALLOCATOR_USE_BFC=true"
-)
+_ONLY_LARGE = "mklcpu shows only buffers of 256 KiB or more"
 
 
 @collector_paused()
@@ -82,9 +79,8 @@ def _analysis(hosts: dict[str, HostMemory], notes: list[str]) -> Analysis:
     timelines = [
         _replayed(host, key, allocators, notes) for key, host in hosts.items() if host.histories
     ]
-    is_partial = any("mklcpu" in host.histories for host in hosts.values())
-    notes = notes + [_ONLY_LARGE] * is_partial
-    blind = [_ONLY_LARGE.partition(";")[0]] * is_partial
+    blind = [_ONLY_LARGE] if any("mklcpu" in host.histories for host in hosts.values()) else []
+    notes = notes + [f"{reason}; for all, {_WITH_BFC}" for reason in blind]
     steps = min((len(host.step_starts) for host in hosts.values() if host.histories), default=0)
     profile = Profile(allocators, 0, 0, 0, 0, notes, calls=steps, steps=steps, blind_spots=blind)
     emptiness = None if allocators else "; ".join([_NO_EVENTS, *notes])
