@@ -1,13 +1,12 @@
 """What a text shows of a failure, in the terms that advice is chosen by."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from tfconfig_msgs.memory._oom.causes import Cause, is_due_to_padding, program_of
 from tfconfig_msgs.memory._oom.dumps import Dump
 from tfconfig_msgs.memory._oom.pool import Pool, is_async
-from tfconfig_msgs.memory._oom.sizes import Size, aligned
+from tfconfig_msgs.memory._oom.sizes import aligned
 
 Place = Literal["gpu", "pinned", "cpu", "tpu"]
 Framework = Literal["tensorflow", "jax"]
@@ -39,21 +38,15 @@ _ON_GPU = "copy", "receive", "region refused", "context", "card", "library"
 _OF_TENSORFLOW = "tensorflow", "tensor", "sizeless", "copy", "receive", "usage"
 
 
-@dataclass(frozen=True)
 class Case:
     """What the text does not show is None. So is `subject` where no tensor is to blame."""
 
-    dump: Dump
-    pool: Pool
-    cause: Cause | None
-    place: Place | None
-    framework: Framework | None
-    subject: Subject | None
-    program: Size | None
-
-    @property
-    def is_absurd(self) -> bool:
-        return _is_absurd(self.dump)
+    def __init__(self, dump: Dump, pool: Pool, cause: Cause | None) -> None:
+        self.dump, self.pool, self.cause = dump, pool, cause
+        self.place, self.framework = _place(dump), _framework(dump)
+        self.is_absurd = dump.request is not None and dump.request.value > _BEYOND_ANY_DEVICE
+        self.subject = _subject(dump, self.framework, self.is_absurd)
+        self.program = program_of(dump)
 
     @property
     def wants_room(self) -> bool:
@@ -93,11 +86,8 @@ class Case:
     @property
     def copies(self) -> int:
         """How many chunks of the request's size there are, if so many fill most of the pool."""
-        size, in_use = (
-            aligned(self.dump.request.value) if self.dump.request else 0,
-            self.pool.in_use,
-        )
-        count = self.pool.used_chunks[size]
+        size = aligned(self.dump.request.value) if self.dump.request else 0
+        count, in_use = self.pool.used_chunks[size], self.pool.in_use
         return count if count >= _MANY_COPIES and in_use and 2 * count * size > in_use.value else 0
 
     @property
@@ -113,12 +103,6 @@ class Case:
     def is_beyond_regions(self) -> bool:
         request, regions = self.dump.request, self.pool.regions
         return bool(self.pool.has_all_chunks and request and regions and request.low > max(regions))
-
-
-def case_of(dump: Dump, pool: Pool, cause: Cause | None) -> Case:
-    framework = _framework(dump)
-    subject = _subject(dump, framework)
-    return Case(dump, pool, cause, _place(dump), framework, subject, program_of(dump))
 
 
 def _place(dump: Dump) -> Place | None:
@@ -151,7 +135,7 @@ def _framework(dump: Dump) -> Framework | None:
     return "tensorflow" if re.search("tensorflow/|external/local_", source) else None
 
 
-def _subject(dump: Dump, framework: Framework | None) -> Subject | None:
+def _subject(dump: Dump, framework: Framework | None, is_absurd: bool) -> Subject | None:
     op = dump.op or ""
     if dump.has("disk", "files", "checkpoint", "context", "tpu scratch", "library", "killed"):
         return None
@@ -168,14 +152,10 @@ def _subject(dump: Dump, framework: Framework | None) -> Subject | None:
         return "update"
     if op == "_EagerConst":
         return "array"
-    if _is_absurd(dump):
+    if is_absurd:
         return "absurd"
     if dump.has("copy", "receive", "pinned"):
         return "transfer"
     if dump.has("xla", "tpu program", "tpu buffer") or (framework == "jax" and not dump.shape):
         return "program"
     return "one example" if dump.shape and dump.shape[0] == 1 and dump.shape[1:] else "tensor"
-
-
-def _is_absurd(dump: Dump) -> bool:
-    return dump.request is not None and dump.request.value > _BEYOND_ANY_DEVICE

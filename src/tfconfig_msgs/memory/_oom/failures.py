@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tfconfig_msgs._runtime.public import public
 from tfconfig_msgs.memory._oom.advice import advise
-from tfconfig_msgs.memory._oom.cases import Case, case_of
+from tfconfig_msgs.memory._oom.cases import Case
 from tfconfig_msgs.memory._oom.causes import Cause, diagnose
 from tfconfig_msgs.memory._oom.dumps import Dump
 from tfconfig_msgs.memory._oom.ordering import INTERLEAVED
@@ -47,7 +47,7 @@ class Failure:
 def failure_of(dump: Dump, by_kernel: Mapping[str, int]) -> Failure:
     pool = pool_of(dump)
     cause, explanation = diagnose(dump, pool)
-    case = case_of(dump, pool, cause)
+    case = Case(dump, pool, cause)
     sizes = {
         "requested_bytes": dump.request,
         "limit_bytes": pool.limit,

@@ -130,9 +130,8 @@ def _prefix_before(match: re.Match[str]) -> tuple[str, str]:
     """The thread and the source file of `I0000 00:00:1.5 6874 bfc_allocator.cc:598]`."""
     text = match.string
     end = text.rfind(".cc:", max(match.start() - _LONGEST_PREFIX, 0), match.start())
-    thread, source = ["", "", *text[max(end - _LONGEST_PREFIX, 0) : max(end, 0)].rsplit(None, 2)][
-        -2:
-    ]
+    words = text[max(end - _LONGEST_PREFIX, 0) : max(end, 0)].rsplit(None, 2)
+    *_, thread, source = "", "", *words
     return thread if thread.isdigit() else "", source
 
 
