@@ -130,15 +130,8 @@ def summarize_steps(
         for allocator, size in step.in_use.items():
             in_use[allocator] = max(in_use.get(allocator, 0), size)
     rows = [
-        _row(
-            name,
-            kind,
-            device,
-            times,
-            nested.get((kind, device, name), 0),
-            nodes[kind, device].get(name, ("", "")),
-        )
-        for (kind, device), by_name in durations.items()
+        _row(name, *place, times, nested.get((*place, name), 0), nodes[place].get(name, ("", "")))
+        for place, by_name in durations.items()
         for name, times in by_name.items()
     ]
     rows.sort(key=lambda row: (-row.total_us, row.op, row.kind, row.device))

@@ -127,5 +127,5 @@ def unlike(old: Run, new: Run) -> str:
     return ""
 
 
-def mean_parts(accounts: list[Sequence[int]]) -> list[float]:
+def mean_parts(accounts: Sequence[Sequence[float]]) -> list[float]:
     return list(map(fmean, zip(*accounts, strict=True)))

@@ -67,10 +67,8 @@ def _steps_of(files: list[TraceFile]) -> Iterator[tuple[TraceFile, list[StepMode
     """Each file with its steps. Hosts stay apart, but the profiles of one folder share a clock."""
     hosts_by_folder: dict[Path, dict[str, int]] = {}  # Each host's epoch.
     for file in files:
-        if file.profile:
-            hosts_by_folder.setdefault(Path(file.path).parent, {})[file.profile.host] = (
-                file.profile.epoch
-            )
+        if profile := file.profile:
+            hosts_by_folder.setdefault(Path(file.path).parent, {})[profile.host] = profile.epoch
     has_several_hosts = len({host for hosts in hosts_by_folder.values() for host in hosts}) > 1
     for file in files:
         profile = file.profile

@@ -78,17 +78,16 @@ class _Writer:
     def profile(self, steps: list[StepModel]) -> Iterator[str]:
         """The lines of one capture's steps, on their real threads, with the work between steps."""
         by_thread: defaultdict[tuple[str, str, str, int], list[_Placed]] = defaultdict(list)
-        for step in steps:
+        offsets = [step.clock.offset if step.clock else 0 for step in steps]
+        starts = []
+        for step, offset in zip(steps, offsets, strict=True):
             self._begin(step)
-            offset = step.clock.offset if step.clock else 0
+            starts += [levels[0][TIME] + offset for levels in step.levels.values()]
             for track, step_number in self._tracks_with_numbers(step):
+                starts += [event[START] + offset for event in track.events]
                 for event in track.events:
                     key = step.host, track.device, event[THREAD], offset
                     by_thread[key].append((event, track, step_number))
-        starts = [placed[0][START] + key[-1] for key, lane in by_thread.items() for placed in lane]
-        for step in steps:
-            offset = step.clock.offset if step.clock else 0
-            starts += [levels[0][TIME] + offset for levels in step.levels.values()]
         first = min(starts)
         # Events keep their real times, unless earlier output lies there or the times are negative.
         base = self._free_from - first if self._free_from or first < 0 else 0
@@ -116,8 +115,8 @@ class _Writer:
             if source and leaves <= start:
                 ends = f'{source},"ts":{leaves}e-3', f'{lane},"ts":{start}e-3'
                 yield self._flow("launch", "launch", *ends)
-        for step in steps:
-            shift = base + (step.clock.offset if step.clock else 0)
+        for step, offset in zip(steps, offsets, strict=True):
+            shift = base + offset
             for allocator, levels in step.levels.items():
                 head = self._counter(allocator)
                 self._free_from = max(self._free_from, levels[-1][TIME] + shift + 1)
@@ -132,17 +131,8 @@ class _Writer:
         self.warnings += [(step.name, warning) for warning in step.warnings]
 
     def _tracks_with_numbers(self, step: StepModel) -> Iterator[tuple[Track, str]]:
-        marker = (
-            step.origin,
-            step.span,
-            step.span,
-            step.name,
-            step.name,
-            "",
-            step.host or "steps",
-            0,
-        )
-        number = str(self.step_count)
+        times, number = (step.origin, step.span, step.span), str(self.step_count)
+        marker = (*times, step.name, step.name, "", step.host or "steps", 0)
         yield Track("Steps", "host", [marker], [""]), number
         yield from ((track, number) for track in step.tracks)
         yield from ((track, "null") for track in [*step.outside, *step.context, *step.annotations])
@@ -214,11 +204,8 @@ class _Writer:
             for time, size in records:
                 live += size
                 # Records are truncated to microseconds, and a release can come after the last node.
-                offset = time - origin
-                if offset < 0:
-                    offset = 0
-                elif offset > span:
-                    offset = span
+                if not 0 <= (offset := time - origin) <= span:
+                    offset = min(max(offset, 0), span)
                 yield f'{head}{step_start + offset}e-3,"args":{{"bytes":{live}}}}}'
 
 

@@ -34,6 +34,7 @@ HOST_STATS = MARKER_STATS | {
     *("correlation_id", "eager_op", "is_func", "epoch_num", "id", "parent_id", "name"),
     *("hlo_op", "hlo_module", "program_id", "_p", "_c", "allocator_name", "bytes_allocated"),
 }
+_PLAIN_STATS = {"id", "name", "_p", "_c"}
 _WAITS = "IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute"
 _EXECUTOR_RUN = "ExecutorState::Process"
 _PIPELINE_FUNCTION = "InstantiatedCapturedFunction::"
@@ -136,12 +137,7 @@ class Host:
 
     def _is_plain(self, group: Group) -> bool:
         """Whether an op cannot be a launch or the like, so that its stats can stay unopened."""
-        return not self._has_launches and not group.first_stats().keys() - {
-            "id",
-            "name",
-            "_p",
-            "_c",
-        }
+        return not self._has_launches and group.first_stats().keys() <= _PLAIN_STATS
 
     def _read_by_stats(self, events: Events, thread: Thread) -> None:
         name, stats = events.name, events.stats
