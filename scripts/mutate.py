@@ -31,13 +31,13 @@ AREAS = {
     "memory/_oom": "memory/test_texts.py memory/test_advice.py memory/test_failures.py "
     "memory/test_damaged_pastes.py",
     "memory/_xplane": "memory/test_captures.py",
-    "steps/_gate": "steps/test_gate.py steps/test_comparison.py steps/test_verdicts.py "
-    "cli/test_steps_command.py",
+    "steps/_gate": "steps/test_gate_figures.py steps/test_gate.py steps/test_comparison.py "
+    "steps/test_verdicts.py cli/test_steps_command.py",
     "_io": "io helpers/test_records.py helpers/test_indexed.py models/test_checkpoints.py "
     "cli/test_no_file_is_lost.py codec/test_limits.py",
     "checkpoints": "models",
     "models": "models/test_summary.py models/test_difference.py cli/test_models.py",
-    "features": "helpers/test_features.py helpers/test_batches.py",
+    "features": "helpers/test_features.py helpers/test_batch_paths.py helpers/test_batches.py",
     "events": "helpers/test_events.py cli/test_data_commands.py",
     "records": "helpers/test_records.py",
     "tensors": "helpers/test_tensors.py",

@@ -159,6 +159,7 @@ def test_under_asynchronous_dispatch_only_the_total_counts(loaded):
     )
     assert (slow_dispatch.total_change, slow_dispatch.gate(0.05)) == (0, "pass")
     assert (slow_work.total_change, slow_work.gate(0.05)) == (1, "cannot tell")
+    assert "median is 100.0% slower, above 5%, but dispatch is" in judged(slow_work, 0.05)[1]
 
 
 def test_comparisons_whose_gates_differ_are_not_equal():

@@ -71,7 +71,7 @@ class Comparison:
     _times_us: tuple[list[float], ...] = field(default=(), repr=False)
     _is_asynchronous: bool = field(default=False, repr=False)
     _is_one_capture_each: bool = field(default=False, repr=False)
-    _whole_change: float = field(default=-1.0, repr=False)  # The total's, with last steps.
+    _whole_change: float = field(default=0.0, repr=False)  # The total's, with last steps.
     _pace_change: float = field(default=0.0, repr=False)  # A clear rise in a Session's pace.
     _unlike: str = field(default="", repr=False)  # Why the steps are not the same thing.
 
