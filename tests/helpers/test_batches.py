@@ -15,6 +15,7 @@ from support.examples import KINDS, as_lists, entry, odd_records, record
 from tfconfig_msgs import DecodeError, features
 from tfconfig_msgs._runtime.wire import varint
 from tfconfig_msgs.features import Dense, Ragged, _batches, _plain, _varints
+from tfconfig_msgs.features._internal import Survey
 from tfconfig_msgs.features._merged import MergedReader, Unproved
 from tfconfig_msgs.pb.example_pb2 import Example
 
@@ -300,3 +301,35 @@ def test_records_with_differing_keys_keep_their_rows(names):
     assert fast_equals_plain(
         [record(*(entry(k, KINDS[k], [v]) for k, v in row.items())) for row in rows]
     )
+
+
+def test_the_survey_has_each_kind_of_each_name():
+    survey = Survey()
+    for row in {"f10": [1, 2]}, {"f10": None, "f9": b""}, {"f10": [1, 2, 3]}, {"f10": 1}:
+        survey.add(features.to_example(row))
+    assert survey.records == 4
+    assert [tuple(row.values()) for row in survey.rows()] == [
+        ("f9", "bytes", 1, 1, 1, 1), ("f10", "int", 0, 1, 3, 3), ("f10", None, 1, 0, 0, 1),
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize("wanted", [Dense(int), Ragged(int)], ids=repr)
+def test_a_spec_is_frozen(wanted):
+    assert wanted in {wanted}
+    with pytest.raises(AttributeError):
+        wanted.kind = float
+
+
+def test_the_forms_of_a_default():
+    assert Dense(int, (0,), []).default == []
+    assert Dense(float, (2, 2), [range(2), (2, 3.5)]).shape == (2, 2)
+    for wrong in [], [1, 2, 3]:
+        with pytest.raises(ValueError, match=f"a default of {len(wrong)} values"):
+            Dense(int, (2,), wrong)
+    with pytest.raises(TypeError, match="not of the kind float"):
+        Dense(float, (), b"")
+    with pytest.raises(TypeError, match="a spec maps names"):
+        features.batches([], {1: Dense(int)}, 1)
+    for examples in b"record", 7:
+        with pytest.raises(TypeError, match=f"got {type(examples).__name__}"):
+            features.infer_spec(examples)

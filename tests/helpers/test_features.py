@@ -1,4 +1,7 @@
 import math
+from collections import deque
+from fractions import Fraction
+from types import MappingProxyType
 
 import ml_dtypes
 import numpy as np
@@ -13,6 +16,8 @@ from tfconfig_msgs.features import (
     to_sequence_example,
 )
 from tfconfig_msgs.pb.example_pb2 import Example, SequenceExample
+
+FLOAT32_MAX = (2 - 2**-23) * 2**127
 
 
 def test_it_reads_what_tensorflow_reads():
@@ -48,6 +53,11 @@ def test_it_writes_what_tensorflow_wrote():
         ([1, 0.5], "float_list", [1, 0.5]),
         ([-math.inf, 3e38 // 2**104 * 2**104], "float_list", [-math.inf, 3e38 // 2**104 * 2**104]),
         (np.float32(0.5), "float_list", [0.5]),
+        ([np.float64(0.5), np.float16(2), True], "float_list", [0.5, 2, 1]),
+        (deque([1, 2]), "int64_list", [1, 2]),
+        ([FLOAT32_MAX, -FLOAT32_MAX], "float_list", [FLOAT32_MAX, -FLOAT32_MAX]),
+        ([3.4028235e38], "float_list", [FLOAT32_MAX]),
+        (np.zeros(0, ml_dtypes.int4), "int64_list", []),
         (np.ones(1, ml_dtypes.bfloat16), "float_list", [1]),
         (np.zeros((0, 3)), "float_list", []),
         (b"ab", "bytes_list", [b"ab"]),
@@ -73,6 +83,9 @@ def test_kinds(given, kind, values):
         (2**63, ValueError),
         (np.array([2**63], np.uint64), ValueError),
         (1e39, ValueError),
+        (3.4028236e38, ValueError),
+        ([Fraction(1, 2)], TypeError),
+        ([0.5, b"a", 1], TypeError),
         ([math.nan, math.inf, -1e39], ValueError),
         ([0.5, 10**400], ValueError),
         ("\ud800", ValueError),
@@ -116,3 +129,16 @@ def test_a_masked_value_is_refused_in_any_form():
             to_example({"k": given})
     whole = np.ma.array([1, 2], mask=[0, 0])
     assert from_example(to_example({"k": list(whole)})) == {"k": [1, 2]}
+
+
+def test_any_mapping_and_any_text_as_a_name():
+    assert from_example(to_example(MappingProxyType({"é": 1}))) == {"é": [1]}
+    with pytest.raises(ValueError, match="surrogates not allowed"):
+        to_example({"\ud800": 1})
+
+
+@pytest.mark.parametrize("steps", [1, b"ab", {"a": 1}, {1}, frozenset([1]), None], ids=repr)
+def test_steps_are_a_list(steps):
+    with pytest.raises(TypeError, match="expected a list with a value for each step"):
+        to_sequence_example({}, {"k": steps})
+    assert from_sequence_example(to_sequence_example({}, {"k": iter([1])}))[1] == {"k": [[1]]}
