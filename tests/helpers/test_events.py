@@ -5,6 +5,7 @@ import pickle
 import shutil
 import struct
 import tracemalloc
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from support.events import LOGS, shown, write_events
 from support.messages import MESSAGES
 from tfconfig_msgs import DecodeError, FormatWarning, events, records
 from tfconfig_msgs.events import TagSize
+from tfconfig_msgs.events._internal import runs_of, sizes_of, total_size
 from tfconfig_msgs.pb.event_pb2 import Event
 
 SCALARS = {"plugin_data": {"plugin_name": "scalars"}}
@@ -105,6 +107,8 @@ def test_which_files_are_read():
         ({"dtype": "DT_INT64", "int64_val": [3]}, [3]),
         ({"dtype": "DT_FLOAT", "float_val": [1], "tensor_shape": {"dim": [{"size": 2}]}}, []),
         ({"dtype": "DT_STRING", "string_val": [b"1"]}, []),
+        ({"dtype": "DT_COMPLEX64", "scomplex_val": [1, 0]}, []),
+        ({"dtype": "DT_FLOAT", "tensor_shape": {"dim": [{"size": 0}]}, "float_val": [1]}, []),
     ],
 )
 def test_only_a_tags_first_value_names_its_plugin(tensor, values):
@@ -208,3 +212,31 @@ def test_what_is_no_scalar_hides_no_later_value_of_its_event(tmp_path):
     ]  # fmt: skip
     records.write(tmp_path / "tfevents", [Event(summary={"value": values})])
     assert events.scalars(tmp_path, tags=["a"])["value"] == [7]
+
+
+def test_a_float_as_a_typed_value_needs_no_numpy(monkeypatch):
+    tensor = {"dtype": "DT_FLOAT", "float_val": [2], "tensor_shape": {"dim": [{"size": 1}]}}
+    write_events("tfevents", ({"tag": "a", "metadata": SCALARS, "tensor": tensor}, 0))
+    monkeypatch.delattr("tfconfig_msgs.events._scalars.tensors")
+    assert events.scalars(".")["value"] == [2]
+
+
+@pytest.mark.parametrize(
+    "more", [{"float_val": [1, 2]}, {"float_val": [1], "tensor_content": b"ab"}]
+)
+def test_a_scalar_that_tensorflow_would_refuse_is_an_error(more):
+    write_events("tfevents", ({"tag": "a", "metadata": SCALARS, "tensor": {"dtype": "DT_FLOAT", **more}}, 0))  # fmt: skip
+    with pytest.raises(DecodeError, match=r"tfevents: .*tensor"):
+        events.scalars(".")
+
+
+def test_a_compressed_file_that_is_cut_before_its_first_record():
+    Path("tfevents").write_bytes(zlib.compress(b"")[:2])
+    assert events.scalars(".")["value"] == []
+
+
+def test_progress_is_in_bytes_up_to_the_last_record():
+    records.write("tfevents", [Event(graph_def=bytes(10**6))] * 3)
+    size, amounts = Path("tfevents").stat().st_size, []
+    sizes_of(runs_of("."), [], amounts.append)
+    assert (amounts, total_size(runs_of("."))) == ([0, size // 3, size // 3], size)
