@@ -6,6 +6,7 @@ import pickle
 import re
 import shutil
 import tracemalloc
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,10 @@ from support.checkpoints import (
 )
 from tfconfig_msgs import DecodeError, checkpoints, tensors
 from tfconfig_msgs._io import masked_crc
+from tfconfig_msgs._runtime.wire import varint
+from tfconfig_msgs.checkpoints._internal import require_files
 from tfconfig_msgs.checkpoints._slices import slice_key
+from tfconfig_msgs.checkpoints._table import Table
 from tfconfig_msgs.pb import types_pb2 as types
 from tfconfig_msgs.pb.saved_tensor_slice_pb2 import SavedTensorSlices
 
@@ -330,3 +334,122 @@ def test_a_block_with_more_restarts_than_bytes_is_malformed(tmp_path):
     (tmp_path / "a.index").write_bytes(table((b"a", bytes(4) + (9).to_bytes(4, "little"))))
     with pytest.raises(DecodeError, match="malformed"):
         checkpoints.load(tmp_path / "a")
+
+
+@pytest.mark.parametrize(("offset", "size"), [(0, 5), (3, 2), (4, 4)])
+def test_a_short_file_is_found_without_reading_a_value(offset, size):
+    entries = {
+        b"a": entry(types.DT_INT8, [size], size=size, offset=offset),
+        b"sliced": entry(types.DT_INT8, [9], size=99, slices=[{}]),
+        b"z": entry(types.DT_INT8, [0]),
+    }
+    write_bundle("a", entries, bytes(offset + size))
+    require_files(checkpoints.load("a"))
+    write_bundle("a", entries, bytes(offset + size - 1))
+    with pytest.raises(DecodeError, match=f"00001: the file is cut short.* needs {offset + size}"):
+        require_files(checkpoints.load("a"))
+
+
+def two_slices_of_strings(count, values):
+    """As TensorFlow stores strings: the checksum covers each length as four bytes."""
+    lengths = b"".join(len(value).to_bytes(4, "little") for value in values)
+    rest = masked_crc(lengths).to_bytes(4, "little") + b"".join(values)
+    data = b"".join(varint(len(value)) for value in values) + rest
+    part = entry(types.DT_STRING, [count], data, crc32c=masked_crc(lengths + rest))
+    slices = [{"extent": [{"start": start, "length": count}]} for start in (0, count)]
+    entries = {slice_key("w", ((start, count),)): part for start in (0, count)}
+    write_bundle("a", entries | {b"w": entry(types.DT_STRING, [2 * count], slices=slices)}, data)
+    return checkpoints.load("a")["w"].tolist()
+
+
+def test_strings_in_slices():
+    values = [b"", bytes(70_000), b"c"]
+    assert two_slices_of_strings(3, values) == values * 2
+    for count, problem in (1, "lengths of its"), (5, "lengths of its"), (6, "6 bytes do not fit"):
+        with pytest.raises(DecodeError, match=problem):
+            two_slices_of_strings(count, [b"", b""])
+
+
+@pytest.mark.parametrize(
+    ("number", "code"),
+    [(0, "80"), (63, "bf"), (64, "c0 40"), (-1, "7f"), (-64, "40"), (-65, "3f bf"), (8191, "df ff"), (8192, "e0 20 00")],
+)  # fmt: skip
+def test_a_number_in_the_ordered_code(number, code):
+    assert slice_key("", ((number, number),)).hex(" ") == f"00 00 01 01 01 {code} {code}"
+
+
+def test_a_key_is_found_in_any_block_and_only_a_small_block_is_kept():
+    values = {b"a": b"1", b"c": b"2", b"e": bytes((1 << 20) - 15), b"g": bytes((1 << 20) - 14)}
+    Path("t").write_bytes(table(*((key, block([(key, value)])) for key, value in values.items())))
+    for first, second in product([*values, b"b", b"z"], repeat=2):
+        opened = Table("t")
+        assert [opened.get(first), opened.get(second)] == [values.get(first), values.get(second)]
+    assert opened.get(b"e") is opened.get(b"e")
+    assert opened.get(b"g") is not opened.get(b"g")
+
+
+def test_keys_may_share_64_times_their_blocks_size():
+    def write(count):
+        contents = b"\0\xe8\7\0" + bytes(1000) + b"\xe8\7\0\0" * count + bytes(4)
+        Path("t").write_bytes(table((b"z", contents)))
+
+    write(86)  # 86,000 shared bytes, in a block of 1,352.
+    assert len(list(Table("t").items())) == 87
+    write(87)
+    with pytest.raises(DecodeError, match="malformed"):
+        list(Table("t").items())
+
+
+def with_index(data, *handles):
+    """A table whose index lists these places of blocks in `data`."""
+    items = [
+        (bytes([n]), varint(offset) + varint(size)) for n, (offset, size) in enumerate(handles)
+    ]
+    footer = b""
+    for contents in block([]) + b"\0", block(items) + b"\0":
+        footer += varint(len(data)) + varint(len(contents) - 1)
+        data += contents + masked_crc(contents).to_bytes(4, "little")
+    Path("t").write_bytes(data + footer.ljust(40, b"\0") + table()[-8:])
+    return Path("t").stat().st_size
+
+
+def test_the_places_of_blocks_are_checked():
+    size = with_index(bytes(20), (1, 1))
+    for past, problem in (0, "checksum is wrong"), (1, "past its end"):
+        with_index(bytes(20), (size - 5 - 9 + past, 9))
+        with pytest.raises(DecodeError, match=problem):
+            list(Table("t").items())
+    with_index(bytes(20), (0, 9), (9, 1))
+    Table("t")
+    with_index(bytes(20), (0, 9), (8, 1))
+    with pytest.raises(DecodeError, match="blocks overlap"):
+        Table("t")
+    for length, problem in (48, "checksum is wrong"), (47, "no checkpoint's table"):
+        Path("t").write_bytes(bytes(length - 8) + table()[-8:])
+        with pytest.raises(DecodeError, match=problem):
+            Table("t")
+
+
+def test_an_old_file_can_claim_32_values_for_each_of_its_bytes():
+    one_file("m", 5000, 0, [1, 2])
+    most = 32 * Path("m").stat().st_size
+    for shape, problem in (most, "leave a hole"), (most + 1, "too small"):
+        one_file("m", shape, 0, [1, 2])
+        with pytest.raises(DecodeError, match=problem):
+            checkpoints.load("m")["w"]
+
+
+def test_an_index_under_another_name_is_no_old_checkpoint():
+    shutil.copy(write_arrays("a", w=np.int8(1)) + ".index", "renamed")
+    Path("headless").write_bytes(table((b"a", block([(b"a", b"")]))))
+    for name in "renamed", "headless":
+        with pytest.raises(DecodeError, match="lists no variables"):
+            checkpoints.load(name)
+
+
+def test_an_empty_variable_in_slices():
+    assert sliced([2, 0], [(0, 1), (0, 0)], [(1, 1), (0, 0)]) == [[], []]
+    with pytest.raises(DecodeError, match="outside the shape"):
+        sliced([4], [(2, -2)], size=1)
+    with pytest.raises(DecodeError, match="outside the shape"):
+        sliced([4, 1], [(0, 4)])

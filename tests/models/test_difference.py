@@ -1,6 +1,7 @@
 """What changed between two models."""
 
 import math
+import os
 import pickle
 import shutil
 import tracemalloc
@@ -14,7 +15,10 @@ from support.checkpoints import CHECKPOINTS, entry, write_arrays, write_bundle
 from tfconfig_msgs import Change, checkpoints, dump, load, models
 from tfconfig_msgs._io import masked_crc
 from tfconfig_msgs.models._distance import largest_difference
+from tfconfig_msgs.models._internal import difference_of, open_model
 from tfconfig_msgs.pb import types_pb2 as types
+from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
+from tfconfig_msgs.pb.graph_pb2 import GraphDef
 from tfconfig_msgs.pb.saved_model_pb2 import SavedModel
 
 FIRST, SECOND = CHECKPOINTS / "scorer/1", CHECKPOINTS / "scorer/2"
@@ -108,6 +112,7 @@ def test_a_changed_vocabulary_is_a_difference():
         Path(name, "assets").mkdir()
         Path(name, "assets/words.txt").write_text(words)
         Path(name, "assets/same.txt").write_text("same")
+        os.utime(Path(name, "assets/words.txt"), (0, 0))  # As in a reproducible archive.
     found = models.diff("old", "new")
     assert (found.assets, bool(found)) == (["assets/words.txt"], True)
     assert models.diff(FIRST, "new").assets == ["assets/same.txt", "assets/words.txt"]
@@ -131,6 +136,9 @@ def test_a_changed_vocabulary_is_a_difference():
         (ml_dtypes.bfloat16, [1], [1.5], 0.5),
         (ml_dtypes.int4, [-8], [7], 15),
         ("O", [b"a"], [b"b"], NAN),
+        ("O", [b"b"], [b"a"], NAN),
+        ("u8", [2**64 - 1], [2**64 - 2], 1),
+        ("f4", [0.25], [0.5], 0.25),
         ("O", [b"a"], [b"a"], None),
         ("f4", [], [], None),
     ],
@@ -145,6 +153,8 @@ def test_the_largest_difference_is_found_anywhere(place):
     old, new = np.zeros(200_000), np.full(200_000, 0.5)
     new[place] = 2
     assert largest_difference(old, new) == 2
+    old[:] = 0.5
+    assert largest_difference(old, new) == 1.5
 
 
 def test_one_pair_of_variables_is_held_at_a_time():
@@ -168,3 +178,32 @@ def test_assets_are_compared_only_between_saved_models(tmp_path):
     assert models.diff(model, weights).assets == models.diff(weights, model).assets == []
     assert models.diff(model, CHECKPOINTS / "scorer/1").assets == ["assets/words"]
     assert models.diff(model, load(model / "saved_model.pb", SavedModel)).assets == []
+
+
+def test_progress_counts_the_variables_that_are_compared():
+    one, amounts = np.float32([1]), []
+    sides = write_arrays("old", a=one, b=one, c=one), write_arrays("new", a=one, b=one + 1, d=one)
+    found = difference_of(*(open_model(side, []) for side in sides), amounts.append)
+    assert (found.values, amounts) == ({"b": 1}, [1, 1])
+
+
+def test_an_asset_that_comes_or_goes():
+    shutil.copytree(FIRST, "new")
+    Path("new/assets.extra").mkdir()
+    Path("new/assets.extra/warmup").touch()
+    for sides in (FIRST, "new"), ("new", FIRST):
+        assert models.diff(*sides).assets == ["assets.extra/warmup"]
+
+
+def test_the_order_of_a_map_changes_no_graph():
+    attrs = [(name, AttrValue(i=1)) for name in "abcdefgh"]
+    old, new = (GraphDef(node=[{"attr": dict(own)}]) for own in (attrs, attrs[::-1]))
+    assert models.diff(old, new).same_graph is True
+    new.node[0].attr["a"].i = 0
+    assert models.diff(old, new).same_graph is models.diff(new, old).same_graph is False
+
+
+def test_results_are_frozen():
+    for result in models.diff(FIRST, FIRST), models.summarize(FIRST), checkpoints.Entry(1, (), ""):
+        with pytest.raises(AttributeError):
+            result.ops = None

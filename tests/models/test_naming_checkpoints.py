@@ -1,5 +1,6 @@
 """Every way in which people name a checkpoint."""
 
+import pickle
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from support.checkpoints import CHECKPOINTS, TRUTH, digest, write_arrays
 from tfconfig_msgs import DecodeError, FormatWarning, checkpoints
+from tfconfig_msgs.checkpoints._internal import is_state, names_checkpoint
 
 
 def is_that_of(name, path):
@@ -52,12 +54,13 @@ def state(folder, path, text="model_checkpoint_path: {!r}\n"):
     Path(folder, "checkpoint").write_bytes(text.format(path).encode())
 
 
-def test_a_path_that_exists_is_followed_as_in_tensorflow():
-    prefix = Path(write_arrays("a", w=np.int8(1))).absolute().as_posix()
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_a_path_that_exists_is_followed_as_in_tensorflow(name):
+    prefix = Path(write_arrays(name, w=np.int8(1))).absolute().as_posix()
     state("copy", prefix)
     assert checkpoints.load("copy")["w"] == 1
-    write_arrays("copy/a", w=np.int8(2))
-    with pytest.warns(FormatWarning, match="which was read, and not the copy"):
+    write_arrays(f"copy/{name}", w=np.int8(2))
+    with pytest.warns(FormatWarning, match=f"which was read, and not the copy copy.{name}.index"):
         assert checkpoints.load("copy")["w"] == 1
     state(".", prefix)
     assert checkpoints.load(".")["w"] == 1
@@ -99,7 +102,7 @@ def test_several_checkpoints_are_not_chosen_from():
         write_arrays(name, w=np.int8(1))
     with pytest.raises(ValueError, match=r"holds 2 checkpoints.*such as a-10"):
         checkpoints.load(".")
-    with pytest.raises(ValueError, match="matches several checkpoints"):
+    with pytest.raises(ValueError, match=r"matches several checkpoints: a-9\.index, a-10\.index"):
         checkpoints.load("a-*")
 
 
@@ -126,9 +129,47 @@ def test_a_variables_name_leads_to_its_key():
         weights["scorer/hidden/kernel"]
     with pytest.raises(KeyError, match=r"^'other'$"):
         weights["other"]
+    training = checkpoints.load(CHECKPOINTS / "training")
+    for key, entry in training.entries.items():
+        if entry.name != key or key not in training:
+            with pytest.raises(KeyError) as caught:
+                training[entry.name]
+            assert ("name of the key" in str(caught.value)) == (entry.name != key)
+    assert weights.get(7) is None
 
 
 def test_a_folder_with_only_an_old_checkpoint_names_it(tmp_path):
     shutil.copy(CHECKPOINTS / "one-file/model.ckpt-1001", tmp_path / "export")
     with pytest.raises(ValueError, match=r"name .*export$"):
         checkpoints.load(tmp_path)
+
+
+def test_what_names_a_checkpoint_and_what_is_a_state():
+    write_arrays("a", w=np.int8(1))
+    Path("a.meta").write_text("a graph")
+    Path("pointer").write_text("version https://git-lfs.github.com/spec/v1")
+    Path("late").write_text("# A comment.\n" * 300 + 'model_checkpoint_path: "a"')
+    names = "a", "a.index", "a.data-00000-of-00001", "a.meta", "pointer", "late"
+    assert [name for name in (*names, "absent") if names_checkpoint(name)] == list(names[:3])
+    assert [name for name in names[1:] if is_state(Path(name))] == ["late"]
+    assert is_state(Path("absent/checkpoint"))
+
+
+@pytest.mark.parametrize("path", ["absent", "b.meta"])
+def test_a_missing_checkpoint_is_an_error_that_a_worker_can_hand_on(path):
+    Path("b.meta").touch()
+    with pytest.raises(FileNotFoundError, match="there is no such checkpoint") as caught:
+        checkpoints.load(path)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_two_sets_of_old_shards():
+    for name in "m-00000-of-00001", "m-00000-of-00002", "l-00000-of-00003", "n-00000-of-00003":
+        shutil.copy(CHECKPOINTS / "one-file/model.ckpt-1001", name)
+    with pytest.raises(ValueError, match="several sets of shards"):
+        checkpoints.load("m")
+    assert is_that_of("one-file", "m-00000-of-00001")
+    with pytest.raises(FileNotFoundError, match="m-00001-of-00002"):
+        checkpoints.load("m-00000-of-00002")
+    Path("m-00000-of-00002").unlink()
+    assert is_that_of("one-file", "m")

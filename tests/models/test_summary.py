@@ -14,6 +14,7 @@ from tfconfig_msgs.pb.attr_value_pb2 import AttrValue
 from tfconfig_msgs.pb.graph_pb2 import GraphDef
 from tfconfig_msgs.pb.meta_graph_pb2 import MetaGraphDef
 from tfconfig_msgs.pb.saved_model_pb2 import SavedModel
+from tfconfig_msgs.pb.tensor_shape_pb2 import TensorShapeProto
 
 
 def graph(text):
@@ -165,11 +166,20 @@ def test_the_size_of_constants(tensor, size):
     assert models.summarize(model).constant_bytes == size
 
 
-@pytest.mark.parametrize(("producer", "is_unknown"), [(21, True), (22, False)])
-def test_an_empty_shape_was_once_an_unknown_one(producer, is_unknown):
-    model = graph("x Placeholder")
+@pytest.mark.parametrize(
+    ("op", "sizes", "producer", "is_unknown"),
+    [
+        ("Placeholder", [], 0, True),
+        ("Placeholder", [], 21, True),
+        ("Placeholder", [], 22, False),
+        ("Placeholder", [3], 21, False),
+        ("PlaceholderV2", [], 21, False),
+    ],
+)
+def test_an_empty_shape_was_once_an_unknown_one(op, sizes, producer, is_unknown):
+    model = graph(f"x {op}")
     model.versions.producer = producer
-    model.node[0].attr["shape"].shape.SetInParent()
+    model.node[0].attr["shape"].shape.MergeFrom(TensorShapeProto(dim=[{"size": n} for n in sizes]))
     assert models.summarize(model).placeholders["x"].tensor_shape.unknown_rank == is_unknown
 
 
@@ -210,3 +220,37 @@ def test_ops_of_one_count_go_by_name_and_an_empty_constant_takes_nothing():
 def test_the_version_is_that_of_the_meta_graph_for_serving():
     metas = [{"meta_info_def": {"tags": [tag], "tensorflow_version": tag}} for tag in ("train", "serve", "eval")]  # fmt: skip
     assert models.summarize(SavedModel(meta_graphs=metas)).tensorflow_version == "serve"
+
+
+def test_only_a_no_op_groups_chores():
+    lines = """
+        v Variable
+        v/Assign Assign v
+        a NoOp ^v/Assign
+        b NoOp ^a
+        c NoOp ^a ^b
+        work Relu v
+        mixed NoOp ^a ^work
+        early Abs v
+        late Tanh v
+        v/a/b/read Identity v
+    """
+    assert models.summarize(graph(lines)).outputs == ["mixed", "early", "late", "v/a/b/read"]
+
+
+def test_the_saver_is_that_of_the_meta_graph_for_serving():
+    metas = [
+        {"meta_info_def": {"tags": [tag]}, "graph_def": graph("a A\nb B"), "saver_def": {"restore_op_name": node}}
+        for tag, node in (("train", "a"), ("serve", "b"))
+    ]  # fmt: skip
+    assert models.summarize(SavedModel(meta_graphs=metas)).outputs == ["a"]
+
+
+def test_a_constant_of_unknown_size_or_without_a_value_takes_nothing():
+    model = graph("a Const\nb Const\nc Const\nd Abs")
+    shape = {"dim": [{"size": -1}]}
+    model.node[0].attr["value"].MergeFrom(AttrValue(tensor={"dtype": "DT_INT8", "tensor_shape": shape}))  # fmt: skip
+    text = AttrValue(tensor={"dtype": "DT_STRING", "tensor_content": b"\1a"})
+    for node in model.node[2:]:
+        node.attr["value"].MergeFrom(text)
+    assert (models.summarize(model).constant_bytes, list(model.node[1].attr)) == (2, [])

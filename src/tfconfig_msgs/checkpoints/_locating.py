@@ -43,9 +43,9 @@ def files_of(path: PathLike, notes: list[str]) -> list[str]:
         if not any(file.parent.glob("variables/*")):
             raise NoCheckpoint(file.parent, "this SavedModel has no variables")
         raise _missing(file.parent / "variables/variables.index")
-    if found := _at_prefix(_PART.sub("", str(file))):
-        return found
     prefix = _PART.sub("", str(file))
+    if found := _at_prefix(prefix):
+        return found
     if glob.glob(f"{glob.escape(prefix)}.data-*-of-*"):  # noqa: PTH207
         raise _missing(f"{prefix}.index")
     if not file.exists() or file.suffix == ".meta":

@@ -78,7 +78,7 @@ def require_tiling(shape: Shape, slices: list[Extents]) -> None:
         _ranks(edge for box in boxes for edge in (box[axis].start, box[axis].stop))
         for axis in range(len(shape))
     ]
-    is_taken = arrays()[0].zeros([max(len(ranks) - 1, 0) for ranks in edges], bool)
+    is_taken = arrays()[0].zeros([len(ranks) - 1 for ranks in edges], bool)
     for box in boxes:
         cells = tuple(slice(r[s.start], r[s.stop]) for r, s in zip(edges, box, strict=True))
         if is_taken[cells].any():
