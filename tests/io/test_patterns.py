@@ -7,6 +7,7 @@ import pytest
 from support import not_on_windows
 from support.profiles import framed
 from tfconfig_msgs import ConfigProto, DecodeError, dump, load, records
+from tfconfig_msgs._io import expanded
 
 
 def make(*names):
@@ -137,3 +138,37 @@ def test_a_reader_of_one_file_takes_a_pattern_of_one():
     dump(ConfigProto(), "a2.pbtxt")
     with pytest.raises(ValueError, match=r"a1\.pbtxt, a2\.pbtxt"):
         load("a*", ConfigProto)
+
+
+@pytest.mark.parametrize(("total", "more"), [(6, ""), (7, " and 1 more")])
+def test_five_missing_shards_are_named(total, more):
+    make(*shards([0], total))
+    named = ", ".join(shards(range(1, 6), total))
+    with pytest.raises(DecodeError, match=f"missing: {named}{more};"):
+        read("train-*")
+
+
+@pytest.mark.parametrize(
+    ("numbers", "missing"), [([1, 3], [2]), ([2, 3], [1]), ([1, 2], [0]), ([0, 1, 3], [2])]
+)
+def test_shards_count_from_one_only_if_the_last_number_is_their_total(numbers, missing):
+    make(*shards(numbers, 3))
+    with pytest.raises(DecodeError, match=f"missing: {shards(missing, 3)[0]};"):
+        read("train-*")
+
+
+def test_a_missing_shard_has_the_width_of_the_others():
+    make(*(f"a-{number}-of-12" for number in range(12) if number != 3))
+    with pytest.raises(DecodeError, match="missing: a-3-of-12;"):
+        read("a-*")
+
+
+def test_a_last_slash_matches_folders_and_a_dot_hidden_names():
+    make("run1/a", "run2", ".run3")
+    assert [expanded([one]) for one in ("r*/", ".r*", "*n?")] == [
+        ["run1"],
+        [".run3"],
+        ["run1", "run2"],
+    ]
+    with pytest.raises(FileNotFoundError, match="no file matches"):
+        expanded(["run2/*"])
