@@ -1,11 +1,12 @@
 import gzip
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support import DATA, as_typed
+from support import DATA, as_typed, not_on_windows
 from support.logs import allocate
 from support.traces import real
 from tfconfig_msgs import ConfigProto, RunOptions, dump, dumps, loads, steps
@@ -90,8 +91,14 @@ def test_an_output_is_no_input_under_any_name(line):
     assert "is also an input" in refused(f"tfmsgs {line}")
 
 
+@not_on_windows("terminals with names")
 def test_a_device_may_be_both_input_and_output():
-    assert as_typed("tfmsgs convert - --to text -o /dev/null < /dev/null").returncode == 0
+    """The device is the test's own: as root, a faulty writer would replace /dev/null."""
+    keyboard, terminal = os.openpty()
+    with os.fdopen(keyboard, "r+b", 0) as typing, os.fdopen(terminal):
+        typing.write(b"placement_period: 1\n" + b"\4" * 9)
+        name = os.ttyname(terminal)
+        assert as_typed(f"tfmsgs convert - --to hex -o {name} < {name}").returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -151,3 +151,18 @@ def test_hidden_files_are_found_only_on_request():
         Path(name).touch()
     assert sorted(path.name for path in files_below(".")) == ["-f", "b"]
     assert len(files_below(".", with_hidden=True)) == 4
+
+
+@not_on_windows("named pipes in folders")
+def test_a_pipe_is_written_to_and_stays_a_pipe():
+    os.mkfifo("pipe")
+    with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb", 0) as reader:
+        write("pipe", b"a")
+        assert (reader.read(9), Path("pipe").is_fifo()) == (b"a", True)
+
+
+def test_a_failed_write_leaves_no_new_file():
+    with pytest.raises(KeyError), writing("new") as stream:
+        stream.write(b"a")
+        raise KeyError
+    assert list(Path().iterdir()) == []
