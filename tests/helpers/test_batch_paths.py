@@ -69,6 +69,8 @@ def test_a_piece_can_start_with_a_tiny_record(first):
         (["xb", "yb"], False),
         (["", ""], False),
         (["ab", "ba"], True),
+        ([["long", "a"], ["a", "long"]], True),
+        ([["no", "a"], ["a", "no"]], True),
         (["ab", "a"], True),
         (["ax", "a", "axy"], True),
     ],
@@ -76,7 +78,7 @@ def test_a_piece_can_start_with_a_tiny_record(first):
 def test_only_keys_in_several_orders_are_searched(calls, keys, is_searched):
     searches = calls(MergedReader, "_in_any_order")
     payloads = [record(*(entry(key, int, [n]) for key in own)) for n, own in enumerate(keys)]
-    columns = MergedReader({"a": int, "b": int}).columns(payloads)
+    columns = MergedReader({"a": int, "b": int, "long": int, "no": int}).columns(payloads)
     for name, column in columns.items():
         assert column.values.tolist() == [n for n, own in enumerate(keys) if name in own]
     assert bool(searches) == is_searched
@@ -103,7 +105,12 @@ def test_an_entry_of_two_bytes_is_a_feature_without_a_name(others):
 
 @pytest.mark.parametrize(
     ("rows", "parsed"),
-    [([[b""], [b"ab"]], False), ([[b"a"], []], True), ([[b"a", b"b"], [b"c"]], True)],
+    [
+        ([[b""], [b"ab"]], False),
+        ([[b"a"] * 2] * 2, True),
+        ([[b"a"], []], True),
+        ([[b"a", b"b"], [b"c"]], True),
+    ],
 )
 def test_single_strings_are_not_parsed(calls, rows, parsed):
     parses = calls(_merged, "parsed")

@@ -112,6 +112,8 @@ def test_sizes_and_indexes_go_on_across_batches():
     ):
         with pytest.raises(DecodeError, match=f"record 5{problem}"):
             list(features.batches([*data, wrong], spec, 2))
+    with pytest.raises(DecodeError, match="record 4: the feature"):
+        list(features.batches([*data[:4], b""], spec, 3))
 
 
 def test_examples_in_any_form():

@@ -110,6 +110,8 @@ def test_an_error_names_the_key(given, error):
 
 
 def test_other_mistakes():
+    with pytest.raises(TypeError, match="it mixes strings and numbers"):
+        to_example({"k": [1, b"a"]})
     with pytest.raises(TypeError, match="feature 1: a name is a str"):
         to_example({1: 1})
     with pytest.raises(TypeError, match="expected a dict of features, got list"):

@@ -18,7 +18,7 @@ def header(size):
 def test_a_first_record_of_any_size(size):
     assert starts_as_records(header(size))
     assert not starts_as_records(header(size)[:11])
-    assert not starts_as_records(header(size + 2**32))
+    assert not any(starts_as_records(header(size + 2**bits)) for bits in (32, 56))
 
 
 def test_a_zlib_header_is_what_zlib_accepts():

@@ -158,6 +158,13 @@ def test_a_step_of_several_hosts_is_their_mean(saved, tmp_path):
     assert (found.before_us, found.rows[0].before_us, found._steps) == (11.001, 5.0005, (5, 5))
 
 
+def test_a_lower_median_and_an_equal_total_are_faster():
+    before, after = ([step({CPU: [op("a = A()", 1, span)]}) for span in spans] for spans in ([20] * 30, [10] * 29 + [310]))  # fmt: skip
+    assert steps.compare(before, after).verdict == "faster"
+    assert steps.compare(before, [*after, after[-1]]).verdict == "no clear change"
+    assert steps.compare(runs(20, 100), runs(10, 50)).verdict == "faster"
+
+
 def test_steps_without_a_length_compare():
     found = steps.compare(runs(0), runs(0))
     assert (found.change, found.before_us, found.gate(0)) == (0, 0.001, "pass")
