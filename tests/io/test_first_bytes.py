@@ -18,6 +18,7 @@ def header(size):
 def test_a_first_record_of_any_size(size):
     assert starts_as_records(header(size))
     assert not starts_as_records(header(size)[:11])
+    assert not any(starts_as_records(header(size)[:8] + bytes([byte] * 4)) for byte in (0, 255))
     assert not any(starts_as_records(header(size + 2**bits)) for bits in (32, 56))
 
 

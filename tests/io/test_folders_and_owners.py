@@ -20,6 +20,9 @@ def test_a_link_to_a_folder_is_entered_once(tmp_path):
     for name in "a", "b":
         (tmp_path / "logs" / name).symlink_to(tmp_path / "elsewhere")
     assert files_below(tmp_path / "logs") == [tmp_path / "logs/a/file"]
+    (tmp_path / "logs/c").symlink_to(tmp_path)
+    (tmp_path / "later").touch()
+    assert files_below(tmp_path / "logs")[1:] == [tmp_path / "logs/c/later"]
 
 
 @not_on_windows("numbered owners")

@@ -149,11 +149,12 @@ def test_five_missing_shards_are_named(total, more):
 
 
 @pytest.mark.parametrize(
-    ("numbers", "missing"), [([1, 3], [2]), ([2, 3], [1]), ([1, 2], [0]), ([0, 1, 3], [2])]
+    ("numbers", "missing"),
+    [([1, 3], [2]), ([2, 3], [1]), ([1, 2], [0]), ([0, 1, 3], [2]), ([0, 3], [1, 2])],
 )
 def test_shards_count_from_one_only_if_the_last_number_is_their_total(numbers, missing):
     make(*shards(numbers, 3))
-    with pytest.raises(DecodeError, match=f"missing: {shards(missing, 3)[0]};"):
+    with pytest.raises(DecodeError, match=f"missing: {', '.join(shards(missing, 3))};"):
         read("train-*")
 
 

@@ -231,7 +231,7 @@ def test_only_a_no_op_groups_chores():
         c NoOp ^a ^b
         work Relu v
         mixed NoOp ^a ^work
-        early Abs v
+        early Abs v ^b
         late Tanh v
         v/a/b/read Identity v
     """
