@@ -109,7 +109,7 @@ def _fill(feature: Any, given: Any) -> None:
     if kind is None:
         return
     if kind == _FLOATS:
-        _require_float32(values)
+        values = _within_float32(values)
     target = getattr(feature, kind)
     if not values:
         target.SetInParent()
@@ -178,16 +178,17 @@ def _kind_of_dtype(dtype: Any) -> str:
     raise TypeError(f"a feature cannot hold {dtype}")
 
 
-def _require_float32(values: Sequence[float]) -> None:
-    """protobuf would store infinity for a number that is too large."""
+def _within_float32(values: Sequence[float]) -> Sequence[float]:
+    """protobuf would store infinity for too large a number, in pure Python even before rounding."""
     try:
         if sum(map(abs, values)) <= _LARGEST_FLOAT32:
-            return
-        fits = sum(map(math.isinf, array("f", values))) == sum(map(math.isinf, values))
+            return values
+        rounded = array("f", values).tolist()
+        if sum(map(math.isinf, rounded)) == sum(map(math.isinf, values)):
+            return rounded
     except OverflowError:
-        fits = False
-    if not fits:
-        raise ValueError("a number is too large for float32")
+        pass
+    raise ValueError("a number is too large for float32")
 
 
 def _items(mapping: Any) -> Iterable[tuple[Any, Any]]:
