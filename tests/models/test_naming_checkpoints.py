@@ -148,7 +148,7 @@ def test_what_names_a_checkpoint_and_what_is_a_state():
     write_arrays("a", w=np.int8(1))
     Path("a.meta").write_text("a graph")
     Path("pointer").write_text("version https://git-lfs.github.com/spec/v1")
-    Path("late").write_text("# A comment.\n" * 300 + 'model_checkpoint_path: "a"')
+    Path("late").write_bytes(b"# A comment.\n" * 300 + b'model_checkpoint_path: "a"')
     names = "a", "a.index", "a.data-00000-of-00001", "a.meta", "pointer", "late"
     assert [name for name in (*names, "absent") if names_checkpoint(name)] == list(names[:3])
     assert [name for name in names[1:] if is_state(Path(name))] == ["late"]
